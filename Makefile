@@ -1,0 +1,51 @@
+# Every target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := install --quiet --constraint constraints.txt --editable
+
+.PHONY: train test lint test-wheel test-integrations test-oldest bench
+
+train: .venv/train-ready
+	$(BIN)/mancala train quickstart
+
+test: .venv/dev-ready
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+lint: .venv/dev-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-wheel: .venv/dev-ready
+	$(BIN)/python .ci/check_install.py
+
+bench: .venv/dev-ready
+	for name in environments searches scaling startup trainers solver; do \
+		$(BIN)/python benchmarks/$$name.py || exit; done
+
+# RLlib pins an older Gymnasium, so these libraries get an environment of their own.
+test-integrations: .venv-integrations/ready
+	.venv-integrations/bin/pytest tests/integrations
+
+test-oldest: .venv/dev-ready
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest gymnasium==1.2.0
+	PYTHONPATH=.venv/oldest $(BIN)/pytest tests/env
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/train-ready: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a minute or two."
+	$(BIN)/pip $(INSTALL) ".[train,web]"
+	touch $@
+
+.venv/dev-ready: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a minute or two."
+	$(BIN)/pip $(INSTALL) ".[dev]"
+	touch $@ .venv/train-ready
+
+.venv-integrations/ready: pyproject.toml tests/integrations/requirements.txt
+	$(PYTHON) -m venv .venv-integrations
+	.venv-integrations/bin/pip install --quiet --requirement tests/integrations/requirements.txt --editable .
+	touch $@

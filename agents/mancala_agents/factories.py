@@ -1,0 +1,32 @@
+"""What Gymnasium's registry calls: the environments, with opponents named by spec."""
+
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+
+from mancala_agents.specs import AgentLike, agent_and_name
+from mancala_env.gym_env import METADATA, MancalaEnv
+from mancala_env.options import Options, Seat
+from mancala_env.vector_env import MancalaVectorEnv
+from mancala_env.versus import OneOpponent
+
+
+def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
+    checked = Options.read(options, on_illegal="forfeit")
+    return MancalaEnv(OneOpponent(*agent_and_name(opponent, checked.rules)), seat, checked)
+
+
+# `gymnasium.make` looks here for the render modes.
+make_env.metadata = METADATA  # type: ignore[attr-defined]
+
+
+def make_vector_env(
+    num_envs: int = 1,
+    opponent: AgentLike = "random",
+    seat: Seat = "random",
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    **options: Any,
+) -> MancalaVectorEnv:
+    checked = Options.read(options, on_illegal="forfeit")
+    opponents = OneOpponent(*agent_and_name(opponent, checked.rules))
+    return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode)

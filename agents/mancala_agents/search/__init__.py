@@ -1,0 +1,1 @@
+"""Tree searches: alpha-beta, Monte Carlo, network-guided and exact."""

@@ -1,0 +1,45 @@
+"""Sharing a batch of network work among threads."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from threading import Lock
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from mancala_env import threads
+
+_lock = Lock()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS's own threads spin while idle, which starves ours. The first caller sets the limit."""
+    if not _lock.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _lock.release()
+
+
+def run(work: Callable[[slice, threads.Flag], object], size: int, fewest: int, most: int) -> None:
+    """Call `work` on shards of `fewest` to `most` rows.
+
+    BLAS may round differently for another shape, so the shards do not depend on the threads.
+    """
+    rows = min(max(-(-size // 4), fewest), most)
+    shards, stop = threads.slices(size, max(-(-size // rows), 1)), threads.new_flag()
+    with single_threaded_blas():
+        if len(shards) == 1:
+            work(shards[0], stop)
+        else:
+            threads.run([partial(work, shard, stop) for shard in shards], stop)

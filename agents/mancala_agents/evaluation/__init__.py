@@ -1,0 +1,1 @@
+"""Judging play: matches, ratings, and grades against the solver."""

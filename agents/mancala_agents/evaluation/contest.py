@@ -1,0 +1,59 @@
+"""The set-up that evaluations and tournaments share."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mancala_agents import records
+from mancala_agents.evaluation import positions
+from mancala_agents.evaluation.match import Entrant, Match
+from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.positions import PositionSet
+from mancala_agents.files import check_writable
+from mancala_agents.specs import AgentLike, agent_and_name
+from mancala_env.errors import InputError, whole_number
+from mancala_env.rules import Rules
+from mancala_env.state import State
+
+DEFAULT_GAMES = 200
+MOST_GAMES = 1_000_000
+MOST_SEED = 2**32 - 1
+PathLike = str | Path
+
+
+def entrants_of(agents: Iterable[AgentLike], rules: Rules) -> list[Entrant]:
+    """Build the agents, and number any that share a name."""
+    entrants, names = [], []
+    for given in agents:
+        agent, name = agent_and_name(given, rules)
+        names.append(name)
+        entrants.append(Entrant(name + f" #{names.count(name)}" * (names.count(name) > 1), agent))
+    return entrants
+
+
+def paired_openings(rules: Rules, games: int, seed: int, moves: int) -> list[State]:
+    if whole_number("games", games, 2, MOST_GAMES) % 2:
+        raise InputError(f"games must be even, as each opening is played from both seats: {games}")
+    whole_number("opening_moves", moves, 0, 100)
+    found = openings(rules, games // 2, whole_number("seed", seed, 0, MOST_SEED), moves)
+    if len(found) < games // 2:
+        message = f"this board has only {len(found)} openings, so a match is {2 * len(found)} games"
+        warnings.warn(message, stacklevel=3)
+    return found
+
+
+def reported_positions(rules: Rules, path: PathLike | None) -> PositionSet | None:
+    return positions.shipped(rules, "test") if path is None else positions.read(Path(path), rules)
+
+
+def check_record_file(path: PathLike | None) -> None:
+    """Games are appended, so a file that is already there must be one of games."""
+    if path is not None:
+        check_writable(Path(path))
+        if Path(path).exists():
+            records.read(Path(path))
+
+
+def save_games(path: PathLike | None, matches: Sequence[Match]) -> None:
+    if path is not None:
+        records.append(Path(path), (game for match in matches for game in match.records()))

@@ -1,0 +1,85 @@
+"""How far an agent's moves are from perfect, on solved positions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.positions import PositionSet
+from mancala_agents.progress import progress_bar
+from mancala_env.agent import checked_act
+from mancala_env.rules import total_stones
+from mancala_env.state import State
+
+_BLUNDERS_LISTED = 6
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    positions: int
+    outcome_kept: Estimate
+    optimal: Estimate
+    regret: Estimate
+
+
+@dataclass(frozen=True)
+class Blunder:
+    """The position is shown with the agent as A, so that a bin is its action plus 1."""
+
+    position: str
+    played_bin: int
+    best_bin: int
+    played_value: int
+    best_value: int
+    cost: int
+
+
+@dataclass(frozen=True)
+class Grade:
+    source: str
+    overall: Accuracy
+    phases: dict[str, Accuracy]
+    blunders: list[Blunder]
+
+
+def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
+    boards = np.array([position["board"] for position in solved.positions])
+    values = np.array([position["values"] for position in solved.positions], np.float64)
+    rng, actions = np.random.default_rng([seed, 2]), np.empty(len(boards), np.int64)
+    with progress_bar("Grading", len(boards)) as show:
+        for first in range(0, len(boards), _BATCH):
+            rows = slice(first, first + _BATCH)
+            actions[rows] = checked_act(entrant.agent, entrant.name, boards[rows], rng)
+            show(rows.stop)
+    played, best = values[np.arange(len(boards)), actions], np.nanmax(values, axis=1)
+    kept, regret = np.sign(played) == np.sign(best), best - played
+
+    def accuracy(rows: NDArray[np.bool_]) -> Accuracy:
+        shares = intervals.share(kept[rows]), intervals.share(regret[rows] == 0)
+        return Accuracy(int(rows.sum()), *shares, intervals.mean(regret[rows]))
+
+    in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
+    thirds = 3 * in_play / total_stones(solved.rules)
+    phases = {"opening": thirds > 2, "middle": (thirds > 1) & (thirds <= 2), "endgame": thirds <= 1}
+    worst = np.lexsort((-regret, kept))[:_BLUNDERS_LISTED]  # Those that change the result first.
+    return Grade(
+        solved.name,
+        accuracy(np.ones(len(boards), np.bool_)),
+        {phase: accuracy(rows) for phase, rows in phases.items() if rows.any()},
+        [
+            Blunder(
+                str(State(solved.rules, boards[row])),
+                int(actions[row]) + 1,
+                int(np.nanargmax(values[row])) + 1,
+                int(played[row]),
+                int(best[row]),
+                int(regret[row]),
+            )
+            for row in worst
+            if regret[row]
+        ],
+    )

@@ -1,0 +1,153 @@
+// Draws the board and moves stones about as the server tells it to. It knows no rules.
+
+const HUES = [8, 42, 135, 190, 225, 290];
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+
+export const rest = (ms) => new Promise((done) => setTimeout(done, calm.matches ? 0 : ms));
+export const signed = (value) => (value > 0 ? `+${value}` : `${value}`.replace("-", "−"));
+
+function make(tag, className, parent) {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className }));
+}
+
+export class Board {
+  /** `near` is the seat drawn on the viewer's side. */
+  constructor(element, pits, near, onPick) {
+    Object.assign(this, { element, pits, holes: [], made: 0 });
+    element.replaceChildren();
+    element.style.setProperty("--pits", pits);
+    for (const seat of [0, 1]) {
+      for (let place = 0; place <= pits; place++) {
+        const isStore = place === pits;
+        const side = seat === near ? "near" : "far";
+        const kind = isStore ? "store" : "pit";
+        const hole = make(isStore ? "div" : "button", `hole ${kind} ${side} seat-${seat}`, element);
+        hole.style.setProperty("--row", seat === near ? 2 : 1);
+        hole.style.setProperty("--column", seat === near ? place + 2 : pits + 1 - place);
+        make("span", "stones", hole);
+        make("span", "count", hole);
+        const number = seat * pits + place + 1;
+        make("span", "bin", hole).textContent = isStore ? "AB"[seat] : number;
+        hole.dataset.name = isStore ? `${"AB"[seat]}'s store` : `Bin ${number}`;
+        if (isStore) {
+          hole.role = "img";
+        } else {
+          make("span", "tag", hole);
+          hole.onclick = () => hole.ariaDisabled === "false" && onPick(place);
+        }
+        this.holes.push(hole);
+      }
+    }
+  }
+
+  pit(seat, action) {
+    return this.holes[seat * (this.pits + 1) + action];
+  }
+
+  playable() {
+    return this.holes.filter((hole) => hole.ariaDisabled === "false");
+  }
+
+  /** Show a position at once. `lastSource` is the place last sown from. */
+  show(counts, lastSource) {
+    this.holes.forEach((hole, place) => {
+      const stones = hole.firstChild;
+      while (stones.children.length > counts[place]) stones.lastChild.remove();
+      while (stones.children.length < counts[place]) {
+        make("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
+      }
+      hole.classList.toggle("last", place === lastSource);
+      this.arrange(hole);
+    });
+  }
+
+  allow(seat, actions) {
+    for (const hole of this.element.querySelectorAll(".pit")) {
+      hole.ariaDisabled = "true";
+      hole.tabIndex = -1;
+    }
+    for (const action of actions) {
+      Object.assign(this.pit(seat, action), { ariaDisabled: "false", tabIndex: 0 });
+    }
+  }
+
+  tag(seat, values) {
+    for (const tag of this.element.querySelectorAll(".tag")) tag.textContent = "";
+    const best = Math.max(...Object.values(values).map(({ value }) => value));
+    for (const [action, { value, exact }] of Object.entries(values)) {
+      const tag = this.pit(seat, Number(action)).querySelector(".tag");
+      tag.textContent = (exact ? "" : "≈ ") + signed(value);
+      tag.className = `tag${exact ? "" : " estimate"}${value === best ? " best" : ""}`;
+    }
+    this.holes.forEach((hole) => this.label(hole));
+  }
+
+  /** Lay the stones on a sunflower spiral, which tightens when the hole is full. */
+  arrange(hole) {
+    const stones = [...hole.firstChild.children];
+    const isStore = hole.classList.contains("store");
+    const spread = Math.min(0.115, 0.3 / Math.sqrt(stones.length));
+    const stretch = isStore ? Math.min(2.6, 1.3 * (0.115 / spread) ** 2) : 1;
+    const twist = this.holes.indexOf(hole) * 1.7;
+    stones.forEach((stone, index) => {
+      const distance = spread * Math.sqrt(index + 0.45);
+      stone.style.setProperty("--x", distance * Math.cos(index * 2.39996 + twist));
+      stone.style.setProperty("--y", distance * Math.sin(index * 2.39996 + twist) * stretch);
+    });
+    hole.querySelector(".count").textContent = stones.length;
+    this.label(hole);
+  }
+
+  label(hole) {
+    const value = hole.querySelector(".tag")?.textContent;
+    const stones = `${hole.firstChild.children.length} stones`;
+    hole.ariaLabel = `${hole.dataset.name}, ${stones}${value ? `, final margin ${value}` : ""}`;
+  }
+
+  carry(from, to, ms) {
+    const stone = this.holes[from].firstChild.firstChild;
+    const before = stone.getBoundingClientRect();
+    this.holes[to].firstChild.append(stone);
+    this.arrange(this.holes[from]);
+    this.arrange(this.holes[to]);
+    if (calm.matches) return;
+    const after = stone.getBoundingClientRect();
+    const [x, y] = [before.x - after.x, before.y - after.y];
+    const flight = [
+      { transform: `translate(${x}px, ${y}px)`, zIndex: 3 },
+      { transform: `translate(${x / 2}px, ${y / 2 - 18}px) scale(1.5)`, zIndex: 3 },
+      { transform: "none", zIndex: 3 },
+    ];
+    stone.animate(flight, { duration: ms, easing: "ease-in-out" });
+  }
+
+  async announce(text) {
+    const banner = make("div", "banner", this.element);
+    banner.textContent = text;
+    await rest(800);
+    banner.remove();
+  }
+
+  /** Act a move out, for as long as `wanted()` holds. */
+  async perform(move, wanted) {
+    this.holes.forEach((hole, place) => hole.classList.toggle("last", place === move.source));
+    for (const place of move.path) {
+      this.carry(move.source, place, 380);
+      await rest(Math.min(230, 3000 / move.path.length));
+      if (!wanted()) return;
+    }
+    await rest(250);
+    for (const [transfers, text] of [[move.captures, "Capture!"], [move.sweeps, "Final sweep"]]) {
+      if (!transfers.length || !wanted()) continue;
+      for (const [from] of transfers) this.holes[from].classList.add("captured");
+      await this.announce(text);
+      for (const hole of this.holes) hole.classList.remove("captured");
+      if (!wanted()) return;
+      for (const [from, to, count] of transfers) {
+        for (let stone = 0; stone < count; stone++) this.carry(from, to, 600);
+      }
+      await rest(650);
+    }
+    if (move.free_turn && wanted()) await this.announce("Free turn!");
+  }
+}

@@ -1,0 +1,8 @@
+# Made the shipped network for 3, 5 and 6 stones, from the standard one.
+algorithm: alphazero
+rules: {stones: 6}
+start_from: pretrained
+steps: 4_000_000
+alphazero:
+  other_stones: [5, 3]
+  learning_rate: 1e-3

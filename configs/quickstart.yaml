@@ -1,0 +1,3 @@
+# What `make train` runs. In two minutes AlphaZero gets much further than PPO.
+algorithm: alphazero
+minutes: 2

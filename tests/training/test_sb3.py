@@ -1,0 +1,101 @@
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from mancala_agents import make_agent
+from mancala_training.config_files import load_config
+from mancala_training.inputs import load_inputs
+from mancala_training.learner import Stopwatch
+from mancala_training.ppo.learner import PPO
+from mancala_training.vec_env import MancalaVecEnv
+from support import TINY
+
+ID = "mancala_env:Mancala-v0"
+
+
+class FirstLegal:
+    def act(self, boards, rng):
+        return (boards[:, :6] > 0).argmax(axis=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_sb3_checker():
+    check_env(gymnasium.make(ID))
+
+
+@pytest.mark.parametrize("max_moves", [9, 1000])
+def test_the_vec_env_equals_sb3s_own_over_single_envs(max_moves):
+    options = {"opponent": FirstLegal(), "seat": 1, "max_moves": max_moves}
+    ours, theirs = (
+        MancalaVecEnv(4, **options),
+        DummyVecEnv([lambda: gymnasium.make(ID, **options)] * 4),
+    )
+    np.testing.assert_equal(ours.reset(), theirs.reset())
+    rng, endings = np.random.default_rng(0), 0
+    for _ in range(80):
+        masks = ours.env_method("action_masks")
+        np.testing.assert_equal(masks, np.stack(theirs.env_method("action_masks")))
+        actions = (rng.random((4, 6)) + masks).argmax(axis=1)
+        (*step, infos), (*expected, expected_infos) = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal(step, expected)
+        for row in np.flatnonzero(step[2]):
+            endings += 1
+            np.testing.assert_equal(
+                infos[row], {key: expected_infos[row][key] for key in infos[row]}
+            )
+            assert "terminal_observation" in infos[row]
+    assert endings > 5
+
+
+@pytest.mark.parametrize(("algorithm", "encoding"), [(MaskablePPO, "counts"), (DQN, "planes")])
+def test_an_archive_plays_as_its_model_does(mancala, algorithm, encoding):
+    env = MancalaVecEnv(50, encoding=encoding, random_opening=1, seat=0)
+    env.seed(0)
+    model = algorithm("MlpPolicy", env, **({"buffer_size": 100} if algorithm is DQN else {}))
+    model.save("mine")
+    before = torch.get_rng_state()
+    agent = make_agent("sb3:mine.zip")
+    assert torch.equal(before, torch.get_rng_state())
+    observations = env.reset()
+    boards = observations.argmax(axis=2) if encoding == "planes" else observations.astype(int)
+    expected = model.predict(observations, deterministic=True)[0]
+    legal = boards[np.arange(50), expected] > 0
+    actions = agent.act(boards, np.random.default_rng(0))
+    assert legal.any()
+    assert (actions[legal] == expected[legal]).all()
+    assert (boards[np.arange(50), actions] > 0).all()
+    assert "sb3:mine.zip" in mancala.refusal("evaluate", "mine.zip")
+    assert "does not fit" in mancala.refusal("evaluate", "sb3:mine", "--rules", "pits=4")
+
+
+def test_snapshots_never_change_and_a_game_keeps_its_opponent():
+    settings = {
+        "algorithm": "ppo",
+        "rules": "stones=6",
+        "ppo.pool_size": 1,
+        "ppo.rollout_steps": 2,
+        "ppo.snapshot_every": 1,
+        "ppo.scripted_opponents": ["greedy"],
+    }
+    config = load_config(TINY, settings)
+    learner = PPO(config, load_inputs(config), "cpu", Stopwatch())
+    pool, games = learner._pool, learner._env._versus.games.records
+    first, seated = pool.selves[0], pool.seated.copy()
+    frozen = {name: array.copy() for name, array in first.weights.items()}
+    assert set(seated) == {0, -1}
+    assert set(learner._env._versus.seats) == {0, 1}
+    for _ in range(3):
+        learner.advance()
+    assert (games["moves"] >= 6).all()  # All are still in their first game.
+    assert (pool.seated == seated).all()
+    assert pool.selves[0] is first
+    np.testing.assert_equal(first.weights, frozen)
+    assert not np.array_equal(learner.network().weights["policy.weight"], frozen["policy.weight"])
+    for _ in range(40):
+        learner.advance()
+    assert 0 not in pool.selves

@@ -1,0 +1,1 @@
+"""AlphaZero: a network learns from its own tree search in self-play."""

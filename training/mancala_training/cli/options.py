@@ -1,0 +1,33 @@
+"""Options that mean the same in every command that has them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+SPECS = (
+    "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, pretrained, "
+    "a checkpoint or run folder (add :simulations=200 for search), sb3:FILE or "
+    "python:MODULE.FACTORY"
+)
+_SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
+
+RulesText = Annotated[
+    str | None, Option("--rules", metavar="RULES", help="For example stones=3,free_turns=false.")
+]
+Seed = Annotated[int, _SEED]
+OptionalSeed = Annotated[int | None, _SEED]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a config key, such as ppo.epochs=4."),
+]
+OpeningMoves = Annotated[int, Option(metavar="N", help="Random moves that start each game.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a one-page report.")]
+Record = Annotated[Path | None, Option(metavar="FILE.jsonl", help="Append the games to this file.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the jobs on this existing Dask scheduler.")
+]
+Memory = Annotated[
+    int, Option(min=1, max=1 << 20, metavar="MB", help="Cap on the solver's tables.")
+]

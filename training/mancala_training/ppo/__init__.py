@@ -1,0 +1,1 @@
+"""MaskablePPO in self-play against a pool of past selves."""

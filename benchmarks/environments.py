@@ -1,0 +1,88 @@
+"""Each environment beside its peer, on one thread."""
+
+import random
+import time
+
+import gymnasium
+import numpy as np
+import pyspiel
+from shimmy import OpenSpielCompatibilityV0
+from timing import any_legal, batch_rate, compare, timed
+
+import mancala_env
+
+RULES = "empty_capture=false"  # OpenSpiel's.
+
+
+def aec_rate(env, games, choose):
+    def trial():
+        moves, started = 0, time.perf_counter()
+        for _ in range(games):
+            env.reset()
+            for agent in env.agent_iter():
+                observation, _, terminated, truncated, info = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                    continue
+                mask = (info if "action_mask" in info else observation)["action_mask"]
+                env.step(choose(env, agent, mask))
+                moves += 1
+        return moves / (time.perf_counter() - started)
+
+    return trial
+
+
+def from_the_space(env, agent, mask):
+    return env.action_space(agent).sample(mask)
+
+
+def from_a_list(env, agent, mask):
+    return random.choice(mask.nonzero()[0].tolist())
+
+
+def openspiel_rate():
+    game, scripts = pyspiel.load_game("mancala"), []
+    for _ in range(1000):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(random.choice(state.legal_actions()))
+        scripts.append(state.history())
+
+    def replay():
+        for script in scripts:
+            state = game.new_initial_state()
+            for action in script:
+                state.observation_tensor()
+                state.legal_actions()
+                state.apply_action(action)
+                state.is_terminal()
+
+    return lambda: sum(map(len, scripts)) / timed(replay)
+
+
+def vector_rate(mode, steps):
+    envs, rng = gymnasium.make_vec("mancala_env:Mancala-v0", 4096, mode), np.random.default_rng(0)
+    _, info = envs.reset(seed=0)
+
+    def trial():
+        nonlocal info
+        seconds = 0
+        for _ in range(steps):
+            actions = any_legal(info["action_mask"], rng)
+            started = time.perf_counter()
+            *_, info = envs.step(actions)
+            seconds += time.perf_counter() - started
+        return 4096 * steps / seconds
+
+    return trial
+
+
+if __name__ == "__main__":
+    ours, peer = mancala_env.env(rules=RULES), OpenSpielCompatibilityV0(game_name="mancala")
+    for choose, how in ((from_the_space, "action_space.sample"), (from_a_list, "random.choice")):
+        work = f"agent_iter with {how}, against OpenSpiel through Shimmy"
+        compare(work, aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose), 15)
+    batch = batch_rate(mancala_env.BatchEnv(4096, rules=RULES), 1000)
+    compare("BatchEnv(4096).step, against OpenSpiel from Python", batch, openspiel_rate(), 80)
+    native, sync = vector_rate("vector_entry_point", 300), vector_rate("sync", 4)
+    compare("make_vec with 4,096 games, against SyncVectorEnv", native, sync, 100)

@@ -1,0 +1,51 @@
+"""Speed and memory from one game to a million, and a tournament's cost by its size."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+from timing import batch_rate, rates, timed
+
+from mancala_agents import tournament
+from mancala_env import BatchEnv
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def one_step(games):
+    env = BatchEnv(games)
+    env.reset()
+    env.step(np.zeros(games, np.int64))
+
+
+def output_limit(games, steps):
+    """The rate at which one thread can merely allocate and fill a step's arrays."""
+    shapes = [(array.shape, array.dtype) for array in BatchEnv(games).reset()]
+
+    def fill():
+        for _ in range(steps):
+            [np.full(shape, 1, dtype) for shape, dtype in shapes]
+
+    return lambda: games * steps / timed(fill)
+
+
+if __name__ == "__main__":
+    print("games, million steps a second, the same for filling the outputs alone, peak MB")
+    for games in (1, 10, 100, 1000, 4096, 10_000, 100_000, 1_000_000):
+        steps = min(max(2_000_000 // games, 20), 2000)
+        ours, limit = rates(batch_rate(BatchEnv(games), steps), output_limit(games, steps))
+        memory = peak_megabytes(partial(one_step, games))
+        print(f"{games:>9,} {ours / 1e6:8.2f} {limit / 1e6:8.2f} {memory:9.3f}")
+
+    print("tournament games, seconds, peak MB")
+    for games in (2, 1000, 10_000, 100_000):
+        play = partial(tournament, ["greedy", "heuristic"], games=games)
+        seconds = timed(play)
+        if games > 2:  # The first only warms up.
+            print(f"{3 * games:>9,} {seconds:8.2f} {peak_megabytes(play):8.1f}")

@@ -1,0 +1,84 @@
+"""The search agents beside OpenSpiel's on one thread, and the gain from a second thread."""
+
+import random
+
+import numpy as np
+import pyspiel
+from open_spiel.python.algorithms.minimax import alpha_beta_search
+from timing import batch_rate, compare, timed
+
+from mancala_agents import make_agent, tournament
+from mancala_env import BatchEnv, State, threads
+from mancala_env.state import mover_view
+
+RULES = "empty_capture=false"  # OpenSpiel's.
+GAME = pyspiel.load_game("mancala")
+
+
+def positions(count):
+    """The same early positions in both libraries."""
+    rng, boards, states = random.Random(0), [], []
+    for index in range(count):
+        ours, theirs = State.initial(RULES), GAME.new_initial_state()
+        for _ in range(index % 10):
+            action = rng.choice(ours.legal_actions())
+            theirs.apply_action(action + 1 + 7 * ours.player)
+            ours = ours.play(action)
+        boards.append(mover_view(ours))
+        states.append(theirs)
+    return np.array(boards), states
+
+
+def one_by_one(choose, things, worth=1):
+    return lambda: worth * len(things) / timed(lambda: [choose(thing) for thing in things])
+
+
+def our_choice(spec):
+    agent, rng = make_agent(spec, RULES), np.random.default_rng(0)
+    return lambda board: agent.act(board[None], rng)
+
+
+def their_alphabeta(state):
+    sign = 1 - 2 * state.current_player()
+
+    def store_difference(leaf):
+        board = leaf.observation_tensor(0)
+        return sign * (board[7] - board[0])
+
+    return alpha_beta_search(GAME, state, store_difference, 8, state.current_player())
+
+
+def on_threads(count, trial):
+    def limited():
+        with threads.limited(count):
+            return trial()
+
+    return limited
+
+
+def batched(spec, boards):
+    agent, rng = make_agent(spec, RULES), np.random.default_rng(0)
+    return lambda: len(boards) / timed(lambda: agent.act(boards, rng))
+
+
+def tournament_rate():
+    return 3 * 200 / timed(lambda: tournament(["alphabeta:depth=8", "mcts:simulations=100"]))
+
+
+if __name__ == "__main__":
+    boards, states = positions(10)
+    evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
+    bot = pyspiel.MCTSBot(GAME, evaluator, 1.4, 5000, 1000, False, 0, False)
+    ours = one_by_one(our_choice("mcts:simulations=5000"), boards, 5000)
+    compare("mcts simulations, against MCTSBot", ours, one_by_one(bot.step, states, 5000), 5)
+    ours = one_by_one(our_choice("alphabeta:depth=8"), np.tile(boards, (20, 1)))
+    theirs = one_by_one(their_alphabeta, states)
+    compare("alphabeta:depth=8 moves, against alpha_beta_search", ours, theirs, 100)
+
+    boards, _ = positions(512)
+    specs = "alphabeta:depth=8", "mcts:simulations=500", "pretrained:simulations=64"
+    trials = {f"{spec} moves": batched(spec, boards) for spec in specs}
+    trials["BatchEnv(100,000) steps"] = batch_rate(BatchEnv(100_000), 50)
+    trials["tournament games"] = tournament_rate
+    for work, trial in trials.items():
+        compare(f"{work}, two threads against one", on_threads(2, trial), on_threads(1, trial))

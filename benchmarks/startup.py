@@ -1,0 +1,31 @@
+"""From a new process to the first result."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import rates, timed
+
+FIRST_STEPS = {
+    "PettingZoo": "import mancala_env; e = mancala_env.env(); e.reset(); e.last(); e.step(0)",
+    "Gymnasium": "import gymnasium as g; e = g.make('mancala_env:Mancala-v0', seat=0); "
+    "e.reset(); e.step(0)",
+    "BatchEnv": "import mancala_env; e = mancala_env.BatchEnv(2); e.reset(); e.step([0, 0])",
+}
+
+
+def seconds(*command, **variables):
+    options = {"env": os.environ | variables, "check": True, "stdout": subprocess.DEVNULL}
+    return lambda: timed(lambda: subprocess.run(command, **options))
+
+
+if __name__ == "__main__":
+    (helped,) = rates(seconds(Path(sys.executable).with_name("mancala"), "--help"))
+    print(f"mancala --help: {helped:.2f} s (target 0.5)")
+    for name, code in FIRST_STEPS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            trial = seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=cache)
+            first, (later,) = trial(), rates(trial, repeats=3)
+        print(f"{name}, to the first step: {first:.1f} s at first (10), then {later:.2f} s (2)")

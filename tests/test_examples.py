@@ -1,0 +1,71 @@
+import importlib
+import sys
+
+import numpy as np
+import pytest
+from stable_baselines3.common.callbacks import BaseCallback
+
+from mancala_agents import records
+from support import ROOT, assert_paid_fairly
+
+
+@pytest.fixture
+def example(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [str(ROOT / "examples"), *sys.path])
+    return importlib.import_module
+
+
+class Watch(BaseCallback):
+    """Notes how each game ended, as SB3 was told it."""
+
+    def __init__(self):
+        super().__init__()
+        self.endings = []
+
+    def _on_step(self):
+        for row in np.flatnonzero(self.locals["dones"]):
+            info, reward = self.locals["infos"][row], self.locals["rewards"][row]
+            self.endings.append((info["terminal_observation"], reward, info["illegal_move"]))
+        return True
+
+
+def test_sb3_masked(example):
+    watch = Watch()
+    assert example("sb3_masked").main(1024, watch).value > 0.1
+    assert_paid_fairly(watch.endings)
+
+
+def test_sb3_unmasked_loses_by_each_illegal_move_and_learns_to_make_fewer(example):
+    watch = Watch()
+    example("sb3_unmasked").main(50_000, watch)
+    forfeits = [illegal for *_, illegal in watch.endings]
+    assert {reward for _, reward, illegal in watch.endings if illegal} == {-1}
+    assert np.mean(forfeits[-200:]) < np.mean(forfeits[:1000]) - 0.1
+    assert_paid_fairly([ending for ending in watch.endings if not ending[2]])
+
+
+def test_torch_vector(example):
+    endings = example("torch_vector").main(300)
+    assert_paid_fairly(endings)
+    assert np.mean([reward for _, reward, _ in endings[-1000:]]) > 0.2
+
+
+def test_torch_self_play(example):
+    _, endings = example("torch_self_play").main(150)
+    for seat in (0, 1):
+        seen = [
+            (np.roll(board, 7 * seat), target, False)
+            for board, mover, target in endings
+            if mover == seat
+        ]
+        assert_paid_fairly(seen)
+
+
+def test_student_agent(example, mancala, tmp_path):
+    name = "python:student_agent.Hoarder"
+    result = mancala.json("tournament", name, "random", "--games", 40, "--record", "games.jsonl")
+    games = records.read(tmp_path / "games.jsonl")  # Replays, and so checks, every move.
+    (match,) = result["matches"]
+    won = sum(game.result()["winner"] == game.players.index(name) for game in games)
+    assert won == match["as_a"]["wins"] + match["as_b"]["wins"] > 25

@@ -1,9 +1,12 @@
+import importlib
 import json
 import os
+import sys
 
 import pytest
 
 from mancala_training.cli import main
+from support import ROOT
 
 # Test workers share the cores, and idle OpenMP threads would spin on them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -15,6 +18,13 @@ def _own_endgame_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MANCALA_CACHE", str(tmp_path_factory.mktemp("endgames")))
         yield
+
+
+@pytest.fixture
+def example(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [str(ROOT / "examples"), *sys.path])
+    return importlib.import_module
 
 
 class Command:

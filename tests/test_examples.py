@@ -1,19 +1,8 @@
-import importlib
-import sys
-
 import numpy as np
-import pytest
 from stable_baselines3.common.callbacks import BaseCallback
 
 from mancala_agents import records
-from support import ROOT, assert_paid_fairly
-
-
-@pytest.fixture
-def example(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.path", [str(ROOT / "examples"), *sys.path])
-    return importlib.import_module
+from support import assert_paid_fairly
 
 
 class Watch(BaseCallback):

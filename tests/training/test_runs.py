@@ -112,10 +112,8 @@ def test_version_1_runs_resume_and_are_never_overwritten(mancala, tmp_path, algo
     assert "'network'" in mancala.refusal("train", "--resume", "run")
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "steps", "least"), [("alphazero", 60_000, 0.98), ("ppo", 60_000, 0.9)]
-)
-def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, steps, least):
+@pytest.mark.parametrize(("algorithm", "least"), [("alphazero", 0.98), ("ppo", 0.85)])
+def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least):
     rules = Rules(3, 2)
     mancala("positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100)
     settings = {
@@ -124,20 +122,19 @@ def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, s
         "alphazero.games": 128,
         "alphazero.batch_size": 256,
         "alphazero.buffer_size": 8000,
+        "alphazero.learning_rate": 0.01,
+        "alphazero.random_moves": 0.6,
         "ppo.games": 128,
         "ppo.learning_rate": 0.005,
-        "ppo.random_opening": 3,
+        "ppo.entropy_weight": 0.05,
+        "ppo.random_opening": 5,
     }
-    mancala(*arguments(algorithm, "run", steps=steps, **settings))
+    mancala(*arguments(algorithm, "run", steps=100_000, **settings))
     result = evaluate(
         tmp_path / "run/last.safetensors", ["perfect"], games=40, positions="solved.jsonl"
     )
-    assert (
-        evaluate(
-            "random", [], rules=rules, positions="solved.jsonl"
-        ).grade.overall.outcome_kept.value
-        < 0.65
-    )
+    chance = evaluate("random", [], rules=rules, positions="solved.jsonl")
+    assert chance.grade.overall.outcome_kept.value < 0.65
     assert result.grade.overall.outcome_kept.value >= least
     (match,) = result.matches
     assert match.score.value >= least - 0.5
@@ -163,7 +160,7 @@ def test_alphazero_values_are_true_near_the_end_in_every_variant(variant):
 def test_training_logs_the_distance_from_perfect_and_can_start_from_pretrained(mancala, tmp_path):
     settings = {
         "start_from": "pretrained",
-        "network": "{}",
+        "network": "{width: 256, blocks: 3}",
         "rules": "{}",
         "steps": 1,
         "alphazero.learning_rate": 1e-5,

@@ -111,6 +111,8 @@ def _candidates(rules: Rules, seed: int, block: int) -> Integers:
     boards = games.reset(seed=0).observation.astype(np.int64)
     chosen, eligible = boards.copy(), np.zeros(_BLOCK)
     playing, sixth = np.ones(_BLOCK, np.bool_), max(total_stones(rules) // 6, 2)
+    # The first few positions would take most of the time, the more so where captures are rare.
+    least_stored = total_stones(rules) // (16 if rules.empty_capture else 8)
     while playing.any():
         noisy = rng.random(_BLOCK) < _NOISE
         step = games.step(np.where(noisy, chance.act(boards, rng), search.act(boards, rng)))
@@ -119,7 +121,7 @@ def _candidates(rules: Rules, seed: int, block: int) -> Integers:
         mine, theirs = boards[:, rules.pits], boards[:, -1]
         in_play = total_stones(rules) - mine - theirs
         fits = playing & (abs(mine - theirs) <= sixth) & (in_play >= sixth)
-        fits &= mine + theirs >= total_stones(rules) // 16  # The first few would take most time.
+        fits &= mine + theirs >= least_stored
         eligible += fits
         replace = fits & (rng.random(_BLOCK) * eligible < 1)  # Reservoir sampling.
         chosen[replace] = boards[replace]

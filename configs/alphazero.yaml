@@ -7,15 +7,15 @@ device: auto              # cuda if there is a GPU
 minutes: 10               # A run ends at `minutes` or `steps`, whichever comes first.
 
 network:
-  width: 192
-  blocks: 2               # Residual blocks of two layers each.
+  width: 256
+  blocks: 3               # Residual blocks of two layers each.
 
 alphazero:
   games: 1024             # Played at once.
   simulations: 8          # A move. Below `pits`, some moves go unsearched and learning suffers.
   random_moves: 0.35      # Without many of these, self-play meets too few kinds of position.
-  buffer_size: 100_000    # Small, because old targets came from a weaker network.
+  buffer_size: 200_000    # Small, because old targets came from a weaker network.
   batch_size: 2048
   reuse: 1.5              # How often a position is learned from, on average.
-  learning_rate: 3e-3
-  learning_rate_half_life: 4_000_000
+  learning_rate: 2.5e-3
+  learning_rate_half_life: 6_000_000

@@ -1,4 +1,4 @@
-# MaskablePPO in self-play. Apart from `minutes`, every value shown is the default.
+# MaskablePPO in self-play. Apart from `minutes` and `network`, every value shown is the default.
 # docs/training.md explains each key.
 algorithm: ppo
 rules: {pits: 6, stones: 4}

@@ -2,6 +2,6 @@
 algorithm: alphazero
 rules: {empty_capture: false}
 start_from: pretrained
-steps: 4_000_000
+steps: 2_000_000
 alphazero:
   learning_rate: 1e-3

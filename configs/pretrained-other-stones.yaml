@@ -2,7 +2,7 @@
 algorithm: alphazero
 rules: {stones: 6}
 start_from: pretrained
-steps: 4_000_000
+steps: 2_000_000
 alphazero:
   other_stones: [5, 3]
   learning_rate: 1e-3

@@ -17,7 +17,9 @@ _HOLLOW = ("#c9483d", "#3b73c8")
 _STONES = ("#fffaf0", "#f3e3bd", "#dfeee3", "#e6e1f0")
 
 
-def draw(state: State, last_bin: int = 0, note: str | None = None) -> Image.Image:
+def draw(
+    state: State, last_bin: int = 0, note: str | None = None, *, ring_means: str = "last move"
+) -> Image.Image:
     """A's bins are red and B's blue. A gold ring marks the last move, a bar the side to move."""
     pits = state.rules.pits
     width = max(_CELL * (pits + 2) + 32, 400)
@@ -47,7 +49,7 @@ def draw(state: State, last_bin: int = 0, note: str | None = None) -> Image.Imag
     if moving:
         y = 140 + (-112 if state.player else 112)
         canvas.box(width / 2, y, _CELL * pits / 2, 3, _STRONG[state.player])
-    caption = (note or status(state)) + (f"  |  last move: bin {last_bin}" if last_bin else "")
+    caption = (note or status(state)) + (f"  |  {ring_means}: bin {last_bin}" if last_bin else "")
     canvas.text(width / 2, 298, caption, 17, _STRONG[state.player] if moving else _INK)
     return canvas.image.reduce(_SMOOTHING)
 

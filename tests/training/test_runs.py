@@ -160,7 +160,7 @@ def test_alphazero_values_are_true_near_the_end_in_every_variant(variant):
 def test_training_logs_the_distance_from_perfect_and_can_start_from_pretrained(mancala, tmp_path):
     settings = {
         "start_from": "pretrained",
-        "network": "{width: 256, blocks: 3}",
+        "network": "{}",
         "rules": "{}",
         "steps": 1,
         "alphazero.learning_rate": 1e-5,

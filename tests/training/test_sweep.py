@@ -47,11 +47,13 @@ def test_a_crash_stops_no_other_run_and_a_second_command_repeats_nothing(
     rows = list(csv.DictReader((tmp_path / "out/results.csv").read_text().splitlines()))
     assert [row["seeds"] for row in rows] == ["2", "2"]
     results = [json.loads(path.read_text()) for path in tmp_path.glob("out/*=random/*/result.json")]
-    scores = [result["matches"][0]["score"]["value"] for result in results]
-    expected = stats.ttest_1samp(scores, 0).confidence_interval()
-    assert [float(rows[1][f"score_vs_random_{end}"]) for end in ("low", "high")] == pytest.approx(
-        expected
-    )
+    by_opponent = list(zip(*(result["matches"] for result in results), strict=True))
+    varied = [pair for pair in by_opponent if len({each["score"]["value"] for each in pair}) > 1]
+    assert varied
+    for pair in varied:
+        scores = [match["score"]["value"] for match in pair]
+        found = [float(rows[1][f"score_vs_{pair[0]['opponent']}_{end}"]) for end in ("low", "high")]
+        assert found == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval())
     assert "Learning curves" in (tmp_path / "out/report.html").read_text()
     assert "another 'steps'" in mancala.refusal(*command, "--set", "steps=9")
 

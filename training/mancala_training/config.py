@@ -42,8 +42,8 @@ class Section(BaseModel):
 
 
 class NetworkConfig(Section):
-    width: Whole = Field(default=192, ge=4, le=4096)
-    blocks: Whole = Field(default=2, ge=0, le=32)
+    width: Whole = Field(default=256, ge=4, le=4096)
+    blocks: Whole = Field(default=3, ge=0, le=32)
 
 
 class EvaluationConfig(Section):
@@ -77,11 +77,11 @@ class AlphaZeroConfig(Section):
     simulations: Whole = Field(default=8, ge=1, le=1024)
     random_moves: Share = 0.35
     other_stones: Annotated[list[Whole], BeforeValidator(_listed)] = []
-    buffer_size: Whole = Field(default=100_000, ge=1, le=50_000_000)
+    buffer_size: Whole = Field(default=200_000, ge=1, le=50_000_000)
     batch_size: Whole = Field(default=2048, ge=1, le=1_000_000)
     reuse: Real = Field(default=1.5, gt=0, le=1000)
-    learning_rate: Positive = 3e-3
-    learning_rate_half_life: Count = 4_000_000
+    learning_rate: Positive = 2.5e-3
+    learning_rate_half_life: Count = 6_000_000
 
 
 class Config(Section):

@@ -62,9 +62,9 @@ def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> Non
         figure.legend(handles, list(map(_short, names)), loc="outside lower center", ncols=2)
 
 
-def board(state: State, last_bin: int, note: str) -> str:
+def blunder(state: State, played_bin: int) -> str:
     out = io.BytesIO()
-    draw(state, last_bin, note).save(out, "WEBP", quality=85)
+    draw(state, played_bin, ring_means="played").save(out, "WEBP", quality=85)
     return _url("webp", out.getvalue())
 
 

@@ -90,7 +90,7 @@ def _cross_table(
 
 def _grades(grades: Mapping[str, Grade], rules: str, blunders_each: int | None) -> dict[str, Any]:
     blunders = [
-        (agent, each, charts.board(State.parse(each.position, rules), each.played_bin, "A to move"))
+        (agent, each, charts.blunder(State.parse(each.position, rules), each.played_bin))
         for agent, grade in grades.items()
         for each in grade.blunders[:blunders_each]
     ]

@@ -41,6 +41,22 @@ def from_a_list(env, agent, mask):
 
 
 def openspiel_rate():
+    game = pyspiel.load_game("mancala")
+
+    def trial():
+        moves, started = 0, time.perf_counter()
+        for _ in range(1000):
+            state = game.new_initial_state()
+            while not state.is_terminal():
+                state.observation_tensor()
+                state.apply_action(random.choice(state.legal_actions()))
+            moves += state.move_number()
+        return moves / (time.perf_counter() - started)
+
+    return trial
+
+
+def openspiel_replay_rate():
     game, scripts = pyspiel.load_game("mancala"), []
     for _ in range(1000):
         state = game.new_initial_state()
@@ -84,5 +100,8 @@ if __name__ == "__main__":
         compare(work, aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose), 15)
     batch = batch_rate(mancala_env.BatchEnv(4096, rules=RULES), 1000)
     compare("BatchEnv(4096).step, against OpenSpiel from Python", batch, openspiel_rate(), 80)
+    compare(
+        "  the same, with OpenSpiel's moves chosen beforehand too", batch, openspiel_replay_rate()
+    )
     native, sync = vector_rate("vector_entry_point", 300), vector_rate("sync", 4)
     compare("make_vec with 4,096 games, against SyncVectorEnv", native, sync, 100)

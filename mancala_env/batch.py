@@ -10,10 +10,14 @@ from mancala_env import episode, threads
 from mancala_env.agent import Integers
 from mancala_env.encoding import Actions, encode, observation_space
 from mancala_env.games import GAMES_PER_THREAD, Games
+from mancala_env.intrinsics import put_record, take_record, vectorise_loop_above
 from mancala_env.jit import kernel
+from mancala_env.kernels import pit_count
 from mancala_env.options import Options
 from mancala_env.render import Frame
 from mancala_env.state import State
+
+_BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
 
 
 class BatchStep(NamedTuple):
@@ -98,9 +102,46 @@ def _observe(
     player: NDArray[np.int8],
 ) -> None:
     for row in range(len(games)):
-        episode.write_board(games[row], pits, games[row].player, observation, row)
-        episode.write_mask(games[row].own, pits, mask, row)
-        player[row] = games[row].player
+        game = take_record(games, row)
+        episode.write_board(game, pits, game.player, observation, row)
+        episode.write_mask(game.own, pits, mask, row)
+        player[row] = game.player
+
+
+@kernel
+def _play(
+    games: NDArray[Any],
+    actions: Integers,
+    rules: int,
+    max_moves: int,
+    pay_margin: bool,
+    rewards: NDArray[np.float32],
+    terminated: NDArray[np.bool_],
+    truncated: NDArray[np.bool_],
+    illegal_move: NDArray[np.bool_],
+) -> None:
+    """LLVM vectorises this loop across games, so keep calls and inner loops out of it."""
+    for row in range(len(games)):
+        game = take_record(games, row)
+        episode.play(game, rules, max_moves, actions[row])
+        reward = episode.collect(game, pay_margin)
+        put_record(games, row, game)
+        rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
+        status = game.status
+        terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
+        truncated[row] = status == episode.TRUNCATED
+        illegal_move[row] = status == episode.FORFEITED
+    vectorise_loop_above()
+
+
+@kernel
+def _restart(
+    games: NDArray[Any], rules: int, start: episode.Start, final_board: NDArray[np.uint8]
+) -> None:
+    for row in range(len(games)):
+        if games[row].status != episode.PLAYING:
+            episode.write_board(games[row], pit_count(rules), 0, final_board, row)
+            episode.begin(games[row], rules, start)
 
 
 @kernel
@@ -122,17 +163,10 @@ def _step(
     illegal_move: NDArray[np.bool_],
     final_board: NDArray[np.uint8],
 ) -> None:
-    pits = mask.shape[1]
-    for row in range(max(first, 0), stop):  # Known not to be negative, indices need no wrapping.
-        game = games[row]
-        episode.play(game, rules, max_moves, actions[row])
-        reward = episode.collect(game, pay_margin)
-        rewards[row, 0], rewards[row, 1] = reward, -reward
-        status = game.status
-        terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
-        truncated[row] = status == episode.TRUNCATED
-        illegal_move[row] = status == episode.FORFEITED
-        if status != episode.PLAYING:
-            episode.write_board(game, pits, 0, final_board, row)
-            episode.begin(game, rules, start)
-    _observe(games[first:stop], pits, observation[first:stop], mask[first:stop], player[first:stop])
+    for at in range(first, stop, _BLOCK):
+        rows = slice(at, min(at + _BLOCK, stop))
+        block = games[rows]
+        results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
+        _play(block, actions[rows], rules, max_moves, pay_margin, *results)
+        _restart(block, rules, start, final_board[rows])
+        _observe(block, pit_count(rules), observation[rows], mask[rows], player[rows])

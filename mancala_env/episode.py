@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.chance import below, random_action
-from mancala_env.intrinsics import spread_bytes
+from mancala_env.intrinsics import shift_right, spread_four
 from mancala_env.jit import inlined, kernel
 from mancala_env.kernels import move, occupied, one_each, pit_count, stones_at, stones_on
 
@@ -97,16 +97,26 @@ def collect(game: Game, pay_margin: bool) -> int:
 
 
 @inlined
+def _write_side(out: NDArray[Any], at: int, side: int, pits: int) -> None:
+    if pits >= 4:  # The two writes overlap. One masked write is far slower without AVX-512.
+        spread_four(out, at, side)
+        spread_four(out, at + pits - 4, shift_right(side, 8 * (pits - 4)))
+    else:
+        for pit in range(pits):
+            out.flat[at + pit] = stones_at(side, pit)
+
+
+@inlined
 def write_board(game: Game, pits: int, seat: int, out: NDArray[Any], row: int) -> None:
     """Write the board as `seat` sees it to a row of a contiguous array."""
     moves = seat == game.player
     at = row * (2 * pits + 2)
-    spread_bytes(out, at, game.own if moves else game.other, pits)
+    _write_side(out, at, game.own if moves else game.other, pits)
     out.flat[at + pits] = game.own_store if moves else game.other_store
-    spread_bytes(out, at + pits + 1, game.other if moves else game.own, pits)
+    _write_side(out, at + pits + 1, game.other if moves else game.own, pits)
     out.flat[at + 2 * pits + 1] = game.other_store if moves else game.own_store
 
 
 @inlined
 def write_mask(side: int, pits: int, out: NDArray[np.int8], row: int) -> None:
-    spread_bytes(out, row * pits, occupied(side), pits)
+    _write_side(out, row * pits, occupied(side), pits)

@@ -64,29 +64,64 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, _WORD), generate
 
 
-def _spread_bytes(_: Any, array: Any, index: Any, word: Any, count: Any) -> Any:
-    """Write the first `count` bytes of a word to a contiguous array, from a flat index on."""
+def _spread_four(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write a word's four low bytes to as many elements of an array, from a flat index on."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        octets = ir.VectorType(ir.IntType(8), 8)
-        vector = ir.VectorType(context.get_data_type(array.dtype), 8)
-        values = builder.bitcast(args[2], octets)
+        octets = ir.VectorType(ir.IntType(8), 4)
+        vector = ir.VectorType(context.get_data_type(array.dtype), 4)
+        values = builder.bitcast(builder.trunc(args[2], ir.IntType(32)), octets)
         if isinstance(array.dtype, types.Float):
             values = builder.uitofp(values, vector)
         elif vector != octets:
             values = builder.zext(values, vector)
-        low_bits = builder.sub(builder.shl(args[3].type(1), args[3]), args[3].type(1))
-        lanes = builder.bitcast(
-            builder.trunc(low_bits, ir.IntType(8)), ir.VectorType(ir.IntType(1), 8)
-        )
         address = builder.bitcast(_address(context, builder, array, *args[:2]), vector.as_pointer())
-        operands = [values, address, ir.IntType(32)(1), lanes]
-        element = f"{'f' if isinstance(array.dtype, types.Float) else 'i'}{array.dtype.bitwidth}"
-        shape = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        name = f"llvm.masked.store.v8{element}.p0"
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, name), operands)
+        builder.store(values, address, align=1)
 
-    return (types.void(array, _WORD, _WORD, _WORD), generate) if array.layout == "C" else None
+    return (types.void(array, _WORD, _WORD), generate) if array.layout == "C" else None
+
+
+def _copy_words(builder: Any, record: Any, source: Any, target: Any) -> None:
+    word = ir.IntType(64)
+    source, target = (builder.bitcast(each, word.as_pointer()) for each in (source, target))
+    for index in map(word, range(record.size // 8)):
+        value = builder.load(builder.gep(source, [index], inbounds=True))
+        builder.store(value, builder.gep(target, [index], inbounds=True))
+
+
+def _take_record(_: Any, array: Any, index: Any) -> Any:
+    """A copy of a record, which LLVM keeps in registers. A loop over copies can be vectorised."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        words = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), array.dtype.size // 8))
+        _copy_words(builder, array.dtype, _address(context, builder, array, *args), words)
+        return builder.bitcast(words, context.get_value_type(array.dtype))
+
+    return (array.dtype(array, _WORD), generate) if array.layout == "C" else None
+
+
+def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
+    """Write back what `take_record` gave."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        _copy_words(builder, record, args[2], _address(context, builder, array, *args[:2]))
+
+    return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
+
+
+def _vectorise_loop_above(_: Any) -> Any:
+    """Overrule LLVM's cost model, which does not count mispredicted branches."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        module = builder.module
+        hint = module.add_metadata(["llvm.loop.vectorize.enable", cgutils.true_bit])
+        loop = module.add_metadata([hint])
+        loop.operands = loop, hint  # A loop's node must refer to itself.
+        for block in builder.function.blocks:
+            if isinstance(block.terminator, ir.Branch):  # Only the back edge's hint is read.
+                block.terminator.set_metadata("llvm.loop", loop)
+
+    return types.void(), generate
 
 
 wrapping_add = intrinsic(_wrapping_add)
@@ -95,4 +130,7 @@ shift_right = intrinsic(_shift_right)
 load_shared = intrinsic(_load_shared)
 store_shared = intrinsic(_store_shared)
 prefetch = intrinsic(_prefetch)
-spread_bytes = intrinsic(_spread_bytes)
+spread_four = intrinsic(_spread_four)
+take_record = intrinsic(_take_record)
+put_record = intrinsic(_put_record)
+vectorise_loop_above = intrinsic(_vectorise_loop_above)

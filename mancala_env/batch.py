@@ -10,7 +10,7 @@ from mancala_env import episode, threads
 from mancala_env.agent import Integers
 from mancala_env.encoding import Actions, encode, observation_space
 from mancala_env.games import GAMES_PER_THREAD, Games
-from mancala_env.intrinsics import put_record, take_record, vectorise_loop_above
+from mancala_env.intrinsics import put_record, take_record, vectorise_loops_above
 from mancala_env.jit import kernel
 from mancala_env.kernels import pit_count
 from mancala_env.options import Options
@@ -103,7 +103,7 @@ def _observe(
 ) -> None:
     for row in range(len(games)):
         game = take_record(games, row)
-        episode.write_board(game, pits, game.player, observation, row)
+        episode.write_view(game, pits, True, observation, row)
         episode.write_mask(game.own, pits, mask, row)
         player[row] = game.player
 
@@ -120,10 +120,13 @@ def _play(
     truncated: NDArray[np.bool_],
     illegal_move: NDArray[np.bool_],
 ) -> None:
-    """LLVM vectorises this loop across games, so keep calls and inner loops out of it."""
+    """Two short loops overlap better than one long one. Calls or inner loops would stop SIMD."""
     for row in range(len(games)):
         game = take_record(games, row)
         episode.play(game, rules, max_moves, actions[row])
+        put_record(games, row, game)
+    for row in range(len(games)):
+        game = take_record(games, row)
         reward = episode.collect(game, pay_margin)
         put_record(games, row, game)
         rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
@@ -131,7 +134,7 @@ def _play(
         terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
         truncated[row] = status == episode.TRUNCATED
         illegal_move[row] = status == episode.FORFEITED
-    vectorise_loop_above()
+    vectorise_loops_above()
 
 
 @kernel

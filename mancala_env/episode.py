@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.chance import below, random_action
-from mancala_env.intrinsics import shift_right, spread_four
+from mancala_env.intrinsics import shift_right, spread_four, wrapping_add
 from mancala_env.jit import inlined, kernel
 from mancala_env.kernels import move, occupied, one_each, pit_count, stones_at, stones_on
 
@@ -46,7 +46,7 @@ def _advance(game: Game, rules: int, action: int) -> None:
     mine, theirs = game.own_store + gained, game.other_store + given
     game.own_store = mine if again else theirs
     game.other_store = theirs if again else mine
-    game.last_bin = game.player * pit_count(rules) + action + 1
+    game.last_bin = (-game.player & pit_count(rules)) + action + 1
     game.player ^= not again
 
 
@@ -87,10 +87,12 @@ def collect(game: Game, pay_margin: bool) -> int:
     """Player 0's reward since the last collection. Player 1's is its negative."""
     margin = game.own_store - game.other_store
     if game.status == FORFEITED:  # The worst margin there is, so that a forfeit never pays.
-        margin = -(game.own_store + game.other_store + stones_on(game.own) + stones_on(game.other))
-    margin *= 1 - 2 * game.player
+        margin = -(
+            game.own_store + game.other_store + stones_on(wrapping_add(game.own, game.other))
+        )
+    margin = -margin if game.player else margin
     decided = (game.status == FINISHED) | (game.status == FORFEITED)
-    earned = margin if pay_margin else max(-1, min(margin, 1)) * decided
+    earned = margin if pay_margin else int(decided & (margin > 0)) - int(decided & (margin < 0))
     reward: int = earned - game.paid
     game.paid = earned
     return reward
@@ -109,12 +111,16 @@ def _write_side(out: NDArray[Any], at: int, side: int, pits: int) -> None:
 @inlined
 def write_board(game: Game, pits: int, seat: int, out: NDArray[Any], row: int) -> None:
     """Write the board as `seat` sees it to a row of a contiguous array."""
-    moves = seat == game.player
+    write_view(game, pits, seat == game.player, out, row)
+
+
+@inlined
+def write_view(game: Game, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
     at = row * (2 * pits + 2)
-    _write_side(out, at, game.own if moves else game.other, pits)
-    out.flat[at + pits] = game.own_store if moves else game.other_store
-    _write_side(out, at + pits + 1, game.other if moves else game.own, pits)
-    out.flat[at + 2 * pits + 1] = game.other_store if moves else game.own_store
+    _write_side(out, at, game.own if for_mover else game.other, pits)
+    out.flat[at + pits] = game.own_store if for_mover else game.other_store
+    _write_side(out, at + pits + 1, game.other if for_mover else game.own, pits)
+    out.flat[at + 2 * pits + 1] = game.other_store if for_mover else game.own_store
 
 
 @inlined

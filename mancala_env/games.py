@@ -87,8 +87,8 @@ def _begin(
 def _first_refused(games: NDArray[Any], pits: int, actions: Integers, refuse_empty: bool) -> int:
     for row in range(len(games)):
         action = actions[row]
-        empty = kernels.stones_at(games[row].own, action & 7) == 0
-        refused = (action < 0) | (action >= pits) | (refuse_empty & empty)
+        outside = (action < 0) | (action >= pits)
+        refused = outside or (refuse_empty and kernels.stones_at(games[row].own, action) == 0)
         if refused and games[row].status == episode.PLAYING:
             return row
     return -1

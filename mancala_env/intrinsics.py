@@ -109,7 +109,7 @@ def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
     return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
 
 
-def _vectorise_loop_above(_: Any) -> Any:
+def _vectorise_loops_above(_: Any) -> Any:
     """Overrule LLVM's cost model, which does not count mispredicted branches."""
 
     def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
@@ -118,7 +118,7 @@ def _vectorise_loop_above(_: Any) -> Any:
         loop = module.add_metadata([hint])
         loop.operands = loop, hint  # A loop's node must refer to itself.
         for block in builder.function.blocks:
-            if isinstance(block.terminator, ir.Branch):  # Only the back edge's hint is read.
+            if isinstance(block.terminator, ir.Branch):  # Only back edges are read.
                 block.terminator.set_metadata("llvm.loop", loop)
 
     return types.void(), generate
@@ -133,4 +133,4 @@ prefetch = intrinsic(_prefetch)
 spread_four = intrinsic(_spread_four)
 take_record = intrinsic(_take_record)
 put_record = intrinsic(_put_record)
-vectorise_loop_above = intrinsic(_vectorise_loop_above)
+vectorise_loops_above = intrinsic(_vectorise_loops_above)

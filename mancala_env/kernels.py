@@ -7,7 +7,7 @@ integer, made by `pack_rules`, so every variant runs the same machine code.
 
 from collections.abc import Sequence
 
-from mancala_env.intrinsics import wrapping_add, wrapping_mul
+from mancala_env.intrinsics import shift_right, wrapping_add, wrapping_mul
 from mancala_env.jit import inlined
 
 ONES = 0x0101010101010101
@@ -51,7 +51,8 @@ def pit_count(rules: int) -> int:
 
 @inlined
 def stones_at(side: int, pit: int) -> int:
-    return (side >> (8 * pit)) & 255
+    stones: int = shift_right(side, 8 * pit) & 255
+    return stones
 
 
 @inlined
@@ -87,15 +88,16 @@ def sow(rules: int, own: int, other: int, action: int) -> tuple[int, int, int, i
     """
     pits = pit_count(rules)
     store = (rules >> _SOW_STORE) & 1
-    reach = action + stones_at(own, action)
-    laps = (reach * (rules >> 16)) >> 16
+    # The two masks change nothing, but tell LLVM that narrow multiplications will do.
+    reach = (action & 7) + stones_at(own, action)
+    laps = (reach * ((rules >> 16) & 0xFFFF)) >> 16
     last = reach - laps * (2 * pits + store)
     # Sow from place 0 to the last place, less the places up to the pit that was lifted.
     full_laps = laps * one_each(pits)
     sown_here = full_laps + one_each(min(last + 1, pits)) - one_each(action + 1)
     sown_there = full_laps + one_each(max(last + 1 - pits - store, 0))
     own = wrapping_add(own & ~(255 << (8 * action)), sown_here)
-    return own, wrapping_add(other, sown_there), store * (laps + (last >= pits)), last
+    return own, wrapping_add(other, sown_there), -store & (laps + (last >= pits)), last
 
 
 @inlined
@@ -116,9 +118,9 @@ def capture(rules: int, own: int, other: int, last: int) -> tuple[int, int, int]
 @inlined
 def sweep(rules: int, own: int, other: int) -> tuple[int, int]:
     """Return the stones that go to each store once a side is empty."""
-    if (rules >> _FINISHER_TAKES) & 1:
-        return stones_on(other), stones_on(own)
-    return stones_on(own), stones_on(other)
+    left = stones_on(own | other)
+    kept = left * ((own != 0) ^ ((rules >> _FINISHER_TAKES) & 1 == 1))
+    return kept, left - kept
 
 
 @inlined

@@ -1,4 +1,3 @@
 # Made the shipped network for the standard rules: alphazero.yaml, for longer.
 algorithm: alphazero
 steps: 60_000_000
-evaluation: {every: 1_000_000}

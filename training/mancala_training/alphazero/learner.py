@@ -20,6 +20,8 @@ from mancala_training.learner import Snapshot, Stopwatch, decayed
 
 _WARM_UP = 20  # Updates.
 _HUBER_STONES = 2.0
+_REGRET_WEIGHT = 1.5
+_REGRET_CAP = 8.0  # Stones. Keeps the rare disaster from drowning out close choices.
 _PARTS = "weight", "bias"
 
 
@@ -39,6 +41,14 @@ class _Model(model.Trunk):
         weight, bias = (torch.cat([getattr(head, part) for head in heads]) for part in _PARTS)
         out, pits = nn.functional.linear(self(counts), weight, bias), self.policy.out_features
         return out[:, :pits], out[:, pits] * STONES_PER_UNIT, out[:, pits + 1 :] * STONES_PER_UNIT
+
+
+def _policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor) -> Tensor:
+    """Cross-entropy treats every wrong move alike, so add what each would cost."""
+    logits, by_action = logits.masked_fill(~legal, -1e4), by_action.masked_fill(~legal, -1e4)
+    regret = (by_action.amax(1, keepdim=True) - by_action).clamp(max=_REGRET_CAP)
+    expected_regret = (logits.softmax(1) * regret).sum(1).mean()
+    return cross_entropy(logits, target) + _REGRET_WEIGHT * expected_regret
 
 
 class AlphaZero:
@@ -79,7 +89,7 @@ class AlphaZero:
         )
         legal = counts[:, : self._architecture.pits] > 0
         logits, guess, guess_by_action = self._model.heads(counts)
-        policy_loss = cross_entropy(logits.masked_fill(~legal, -1e4), policy)
+        policy_loss = _policy_loss(logits, legal, policy, by_action)
         value_loss = smooth_l1_loss(guess, value, beta=_HUBER_STONES)
         errors = smooth_l1_loss(guess_by_action, by_action, beta=_HUBER_STONES, reduction="none")
         self._optimiser.zero_grad()

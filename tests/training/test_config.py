@@ -1,7 +1,7 @@
 import pytest
 
 from mancala_env import Rules
-from mancala_training.config import Config
+from mancala_training.config import Config, NetworkConfig
 from mancala_training.config_files import all_keys, load_config
 from support import ROOT, python
 
@@ -93,7 +93,7 @@ def test_overrides_reach_into_rules_written_as_text():
 def test_shipped_configs_load_and_show_the_real_defaults():
     for path in (ROOT / "configs").iterdir():
         assert load_config(path.stem) == load_config(path)
-    assert load_config("ppo") == Config(minutes=5)
+    assert load_config("ppo") == Config(minutes=5, network=NetworkConfig(width=192, blocks=2))
     assert load_config("alphazero") == Config(algorithm="alphazero")
 
 

@@ -8,6 +8,8 @@ from support import ROOT, python
 
 def test_a_config_as_people_save_it(tmp_path):
     lines = [
+        "algorithm: PPO",
+        "device: CPU",
         "steps: 1e6",
         "seed: '7'",
         "rules:",
@@ -30,6 +32,7 @@ def test_a_config_as_people_save_it(tmp_path):
         10**6,
     )
     assert type(config.steps) is int
+    assert (config.algorithm, config.device) == ("ppo", "cpu")
     assert (config.ppo.learning_rate, config.ppo.snapshot_every) == (0.0003, 100_000)
     assert config.rules == Rules(stones=3, free_turns=False, capturer_stays=True)
     assert config.evaluation.against == ["greedy"]
@@ -52,6 +55,7 @@ def test_a_config_as_people_save_it(tmp_path):
         ("ppo: 3", "indented keys"),
         ("- a list", "must hold lines"),
         ("algorithm: dqn", "alphazero"),
+        ("alphazero: {games: 8}", "`algorithm: alphazero`"),
         ("seed: !!python/object/apply:os.getcwd []", "line 1"),
         ("evaluation: {against: [nobody]}", "unknown agent"),
         ("evaluation: {positions: none.jsonl}", "none.jsonl"),

@@ -24,6 +24,10 @@ def _listed(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
+def _lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, BeforeValidator(_number)]
 Count = Annotated[Whole, Field(ge=1, le=10**15)]
@@ -85,10 +89,10 @@ class AlphaZeroConfig(Section):
 
 
 class Config(Section):
-    algorithm: Literal["ppo", "alphazero"] = "ppo"
+    algorithm: Annotated[Literal["ppo", "alphazero"], BeforeValidator(_lower_case)] = "ppo"
     rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
     seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)] = "auto"
     threads: Annotated[Whole, Field(ge=1, le=1024)] | None = None
     steps: Count | None = None
     minutes: Positive | None = None
@@ -102,6 +106,8 @@ class Config(Section):
     def _check_together(self) -> Self:
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        if "alphazero" in self.model_fields_set and "algorithm" not in self.model_fields_set:
+            raise ValueError("the alphazero section needs the line `algorithm: alphazero`")
         for stones in self.alphazero.other_stones:
             Rules(self.rules.pits, stones)
         if self.ppo.games * self.ppo.rollout_steps % self.ppo.batch_size == 1:

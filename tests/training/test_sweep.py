@@ -53,7 +53,8 @@ def test_a_crash_stops_no_other_run_and_a_second_command_repeats_nothing(
     for pair in varied:
         scores = [match["score"]["value"] for match in pair]
         found = [float(rows[1][f"score_vs_{pair[0]['opponent']}_{end}"]) for end in ("low", "high")]
-        assert found == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval())
+        low, high = stats.ttest_1samp(scores, 0).confidence_interval()
+        assert found == pytest.approx([max(low, 0), min(high, 1)])
     assert "Learning curves" in (tmp_path / "out/report.html").read_text()
     assert "another 'steps'" in mancala.refusal(*command, "--set", "steps=9")
 

@@ -18,12 +18,21 @@ def summarise(jobs: list[Job]) -> list[Combination]:
         done = [job for job in group if is_done(job)]
         by_seed = [_figures(job.folder / RESULT) for job in done]
         figures = {
-            name: intervals.mean([each[name] for each in by_seed])
+            name: _across_seeds(name, [each[name] for each in by_seed])
             for name in (by_seed[0] if by_seed else ())
         }
         curves = [run_folder.read_metrics(job.folder) for job in done]
         combinations.append(Combination(settings, len(done), figures, curves))
     return combinations
+
+
+def _across_seeds(name: str, values: list[float]) -> intervals.Estimate:
+    """With few seeds, Student's interval reaches past what the figure can be."""
+    mean = intervals.mean(values)
+    if mean.low is None or mean.high is None:
+        return mean
+    high = mean.high if name == "regret" else min(mean.high, 1.0)
+    return intervals.Estimate(mean.value, max(mean.low, 0.0), high)
 
 
 def _figures(path: Path) -> dict[str, float]:

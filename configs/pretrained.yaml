@@ -1,3 +1,3 @@
 # Made the shipped network for the standard rules: alphazero.yaml, for longer.
 algorithm: alphazero
-steps: 60_000_000
+steps: 80_000_000

@@ -6,15 +6,18 @@ from support import assert_paid_fairly
 
 
 class Watch(BaseCallback):
-    """Notes how each game ended, as SB3 was told it."""
+    """Notes how each game ended, and each step's share of illegal moves, as SB3 was told it."""
 
     def __init__(self):
         super().__init__()
         self.endings = []
+        self.illegal_shares = []
 
     def _on_step(self):
+        infos = self.locals["infos"]
+        self.illegal_shares.append(np.mean([info.get("illegal_move", False) for info in infos]))
         for row in np.flatnonzero(self.locals["dones"]):
-            info, reward = self.locals["infos"][row], self.locals["rewards"][row]
+            info, reward = infos[row], self.locals["rewards"][row]
             self.endings.append((info["terminal_observation"], reward, info["illegal_move"]))
         return True
 
@@ -28,9 +31,9 @@ def test_sb3_masked(example):
 def test_sb3_unmasked_loses_by_each_illegal_move_and_learns_to_make_fewer(example):
     watch = Watch()
     example("sb3_unmasked").main(50_000, watch)
-    forfeits = [illegal for *_, illegal in watch.endings]
     assert {reward for _, reward, illegal in watch.endings if illegal} == {-1}
-    assert np.mean(forfeits[-200:]) < np.mean(forfeits[:1000]) - 0.1
+    # By move, not by game: this early, nearly every game still ends in a forfeit.
+    assert np.mean(watch.illegal_shares[-32:]) < 0.7 * np.mean(watch.illegal_shares[:32])
     assert_paid_fairly([ending for ending in watch.endings if not ending[2]])
 
 

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from mancala_agents import checkpoint, make_agent
-from mancala_agents.evaluation import grading, positions
+from mancala_agents import make_agent
+from mancala_agents.evaluation import grading
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.network import checkpoint
+from mancala_agents.storage import positions
 from mancala_env import Rules
-from mancala_training.run_folder import read_metrics
+from mancala_training.run.folder import read_metrics
 
 STYLES = {"ppo": ("PPO", "#b3261e"), "alphazero": ("AlphaZero", "#1a56b0")}
 

@@ -8,8 +8,9 @@ from open_spiel.python.algorithms.minimax import alpha_beta_search
 from timing import batch_rate, compare, timed
 
 from mancala_agents import make_agent, tournament
-from mancala_env import BatchEnv, State, threads
-from mancala_env.state import mover_view
+from mancala_env import BatchEnv, State
+from mancala_env.compiled import threads
+from mancala_env.game.state import mover_view
 
 RULES = "empty_capture=false"  # OpenSpiel's.
 GAME = pyspiel.load_game("mancala")

@@ -13,8 +13,8 @@ from pathlib import Path
 from timing import timed
 
 from mancala_agents import Solver
-from mancala_agents.evaluation import positions
-from mancala_agents.search.solver import Engine
+from mancala_agents.solver.engine import Engine
+from mancala_agents.storage import positions
 from mancala_env import Rules, State
 
 # Irving, Donkers and Uiterwijk, "Solving Kalah" (2000), by pits and stones.

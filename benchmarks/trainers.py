@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from mancala_training.run_folder import read_metrics
+from mancala_training.run.folder import read_metrics
 
 
 def report(folder):

@@ -3,11 +3,11 @@
 import gymnasium
 import pettingzoo
 
-from mancala_env.aec import env, raw_env
 from mancala_env.agent import Agent
-from mancala_env.batch import BatchEnv, BatchStep
-from mancala_env.rules import Rules
-from mancala_env.state import State
+from mancala_env.envs.aec import env, raw_env
+from mancala_env.envs.batch_env import BatchEnv, BatchStep
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State
 
 __all__ = ["Agent", "BatchEnv", "BatchStep", "Rules", "State", "env", "raw_env"]
 

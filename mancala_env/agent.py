@@ -5,10 +5,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_env.arrays import Integers
+from mancala_env.compiled.jit import kernel
 from mancala_env.errors import AgentError
-from mancala_env.jit import kernel
-
-Integers = NDArray[np.int64]
 
 
 @runtime_checkable

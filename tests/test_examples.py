@@ -1,7 +1,7 @@
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from mancala_agents import records
+from mancala_agents.storage import records
 from support import assert_paid_fairly
 
 

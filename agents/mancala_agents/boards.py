@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_env.agent import Integers
+from mancala_env.arrays import Integers
+from mancala_env.compiled.jit import kernel
 from mancala_env.errors import InputError
-from mancala_env.jit import kernel
-from mancala_env.rules import MAX_STONES
+from mancala_env.game.rules import MAX_STONES
 
 OWN, OTHER, LEAD = range(3)
 

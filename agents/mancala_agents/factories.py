@@ -4,11 +4,11 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from mancala_agents.specs import AgentLike, agent_and_name
-from mancala_env.gym_env import METADATA, MancalaEnv
-from mancala_env.options import Options, Seat
-from mancala_env.vector_env import MancalaVectorEnv
-from mancala_env.versus import OneOpponent
+from mancala_agents.players.specs import AgentLike, agent_and_name
+from mancala_env.envs.gym_env import METADATA, MancalaEnv
+from mancala_env.envs.one_seat import OneOpponent
+from mancala_env.envs.options import Options, Seat
+from mancala_env.envs.vector_env import MancalaVectorEnv
 
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:

@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from mancala_env import threads
+from mancala_env.compiled import threads
 
 _lock = Lock()
 

@@ -1,1 +1,1 @@
-"""Training from YAML configs, and the `mancala` command. Importing this loads nothing heavy."""
+"""Training from YAML configs. Importing this loads nothing heavy."""

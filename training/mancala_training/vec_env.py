@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from mancala_agents.specs import AgentLike, agent_and_name
-from mancala_env.encoding import Actions, observation_space
-from mancala_env.options import Options, Seat
-from mancala_env.versus import OneOpponent, Opponents, Versus
+from mancala_agents.players.specs import AgentLike, agent_and_name
+from mancala_env.encoding import Actions
+from mancala_env.envs.observations import observation_space
+from mancala_env.envs.one_seat import OneOpponent, Opponents, Versus
+from mancala_env.envs.options import Options, Seat
 
 
 class VersusVecEnv(VecEnv):

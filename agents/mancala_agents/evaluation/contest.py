@@ -4,16 +4,15 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mancala_agents import records
-from mancala_agents.evaluation import positions
 from mancala_agents.evaluation.match import Entrant, Match
 from mancala_agents.evaluation.openings import openings
-from mancala_agents.evaluation.positions import PositionSet
-from mancala_agents.files import check_writable
-from mancala_agents.specs import AgentLike, agent_and_name
+from mancala_agents.players.specs import AgentLike, agent_and_name
+from mancala_agents.storage import positions, records
+from mancala_agents.storage.files import check_writable
+from mancala_agents.storage.positions import PositionSet
 from mancala_env.errors import InputError, whole_number
-from mancala_env.rules import Rules
-from mancala_env.state import State
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State
 
 DEFAULT_GAMES = 200
 MOST_GAMES = 1_000_000

@@ -10,10 +10,10 @@ from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.holding import Holding, holding
 from mancala_agents.evaluation.match import MatchResult, play_match
 from mancala_agents.evaluation.openings import OPENING_MOVES
+from mancala_agents.players.perfect import PerfectAgent
+from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
-from mancala_agents.search.perfect import PerfectAgent
-from mancala_agents.specs import AgentLike, rules_for
-from mancala_env.rules import RulesLike
+from mancala_env.game.rules import RulesLike
 
 LADDER = (
     "random",

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mancala_agents.evaluation.match import Match
-from mancala_agents.search.bounds import Prover
-from mancala_agents.search.solver import Analysis, Engine
-from mancala_env.state import PLAYER_NAMES, State, bin_number
+from mancala_agents.solver.bounds import Prover
+from mancala_agents.solver.engine import Analysis, Engine
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.records import GameRecord
-from mancala_env import episode
-from mancala_env.agent import Agent, Integers, checked_act
-from mancala_env.jit import kernel
-from mancala_env.options import MAX_MOVES
-from mancala_env.rules import packed
-from mancala_env.state import State, sides
+from mancala_agents.storage.records import GameRecord
+from mancala_env.agent import Agent, checked_act
+from mancala_env.arrays import Integers
+from mancala_env.compiled.jit import kernel
+from mancala_env.envs import game_record
+from mancala_env.envs.options import MAX_MOVES
+from mancala_env.game.rules import packed
+from mancala_env.game.state import State, sides
 
 
 class Entrant(NamedTuple):
@@ -90,7 +91,7 @@ class Match:
 
 def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed: int) -> Match:
     rules = openings[0].rules
-    games = np.zeros(len(openings), episode.GAME)
+    games = np.zeros(len(openings), game_record.GAME)
     games[["own", "other", "own_store", "other_store", "player"]] = [
         (*sides(state), *state.scores[:: 1 - 2 * state.player], state.player) for state in openings
     ]
@@ -102,7 +103,7 @@ def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed:
         ending = np.array([([0] * (rules.pits - 1) + [1, 0]) * 2])
         checked_act(agent, name, ending, np.random.default_rng(0))
     seconds, moves, history = [0.0, 0.0], [0, 0], []
-    while len(playing := np.flatnonzero(games["status"] == episode.PLAYING)):
+    while len(playing := np.flatnonzero(games["status"] == game_record.PLAYING)):
         actions = np.full(len(games), -1, np.int8)
         movers = games["player"][playing] ^ first_seats[playing]
         for side, (name, agent) in enumerate(entrants):
@@ -120,7 +121,7 @@ def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed:
         openings,
         halves[..., 0] - halves[..., 1],
         np.stack(history, axis=1),
-        int((games["status"] == episode.TRUNCATED).sum()),
+        int((games["status"] == game_record.TRUNCATED).sum()),
         (seconds[0] / max(moves[0], 1), seconds[1] / max(moves[1], 1)),
     )
 
@@ -134,10 +135,10 @@ def _boards(games: NDArray[Any], pits: int, seats: NDArray[Any]) -> Integers:
 @kernel
 def _write_boards(games: NDArray[Any], seats: Integers, boards: Integers) -> None:
     for row in range(len(games)):
-        episode.write_board(games[row], boards.shape[1] // 2 - 1, seats[row], boards, row)
+        game_record.write_board(games[row], boards.shape[1] // 2 - 1, seats[row], boards, row)
 
 
 @kernel
 def _play(games: NDArray[Any], rules: int, rows: Integers, actions: NDArray[np.int8]) -> None:
     for row in rows:
-        episode.play(games[row], rules, MAX_MOVES, actions[row])
+        game_record.play(games[row], rules, MAX_MOVES, actions[row])

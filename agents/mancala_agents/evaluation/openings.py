@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mancala_env.rules import Rules
-from mancala_env.state import State, mover_view
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State, mover_view
 
 OPENING_MOVES = 3
 

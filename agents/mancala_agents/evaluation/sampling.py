@@ -13,17 +13,17 @@ from pathlib import Path
 import numpy as np
 
 from mancala_agents.boards import pack
-from mancala_agents.evaluation import positions
-from mancala_agents.evaluation.positions import PositionSet, Solved
+from mancala_agents.players.alphabeta import AlphaBetaAgent
+from mancala_agents.players.scripted import RandomAgent
 from mancala_agents.progress import progress_bar
-from mancala_agents.scripted import RandomAgent
-from mancala_agents.search.alphabeta import AlphaBetaAgent
-from mancala_agents.search.bounds import Bounds, Prover
-from mancala_agents.search.solver import DEFAULT_MEMORY_MB, Engine, require_solvable
-from mancala_env.agent import Integers
-from mancala_env.batch import BatchEnv
+from mancala_agents.solver.bounds import Bounds, Prover
+from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, require_solvable
+from mancala_agents.storage import positions
+from mancala_agents.storage.positions import PositionSet, Solved
+from mancala_env.arrays import Integers
+from mancala_env.envs.batch_env import BatchEnv
 from mancala_env.errors import InputError, whole_number
-from mancala_env.rules import Rules, packed, total_stones
+from mancala_env.game.rules import Rules, packed, total_stones
 
 _BLOCK = 256  # Games played at once, each for one candidate.
 _NOISE = 0.2  # The share of random moves among those of a depth-4 search.

@@ -13,10 +13,10 @@ from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult, play_match
 from mancala_agents.evaluation.openings import OPENING_MOVES
 from mancala_agents.evaluation.ratings import fit_elo
+from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
-from mancala_agents.specs import AgentLike, rules_for
 from mancala_env.errors import InputError
-from mancala_env.rules import RulesLike
+from mancala_env.game.rules import RulesLike
 
 ANCHOR = "random"
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents import pretrained
 from mancala_agents.boards import pack
-from mancala_agents.search import alphabeta, guided
-from mancala_agents.search.solver import Analysis, Engine
-from mancala_env.agent import Integers
-from mancala_env.rules import Rules
-from mancala_env.state import State, mover_view
+from mancala_agents.network import pretrained
+from mancala_agents.players import alphabeta, guided
+from mancala_agents.solver.engine import Analysis, Engine
+from mancala_env.arrays import Integers
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State, mover_view
 
 SECONDS = 1.0
 _MEMORY_MB = 128  # Its endgame table takes about a second to build.

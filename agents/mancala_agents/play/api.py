@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from mancala_agents import pretrained, records
+from mancala_agents.network import pretrained
 from mancala_agents.play import advice
 from mancala_agents.play.advice import Adviser
 from mancala_agents.play.story import tell
-from mancala_agents.play.terminal import PERSON
-from mancala_agents.specs import make_agent
+from mancala_agents.play.terminal_game import PERSON
+from mancala_agents.players.specs import make_agent
+from mancala_agents.storage import records
 from mancala_env.agent import Agent, checked_act
+from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError, whole_number
-from mancala_env.options import MAX_MOVES
-from mancala_env.render import status
-from mancala_env.rules import Rules
-from mancala_env.state import State, mover_view
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State, mover_view
+from mancala_env.render.text import status
 
 Json = dict[str, Any]
 

@@ -4,11 +4,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from mancala_agents.files import atomic_write
 from mancala_agents.play.story import tell
-from mancala_agents.records import GameRecord
-from mancala_agents.terminal import say, show_board
-from mancala_env.picture import draw
+from mancala_agents.printing import say, show_board
+from mancala_agents.storage.files import atomic_write
+from mancala_agents.storage.records import GameRecord
+from mancala_env.render.picture import draw
 
 _MILLISECONDS_A_MOVE, _MILLISECONDS_AT_THE_END = 800, 3000
 

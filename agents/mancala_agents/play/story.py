@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from itertools import cycle, islice
 
-from mancala_env import kernels
-from mancala_env.rules import packed
-from mancala_env.state import PLAYER_NAMES, State, bin_number, sides
+from mancala_env.compiled.sides import unpack_side
+from mancala_env.game import kernels
+from mancala_env.game.rules import packed
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number, sides
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def tell(state: State, action: int) -> Story:
     places = [*range(mine, my_store), *range(theirs, their_store)]
 
     def counts(own: int, other: int) -> tuple[int, ...]:
-        return kernels.unpack_side(own, pits) + kernels.unpack_side(other, pits)
+        return unpack_side(own, pits) + unpack_side(other, pits)
 
     own, other, _, last = kernels.sow(rules, *sides(state), action)
     sown = counts(own, other)

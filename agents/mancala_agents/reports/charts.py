@@ -14,10 +14,10 @@ from matplotlib.ticker import EngFormatter
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.printing import printable
 from mancala_agents.reports.tables import SCORE, Curve, label
-from mancala_agents.terminal import printable
 from mancala_env import State
-from mancala_env.picture import draw
+from mancala_env.render.picture import draw
 
 _LONGEST_NAME = 44
 _STYLE: Any = {

@@ -10,9 +10,9 @@ from mancala_agents.evaluation.evaluate import Evaluation
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import MatchResult
 from mancala_agents.evaluation.tournament import Tournament
-from mancala_agents.files import write_text
 from mancala_agents.reports import charts, tables
 from mancala_agents.reports.tables import Combination, Curve
+from mancala_agents.storage.files import write_text
 from mancala_env import State
 
 _BLUNDERS_AN_ENTRANT = 2

@@ -1,0 +1,1 @@
+"""The network in NumPy, and the files that hold one."""

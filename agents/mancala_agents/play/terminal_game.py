@@ -1,0 +1,105 @@
+"""A game in the terminal."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mancala_agents.evaluation.match import Entrant
+from mancala_agents.play.advice import Adviser, best_of
+from mancala_agents.play.story import tell
+from mancala_agents.printing import say, show_board
+from mancala_agents.storage import records
+from mancala_env.agent import checked_act
+from mancala_env.envs.options import MAX_MOVES
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
+
+PERSON = "human"
+_COLOURS = ("red", "blue")
+
+
+def play_game(
+    start: State, seats: Sequence[Entrant | None], rng: np.random.Generator, record: Path | None
+) -> None:
+    """A seat of None is a person's. An unfinished game is recorded too."""
+    game = _Game(start, seats, rng)
+    names = [seat.name if seat else PERSON for seat in seats]
+    say(f"A (red): {names[0]}. B (blue): {names[1]}. Rules: {start.rules}.")
+    say("Type a bin's number to sow from it, or hint, undo or quit.")
+    try:
+        with suppress(EOFError, KeyboardInterrupt):
+            game.run()
+    finally:
+        if not game.states[-1].is_over:
+            say()
+            say("The game was left unfinished.")
+        if record and game.moves:
+            played = records.GameRecord(start, (names[0], names[1]), tuple(game.moves))
+            records.append(record, [played])
+            say(f"Saved to {record}")
+
+
+class _Game:
+    def __init__(self, start: State, seats: Sequence[Entrant | None], rng: np.random.Generator):
+        self.states = [start]
+        self.moves: list[int] = []
+        self._seats, self._rng, self._pits = seats, rng, start.rules.pits
+
+    @cached_property
+    def _adviser(self) -> Adviser:
+        return Adviser(self.states[0].rules)
+
+    def run(self) -> None:
+        self._show()
+        while not (state := self.states[-1]).is_over and len(self.moves) < MAX_MOVES:
+            if seat := self._seats[state.player]:
+                board = np.array([mover_view(state)])
+                self._play(int(checked_act(seat.agent, seat.name, board, self._rng)[0]))
+                continue
+            bins = {str(self._bin(state, action)): action for action in state.legal_actions()}
+            typed = input(f"{PLAYER_NAMES[state.player]}, your move ({' '.join(bins)}): ")
+            word = typed.strip().lower().removeprefix("bin").strip()
+            if word in bins:
+                self._play(bins[word])
+            elif word in ("q", "quit", "exit"):
+                return
+            elif word in ("u", "undo"):
+                self._undo()
+            elif word in ("h", "hint"):
+                self._hint(state)
+            else:
+                own = [str(self._bin(state, action)) for action in range(self._pits)]
+                cause = (
+                    f"Bin {word} is empty" if word in own else f"{typed!r} is not a bin of yours"
+                )
+                say(f"{cause}. Type one of {', '.join(bins)}, or hint, undo or quit.")
+
+    def _bin(self, state: State, action: int) -> int:
+        return bin_number(self._pits, state.player, action)
+
+    def _show(self) -> None:
+        show_board(self.states[-1], self._bin(self.states[-2], self.moves[-1]) if self.moves else 0)
+
+    def _play(self, action: int) -> None:
+        state = self.states[-1]
+        story = tell(state, action)
+        self.states.append(story.after)
+        self.moves.append(action)
+        say(" ".join(story.sentences()), _COLOURS[state.player])
+        self._show()
+
+    def _undo(self) -> None:
+        mine = [at for at, state in enumerate(self.states[:-1]) if not self._seats[state.player]]
+        if not mine:
+            say("There is no move of yours to undo.")
+            return
+        del self.states[mine[-1] + 1 :], self.moves[mine[-1] :]
+        say("Undone.")
+        self._show()
+
+    def _hint(self, state: State) -> None:
+        advice = self._adviser.advise(state)
+        margins = ", ".join(f"bin {self._bin(state, each)}: {advice[each]}" for each in advice)
+        say(f"Hint: play bin {self._bin(state, best_of(advice))}. Final margins: {margins}.")

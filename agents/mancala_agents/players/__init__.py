@@ -1,0 +1,1 @@
+"""The agents, and the table of the specs that name them."""

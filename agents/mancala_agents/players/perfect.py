@@ -1,0 +1,32 @@
+"""The agent that never errs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.boards import pack
+from mancala_agents.solver.bounds import Bounds, Prover
+from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, best_action
+from mancala_env.arrays import Integers
+from mancala_env.game.rules import Rules, packed
+
+
+class PerfectAgent:
+    """Plays at random among the moves that keep the best final margin."""
+
+    def __init__(self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+        self._rules = rules
+        self.engine = Engine(rules, memory_mb)
+
+    def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
+        positions = pack(boards, self._rules.pits).tolist()
+        orders = rng.random((len(positions), self._rules.pits)).argsort().tolist()
+        values = [Bounds.of(*position) for position in positions]
+
+        def choose(row: int, prove: Prover) -> int:
+            legal = Bounds.by_action(packed(self._rules), *positions[row])
+            shuffled = {action: legal[action] for action in orders[row] if action in legal}
+            return best_action(values[row], shuffled, prove)
+
+        return np.array(self.engine.each(values, choose), np.int64)

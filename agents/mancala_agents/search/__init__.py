@@ -1,1 +1,0 @@
-"""Tree searches: alpha-beta, Monte Carlo, network-guided and exact."""

@@ -1,0 +1,73 @@
+"""What has been proved about a final margin, and the questions that narrow it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mancala_env.compiled.sides import unpack_side
+from mancala_env.game import kernels
+
+Prover = Callable[[int, int, int], int]
+"""`proof.prove` with its tables bound: both sides and a goal in, a bound out."""
+
+
+@dataclass
+class Bounds:
+    """Bounds on `base + sign * 2 * secured`, where `secured` belongs to whoever moves at `own`."""
+
+    own: int
+    other: int
+    stones: int
+    base: int
+    sign: int
+    low: int
+    high: int
+
+    @classmethod
+    def of(cls, own: int, other: int, lead: int, sign: int = 1) -> "Bounds":
+        """For the player who has `lead`. `sign` is -1 if it is their opponent who moves."""
+        stones = sum(unpack_side(own, 8) + unpack_side(other, 8))
+        return cls(own, other, stones, lead - sign * stones, sign, lead - stones, lead + stones)
+
+    @classmethod
+    def by_action(cls, rules: int, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
+        options = {}
+        for action, stones in enumerate(unpack_side(own, 8)):
+            if stones:
+                *after, gained, given, again = kernels.move(rules, own, other, action)
+                options[action] = cls.of(after[0], after[1], lead + gained - given, 2 * again - 1)
+        return options
+
+    @property
+    def exact(self) -> bool:
+        return self.low == self.high
+
+    def reaches(self, margin: int, prove: Prover) -> bool:
+        """Settle whether the final margin is at least this."""
+        if self.low < margin <= self.high:
+            needed = -((self.base - margin) // 2)  # In stones, rounded up.
+            goal = needed if self.sign > 0 else 1 - needed
+            secured = prove(self.own, self.other, goal)
+            bound = self.base + self.sign * 2 * secured
+            if (secured >= goal) == (self.sign > 0):
+                self.low = max(self.low, bound)
+            else:
+                self.high = min(self.high, bound)
+        return self.low >= margin
+
+    def outcome(self, prove: Prover) -> int:
+        """1, 0 or -1 for a win, a draw or a loss, which is far quicker to prove than the margin."""
+        return 1 if self.reaches(1, prove) else 0 if self.reaches(0, prove) else -1
+
+    def solve(self, prove: Prover) -> int:
+        """MTD(f): walk from an even split of the stones in play to the exact margin."""
+        guess = (self.low + self.high) // 2
+        while not self.exact:
+            guess = min(max(guess, self.low + 1), self.high)
+            guess = self.low if self.reaches(guess, prove) else self.high
+        return self.low
+
+    def shave(self, prove: Prover) -> None:
+        """Try to take a quarter off each end. Bounds far from the truth are cheap to prove."""
+        quarter = (self.high - self.low) // 4
+        self.reaches(self.low + max(quarter, 1), prove)
+        self.reaches(self.high - max(quarter - 1, 0), prove)

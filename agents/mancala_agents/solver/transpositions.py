@@ -1,0 +1,94 @@
+"""The transposition table, which threads share without locks.
+
+An entry is one int64, so it is never seen half written. A position's rank is scrambled by a
+bijection; part of the result picks the bucket and the entry keeps all the rest, so two positions
+are never confused.
+
+    bits 0-7 least secured | 8-15 most secured | 16-18 best action | 19-23 effort | 24-62 tag
+"""
+
+import numpy as np
+
+from mancala_env.arrays import Integers
+from mancala_env.compiled.intrinsics import load_shared, store_shared, wrapping_mul
+from mancala_env.compiled.jit import inlined
+
+_WAYS = 8  # One cache line.
+_TAG_BITS = 39
+_TAG_MASK = (1 << _TAG_BITS) - 1
+_MOST_BITS = 63 - _TAG_BITS + 3  # Keys reach no further than this many entries: 1 GiB.
+UNKNOWN = 255 << 8
+NO_KEY = -1
+
+
+def entry_count(most_bytes: int) -> int:
+    return 1 << min(max((most_bytes // 8).bit_length() - 1, 15), _MOST_BITS)
+
+
+def new_table(size: int) -> Integers:
+    spare = np.zeros(size + _WAYS, np.int64)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + size]
+
+
+@inlined
+def key_of(entries: Integers, rank: int) -> int:
+    """`NO_KEY` for a rank too large to be told from others, which is then never stored."""
+    limit = min(len(entries) // _WAYS, 1 << 19) << _TAG_BITS
+    return wrapping_mul(rank, 0x1E3779B97F4A7C15) & ((1 << 63) - 1) if rank < limit else NO_KEY
+
+
+@inlined
+def bucket_of(entries: Integers, key: int) -> int:
+    return ((key >> _TAG_BITS) * _WAYS) & (len(entries) - 1)
+
+
+@inlined
+def probe(entries: Integers, key: int) -> int:
+    bucket, found = bucket_of(entries, key), UNKNOWN
+    for way in range(_WAYS):
+        entry = load_shared(entries, bucket + way)
+        if (entry >> 24 == key & _TAG_MASK) & (entry != 0):
+            found = entry
+    return found if key != NO_KEY else UNKNOWN
+
+
+@inlined
+def least(entry: int) -> int:
+    return entry & 255
+
+
+@inlined
+def most(entry: int) -> int:
+    return (entry >> 8) & 255
+
+
+@inlined
+def best_action(entry: int) -> int:
+    """-1 unless some action has been proved to secure something."""
+    return (entry >> 16) & 7 if least(entry) else -1
+
+
+@inlined
+def store(entries: Integers, key: int, low: int, high: int, action: int, nodes: int) -> None:
+    """Tighten the position's entry, or else replace the one that took the least effort."""
+    if key == NO_KEY:
+        return
+    effort = 1
+    while nodes > 1 and effort < 31:
+        nodes >>= 1
+        effort += 1
+    bucket = bucket_of(entries, key)
+    slot, cheapest = bucket, 32
+    for way in range(_WAYS):
+        entry = load_shared(entries, bucket + way)
+        old_effort = (entry >> 19) & 31
+        if entry >> 24 == key & _TAG_MASK and entry != 0:
+            if least(entry) >= low:
+                low, action = least(entry), (entry >> 16) & 7
+            high, effort, slot = min(high, most(entry)), max(effort, old_effort), bucket + way
+            break
+        if old_effort < cheapest:
+            slot, cheapest = bucket + way, old_effort
+    fields = low | high << 8 | action << 16 | effort << 19
+    store_shared(entries, slot, fields | (key & _TAG_MASK) << 24)

@@ -1,0 +1,1 @@
+"""The files that users keep: positions, game records and data sets."""

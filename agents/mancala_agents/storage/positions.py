@@ -1,0 +1,82 @@
+"""Files of solved positions, and the sets that ship in the package."""
+
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from mancala_agents.storage import jsonl
+from mancala_agents.storage.files import write_text
+from mancala_env.errors import InputError, whole_number
+from mancala_env.game.rules import Rules, as_rules
+from mancala_env.game.state import State
+
+FORMAT, FORMAT_VERSION = "mancala-positions", 1
+_SHIPPED = Path(__file__).parent.parent / "positions"
+
+
+class Solved(TypedDict):
+    board: list[int]  # As the mover sees it.
+    values: list[int | None]  # The mover's final margin after each action; None for an empty pit.
+
+
+@dataclass
+class PositionSet:
+    name: str
+    rules: Rules
+    positions: list[Solved] = field(default_factory=list)
+    seed: int | None = None  # With `drawn`, where generation goes on from.
+    drawn: int = 0
+
+    def save(self, path: Path) -> None:
+        header = {"format": FORMAT, "version": FORMAT_VERSION, "rules": str(self.rules)}
+        entries = [header | {"seed": self.seed, "drawn": self.drawn}, *map(dict, self.positions)]
+        write_text(path, "".join(map(jsonl.as_line, entries)))
+
+
+def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
+    """Read a set for these rules. A file without a header is taken at the caller's word."""
+    found = PositionSet(path.name, rules)
+    headers = []
+
+    def take(entry: dict[str, Any]) -> None:
+        if "format" not in entry:
+            found.positions.append(_checked(entry, rules))
+            return
+        jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
+        if as_rules(entry["rules"]) != rules:
+            raise InputError(f"these positions are solved for {entry['rules']}, not for {rules}")
+        headers.append(entry)
+        found.seed = entry.get("seed")
+        found.drawn = whole_number("drawn", entry.get("drawn", 0), 0, 10**12)
+
+    jsonl.read_lines(path, take)
+    if not found.positions and not allow_empty:
+        raise InputError(f"{path} holds no positions")
+    if not headers and rules != Rules(rules.pits, rules.stones):
+        warnings.warn(f"{path} does not state its rules; assuming {rules}", stacklevel=2)
+    return found
+
+
+def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
+    board, values = entry["board"], entry["values"]
+    if not (isinstance(board, list) and isinstance(values, list)):
+        raise InputError("board and values must be lists")
+    legal = State(rules, board).legal_actions()
+    if not legal:
+        raise InputError("the game is over on this board")
+    valued = [action for action, value in enumerate(values) if value is not None]
+    if len(values) != rules.pits or valued != legal:
+        raise InputError(f"values must be {rules.pits} numbers, with null for just the empty pits")
+    for action in legal:
+        whole_number("a value", values[action], -sum(board), sum(board))
+    return {"board": board, "values": values}
+
+
+def shipped(rules: Rules, use: Literal["test", "validation"]) -> PositionSet | None:
+    """Reports use the test set. Training sees only the validation set, which shares no position."""
+    if rules != Rules(rules.pits, rules.stones, rules.empty_capture):
+        return None
+    variant = "" if rules.empty_capture else "-no-empty-capture"
+    path = _SHIPPED / f"{rules.pits}x{rules.stones}{variant}-{use}.jsonl"
+    return read(path, rules) if path.exists() else None

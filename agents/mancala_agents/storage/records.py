@@ -1,0 +1,74 @@
+"""Game records: one game to a line of JSON. See docs/formats.md."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from mancala_agents.storage import jsonl
+from mancala_env.errors import InputError
+from mancala_env.game.state import State
+
+FORMAT, FORMAT_VERSION = "mancala-game", 1
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    start: State
+    players: tuple[str, str]  # A, then B.
+    moves: tuple[int, ...]  # Actions.
+
+    def states(self) -> list[State]:
+        """The start, then the position after each move."""
+        return list(accumulate(self.moves, State.play, initial=self.start))
+
+    def result(self) -> dict[str, Any]:
+        """A game that was cut short counts each player's store and own side."""
+        end = self.states()[-1]
+        half = len(end.board) // 2
+        first, second = (
+            end.scores if end.is_over else (sum(end.board[:half]), sum(end.board[half:]))
+        )
+        winner = None if first == second else int(second > first)
+        return {"scores": [first, second], "winner": winner, "finished": end.is_over}
+
+    def as_line(self) -> str:
+        return jsonl.as_line(
+            {
+                "format": FORMAT,
+                "version": FORMAT_VERSION,
+                "rules": str(self.start.rules),
+                "start": str(self.start),
+                "players": self.players,
+                "moves": self.moves,
+                "result": self.result(),
+            }
+        )
+
+
+def append(path: Path, games: Iterable[GameRecord]) -> None:
+    with path.open("a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        if file.read(1) not in (b"", b"\n"):  # An editor may have dropped the last line's end.
+            file.write(b"\n")
+        file.writelines(game.as_line().encode() for game in games)
+
+
+def read(path: Path) -> list[GameRecord]:
+    """Read every game, checking its moves and its result by playing it through."""
+    games = []
+
+    def take(entry: dict[str, Any]) -> None:
+        jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
+        players = entry["players"]
+        if not isinstance(players, list) or len(players) != 2:
+            raise InputError("players must be a list of two names")
+        start = State.parse(entry["start"], entry["rules"])
+        game = GameRecord(start, (str(players[0]), str(players[1])), tuple(entry["moves"]))
+        if game.result() != entry["result"]:
+            raise InputError(f"the moves lead to {game.result()}, not to the recorded result")
+        games.append(game)
+
+    jsonl.read_lines(path, take)
+    return games

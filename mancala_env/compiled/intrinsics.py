@@ -1,0 +1,136 @@
+"""Machine operations that Numba has no spelling for. They work only inside kernels."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic as _intrinsic
+
+from mancala_env.compiled.jit import track
+
+track(globals())
+intrinsic: Any = _intrinsic
+_WORD = types.int64
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+def _wrapping_add(_: Any, left: Any, right: Any) -> Any:
+    """Add modulo 2**64. Numba's `+` leaves signed overflow undefined."""
+    return _WORD(_WORD, _WORD), lambda _context, builder, _signature, args: builder.add(*args)
+
+
+def _wrapping_mul(_: Any, left: Any, right: Any) -> Any:
+    """Multiply modulo 2**64."""
+    return _WORD(_WORD, _WORD), lambda _context, builder, _signature, args: builder.mul(*args)
+
+
+def _shift_right(_: Any, word: Any, bits: Any) -> Any:
+    """Shift in zeros, whatever the sign."""
+    return _WORD(_WORD, _WORD), lambda _context, builder, _signature, args: builder.lshr(*args)
+
+
+def _load_shared(_: Any, array: Any, index: Any) -> Any:
+    """Read, in one piece, an int64 that another thread may be writing."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, array, *args), "monotonic", 8)
+
+    return _WORD(array, _WORD), generate
+
+
+def _store_shared(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write, in one piece, an int64 that another thread may be reading."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        builder.store_atomic(args[2], _address(context, builder, array, *args[:2]), "monotonic", 8)
+
+    return types.void(array, _WORD, _WORD), generate
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to fetch an element from memory, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        number = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])
+
+    return types.void(array, _WORD), generate
+
+
+def _spread_four(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write a word's four low bytes to as many elements of an array, from a flat index on."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        octets = ir.VectorType(ir.IntType(8), 4)
+        vector = ir.VectorType(context.get_data_type(array.dtype), 4)
+        values = builder.bitcast(builder.trunc(args[2], ir.IntType(32)), octets)
+        if isinstance(array.dtype, types.Float):
+            values = builder.uitofp(values, vector)
+        elif vector != octets:
+            values = builder.zext(values, vector)
+        address = builder.bitcast(_address(context, builder, array, *args[:2]), vector.as_pointer())
+        builder.store(values, address, align=1)
+
+    return (types.void(array, _WORD, _WORD), generate) if array.layout == "C" else None
+
+
+def _copy_words(builder: Any, record: Any, source: Any, target: Any) -> None:
+    word = ir.IntType(64)
+    source, target = (builder.bitcast(each, word.as_pointer()) for each in (source, target))
+    for index in map(word, range(record.size // 8)):
+        value = builder.load(builder.gep(source, [index], inbounds=True))
+        builder.store(value, builder.gep(target, [index], inbounds=True))
+
+
+def _take_record(_: Any, array: Any, index: Any) -> Any:
+    """A copy of a record, which LLVM keeps in registers. A loop over copies can be vectorised."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        words = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), array.dtype.size // 8))
+        _copy_words(builder, array.dtype, _address(context, builder, array, *args), words)
+        return builder.bitcast(words, context.get_value_type(array.dtype))
+
+    return (array.dtype(array, _WORD), generate) if array.layout == "C" else None
+
+
+def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
+    """Write back what `take_record` gave."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        _copy_words(builder, record, args[2], _address(context, builder, array, *args[:2]))
+
+    return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
+
+
+def _vectorise_loops_above(_: Any) -> Any:
+    """Overrule LLVM's cost model, which does not count mispredicted branches."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        module = builder.module
+        hint = module.add_metadata(["llvm.loop.vectorize.enable", cgutils.true_bit])
+        loop = module.add_metadata([hint])
+        loop.operands = loop, hint  # A loop's node must refer to itself.
+        for block in builder.function.blocks:
+            if isinstance(block.terminator, ir.Branch):  # Only back edges are read.
+                block.terminator.set_metadata("llvm.loop", loop)
+
+    return types.void(), generate
+
+
+wrapping_add = intrinsic(_wrapping_add)
+wrapping_mul = intrinsic(_wrapping_mul)
+shift_right = intrinsic(_shift_right)
+load_shared = intrinsic(_load_shared)
+store_shared = intrinsic(_store_shared)
+prefetch = intrinsic(_prefetch)
+spread_four = intrinsic(_spread_four)
+take_record = intrinsic(_take_record)
+put_record = intrinsic(_put_record)
+vectorise_loops_above = intrinsic(_vectorise_loops_above)

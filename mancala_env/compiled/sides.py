@@ -1,0 +1,51 @@
+"""A *side* is a player's pits as one int64, with a byte for each pit and pit 0 lowest.
+
+At most 255 stones are in play, so no byte overflows.
+"""
+
+from collections.abc import Sequence
+
+from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
+from mancala_env.compiled.jit import inlined
+
+ONES = 0x0101010101010101
+_SEVENS = 0x7F * ONES
+
+
+def pack_side(pits: Sequence[int]) -> int:
+    return int.from_bytes(bytes(pits).ljust(8, b"\0"), "little", signed=True)
+
+
+def unpack_side(side: int, pits: int) -> tuple[int, ...]:
+    return tuple(side.to_bytes(8, "little", signed=True)[:pits])
+
+
+@inlined
+def stones_at(side: int, pit: int) -> int:
+    stones: int = shift_right(side, 8 * pit) & 255
+    return stones
+
+
+@inlined
+def running_totals(side: int) -> int:
+    """In each byte, the stones in that pit and all the pits before it."""
+    totals: int = wrapping_mul(side, ONES)
+    return totals
+
+
+@inlined
+def stones_on(side: int) -> int:
+    return stones_at(running_totals(side), 7)
+
+
+@inlined
+def occupied(side: int) -> int:
+    """A side with one stone in each pit that has any."""
+    return ((((side & _SEVENS) + _SEVENS) | side) >> 7) & ONES
+
+
+@inlined
+def one_each(pits: int) -> int:
+    """A side with one stone in each of the first `pits` pits."""
+    half = 32 - 4 * pits  # A single shift by 64 is undefined.
+    return (ONES >> half) >> half

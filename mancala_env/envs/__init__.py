@@ -1,0 +1,1 @@
+"""The environments, with their options and observations."""

@@ -1,0 +1,199 @@
+"""The PettingZoo environment. It makes its own checks: a stock wrapper costs several steps."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from mancala_env.compiled.jit import kernel
+from mancala_env.encoding import Actions
+from mancala_env.envs import game_record
+from mancala_env.envs.game_array import Games
+from mancala_env.envs.observations import encode, observation_space
+from mancala_env.envs.options import RENDER_MODES, Options
+from mancala_env.game.state import State, checked_action
+from mancala_env.render.frames import FRAMES_PER_SECOND, Frame
+
+_FIRST, _SECOND = _AGENTS = ("player_0", "player_1")
+_SEATS = {_FIRST: 0, _SECOND: 1}
+_ACTION_TYPES = (int, np.int64)
+_REFUSED = -1
+
+
+def env(**options: Any) -> "MancalaAEC":
+    """The two-player environment, in which an illegal move loses the game."""
+    return MancalaAEC(Options.read(options, on_illegal="forfeit"))
+
+
+def raw_env(**options: Any) -> "MancalaAEC":
+    """The two-player environment, in which an illegal move raises."""
+    return MancalaAEC(Options.read(options, on_illegal="raise"))
+
+
+class MancalaAEC(AECEnv):  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "mancala_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": FRAMES_PER_SECOND,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self._games = Games(1, options)
+        self._refuse_empty = options.on_illegal == "raise"
+        self._rng: np.random.Generator | None = None
+        self.render_mode = options.render_mode
+        self.possible_agents = list(_AGENTS)
+        self.agents: list[str] = []
+        pits = options.rules.pits
+        self.action_spaces = {agent: Actions(pits) for agent in _AGENTS}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=observation_space(options),
+                action_mask=spaces.Box(0, 1, (pits,), np.int8),
+            )
+            for agent in _AGENTS
+        }
+        self.state_space = observation_space(options)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Actions:
+        return self.action_spaces[agent]
+
+    @property
+    def game(self) -> State:
+        self._require_reset()
+        return self._games.state(0)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        position = self._games.options.start(options)
+        if seed is not None or self._rng is None:
+            self._rng = np.random.default_rng(seed)
+        self._games.begin(np.zeros(1, np.int64), self._rng, position)
+        self._over, self._stepped = False, True
+        self.agents = list(_AGENTS)
+        self.agent_selection = _AGENTS[self._games.records["player"][0]]
+        self.rewards = {_FIRST: 0.0, _SECOND: 0.0}
+        self._cumulative_rewards = {_FIRST: 0.0, _SECOND: 0.0}
+        self.terminations = {_FIRST: False, _SECOND: False}
+        self.truncations = {_FIRST: False, _SECOND: False}
+        self.infos = {_FIRST: {"illegal_move": 0}, _SECOND: {"illegal_move": 0}}
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeeded("no game is in progress: call reset() before step()")
+        self._stepped = True
+        if self._over:
+            self._was_dead_step(action)
+            return
+        games, mover = self._games, self.agent_selection
+        if type(action) not in _ACTION_TYPES or not 0 <= action < games.pits:
+            action = checked_action(action, games.pits)
+        status, player, reward, other_reward = _step(
+            games.records,
+            games.rules,
+            games.max_moves,
+            games.pay_margin,
+            self._refuse_empty,
+            action,
+        )
+        if status == _REFUSED:
+            raise games.refusal(0, action)
+        self.rewards = {_FIRST: reward, _SECOND: other_reward}
+        owed = self._cumulative_rewards
+        owed[mover] = 0.0
+        owed[_FIRST] += reward
+        owed[_SECOND] += other_reward
+        self.agent_selection = _AGENTS[player]
+        if status != game_record.PLAYING:
+            self._over = True
+            self.terminations = dict.fromkeys(_AGENTS, status != game_record.TRUNCATED)
+            self.truncations = dict.fromkeys(_AGENTS, status == game_record.TRUNCATED)
+            self.infos = {
+                **self.infos,
+                mover: {"illegal_move": int(status == game_record.FORFEITED)},
+            }
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        if self._rng is None:
+            self._require_reset()
+        games = self._games
+        counts, mask = np.empty(2 * games.pits + 2, np.float32), np.empty(games.pits, np.int8)
+        _observe(games.records, _SEATS[agent], counts, mask)
+        return {"observation": encode(counts, games.options), "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
+        if not self.agents:
+            raise ResetNeeded("no game is in progress: call reset() before last()")
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._require_reset()
+        for _ in range(min(max_iter, 2**62)):
+            if not self.agents:
+                return
+            self._stepped = False
+            yield self.agent_selection
+            if not self._stepped:
+                raise RuntimeError("call step() or reset() on each turn of an agent_iter() loop")
+
+    def state(self) -> NDArray[np.float32]:
+        """The board as player 0 sees it."""
+        return self.observe(_FIRST)["observation"]
+
+    def render(self) -> Frame:
+        self._require_reset()
+        return self._games.render(0)
+
+    def close(self) -> None:
+        """Rendering opens no window, so there is nothing to release."""
+
+    def _require_reset(self) -> None:
+        if self._rng is None:
+            raise ResetNeeded("call reset() first")
+
+
+@kernel
+def _step(
+    games: NDArray[Any],
+    rules: int,
+    max_moves: int,
+    pay_margin: bool,
+    refuse_empty: bool,
+    action: int,
+) -> tuple[int, int, float, float]:
+    game = games[0]
+    game_record.play(game, rules, max_moves, action)
+    if refuse_empty and game.status == game_record.FORFEITED:
+        game.status = game_record.PLAYING
+        return _REFUSED, 0, 0.0, 0.0
+    reward = game_record.collect(game, pay_margin)
+    return game.status, game.player, float(reward), float(-reward)
+
+
+@kernel
+def _observe(
+    games: NDArray[Any], seat: int, counts: NDArray[np.float32], mask: NDArray[np.int8]
+) -> None:
+    game = games[0]
+    moves = game.player == seat and game.status == game_record.PLAYING
+    game_record.write_board(game, len(mask), seat, counts, 0)
+    game_record.write_mask(game.own if moves else 0, len(mask), mask, 0)

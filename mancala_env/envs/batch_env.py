@@ -1,0 +1,177 @@
+"""Many self-play games stepped by one kernel call."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+
+from mancala_env.arrays import Integers
+from mancala_env.compiled import threads
+from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
+from mancala_env.compiled.jit import kernel
+from mancala_env.encoding import Actions
+from mancala_env.envs import game_record
+from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
+from mancala_env.envs.observations import encode, observation_space
+from mancala_env.envs.options import Options
+from mancala_env.game.kernels import pit_count
+from mancala_env.game.state import State
+from mancala_env.render.frames import Frame
+
+_BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
+
+
+class BatchStep(NamedTuple):
+    """New arrays with a row for each game. The first three describe the next move."""
+
+    observation: NDArray[np.float32]
+    action_mask: NDArray[np.int8]  # (N, pits)
+    player: NDArray[np.int8]  # (N,)
+    rewards: NDArray[np.float32]  # (N, 2), by seat
+    terminated: NDArray[np.bool_]  # (N,)
+    truncated: NDArray[np.bool_]  # (N,)
+    illegal_move: NDArray[np.bool_]  # (N,): the mover forfeited
+    final_board: NDArray[np.uint8]  # (N, 2 * pits + 2), as `State.board`; zeros unless it ended
+
+
+class BatchEnv:
+    """Games in which the caller plays both seats. A game that ends restarts in the same step."""
+
+    def __init__(self, num_envs: int, **options: Any) -> None:
+        self._games = Games(num_envs, Options.read(options, on_illegal="raise"))
+        self._rng: np.random.Generator | None = None
+        self.num_envs = int(num_envs)
+        self.rules = self._games.options.rules
+        self.single_observation_space = observation_space(self._games.options)
+        self.single_action_space = Actions(self.rules.pits)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
+        games = self._games
+        position = games.options.start(options)
+        if seed is not None or self._rng is None:
+            self._rng = np.random.default_rng(seed)
+        games.begin(np.arange(self.num_envs), self._rng, position)
+        out = self._arrays(np.zeros)
+        _observe(games.records, games.pits, *out[:3])
+        return self._encoded(out)
+
+    def step(self, actions: ArrayLike) -> BatchStep:
+        if self._rng is None:
+            raise ResetNeeded("call reset() before step()")
+        games = self._games
+        checked = games.checked(actions)
+        out = self._arrays(np.empty)
+        rest: tuple[Any, ...] = games.rules, games.start, games.max_moves, games.pay_margin, *out
+
+        def step_rows(rows: slice) -> None:
+            _step(games.records, checked, rows.start, rows.stop, *rest)
+
+        threads.split(step_rows, self.num_envs, GAMES_PER_THREAD)
+        return self._encoded(out)
+
+    def game(self, index: int) -> State:
+        """The current position of one game."""
+        return self._games.state(index)
+
+    def render(self, index: int = 0) -> Frame:
+        return self._games.render(index)
+
+    def _arrays(self, new: Any) -> BatchStep:
+        count, pits = self.num_envs, self.rules.pits
+        return BatchStep(
+            new((count, 2 * pits + 2), np.float32),
+            new((count, pits), np.int8),
+            new(count, np.int8),
+            new((count, 2), np.float32),
+            new(count, np.bool_),
+            new(count, np.bool_),
+            new(count, np.bool_),
+            np.zeros((count, 2 * pits + 2), np.uint8),
+        )
+
+    def _encoded(self, out: BatchStep) -> BatchStep:
+        observation = encode(out.observation, self._games.options)
+        return out if observation is out.observation else out._replace(observation=observation)
+
+
+@kernel
+def _observe(
+    games: NDArray[Any],
+    pits: int,
+    observation: NDArray[np.float32],
+    mask: NDArray[np.int8],
+    player: NDArray[np.int8],
+) -> None:
+    for row in range(len(games)):
+        game = take_record(games, row)
+        game_record.write_view(game, pits, True, observation, row)
+        game_record.write_mask(game.own, pits, mask, row)
+        player[row] = game.player
+
+
+@kernel
+def _play(
+    games: NDArray[Any],
+    actions: Integers,
+    rules: int,
+    max_moves: int,
+    pay_margin: bool,
+    rewards: NDArray[np.float32],
+    terminated: NDArray[np.bool_],
+    truncated: NDArray[np.bool_],
+    illegal_move: NDArray[np.bool_],
+) -> None:
+    """Two short loops overlap better than one long one. Calls or inner loops would stop SIMD."""
+    for row in range(len(games)):
+        game = take_record(games, row)
+        game_record.play(game, rules, max_moves, actions[row])
+        put_record(games, row, game)
+    for row in range(len(games)):
+        game = take_record(games, row)
+        reward = game_record.collect(game, pay_margin)
+        put_record(games, row, game)
+        rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
+        status = game.status
+        terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)
+        truncated[row] = status == game_record.TRUNCATED
+        illegal_move[row] = status == game_record.FORFEITED
+    vectorise_loops_above()
+
+
+@kernel
+def _restart(
+    games: NDArray[Any], rules: int, start: game_record.Start, final_board: NDArray[np.uint8]
+) -> None:
+    for row in range(len(games)):
+        if games[row].status != game_record.PLAYING:
+            game_record.write_board(games[row], pit_count(rules), 0, final_board, row)
+            game_record.begin(games[row], rules, start)
+
+
+@kernel
+def _step(
+    games: NDArray[Any],
+    actions: Integers,
+    first: int,
+    stop: int,
+    rules: int,
+    start: game_record.Start,
+    max_moves: int,
+    pay_margin: bool,
+    observation: NDArray[np.float32],
+    mask: NDArray[np.int8],
+    player: NDArray[np.int8],
+    rewards: NDArray[np.float32],
+    terminated: NDArray[np.bool_],
+    truncated: NDArray[np.bool_],
+    illegal_move: NDArray[np.bool_],
+    final_board: NDArray[np.uint8],
+) -> None:
+    for at in range(first, stop, _BLOCK):
+        rows = slice(at, min(at + _BLOCK, stop))
+        block = games[rows]
+        results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
+        _play(block, actions[rows], rules, max_moves, pay_margin, *results)
+        _restart(block, rules, start, final_board[rows])
+        _observe(block, pit_count(rules), observation[rows], mask[rows], player[rows])

@@ -1,0 +1,66 @@
+"""The Gymnasium environment: one learner against an opponent."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from mancala_env.encoding import Actions
+from mancala_env.envs.observations import observation_space
+from mancala_env.envs.one_seat import Opponents, Versus
+from mancala_env.envs.options import RENDER_MODES, Options, Seat
+from mancala_env.game.state import State, checked_action
+from mancala_env.render.frames import FRAMES_PER_SECOND
+
+Observation = NDArray[np.float32]
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}
+
+
+class MancalaEnv(gymnasium.Env[Observation, np.int64]):
+    metadata = METADATA
+
+    def __init__(self, opponents: Opponents, seat: Seat, options: Options) -> None:
+        self._versus = Versus(1, opponents, seat, options)
+        self._playing = False
+        self.render_mode = options.render_mode
+        self.observation_space: gymnasium.Space[Any] = observation_space(options)
+        self.action_space = Actions(options.rules.pits)
+
+    @property
+    def game(self) -> State:
+        return self._versus.games.state(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        position = self._versus.games.options.start(options)
+        super().reset(seed=seed)
+        self._versus.begin(self._versus.all_rows, self.np_random, position)
+        self._playing = True
+        return self._show(illegal_move=False)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            raise ResetNeeded("no game is in progress: call reset() before step()")
+        actions = [checked_action(action, self._versus.games.pits)]
+        rewards, *flags = self._versus.step(actions, self.np_random)
+        terminated, truncated, illegal_move = (flag.item() for flag in flags)
+        self._playing = not (terminated or truncated)
+        observation, info = self._show(illegal_move)
+        return observation, rewards.item(), terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = self._versus.observe()[1][0].astype(np.bool_)
+        return mask
+
+    def render(self) -> Any:
+        return self._versus.games.render(0)
+
+    def _show(self, illegal_move: bool) -> tuple[Observation, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observation, mask = self._versus.observe()
+        seat = self._versus.seats.item()
+        return observation[0], {"action_mask": mask[0], "seat": seat, "illegal_move": illegal_move}

@@ -1,0 +1,61 @@
+"""The options that all the environments share."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from mancala_env.errors import InputError, one_of, suggestion, whole_number
+from mancala_env.game.rules import Rules, as_rules, total_stones
+from mancala_env.game.state import State
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+MAX_MOVES = 1000
+Seat = Literal[0, 1, "random"]
+
+
+@dataclass(frozen=True)
+class Options:
+    rules: Rules
+    on_illegal: Literal["forfeit", "raise"]
+    encoding: Literal["counts", "planes"] = "counts"
+    reward: Literal["win", "margin"] = "win"
+    first_player: Seat = 0
+    random_opening: int = 0
+    max_moves: int = MAX_MOVES
+    render_mode: str | None = None
+
+    def __post_init__(self) -> None:
+        one_of("on_illegal", self.on_illegal, "forfeit", "raise")
+        one_of("encoding", self.encoding, "counts", "planes")
+        one_of("reward", self.reward, "win", "margin")
+        one_of("first_player", self.first_player, 0, 1, "random")
+        one_of("render_mode", self.render_mode, None, *RENDER_MODES)
+        whole_number("random_opening", self.random_opening, 0, 1000)
+        whole_number("max_moves", self.max_moves, 1, 10**9)
+
+    @classmethod
+    def read(cls, given: dict[str, Any], *, on_illegal: str) -> "Options":
+        """Check a user's keyword arguments. Each environment has its own `on_illegal` default."""
+        names = [field.name for field in fields(cls)]
+        for name in given:
+            if name not in names:
+                is_rule = name in (field.name for field in fields(Rules))
+                hint = f"Use rules='{name}={given[name]}'." if is_rule else suggestion(name, names)
+                raise InputError(f"unknown option {name!r}. {hint}")
+        return cls(**{"on_illegal": on_illegal, **given, "rules": as_rules(given.get("rules"))})
+
+    def start(self, reset_options: dict[str, Any] | None) -> State | None:
+        """The position that `reset` was asked for, if any. Other keys are not ours to refuse."""
+        position = (reset_options or {}).get("position")
+        if position is None:
+            return None
+        state = position if isinstance(position, State) else State.parse(position, self.rules)
+        if state.rules != self.rules:
+            raise InputError(f"the position has the rules {state.rules}, not {self.rules}")
+        if state.is_over:
+            raise InputError(f"cannot start from {state}: the game is over")
+        if sum(state.board) > total_stones(self.rules):
+            raise InputError(
+                f"the position has {sum(state.board)} stones, but observations under these "
+                f"rules hold at most {total_stones(self.rules)}; raise the rules' stones"
+            )
+        return state

@@ -1,0 +1,1 @@
+"""The games: their rules, and a position of one."""

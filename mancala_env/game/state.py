@@ -1,0 +1,142 @@
+"""One position, as an immutable value."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+
+from mancala_env.compiled.sides import pack_side, unpack_side
+from mancala_env.errors import IllegalMoveError, InputError, whole_number
+from mancala_env.game import kernels
+from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, packed
+
+PLAYER_NAMES = ("A", "B")
+
+
+@dataclass(frozen=True, init=False)
+class State:
+    """A board (A's pits, A's store, B's pits, B's store) and the player to move (0 is A)."""
+
+    rules: Rules
+    board: tuple[int, ...]
+    player: int
+
+    def __init__(self, rules: RulesLike, board: Iterable[int], player: int = 0) -> None:
+        rules = as_rules(rules)
+        counts = tuple(whole_number("a count of stones", count, 0, MAX_STONES) for count in board)
+        if len(counts) != 2 * rules.pits + 2:
+            raise InputError(
+                f"a board with {rules.pits} pits a side has {2 * rules.pits + 2} numbers, "
+                f"not {len(counts)}"
+            )
+        if sum(counts) > MAX_STONES:
+            raise InputError(f"a board holds at most {MAX_STONES} stones, not {sum(counts)}")
+        self._fill(rules, counts, whole_number("player", player, 0, 1))
+
+    def _fill(self, rules: Rules, board: tuple[int, ...], player: int) -> "State":
+        vars(self).update(rules=rules, board=board, player=player)
+        return self
+
+    @classmethod
+    def initial(cls, rules: RulesLike = None, first_player: int = 0) -> "State":
+        rules = as_rules(rules)
+        return cls(rules, ([rules.stones] * rules.pits + [0]) * 2, first_player)
+
+    @classmethod
+    def parse(cls, text: str, rules: RulesLike = None) -> "State":
+        """Read `4,4,4,4,4,4,0/4,4,4,4,4,4,0/A`: each player's pits and store, then the mover."""
+        rules = as_rules(rules)
+        try:
+            first, second, mover = text.split("/")
+            halves = [[int(count) for count in half.split(",")] for half in (first, second)]
+            player = PLAYER_NAMES.index(mover.strip().upper())
+        except (ValueError, AttributeError):
+            raise InputError(
+                f"cannot read the position {text!r}: expected A's pits and store, B's pits and "
+                f"store, and who moves, like {cls.initial(rules)}"
+            ) from None
+        for name, half in zip(PLAYER_NAMES, halves, strict=True):
+            if len(half) != rules.pits + 1:
+                raise InputError(
+                    f"{name} has {len(half)} numbers in {text!r}, but the rules have "
+                    f"{rules.pits} pits and a store"
+                )
+        return cls(rules, halves[0] + halves[1], player)
+
+    def __str__(self) -> str:
+        halves = (",".join(map(str, self._half(seat))) for seat in (0, 1))
+        return "/".join([*halves, PLAYER_NAMES[self.player]])
+
+    def _half(self, seat: int) -> tuple[int, ...]:
+        width = self.rules.pits + 1
+        return self.board[seat * width : (seat + 1) * width]
+
+    @property
+    def is_over(self) -> bool:
+        return not (any(self._half(0)[:-1]) and any(self._half(1)[:-1]))
+
+    @property
+    def scores(self) -> tuple[int, int]:
+        """Both stores, with the leftovers once the game is over."""
+        first, second = self._half(0), self._half(1)
+        if not self.is_over:
+            return first[-1], second[-1]
+        leftovers = kernels.sweep(packed(self.rules), pack_side(first[:-1]), pack_side(second[:-1]))
+        return first[-1] + leftovers[0], second[-1] + leftovers[1]
+
+    @property
+    def winner(self) -> int | None:
+        """0 or 1; None for a draw or an unfinished game."""
+        first, second = self.scores
+        return int(second > first) if self.is_over and first != second else None
+
+    def legal_actions(self) -> list[int]:
+        if self.is_over:
+            return []
+        return [action for action, count in enumerate(self._half(self.player)[:-1]) if count]
+
+    def play(self, action: int) -> "State":
+        pits = self.rules.pits
+        if self.is_over:
+            raise IllegalMoveError(f"the game is over in {self}")
+        action = checked_action(action, pits)
+        mine, theirs = self._half(self.player), self._half(1 - self.player)
+        if not mine[action]:
+            raise IllegalMoveError(f"action {action} is illegal in {self}: the pit is empty")
+        own, other, gained, given, again = kernels.move(packed(self.rules), *sides(self), action)
+        if not again:
+            own, other = other, own
+        mine = (*unpack_side(own, pits), mine[-1] + gained)
+        theirs = (*unpack_side(other, pits), theirs[-1] + given)
+        board = theirs + mine if self.player else mine + theirs
+        return object.__new__(State)._fill(self.rules, board, self.player ^ (not again))
+
+
+def checked_action(action: object, pits: int) -> int:
+    if not isinstance(action, Integral) and getattr(action, "shape", None) == ():
+        action = action.item()  # type: ignore[attr-defined]  # A 0-d array or tensor.
+    if isinstance(action, bool) or not isinstance(action, Integral) or not 0 <= int(action) < pits:
+        raise IllegalMoveError(f"an action is a whole number from 0 to {pits - 1}, not {action!r}")
+    return int(action)
+
+
+def mover_view(state: State) -> tuple[int, ...]:
+    """The board as agents see it: own pits, own store, their pits, their store."""
+    return state._half(state.player) + state._half(1 - state.player)
+
+
+def from_view(rules: Rules, view: Iterable[int], player: int) -> State:
+    """The inverse of `mover_view`."""
+    counts = list(view)
+    turn = player * (rules.pits + 1)
+    return State(rules, counts[turn:] + counts[:turn], player)
+
+
+def sides(state: State) -> tuple[int, int]:
+    """The mover's side and the opponent's, as kernels take them."""
+    own, other = state._half(state.player), state._half(1 - state.player)
+    return pack_side(own[:-1]), pack_side(other[:-1])
+
+
+def bin_number(pits: int, player: int, action: int) -> int:
+    """The number that people see: A's bins start at 1, and B's follow."""
+    return player * pits + action + 1

@@ -1,0 +1,40 @@
+"""A position as text."""
+
+from mancala_env.game.state import PLAYER_NAMES, State
+
+_COLOURS = ("\x1b[1;31m", "\x1b[1;34m")
+_FAINT, _PLAIN = "\x1b[2m", "\x1b[0m"
+
+
+def status(state: State) -> str:
+    if not state.is_over:
+        return f"{PLAYER_NAMES[state.player]} to move"
+    low, high = sorted(state.scores)
+    if state.winner is None:
+        return f"Draw, {high} to {low}"
+    return f"{PLAYER_NAMES[state.winner]} wins, {high} to {low}"
+
+
+def as_text(
+    state: State, last_bin: int = 0, note: str | None = None, *, colour: bool = False
+) -> str:
+    """The board with its bin numbers. A star marks the last move."""
+    pits = state.rules.pits
+
+    def paint(text: str, style: str) -> str:
+        return f"{style}{text}{_PLAIN}" if colour else text
+
+    def rows(seat: int) -> tuple[str, str]:
+        bins = range(2 * pits, pits, -1) if seat else range(1, pits + 1)
+        numbers = "".join(f"{number:>4}{'*' if number == last_bin else ' '}" for number in bins)
+        counts = "".join(f"[{state.board[number - 1 + seat]:>3}]" for number in bins)
+        moves = "  < to move" if seat == state.player and not state.is_over else ""
+        return " " * 8 + paint(numbers, _FAINT), " " * 8 + paint(counts + moves, _COLOURS[seat])
+
+    stores = (
+        paint(f"B [{state.board[-1]:>3}]", _COLOURS[1])
+        + " " * (5 * pits + 2)
+        + paint(f"[{state.board[pits]:>3}] A", _COLOURS[0])
+    )
+    last_move = f" (last move: bin {last_bin})" if last_bin else ""
+    return "\n".join([*rows(1), stores, *rows(0)[::-1], (note or status(state)) + last_move])

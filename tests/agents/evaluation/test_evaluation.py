@@ -1,0 +1,160 @@
+import math
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import reference
+from mancala_agents import evaluate, tournament
+from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation.match import Entrant, play_match
+from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.ratings import fit_elo
+from mancala_agents.storage import records
+from mancala_env import Rules, State
+
+
+class FirstLegal:
+    def act(self, boards, rng):
+        return (boards[:, : boards.shape[1] // 2 - 1] > 0).argmax(axis=1)
+
+
+def test_the_figures_follow_from_the_recorded_games(tmp_path):
+    path = tmp_path / "games.jsonl"
+    (match,) = evaluate("greedy", ["random"], games=400, record=path, grade=False).matches
+    games = records.read(path)
+    assert len({game.start for game in games}) == 200
+    margins = []
+    for index, game in enumerate(games):
+        assert game.start == games[index ^ 1].start
+        assert game.players[index % 2] == "greedy"
+        board, player = game.start.board, game.start.player
+        for action in game.moves:
+            board, player = reference.play(Rules(), board, player, action)
+        assert reference.is_over(Rules(), board)
+        margins.append(reference.lead(Rules(), board, index % 2))
+    by_seat = np.reshape(margins, (200, 2))
+    for tally, column in zip((match.as_a, match.as_b), np.sign(by_seat.T).tolist(), strict=True):
+        assert (tally.wins, tally.draws, tally.losses) == tuple(map(column.count, (1, 0, -1)))
+    assert match.score.value == pytest.approx((np.sign(margins).mean() + 1) / 2)
+    expected = stats.ttest_1samp(by_seat.mean(axis=1), 0).confidence_interval()
+    assert (match.margin.low, match.margin.high) == pytest.approx(tuple(expected))
+
+
+def test_a_deterministic_agent_scores_a_half_against_itself():
+    (match,) = evaluate(FirstLegal(), [FirstLegal()], grade=False).matches
+    assert (match.score.value, match.margin.value) == (0.5, 0)
+    assert match.as_a.wins == match.as_b.losses > 10 < match.as_a.losses
+
+
+def test_openings_are_seeded_and_training_uses_others():
+    assert openings(Rules(), 50, 1) == openings(Rules(), 50, 1) != openings(Rules(), 50, 2)
+    assert not set(openings(Rules(), 500, 0)) & set(openings(Rules(), 500, 0, moves=6))
+    with pytest.warns(UserWarning, match="only 2 openings"):
+        assert evaluate("random", ["greedy"], rules="pits=1").matches[0].games == 4
+
+
+def test_a_truncated_game_counts_store_and_side():
+    state = start = State.parse("0,1,1,0,0,0,3/0,1,1,0,0,0,0/B", "sow_store=no,empty_capture=no")
+    moves = {}
+    for action in [1, 1, 2, 2, 3, 3, 4, 4, 0, 0, 1, 1, 5, 5, 0, 0]:
+        moves[tuple(reference.view(state.rules, state.board, state.player))] = action
+        state = state.play(action)
+
+    class Circler:
+        def act(self, boards, rng):
+            return np.array([moves.get(tuple(board), 5) for board in boards.tolist()])
+
+    match = play_match(Entrant("one", Circler()), Entrant("two", Circler()), [start], 0)
+    end = match.records()[0].states()[-1].board
+    assert match.truncated == 2
+    assert match.margins.tolist() == [[sum(end[:7]) - sum(end[7:]), sum(end[7:]) - sum(end[:7])]]
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.9, 0.99])
+def test_the_score_interval_covers_the_truth(chance):
+    pairs = np.random.default_rng(0).binomial(2, chance, (1000, 100)) / 2
+    found = [intervals.share(sample) for sample in pairs]
+    assert np.mean([each.low <= chance <= each.high for each in found]) > 0.935
+    assert all(each.low <= each.value <= each.high for each in found)
+    assert np.mean([each.high - each.low for each in found]) < 0.15
+
+
+def test_elo_recovers_known_ratings_within_its_intervals():
+    rng, truth, covered = np.random.default_rng(0), [0, 100, 300], []
+    for _ in range(150):
+        scores = {
+            (a, b): rng.binomial(2, 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400)), 100) / 2
+            for a, b in [(0, 1), (0, 2), (1, 2)]
+        }
+        fitted = fit_elo(scores, anchor=0)
+        assert fitted[0] == intervals.Estimate(0, 0, 0)
+        covered += [fitted[at].low < truth[at] < fitted[at].high for at in (1, 2)]
+    assert 0.9 < np.mean(covered) < 0.99
+
+
+def test_elo_is_finite_after_a_clean_sweep():
+    _, winner = fit_elo({(0, 1): np.zeros(50)}, anchor=0)
+    assert winner.value == pytest.approx(400 * math.log10(100.5 / 0.5), abs=1)
+    assert 200 < winner.low < winner.high < 2000
+
+
+def test_a_tournament_ranks_the_ladder_and_adds_its_anchor():
+    result = tournament(["greedy", "alphabeta:depth=6", "heuristic"], games=100)
+    assert [each.agent for each in result.standings] == [
+        "alphabeta:depth=6",
+        "heuristic",
+        "greedy",
+        "random",
+    ]
+    assert result.standings[-1].elo.value == 0
+    assert len(result.matches) == 6
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("1 / 0", "raised ZeroDivisionError"),
+        ("np.zeros(len(boards), int)", "illegal action 0"),
+        ("5", "one for each board"),
+    ],
+)
+def test_a_faulty_agent_is_reported_by_name(mancala, tmp_path, monkeypatch, body, cause):
+    name = f"student{len(body)}"
+    code = "import numpy as np\nclass Mine:\n def __init__(self, rules): pass\n"
+    code += f" def act(self, boards, rng): return {body}"
+    (tmp_path / f"{name}.py").write_text(code)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    message = mancala.refusal("tournament", "greedy", f"python:{name}.Mine")
+    assert f"'python:{name}.Mine'" in message
+    assert cause in message
+
+
+def test_the_command_gives_what_the_function_does(mancala):
+    arguments = "evaluate", "greedy", "--against", "random", "--games", 20, "--seed", 3
+    printed, (match,) = (
+        mancala.json(*arguments),
+        evaluate("greedy", "random", games=20, seed=3).matches,
+    )
+    assert printed["matches"][0]["score"] == vars(match.score)
+    text = mancala(*arguments)
+    assert match.score.show() in text
+    assert str(match.as_b) in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["evaluate", "nobody"], "unknown agent"),
+        (["evaluate", "random", "--games", 7], "even"),
+        (["evaluate", "random", "--games", 10**9], "1,000,000"),
+        (["evaluate", "random", "--rules", "pit=3"], "'pits'"),
+        (["evaluate", "random", "--report", "none/r.html"], "no folder"),
+        (["evaluate", "perfect", "--rules", "sow_store=no"], "cannot be solved"),
+        (["evaluate", "pretrained", "--rules", "pits=4"], "mancala train alphazero"),
+        (["tournament", "random"], "two agents"),
+    ],
+)
+def test_bad_input(mancala, arguments, cause):
+    assert cause in mancala.refusal(*arguments)

@@ -1,0 +1,84 @@
+import random
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from mancala_agents import evaluate
+from mancala_agents.boards import pack
+from mancala_agents.network import checkpoint, pretrained
+from mancala_env import Rules
+from support import FIXTURES, ROOT
+
+SAVED = FIXTURES / "run-v1-alphazero" / "best.safetensors"
+BOARDS = np.array([[2, 2, 2, 0, 2, 2, 2, 0], [0, 19, 1, 3, 4, 0, 7, 5]])
+VERSION_1_OUTPUTS = [[0.10827, -0.15689, 0.20501, -0.86408], [0.09913, -0.15101, 0.20599, -0.89195]]
+
+
+def test_a_checkpoint_supplies_its_rules_and_leaves_global_generators_alone(mancala):
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    assert mancala.json("evaluate", SAVED, "--games", 4)["rules"] == "pits=3,stones=2"
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
+
+
+def test_other_rules(mancala):
+    assert "3 pits" in mancala.refusal("evaluate", SAVED, "--rules", "pits=4")
+    mancala("evaluate", SAVED, "--rules", "pits=3,stones=2,free_turns=no", "--games", 4)
+    assert "warning" in mancala.err
+    assert "trained for pits=3,stones=2," in mancala.err
+
+
+@pytest.mark.parametrize("kept", [0, 5, 100, -1])
+def test_a_cut_off_checkpoint(mancala, tmp_path, kept):
+    (tmp_path / "cut.safetensors").write_bytes(SAVED.read_bytes()[:kept])
+    assert "cut off" in mancala.refusal("evaluate", "cut.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": "pt"}, "not a checkpoint"),
+        ({"version": "2"}, "upgrade"),
+        ({"architecture": '{"pits": 3, "width": 9, "blocks": 1}'}, "do not fit"),
+        ({"rules": "pits=6"}, "do not fit"),
+        ({"config": "{"}, "damaged"),
+    ],
+)
+def test_a_foreign_checkpoint(mancala, change, cause):
+    with safe_open(SAVED, "numpy") as file:
+        save_file(load_file(SAVED), "other.safetensors", file.metadata() | change)
+    assert cause in mancala.refusal("evaluate", "other.safetensors")
+
+
+@pytest.mark.parametrize(
+    "rules", [*(Rules(stones=n) for n in (3, 4, 5, 6)), Rules(empty_capture=False)], ids=str
+)
+def test_pretrained_networks_beat_a_search(rules):
+    assert pretrained.load(rules).trained_for(rules)
+    assert (
+        evaluate("pretrained", ["alphabeta:depth=4"], rules=rules, grade=False).matches[0].score.low
+        > 0.55
+    )
+
+
+def test_search_improves_on_the_network():
+    alone, searching = (
+        evaluate(spec, []).grade.overall for spec in ("pretrained", "pretrained:simulations=16")
+    )
+    assert searching.regret.high < alone.regret.low
+    assert alone.outcome_kept.value > 0.9
+
+
+def test_the_shipped_weights_are_small_and_match_their_configs():
+    from mancala_training.config.yaml_files import load_config
+
+    files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
+    assert 0 < sum(file.stat().st_size for file in files) < 10_000_000
+    for file in files:
+        assert checkpoint.load(file).config == load_config(file.stem).resolved()
+
+
+def test_version_1_checkpoints_still_give_the_same_outputs():
+    outputs = checkpoint.load(SAVED.with_name("last.safetensors")).network(pack(BOARDS, 3))
+    np.testing.assert_allclose(outputs, VERSION_1_OUTPUTS, atol=1e-4)

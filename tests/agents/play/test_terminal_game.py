@@ -1,0 +1,134 @@
+import io
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image
+
+import reference
+from mancala_agents.play.advice import Adviser
+from mancala_agents.play.story import tell
+from mancala_agents.storage import records
+from mancala_env import Rules, State
+from support import FIXTURES
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    return lambda *lines: monkeypatch.setattr(
+        "sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines))
+    )
+
+
+@pytest.mark.parametrize("variant", reference.VARIANTS, ids=reference.variant_id)
+def test_acting_out_a_story_gives_the_next_board(variant):
+    rules = Rules(3, 4, **variant)
+    for board, player in reference.random_positions(rules, np.random.default_rng(0), 5):
+        for action in reference.legal(rules, board, player):
+            story, acted = tell(State(rules, board, player), action), list(board)
+            for source, target, stones in (
+                [(story.source, to, 1) for to in story.path] + story.captures + story.sweeps
+            ):
+                acted[source] -= stones
+                acted[target] += stones
+            assert tuple(acted) == reference.play(rules, board, player, action)[0]
+
+
+def test_advice_is_exact_only_when_proved():
+    late = State.parse("0,0,3,0,0,1,20/1,3,0,0,0,0,20/A")
+    advice = Adviser(Rules()).advise(late, seconds=60)
+    assert {
+        action: each.value for action, each in advice.items() if each.exact
+    } == reference.action_values(Rules(), late.board, 0)
+    for rules in (Rules(stones=6), Rules(sow_store=False)):
+        advice = Adviser(rules).advise(State.initial(rules), seconds=0.05)
+        assert [each.exact for each in advice.values()] == [False] * 6
+
+
+def test_two_people_play_a_whole_game(mancala, typing, tmp_path):
+    typing("7", "x", "", "undo", "2", "2", "hint", "undo", "2", "1")
+    text = mancala("play", "--seat", "both", "--rules", "pits=2,stones=1", "--record", "game.jsonl")
+    for expected in (
+        "'7' is not a bin of yours",
+        "no move of yours to undo",
+        "Free turn: A moves again.",
+        "Bin 2 is empty",
+        "Hint: play bin 1. Final margins: bin 1: +2.",
+        "Undone.",
+        "A captures 2 stones!",
+        "B sweeps up the last 1 stone.",
+        "A wins, 3 to 1",
+    ):
+        assert expected in text
+    assert records.read(tmp_path / "game.jsonl")[0].moves == (1, 0)
+
+
+def test_undo_takes_back_the_reply_too_and_end_of_input_leaves_cleanly(mancala, typing, tmp_path):
+    typing("1", "undo", "3")
+    text = mancala("play", "--record", "game.jsonl")
+    (game,) = records.read(tmp_path / "game.jsonl")
+    assert (game.players, game.moves) == (("human", "pretrained:simulations=400"), (2,))
+    assert "B sows" in text
+    assert "unfinished" in text
+
+
+def test_ctrl_c_leaves_cleanly_and_alphabeta_stands_in(mancala, monkeypatch):
+    def interrupt(prompt):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("builtins.input", interrupt)
+    text = mancala("play", "--seat", "b", "--rules", "pits=3")
+    assert "A (red): alphabeta" in text
+    assert "A sows" in text
+
+
+def test_version_1_records_replay_as_text_and_as_a_gif(mancala, tmp_path):
+    path = FIXTURES / "games-v1.jsonl"
+    saved = json.loads(path.read_text().splitlines()[1])
+    text = mancala("replay", path, "--game", 2)
+    assert f"Move {len(saved['moves'])} of {len(saved['moves'])}" in text
+    assert "{1} to {0}".format(*sorted(saved["result"]["scores"])) in text
+    mancala("replay", path, "--game", 2, "--gif", "game.gif")
+    with Image.open(tmp_path / "game.gif") as gif:
+        assert gif.n_frames == len(saved["moves"]) + 1
+    assert "holds 2" in mancala.refusal("replay", path, "--game", 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"moves": [9]}, "0 to 2"),
+        ({"moves": []}, "recorded result"),
+        ({"version": 2}, "upgrade"),
+        ({"start": 3}, "position"),
+    ],
+)
+def test_a_bad_record_is_named(mancala, tmp_path, change, cause):
+    line = (FIXTURES / "games-v1.jsonl").read_text().splitlines()[0]
+    (tmp_path / "bad.jsonl").write_text(f"{line}\n{json.dumps(json.loads(line) | change)}")
+    assert "line 2" in mancala.refusal("replay", "bad.jsonl")
+    assert cause in mancala.err
+
+
+def test_recording_adds_to_games_and_touches_no_other_file(mancala, tmp_path):
+    (tmp_path / "games.jsonl").write_text((FIXTURES / "games-v1.jsonl").read_text().strip())
+    mancala("tournament", "greedy", "random", "--games", 4, "--record", "games.jsonl")
+    assert len(records.read(tmp_path / "games.jsonl")) == 6
+    (tmp_path / "notes.txt").write_text("precious")
+    mancala.refusal("evaluate", "greedy", "--record", "notes.txt")
+    assert (tmp_path / "notes.txt").read_text() == "precious"
+
+
+def test_gymnasiums_record_video(tmp_path):
+    from moviepy import VideoFileClip
+
+    env = gymnasium.make("mancala_env:Mancala-v0", render_mode="rgb_array", max_moves=6, seat=0)
+    env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"))
+    (_, info), done, steps = env.reset(seed=0), False, 0
+    while not done:
+        *_, done, info = env.step(info["action_mask"].argmax())
+        steps += 1
+    env.close()
+    with VideoFileClip(next((tmp_path / "videos").glob("*.mp4"))) as clip:
+        assert (clip.size, round(clip.duration * clip.fps)) == ([672, 320], steps + 1)

@@ -1,0 +1,169 @@
+import json
+import pickle
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import reference
+from mancala_agents import Solver, SolverTimeout, make_agent
+from mancala_agents.solver import endgame
+from mancala_agents.solver import engine as solver
+from mancala_agents.solver.ranking import position_count
+from mancala_env import Rules, State
+from mancala_env.compiled import threads
+from support import start, wait_for
+
+# From Irving, Donkers and Uiterwijk, "Solving Kalah" (2000), by pits and then by stones from 1.
+OUTCOMES = {1: "DLWLWD", 2: "WLLLWW", 3: "DWWWWL"}
+MARGINS = {4: [2, 6, 8, 2, 2, 0], 5: [0, 0, 8], 6: [2, 10]}
+
+
+@pytest.fixture
+def small_endgames(monkeypatch):
+    """Keep the endgame table from answering everything, so that the search is what is tested."""
+    monkeypatch.setattr(endgame, "SMALL", 400)
+    monkeypatch.setattr(solver, "_ENDGAME_SHARE", 0.1)
+
+
+@pytest.mark.parametrize("variant", reference.SOLVABLE, ids=reference.variant_id)
+@pytest.mark.parametrize("searching", [False, True], ids=["table", "search"])
+def test_equals_brute_force(variant, searching, request):
+    if searching:
+        request.getfixturevalue("small_endgames")
+    rng = np.random.default_rng(0)
+    for pits, stones in [(1, 5), (2, 4), (3, 2), (4, 1)]:
+        rules = Rules(pits, stones, **variant)
+        exact = Solver(rules)
+        for board, player in reference.random_positions(rules, rng, 2):
+            state, expected = (
+                State(rules, board, player),
+                reference.action_values(rules, board, player),
+            )
+            assert exact.value(state) == max(expected.values())
+            assert exact.action_values(state) == expected
+
+
+@pytest.mark.parametrize(
+    "board",
+    [
+        (0, 0, 0, 0, 0, 1, 1, 1, 9, 0, 0, 0, 0, 0, 2, 0, 1, 7),
+        (0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 200, 0),
+        (130, 0, 125, 0),
+    ],
+)
+def test_extreme_positions(board, small_endgames):
+    rules = Rules(len(board) // 2 - 1)
+    assert Solver(rules, memory_mb=1).value(State(rules, board)) == reference.value(rules, board, 0)
+
+
+def test_published_values():
+    for pits, outcomes in OUTCOMES.items():
+        for stones, outcome in enumerate(outcomes, 1):
+            value = Solver(Rules(pits, stones)).value(State.initial(Rules(pits, stones)))
+            assert "DWL"[np.sign(value)] == outcome
+    for pits, margins in MARGINS.items():
+        for stones, margin in enumerate(margins, 1):
+            assert Solver(Rules(pits, stones)).value(State.initial(Rules(pits, stones))) == margin
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_cmancalas_opening_book_in_little_memory(count):
+    rules = Rules(stones=3, empty_capture=False)
+    with threads.limited(count):
+        values = Solver(rules, memory_mb=64).action_values(State.initial(rules))
+    assert list(values.values()) == [-14, -16, -10, -2, 2, 0]
+
+
+def test_a_finished_game_is_worth_its_margin():
+    end = State.parse("0,0,0,0,0,0,20/0,0,0,0,2,3,23/B")
+    assert (pickle.loads(pickle.dumps(Solver())).value(end), Solver().action_values(end)) == (8, {})
+
+
+def test_perfect_plays_at_random_among_the_best_moves():
+    rules, rng = Rules(3, 2), np.random.default_rng(0)
+    agent = make_agent("perfect", rules)
+    for board, player in reference.random_positions(rules, rng, 6):
+        values = reference.action_values(rules, board, player)
+        best = {action for action, value in values.items() if value == max(values.values())}
+        assert set(agent.act(np.array([reference.view(rules, board, player)] * 40), rng)) == best
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="for ever"):
+        Solver("sow_store=false")
+    with pytest.raises(ValueError, match="rules"):
+        Solver().value(State.initial("free_turns=false"))
+
+
+def test_a_time_limit_gives_true_bounds_and_no_guess():
+    rules = Rules(stones=5)
+    with pytest.raises(SolverTimeout) as stop:
+        Solver(rules, seconds=0.3, memory_mb=8).value(State.initial(rules))
+    low, high = stop.value.bounds
+    assert low <= 12 <= high
+    assert low < high
+
+
+def test_solve_prints_a_line_that_reaches_the_value(mancala):
+    solved = mancala.json("solve", "--rules", "pits=4,stones=3")
+    state = State.initial("pits=4,stones=3")
+    for number in solved["line"]:
+        state = state.play(number - 1 - 4 * state.player)
+    assert state.is_over
+    assert state.scores[0] - state.scores[1] == solved["value"] == 8
+    text = mancala("solve", "0,0,0,0,0,1,20/0,0,0,0,2,1,24/B")
+    assert "for B under perfect play: +6" in text
+    assert "B 12 11 12" in text
+
+
+def test_solve_out_of_time(mancala):
+    arguments = "solve", "--rules", "empty_capture=false", "--seconds", 0.3, "--memory-mb", 8
+    solved = mancala.json(*arguments)
+    assert (solved["exact"], solved["value"]) == (False, None)
+    for move, truth in zip(solved["moves"], [-14, -10, 8, -2, -8, 4], strict=True):
+        assert move["low"] <= truth <= move["high"]
+    assert "Out of time" in mancala(*arguments)
+
+
+def test_ctrl_c_reports_the_bounds(tmp_path, monkeypatch):
+    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path))
+    process = start("solve", "--rules", "stones=5", "--memory-mb", 16, "--json")
+    wait_for(lambda: list(tmp_path.glob("*.npy")))
+    process.send_signal(signal.SIGINT)
+    solved = json.loads(process.communicate(timeout=60)[0])
+    assert (process.returncode, solved["exact"]) == (130, False)
+    assert solved["low"] <= 12 <= solved["high"]
+
+
+def test_the_cached_table_survives_rivals_kills_and_damage(tmp_path, monkeypatch):
+    rules = Rules(4)
+    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "calm"))
+    expected = endgame.load(rules, 20)
+    assert len(expected) == position_count(4, 20) > endgame.SMALL
+
+    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "rough"))
+    path = endgame.cache_path(rules)
+    code = "from mancala_agents.solver.endgame import *; load(Rules(4), {})"
+    doomed = subprocess.Popen([sys.executable, "-c", code.format(40)])
+    wait_for(path.with_suffix(".lock").exists)
+    doomed.kill()
+    doomed.wait()
+    rivals = [subprocess.Popen([sys.executable, "-c", code.format(stones)]) for stones in (18, 20)]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert np.array_equal(np.load(path), expected)
+    assert isinstance(endgame.load(rules, 19).base.base, np.memmap)
+    for kept in (len(expected) // 2, 20, 0):
+        cut = path.read_bytes()[:kept]
+        path.unlink()
+        path.write_bytes(cut)
+        assert np.array_equal(endgame.load(rules, 18), expected[: position_count(4, 18)])
+
+
+def test_solving_needs_no_writable_cache(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.warns(UserWarning, match="cannot be kept"):
+        assert Solver(Rules(4, 6)).value(State.initial(Rules(4, 6))) == 0

@@ -1,0 +1,194 @@
+import shutil
+import signal
+
+import numpy as np
+import pytest
+import torch
+
+import reference
+from mancala_agents import evaluate
+from mancala_agents.boards import pack
+from mancala_agents.network import checkpoint
+from mancala_agents.network.forward import STONES_PER_UNIT, Architecture, Network
+from mancala_env import Rules
+from mancala_training.config.inputs import load_inputs
+from mancala_training.config.yaml_files import load_config
+from mancala_training.learners.alphazero.learner import AlphaZero
+from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.torch_network import Trunk, to_arrays
+from mancala_training.run import folder as run_folder
+from support import FIXTURES, TINY, start, wait_for, weights
+
+pytestmark = pytest.mark.filterwarnings("ignore:this board has only")
+both = pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+
+
+def arguments(algorithm, out, **settings):
+    pairs = {"algorithm": algorithm, **settings}
+    return ["train", TINY, "--out", out, *(f"--set={key}={value}" for key, value in pairs.items())]
+
+
+def logged_steps(folder):
+    return [row["steps"] for row in run_folder.read_metrics(folder)]
+
+
+@both
+def test_a_run_folder_and_exact_continuation(mancala, tmp_path, algorithm):
+    assert "alphabeta:depth=8" in mancala(*arguments(algorithm, "whole", steps=4096))
+    names = {path.name.partition(".out.")[0] for path in (tmp_path / "whole").iterdir()}
+    assert names >= {
+        "config.yaml",
+        "metrics.csv",
+        "events",
+        "best.safetensors",
+        "last.safetensors",
+        "report.html",
+    }
+    rows = run_folder.read_metrics(tmp_path / "whole")
+    best = max(reversed(rows), key=lambda row: row["score_vs_random"])
+    assert checkpoint.load(tmp_path / "whole").steps == best["steps"]
+
+    mancala(*arguments(algorithm, "parts", steps=2048))
+    half = weights("parts/last.safetensors")
+    mancala("train", "--resume", "parts", "--set", "steps=4096")
+    for name in ("last", "best"):
+        assert weights(f"parts/{name}.safetensors") == weights(f"whole/{name}.safetensors")
+    assert half != weights("parts/last.safetensors")
+    assert logged_steps(tmp_path / "parts") == [0, 1024, 2048, 3072, 4096]
+
+    mancala(*arguments(algorithm, "other", seed=1))
+    assert weights("other/last.safetensors") != half
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "blow"),
+    [("ppo", signal.SIGKILL), ("alphazero", signal.SIGKILL), ("ppo", signal.SIGINT)],
+)
+def test_resuming_after_a_blow(mancala, tmp_path, algorithm, blow):
+    process = start(*arguments(algorithm, "hit", steps=10**9), cwd=tmp_path)
+    try:
+        wait_for(
+            lambda: (
+                (tmp_path / "hit/metrics.csv").exists() and len(logged_steps(tmp_path / "hit")) > 1
+            )
+        )
+        process.send_signal(signal.SIGSTOP)
+        assert "in use" in mancala.refusal("train", "--resume", "hit")
+        process.send_signal(blow)
+        process.send_signal(signal.SIGCONT)
+        errors = process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    if blow == signal.SIGINT:
+        assert (process.returncode, "mancala train --resume hit" in errors) == (130, True)
+    steps = int(logged_steps(tmp_path / "hit")[-1]) + 3072
+    mancala("train", "--resume", "hit", "--set", f"steps={steps}")
+    mancala(*arguments(algorithm, "calm", steps=steps))
+    assert weights("hit/last.safetensors") == weights("calm/last.safetensors")
+    assert logged_steps(tmp_path / "hit") == logged_steps(tmp_path / "calm")
+
+
+def test_a_save_that_fails_halfway_leaves_the_last_one(mancala, tmp_path, monkeypatch):
+    shutil.copytree(FIXTURES / "run-v1-ppo", "run")
+    before = (tmp_path / "run/resume.safetensors").read_bytes()
+
+    def disk_full(_descriptor):
+        raise OSError("no space left")
+
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(OSError, match="no space"):
+        run_folder.save_snapshot(tmp_path / "run", {"other": np.zeros(9)})
+    assert (tmp_path / "run/resume.safetensors").read_bytes() == before
+
+
+@both
+def test_version_1_runs_resume_and_are_never_overwritten(mancala, tmp_path, algorithm):
+    shutil.copytree(FIXTURES / f"run-v1-{algorithm}", "run")
+    assert "--resume run" in mancala.refusal(*arguments(algorithm, "run"))
+    assert "only steps" in mancala.refusal("train", "--resume", "run", "--seed", 4)
+    mancala("train", "--resume", "run", "--set", "steps=3072")
+    assert logged_steps(tmp_path / "run") == [0, 1024, 2048, 3072]
+    config = tmp_path / "run/config.yaml"
+    config.write_text(config.read_text().replace("width: 8", "width: 16"))
+    assert "'network'" in mancala.refusal("train", "--resume", "run")
+
+
+@pytest.mark.parametrize(("algorithm", "least"), [("alphazero", 0.98), ("ppo", 0.85)])
+def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least):
+    rules = Rules(3, 2)
+    mancala("positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100)
+    settings = {
+        "network.width": 48,
+        "evaluation.every": 10**6,
+        "alphazero.games": 128,
+        "alphazero.batch_size": 256,
+        "alphazero.buffer_size": 8000,
+        "alphazero.learning_rate": 0.01,
+        "alphazero.random_moves": 0.6,
+        "ppo.games": 128,
+        "ppo.learning_rate": 0.005,
+        "ppo.entropy_weight": 0.05,
+        "ppo.random_opening": 5,
+    }
+    mancala(*arguments(algorithm, "run", steps=100_000, **settings))
+    result = evaluate(
+        tmp_path / "run/last.safetensors", ["perfect"], games=40, positions="solved.jsonl"
+    )
+    chance = evaluate("random", [], rules=rules, positions="solved.jsonl")
+    assert chance.grade.overall.outcome_kept.value < 0.65
+    assert result.grade.overall.outcome_kept.value >= least
+    (match,) = result.matches
+    assert match.score.value >= least - 0.5
+    assert min(match.as_a.wins, match.as_b.wins) > 0
+
+
+@pytest.mark.parametrize("variant", reference.VARIANTS, ids=reference.variant_id)
+def test_alphazero_values_are_true_near_the_end_in_every_variant(variant):
+    config = load_config(TINY, {"rules": {"pits": 2, "stones": 2, **variant}})
+    learner = AlphaZero(config, load_inputs(config), "cpu", Stopwatch())
+    assert np.isfinite(list(learner.advance().values())).all()
+    replay, checked = learner.snapshot()["replay"], 0
+    for counts, values in zip(replay["counts"].tolist(), replay["action_values"], strict=True):
+        board = (*counts[:2], 0, *counts[2:], 0)
+        for action in reference.legal(config.rules, board, 0):
+            after, _ = reference.play(config.rules, board, 0, action)
+            if reference.is_over(config.rules, after):
+                assert values[action] == reference.lead(config.rules, after, 0)
+                checked += 1
+    assert checked
+
+
+def test_training_logs_the_distance_from_perfect_and_can_start_from_pretrained(mancala, tmp_path):
+    settings = {
+        "start_from": "pretrained",
+        "network": "{}",
+        "rules": "{}",
+        "steps": 1,
+        "alphazero.learning_rate": 1e-5,
+    }
+    mancala(*arguments("alphazero", "run", **settings))
+    for row in run_folder.read_metrics(tmp_path / "run"):
+        assert row["regret"] < 1
+        assert 0.8 < row["optimal"] < row["outcome_kept"] < 1
+
+
+def test_the_numpy_network_equals_the_torch_one():
+    architecture = Architecture(6, 16, 2)
+    trunk, policy, value = Trunk(architecture), torch.nn.Linear(16, 6), torch.nn.Linear(16, 1)
+    layers = torch.nn.ModuleDict({**dict(trunk.named_children()), "policy": policy, "value": value})
+    boards = np.random.default_rng(0).integers(0, 19, (50, 14))
+    ours = Network(architecture, to_arrays(layers.state_dict()))(pack(boards, 6))
+    features = trunk(torch.tensor(np.delete(boards, [6, 13], axis=1)))
+    theirs = torch.cat([policy(features), value(features) * STONES_PER_UNIT], dim=1)
+    np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
+
+
+def test_the_whole_batch_path_that_a_gpu_takes_gives_the_same_search():
+    from mancala_agents.players import guided
+
+    config = load_config(TINY)
+    learner = AlphaZero(config, load_inputs(config), "cpu", Stopwatch())
+    positions = pack(np.random.default_rng(0).integers(1, 4, (1500, 8)), 3)
+    sharded = guided.search(config.rules, learner.network(), positions, 3)
+    whole = guided.search(config.rules, learner._evaluate_on_device, positions, 3, whole_batch=True)
+    np.testing.assert_allclose(whole.values, sharded.values, atol=1e-4)

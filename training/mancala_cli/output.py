@@ -1,0 +1,46 @@
+"""Results, as tables for people or JSON for programs."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from mancala_agents.evaluation.evaluate import Evaluation
+from mancala_agents.printing import console, printable, say
+from mancala_agents.reports import tables
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, indent=2))
+
+
+def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(head):
+        table.add_column(printable(name), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    say()
+    say(title, "bold")
+    console().print(table)
+
+
+def print_evaluation(result: Evaluation) -> None:
+    say(f"{result.agent}, under the rules {result.rules}. Brackets hold 95% intervals.")
+    if result.matches:
+        print_table(*tables.matches(result.matches))
+        print_table(*tables.by_seat(result.matches))
+    if result.grade:
+        print_table(*tables.phases(result.grade))
+        if result.grade.blunders:
+            print_table(*tables.blunders(result.grade))
+    if held := result.against_perfect:
+        say()
+        say(tables.held(held), "bold")
+        if held.slips:
+            print_table(*tables.slips(held))
+    for note in result.notes:
+        say()
+        say(note)

@@ -1,0 +1,64 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mancala_cli import options
+
+
+def play(
+    agents: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[AGENT]",
+            help="Your opponent; --web takes several. Default: pretrained with search, or "
+            "alpha-beta where no weights fit the rules.",
+        ),
+    ] = None,
+    seat: Annotated[
+        str, Option(metavar="A|B|random|both", help="Your seat; both is for two people.")
+    ] = "A",
+    first: Annotated[str, Option(metavar="A|B", help="Who moves first.")] = "A",
+    web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="For --web; 0 takes any free port.")
+    ] = 8765,
+    record: options.Record = None,
+    rules: options.RulesText = None,
+    seed: options.OptionalSeed = None,
+) -> None:
+    """Play against an agent, in the terminal or in a browser."""
+    import numpy as np
+
+    from mancala_agents.evaluation.contest import check_record_file
+    from mancala_agents.evaluation.match import Entrant
+    from mancala_agents.play.advice import default_opponent
+    from mancala_agents.players.specs import make_agent, rules_for
+    from mancala_env import State
+    from mancala_env.errors import InputError, one_of
+    from mancala_training import extras
+
+    letters = {"a": "A", "0": "A", "b": "B", "1": "B"}
+    seat, first = (letters.get(word.lower(), word.lower()) for word in (seat, first))
+    one_of("--seat", seat, "A", "B", "random", "both")
+    one_of("--first", first, "A", "B")
+    if agents and not web and (len(agents) > 1 or seat == "both"):
+        raise InputError("the terminal takes one opponent, and none with --seat both")
+    if web:
+        extras.require("web")
+    check_record_file(record)
+    start = State.initial(rules_for(agents or [], rules), "AB".index(first))
+    specs = agents or [default_opponent(start.rules)]
+    opponent, *_ = (Entrant(spec, make_agent(spec, start.rules)) for spec in specs)
+    rng = np.random.default_rng(seed)
+    if seat == "random":
+        seat = "AB"[rng.integers(2)]
+    people = [seat in (name, "both") for name in "AB"]
+    if web:
+        from mancala_agents.play.api import Api
+        from mancala_agents.play.web import serve
+
+        serve(Api(start, specs, people, rng, record), port)
+    else:
+        from mancala_agents.play.terminal_game import play_game
+
+        play_game(start, [None if person else opponent for person in people], rng, record)

@@ -1,0 +1,104 @@
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from mancala_cli import options
+
+if TYPE_CHECKING:
+    from mancala_agents.solver.bounds import Bounds
+    from mancala_agents.solver.engine import Analysis
+
+
+def solve(
+    position: Annotated[
+        str | None, Argument(help="Like 4,4,4,4,4,4,0/4,4,4,4,4,4,0/A. Default: the start.")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Stop then, and report the bounds proved so far.")
+    ] = None,
+    memory_mb: options.Memory = 2048,
+    rules: options.RulesText = None,
+    json: options.Json = False,
+) -> None:
+    """Give the exact value of each move, and a perfect line."""
+    from mancala_agents.solver.engine import Analysis, Engine, check_seconds
+    from mancala_cli import output
+    from mancala_env import State
+
+    state = State.initial(rules) if position is None else State.parse(position, rules)
+    check_seconds(seconds)
+    engine, analysis, interrupted = Engine(state.rules, memory_mb), Analysis.of(state), False
+    try:
+        engine.analyse(analysis, seconds, line=True)
+    except KeyboardInterrupt:
+        interrupted = True
+    found = _as_data(analysis)
+    if json:
+        output.print_json(found)
+    else:
+        _print(analysis, found, "Interrupted" if interrupted else "Out of time")
+    if interrupted:
+        raise Exit(130)
+
+
+def _as_data(analysis: "Analysis") -> dict[str, Any]:
+    from mancala_env.game.state import bin_number
+
+    def proved(bounds: "Bounds") -> dict[str, int | None]:
+        return {
+            "value": bounds.low if bounds.exact else None,
+            "low": bounds.low,
+            "high": bounds.high,
+        }
+
+    start = end = analysis.state
+    pits, line = start.rules.pits, []
+    for action in analysis.line:
+        line.append(bin_number(pits, end.player, action))
+        end = end.play(action)
+    return {
+        "rules": str(start.rules),
+        "position": str(start),
+        "exact": all(each.exact for each in (analysis.value, *analysis.actions.values())),
+        **proved(analysis.value),
+        "moves": [
+            {"bin": bin_number(pits, start.player, action), "action": action, **proved(bounds)}
+            for action, bounds in analysis.actions.items()
+        ],
+        "line": line,
+        "line_complete": end.is_over,
+    }
+
+
+def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> None:
+    from itertools import groupby
+
+    from mancala_agents.printing import say, show_board
+    from mancala_cli import output
+    from mancala_env.game.state import PLAYER_NAMES
+
+    def margin(proved: dict[str, Any]) -> str:
+        if proved["value"] is None:
+            return f"between {proved['low']:+d} and {proved['high']:+d}"
+        return f"{proved['value']:+d}"
+
+    state = analysis.state
+    show_board(state)
+    if state.is_over:
+        return
+    if not (found["exact"] and found["line_complete"]):
+        say(f"{why_unfinished}. This is what has been proved so far.", "yellow")
+    say(
+        f"Final margin for {PLAYER_NAMES[state.player]} under perfect play: {margin(found)}", "bold"
+    )
+    best = found["value"]
+    rows = [
+        (move["bin"], margin(move), "best" if best is not None and move["value"] == best else "")
+        for move in found["moves"]
+    ]
+    output.print_table("After each move", ("bin", "final margin", ""), rows)
+    if found["line"]:
+        turns = groupby(found["line"], key=lambda number: number > state.rules.pits)
+        text = ", ".join(f"{PLAYER_NAMES[seat]} {' '.join(map(str, bins))}" for seat, bins in turns)
+        say()
+        say(f"A perfect line, in bins: {text}{'' if found['line_complete'] else ', ...'}")

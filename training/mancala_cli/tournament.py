@@ -1,0 +1,56 @@
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mancala_cli import options
+
+
+def tournament(
+    agents: Annotated[list[str], Argument(help=options.SPECS)],
+    games: Annotated[int, Option(metavar="N", help="For each pairing.")] = 200,
+    grade: Annotated[
+        bool | None, Option(help="Grade each agent against the solver. Default: with --report.")
+    ] = None,
+    opening_moves: options.OpeningMoves = 3,
+    report: options.Report = None,
+    record: options.Record = None,
+    cluster: options.Cluster = None,
+    rules: options.RulesText = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Play a round robin and fit Elo ratings, with random at 0."""
+    from mancala_agents.evaluation.tournament import tournament
+    from mancala_agents.printing import say
+    from mancala_agents.reports import tables
+    from mancala_agents.storage.files import check_writable
+    from mancala_cli import output
+    from mancala_training.cluster import connected
+    from mancala_training.run import folder as run_folder
+
+    if report:
+        check_writable(report)
+    curves = run_folder.curves_of(agents) if report else {}
+    with connected(cluster) as executor:
+        result = tournament(
+            agents,
+            rules=rules,
+            games=games,
+            seed=seed,
+            opening_moves=opening_moves,
+            grade=bool(report) if grade is None else grade,
+            record=record,
+            executor=executor,
+        )
+    if json:
+        output.print_json(asdict(result))
+    else:
+        say(f"Under the rules {result.rules}. Brackets hold 95% intervals.")
+        output.print_table(*tables.matches(result.matches, both_names=True))
+        output.print_table(*tables.by_seat(result.matches, both_names=True))
+        output.print_table(*tables.standings(result.standings))
+    if report:
+        from mancala_agents.reports.page import write_tournament_report
+
+        write_tournament_report(report, result, curves)

@@ -1,0 +1,121 @@
+"""Every key of a training config, with its default. docs/training.md explains each."""
+
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+
+from mancala_env.game.rules import Rules, as_rules
+
+DEFAULT_MINUTES = 10.0
+
+
+def _number(value: Any) -> Any:
+    """Read quoted numbers such as "1e6", and keep `true` from passing for 1."""
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, not {str(value).lower()}")
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
+    return value
+
+
+def _listed(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(_number)]
+Real = Annotated[float, BeforeValidator(_number)]
+Count = Annotated[Whole, Field(ge=1, le=10**15)]
+Positive = Annotated[Real, Field(gt=0)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+Specs = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_defaults(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+
+class NetworkConfig(Section):
+    width: Whole = Field(default=256, ge=4, le=4096)
+    blocks: Whole = Field(default=3, ge=0, le=32)
+
+
+class EvaluationConfig(Section):
+    every: Count = 500_000
+    games: Whole = Field(default=100, ge=2, le=10_000, multiple_of=2)
+    against: Specs = Field(default=["random", "alphabeta:depth=4"], min_length=1)
+    positions: str | None = None
+
+
+class PPOConfig(Section):
+    games: Whole = Field(default=1024, ge=1, le=65_536)
+    rollout_steps: Whole = Field(default=16, ge=2, le=4096)
+    batch_size: Whole = Field(default=2048, ge=2, le=1_000_000)
+    epochs: Whole = Field(default=2, ge=1, le=100)
+    learning_rate: Positive = 1e-3
+    learning_rate_half_life: Count = 4_000_000
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.8
+    clip_range: Positive = 0.2
+    entropy_weight: Real = Field(default=0.01, ge=0)
+    value_weight: Real = Field(default=0.5, ge=0)
+    random_opening: Whole = Field(default=4, ge=0, le=1000)
+    pool_size: Whole = Field(default=4, ge=1, le=256)
+    snapshot_every: Count = 100_000
+    scripted_opponents: Specs = []
+    scripted_share: Share = 0.2
+
+
+class AlphaZeroConfig(Section):
+    games: Whole = Field(default=1024, ge=1, le=262_144)
+    simulations: Whole = Field(default=8, ge=1, le=1024)
+    random_moves: Share = 0.35
+    other_stones: Annotated[list[Whole], BeforeValidator(_listed)] = []
+    buffer_size: Whole = Field(default=200_000, ge=1, le=50_000_000)
+    batch_size: Whole = Field(default=2048, ge=1, le=1_000_000)
+    reuse: Real = Field(default=1.5, gt=0, le=1000)
+    learning_rate: Positive = 2.5e-3
+    learning_rate_half_life: Count = 6_000_000
+
+
+class Config(Section):
+    algorithm: Annotated[Literal["ppo", "alphazero"], BeforeValidator(_lower_case)] = "ppo"
+    rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
+    seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
+    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)] = "auto"
+    threads: Annotated[Whole, Field(ge=1, le=1024)] | None = None
+    steps: Count | None = None
+    minutes: Positive | None = None
+    start_from: str | None = None
+    network: NetworkConfig = NetworkConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+    ppo: PPOConfig = PPOConfig()
+    alphazero: AlphaZeroConfig = AlphaZeroConfig()
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.steps is None and self.minutes is None:
+            object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        if "alphazero" in self.model_fields_set and "algorithm" not in self.model_fields_set:
+            raise ValueError("the alphazero section needs the line `algorithm: alphazero`")
+        for stones in self.alphazero.other_stones:
+            Rules(self.rules.pits, stones)
+        if self.ppo.games * self.ppo.rollout_steps % self.ppo.batch_size == 1:
+            raise ValueError("ppo.batch_size leaves a last batch of one step, too few to normalise")
+        return self
+
+    def resolved(self) -> dict[str, Any]:
+        """Plain data with every key that applies to the chosen algorithm."""
+        unused = "alphazero" if self.algorithm == "ppo" else "ppo"
+        keys = self.model_dump(exclude={unused, "rules"})
+        return {"algorithm": self.algorithm, "rules": dict(vars(self.rules))} | keys

@@ -1,0 +1,68 @@
+"""The opponents in self-play: frozen past selves, and scripted agents if the config names any."""
+
+import numpy as np
+
+from mancala_agents.boards import pack
+from mancala_agents.evaluation.match import Entrant
+from mancala_agents.network.forward import Network
+from mancala_env.agent import checked_act
+from mancala_env.arrays import Integers
+from mancala_training.config.schema import PPOConfig
+from mancala_training.learners.interface import Snapshot, Stopwatch
+
+
+class Pool:
+    """A game keeps the opponent that it began with, even once that one has left the pool."""
+
+    def __init__(self, config: PPOConfig, scripted: list[Entrant], stopwatch: Stopwatch) -> None:
+        self._config, self._scripted, self._stopwatch = config, scripted, stopwatch
+        self.selves: dict[int, Network] = {}
+        self.seated = np.zeros(config.games, np.int64)  # A key of `selves`, or -1 - scripted index.
+
+    def add(self, network: Network) -> None:
+        newest = max(self.selves, default=-1) + 1
+        self.selves[newest] = network
+        self.selves = {
+            key: past
+            for key, past in self.selves.items()
+            if key > newest - self._config.pool_size or key in self.seated
+        }
+
+    def begin(self, rows: Integers, rng: np.random.Generator) -> None:
+        chosen = rng.choice(sorted(self.selves)[-self._config.pool_size :], len(rows))
+        if self._scripted:
+            scripted = -1 - rng.integers(len(self._scripted), size=len(rows))
+            chosen = np.where(rng.random(len(rows)) < self._config.scripted_share, scripted, chosen)
+        self.seated[rows] = chosen
+
+    def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
+        actions, seated = np.empty(len(rows), np.int64), self.seated[rows]
+        with self._stopwatch("opponents"):
+            for key in np.unique(seated).tolist():
+                theirs = seated == key
+                if key < 0:
+                    name, agent = self._scripted[-1 - key]
+                    actions[theirs] = checked_act(agent, name, boards[theirs], rng)
+                else:
+                    actions[theirs] = _sample(self.selves[key], boards[theirs], rng)
+        return actions
+
+    def snapshot(self) -> Snapshot:
+        return {
+            "selves": {key: past.weights for key, past in self.selves.items()},
+            "seated": self.seated,
+        }
+
+    def restore(self, snapshot: Snapshot) -> None:
+        architecture = next(iter(self.selves.values())).architecture
+        self.selves = {
+            int(key): Network(architecture, weights) for key, weights in snapshot["selves"].items()
+        }
+        self.seated[:] = snapshot["seated"]
+
+
+def _sample(network: Network, boards: Integers, rng: np.random.Generator) -> Integers:
+    """Draw from the policy, as the learner does, so that games stay varied."""
+    pits = network.architecture.pits
+    scores = network(pack(boards, pits))[:, :pits] + rng.gumbel(size=(len(boards), pits))
+    return np.asarray(np.where(boards[:, :pits] > 0, scores, -np.inf).argmax(axis=1))

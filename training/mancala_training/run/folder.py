@@ -1,0 +1,99 @@
+"""The files of a run. See docs/formats.md."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from mancala_agents.network.checkpoint import Arrays, read_arrays, write_arrays
+from mancala_agents.players import specs
+from mancala_agents.storage.files import read_text, write_text
+from mancala_env.errors import InputError
+from mancala_training.learners.interface import Snapshot
+
+CONFIG, METRICS, RESUME, REPORT = "config.yaml", "metrics.csv", "resume.safetensors", "report.html"
+LOCK = ".lock"
+FORMAT, FORMAT_VERSION = "mancala-run", 1
+Row = dict[str, float]
+
+
+def unused_folder(name: str) -> Path:
+    return next(path for n in count(1) if not (path := Path("runs", f"{name}-{n}")).exists())
+
+
+def require_unused(folder: Path) -> None:
+    if (folder / CONFIG).exists():
+        raise InputError(
+            f"{folder} already holds a run. Choose another --out, or continue it with "
+            f"`mancala train --resume {folder}`."
+        )
+    ours = (LOCK, CONFIG + ".tmp")  # All that a run killed at its very start can have left.
+    if folder.exists() and (folder.is_file() or any(f.name not in ours for f in folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder")
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process") from None
+    with lock:
+        yield
+
+
+def save_snapshot(folder: Path, snapshot: Snapshot) -> None:
+    """Arrays become tensors, and the tree around them JSON, so that nothing is pickled."""
+    arrays: Arrays = {}
+
+    def set_aside(array: Any) -> dict[str, str]:
+        arrays[name := str(len(arrays))] = np.asarray(array)
+        return {"$array": name}
+
+    tree = json.dumps(snapshot, default=set_aside)
+    metadata = {"format": FORMAT, "version": str(FORMAT_VERSION), "tree": tree}
+    write_arrays(folder / RESUME, arrays, metadata)
+
+
+def load_snapshot(folder: Path) -> Snapshot | None:
+    if not (folder / RESUME).exists():
+        return None
+    arrays, metadata = read_arrays(folder / RESUME, FORMAT, FORMAT_VERSION)
+    snapshot: Snapshot = json.loads(
+        metadata["tree"], object_hook=lambda node: arrays.get(node.get("$array", ""), node)
+    )
+    return snapshot
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(path, text.getvalue())
+
+
+def read_metrics(folder: Path) -> list[Row]:
+    rows = csv.DictReader(io.StringIO(read_text(folder / METRICS, 1 << 28)))
+    try:
+        return [{key: float(value) for key, value in row.items() if value} for row in rows]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{folder / METRICS}, line {rows.line_num}: {error}") from None
+
+
+def curves_of(agents: Sequence[str]) -> dict[str, list[Row]]:
+    """The learning curves of those agents that are run folders."""
+    folders = {agent: specs.run_folder(agent) for agent in agents}
+    return {
+        agent: read_metrics(folder)
+        for agent, folder in folders.items()
+        if folder and (folder / METRICS).exists()
+    }

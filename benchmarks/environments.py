@@ -56,8 +56,8 @@ def openspiel_rate():
     return trial
 
 
-def openspiel_replay_rate():
-    game, scripts = pyspiel.load_game("mancala"), []
+def openspiel_replay_rate(name="mancala"):
+    game, scripts = pyspiel.load_game(name), []
     for _ in range(1000):
         state = game.new_initial_state()
         while not state.is_terminal():
@@ -105,3 +105,6 @@ if __name__ == "__main__":
     )
     native, sync = vector_rate("vector_entry_point", 300), vector_rate("sync", 4)
     compare("make_vec with 4,096 games, against SyncVectorEnv", native, sync, 100)
+    batch = batch_rate(mancala_env.BatchEnv(4096, rules="oware"), 1000)
+    work = "BatchEnv(4096).step on Oware, against OpenSpiel with its moves chosen beforehand"
+    compare(work, batch, openspiel_replay_rate("oware"), 30)

@@ -13,17 +13,17 @@ from mancala_env.compiled import threads
 from mancala_env.game.state import mover_view
 
 RULES = "empty_capture=false"  # OpenSpiel's.
-GAME = pyspiel.load_game("mancala")
+GAME, OWARE = pyspiel.load_game("mancala"), pyspiel.load_game("oware")
 
 
-def positions(count):
+def positions(count, rules=RULES, game=GAME):
     """The same early positions in both libraries."""
     rng, boards, states = random.Random(0), [], []
     for index in range(count):
-        ours, theirs = State.initial(RULES), GAME.new_initial_state()
+        ours, theirs = State.initial(rules), game.new_initial_state()
         for _ in range(index % 10):
             action = rng.choice(ours.legal_actions())
-            theirs.apply_action(action + 1 + 7 * ours.player)
+            theirs.apply_action(theirs.legal_actions()[ours.legal_actions().index(action)])
             ours = ours.play(action)
         boards.append(mover_view(ours))
         states.append(theirs)
@@ -34,8 +34,8 @@ def one_by_one(choose, things, worth=1):
     return lambda: worth * len(things) / timed(lambda: [choose(thing) for thing in things])
 
 
-def our_choice(spec):
-    agent, rng = make_agent(spec, RULES), np.random.default_rng(0)
+def our_choice(spec, rules=RULES):
+    agent, rng = make_agent(spec, rules), np.random.default_rng(0)
     return lambda board: agent.act(board[None], rng)
 
 
@@ -67,11 +67,13 @@ def tournament_rate():
 
 
 if __name__ == "__main__":
-    boards, states = positions(10)
-    evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
-    bot = pyspiel.MCTSBot(GAME, evaluator, 1.4, 5000, 1000, False, 0, False)
-    ours = one_by_one(our_choice("mcts:simulations=5000"), boards, 5000)
-    compare("mcts simulations, against MCTSBot", ours, one_by_one(bot.step, states, 5000), 5)
+    for rules, game, target in (("oware", OWARE, 3), (RULES, GAME, 9)):
+        boards, states = positions(10, rules, game)
+        evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
+        bot = pyspiel.MCTSBot(game, evaluator, 1.4, 5000, 1000, False, 0, False)
+        ours = one_by_one(our_choice("mcts:simulations=5000", rules), boards, 5000)
+        theirs = one_by_one(bot.step, states, 5000)
+        compare(f"mcts simulations under {rules}, against MCTSBot", ours, theirs, target)
     ours = one_by_one(our_choice("alphabeta:depth=8"), np.tile(boards, (20, 1)))
     theirs = one_by_one(their_alphabeta, states)
     compare("alphabeta:depth=8 moves, against alpha_beta_search", ours, theirs, 100)

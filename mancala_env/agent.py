@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import read_side, stones_at
 from mancala_env.errors import AgentError
+from mancala_env.game.kernels import Packed, legal, pit_count
+from mancala_env.game.rules import Rules, packed
 
 
 @runtime_checkable
@@ -16,11 +19,14 @@ class Agent(Protocol):
         """Choose a legal action `(N,)` for each unfinished board `(N, 2 * pits + 2)`.
 
         A board is the mover's pits, their store, the opponent's pits and the opponent's store.
+        `boards` is int64, and the agent's to change. `rules.action_masks` says what is legal.
         """
         ...
 
 
-def checked_act(agent: Agent, name: str, boards: Integers, rng: np.random.Generator) -> Integers:
+def checked_act(
+    agent: Agent, name: str, rules: Rules, boards: Integers, rng: np.random.Generator
+) -> Integers:
     """Ask for actions, and blame the agent by name for an exception or an illegal move."""
     try:
         actions = np.asarray(agent.act(boards.copy(), rng))  # The agent may write on its copy.
@@ -32,7 +38,7 @@ def checked_act(agent: Agent, name: str, boards: Integers, rng: np.random.Genera
             f"not {actions.dtype} of shape {actions.shape}"
         )
     actions = np.ascontiguousarray(actions, np.int64)
-    row = _first_illegal(boards, actions)
+    row = _first_illegal(packed(rules), boards, actions)
     if row >= 0:
         raise AgentError(
             f"agent {name!r} chose the illegal action {actions[row]} on the board "
@@ -42,9 +48,10 @@ def checked_act(agent: Agent, name: str, boards: Integers, rng: np.random.Genera
 
 
 @kernel
-def _first_illegal(boards: Integers, actions: Integers) -> int:
-    pits = boards.shape[1] // 2 - 1
+def _first_illegal(rules: Packed, boards: Integers, actions: Integers) -> int:
+    pits = pit_count(rules)
     for row in range(len(boards)):
-        if not 0 <= actions[row] < pits or boards[row, actions[row]] == 0:
+        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
+        if not (0 <= actions[row] < pits and stones_at(legal(rules, own, other), actions[row])):
             return row
     return -1

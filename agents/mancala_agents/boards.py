@@ -7,46 +7,33 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import read_side
 from mancala_env.errors import InputError
-from mancala_env.game.rules import MAX_STONES
+from mancala_env.game.kernels import Packed, legal, pit_count
+from mancala_env.game.rules import Rules, checked_boards, packed
 
 OWN, OTHER, LEAD = range(3)
 
 
-def pack(boards: NDArray[Any], pits: int) -> Integers:
+def pack(boards: NDArray[Any], rules: Rules) -> Integers:
     """Return `(N, 3)`: the mover's side, the opponent's side, and the mover's lead in stores."""
-    given = np.asarray(boards)
-    if given.ndim != 2 or given.shape[1] != 2 * pits + 2:
-        raise InputError(f"boards must have the shape (N, {2 * pits + 2}), not {given.shape}")
-    whole = given.dtype.kind in "iu" or (given.dtype.kind == "f" and (given % 1 == 0).all())
-    if not whole:
-        raise InputError("boards must hold whole numbers of stones")
-    positions = np.empty((len(given), 3), np.int64)
-    row = _pack(np.ascontiguousarray(given, np.int64), positions)
-    if row >= 0:
+    counts = checked_boards(boards, rules.pits)
+    positions = np.empty((len(counts), 3), np.int64)
+    if (row := _pack(packed(rules), counts, positions)) >= 0:
         raise InputError(
-            f"board {row}, {given[row].tolist()}, is not a game in progress: each side needs a "
-            f"stone, no count may be negative, and {MAX_STONES} is the most in all"
+            f"board {row}, {counts[row].tolist()}, is not a game in progress: it has no legal move"
         )
     return positions
 
 
 @kernel
-def _pack(boards: Integers, positions: Integers) -> int:
-    """Return the first bad row, or -1."""
-    pits = boards.shape[1] // 2 - 1
+def _pack(rules: Packed, boards: Integers, positions: Integers) -> int:
+    """Return the first finished row, or -1."""
+    pits = pit_count(rules)
     for row in range(len(boards)):
-        own = other = 0
-        own_store, other_store = boards[row, pits], boards[row, 2 * pits + 1]
-        total, bits = own_store + other_store, own_store | other_store
-        for pit in range(pits):
-            mine, theirs = boards[row, pit], boards[row, pits + 1 + pit]
-            own |= mine << (8 * pit)
-            other |= theirs << (8 * pit)
-            total += mine + theirs
-            bits |= mine | theirs
-        if bits >> 8 or total > MAX_STONES or own == 0 or other == 0:
+        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
+        if legal(rules, own, other) == 0:
             return row
         positions[row, OWN], positions[row, OTHER] = own, other
-        positions[row, LEAD] = own_store - other_store
+        positions[row, LEAD] = boards[row, pits] - boards[row, -1]
     return -1

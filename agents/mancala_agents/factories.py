@@ -13,7 +13,9 @@ from mancala_env.envs.vector_env import MancalaVectorEnv
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
     checked = Options.read(options, on_illegal="forfeit")
-    return MancalaEnv(OneOpponent(*agent_and_name(opponent, checked.rules)), seat, checked)
+    return MancalaEnv(
+        OneOpponent(*agent_and_name(opponent, checked.rules), checked.rules), seat, checked
+    )
 
 
 # `gymnasium.make` looks here for the render modes.
@@ -28,5 +30,5 @@ def make_vector_env(
     **options: Any,
 ) -> MancalaVectorEnv:
     checked = Options.read(options, on_illegal="forfeit")
-    opponents = OneOpponent(*agent_and_name(opponent, checked.rules))
+    opponents = OneOpponent(*agent_and_name(opponent, checked.rules), checked.rules)
     return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode)

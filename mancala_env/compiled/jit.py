@@ -8,34 +8,48 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.extending import overload
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _digests: dict[str, str] = {}
+# Without Numba's runtime kernels cannot allocate, and threads share no reference counts.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def track(namespace: dict[str, Any]) -> str:
-    """Digest a module's source together with that of every kernel module that it imports."""
+def track(namespace: dict[str, Any], *also: str) -> str:
+    """Digest all that a module's kernels compile in: its source, its constants and its imports.
+
+    `also` names modules whose kernels it reaches without importing them.
+    """
     name = namespace["__name__"]
     if name not in _digests:
-        imported = {
-            value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-            for value in namespace.values()
-        }
         digest = hashlib.sha256(Path(namespace["__file__"]).read_bytes())
-        for module in sorted(imported & _digests.keys()):
-            digest.update(_digests[module].encode())
+        for part in (*map(_fingerprint, namespace.values()), *map(_digests.__getitem__, also)):
+            digest.update(part.encode())
         _digests[name] = digest.hexdigest()[:12]
     return _digests[name]
+
+
+def _fingerprint(value: object) -> str:
+    if isinstance(value, int | float | np.number | np.dtype):
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return value.tobytes().hex()
+    if isinstance(value, tuple):
+        return ",".join(map(_fingerprint, value))
+    if isinstance(value, ModuleType):
+        constants = (each for name, each in vars(value).items() if name.isupper())
+        numbers = [each for each in constants if isinstance(each, int | float)]
+        return _digests.get(value.__name__) or repr(numbers)
+    return _digests.get(getattr(value, "__module__", ""), "")
 
 
 def _compile(function: _Function, *, inline: bool) -> _Function:
     # Numba's cache watches only a function's own file, but its key includes the qualified name.
     function.__qualname__ += "_" + track(function.__globals__)
-    # Without Numba's runtime kernels cannot allocate, and threads share no reference counts.
-    compiled = numba.njit(
-        nogil=True, error_model="numpy", forceinline=inline, no_cfunc_wrapper=True, _nrt=False
-    )(function)
+    compiled = numba.njit(forceinline=inline, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No writable cache folder: compile in each process instead.
         compiled.enable_caching()
     return cast(_Function, compiled)
@@ -49,6 +63,20 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """A small kernel that is always merged into the kernels that call it."""
     return _compile(function, inline=True)
+
+
+def compiled_as(choose: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Let kernels call a Python function. `choose` picks its kernel from the arguments' types."""
+
+    def pick(*types: Any) -> Any:
+        chosen = choose(*types)
+        return getattr(chosen, "py_func", chosen)
+
+    def register(function: _Function) -> _Function:
+        overload(function, jit_options=_OPTIONS | {"forceinline": True}, strict=False)(pick)
+        return function
+
+    return register
 
 
 track(globals())

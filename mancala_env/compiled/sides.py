@@ -5,6 +5,7 @@ At most 255 stones are in play, so no byte overflows.
 
 from collections.abc import Sequence
 
+from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
 from mancala_env.compiled.jit import inlined
 
@@ -49,3 +50,17 @@ def one_each(pits: int) -> int:
     """A side with one stone in each of the first `pits` pits."""
     half = 32 - 4 * pits  # A single shift by 64 is undefined.
     return (ONES >> half) >> half
+
+
+@inlined
+def read_side(board: Integers, first: int, pits: int) -> int:
+    """Pack the counts from index `first` on."""
+    side = 0
+    for pit in range(pits):
+        side |= board[first + pit] << (8 * pit)
+    return side
+
+
+def pits_in(side: int) -> list[int]:
+    """The pits that hold stones, such as the actions in what `legal` gives."""
+    return [pit for pit, stones in enumerate(unpack_side(side, 8)) if stones]

@@ -13,8 +13,10 @@ from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import Actions
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
+from mancala_env.envs.history import History
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import RENDER_MODES, Options
+from mancala_env.game.kernels import Packed
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.frames import FRAMES_PER_SECOND, Frame
 
@@ -45,7 +47,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
     def __init__(self, options: Options) -> None:
         super().__init__()
         self._games = Games(1, options)
-        self._refuse_empty = options.on_illegal == "raise"
+        self._raise_on_illegal = options.on_illegal == "raise"
         self._rng: np.random.Generator | None = None
         self.render_mode = options.render_mode
         self.possible_agents = list(_AGENTS)
@@ -103,7 +105,8 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
             games.rules,
             games.max_moves,
             games.pay_margin,
-            self._refuse_empty,
+            self._raise_on_illegal,
+            games.history_for_a_move(),
             action,
         )
         if status == _REFUSED:
@@ -130,7 +133,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
             self._require_reset()
         games = self._games
         counts, mask = np.empty(2 * games.pits + 2, np.float32), np.empty(games.pits, np.int8)
-        _observe(games.records, _SEATS[agent], counts, mask)
+        _observe(games.records, games.rules, _SEATS[agent], counts, mask)
         return {"observation": encode(counts, games.options), "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
@@ -174,15 +177,16 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
 @kernel
 def _step(
     games: NDArray[Any],
-    rules: int,
+    rules: Packed,
     max_moves: int,
     pay_margin: bool,
-    refuse_empty: bool,
+    strict: bool,
+    past: History | None,
     action: int,
 ) -> tuple[int, int, float, float]:
     game = games[0]
-    game_record.play(game, rules, max_moves, action)
-    if refuse_empty and game.status == game_record.FORFEITED:
+    game_record.play(game, rules, max_moves, action, past, 0)
+    if strict and game.status == game_record.FORFEITED:
         game.status = game_record.PLAYING
         return _REFUSED, 0, 0.0, 0.0
     reward = game_record.collect(game, pay_margin)
@@ -191,9 +195,13 @@ def _step(
 
 @kernel
 def _observe(
-    games: NDArray[Any], seat: int, counts: NDArray[np.float32], mask: NDArray[np.int8]
+    games: NDArray[Any],
+    rules: Packed,
+    seat: int,
+    counts: NDArray[np.float32],
+    mask: NDArray[np.int8],
 ) -> None:
     game = games[0]
     moves = game.player == seat and game.status == game_record.PLAYING
     game_record.write_board(game, len(mask), seat, counts, 0)
-    game_record.write_mask(game.own if moves else 0, len(mask), mask, 0)
+    game_record.write_mask(game_record.playable(game, rules) if moves else 0, len(mask), mask, 0)

@@ -13,9 +13,10 @@ from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import Actions
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
+from mancala_env.envs.history import History
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
-from mancala_env.game.kernels import pit_count
+from mancala_env.game.kernels import Packed, pit_count
 from mancala_env.game.state import State
 from mancala_env.render.frames import Frame
 
@@ -53,7 +54,7 @@ class BatchEnv:
             self._rng = np.random.default_rng(seed)
         games.begin(np.arange(self.num_envs), self._rng, position)
         out = self._arrays(np.zeros)
-        _observe(games.records, games.pits, *out[:3])
+        _observe(games.records, games.rules, *out[:3])
         return self._encoded(out)
 
     def step(self, actions: ArrayLike) -> BatchStep:
@@ -62,7 +63,9 @@ class BatchEnv:
         games = self._games
         checked = games.checked(actions)
         out = self._arrays(np.empty)
-        rest: tuple[Any, ...] = games.rules, games.start, games.max_moves, games.pay_margin, *out
+        past = games.history_for_a_move()
+        settings = games.rules, games.start, games.max_moves, games.pay_margin, past
+        rest: tuple[Any, ...] = *settings, *out
 
         def step_rows(rows: slice) -> None:
             _step(games.records, checked, rows.start, rows.stop, *rest)
@@ -98,15 +101,16 @@ class BatchEnv:
 @kernel
 def _observe(
     games: NDArray[Any],
-    pits: int,
+    rules: Packed,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
 ) -> None:
+    pits = pit_count(rules)
     for row in range(len(games)):
         game = take_record(games, row)
         game_record.write_view(game, pits, True, observation, row)
-        game_record.write_mask(game.own, pits, mask, row)
+        game_record.write_mask(game_record.playable(game, rules), pits, mask, row)
         player[row] = game.player
 
 
@@ -114,9 +118,11 @@ def _observe(
 def _play(
     games: NDArray[Any],
     actions: Integers,
-    rules: int,
+    rules: Packed,
     max_moves: int,
     pay_margin: bool,
+    past: History | None,
+    first: int,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
     truncated: NDArray[np.bool_],
@@ -125,7 +131,7 @@ def _play(
     """Two short loops overlap better than one long one. Calls or inner loops would stop SIMD."""
     for row in range(len(games)):
         game = take_record(games, row)
-        game_record.play(game, rules, max_moves, actions[row])
+        game_record.play(game, rules, max_moves, actions[row], past, first + row)
         put_record(games, row, game)
     for row in range(len(games)):
         game = take_record(games, row)
@@ -141,7 +147,7 @@ def _play(
 
 @kernel
 def _restart(
-    games: NDArray[Any], rules: int, start: game_record.Start, final_board: NDArray[np.uint8]
+    games: NDArray[Any], rules: Packed, start: game_record.Start, final_board: NDArray[np.uint8]
 ) -> None:
     for row in range(len(games)):
         if games[row].status != game_record.PLAYING:
@@ -155,10 +161,11 @@ def _step(
     actions: Integers,
     first: int,
     stop: int,
-    rules: int,
+    rules: Packed,
     start: game_record.Start,
     max_moves: int,
     pay_margin: bool,
+    past: History | None,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
@@ -172,6 +179,6 @@ def _step(
         rows = slice(at, min(at + _BLOCK, stop))
         block = games[rows]
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
-        _play(block, actions[rows], rules, max_moves, pay_margin, *results)
+        _play(block, actions[rows], rules, max_moves, pay_margin, past, at, *results)
         _restart(block, rules, start, final_board[rows])
-        _observe(block, pit_count(rules), observation[rows], mask[rows], player[rows])
+        _observe(block, rules, observation[rows], mask[rows], player[rows])

@@ -1,5 +1,7 @@
 """An array of games under one set of options: the base of every environment."""
 
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,16 @@ from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at, unpack_side
 from mancala_env.envs import game_record
+from mancala_env.envs.history import History
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
-from mancala_env.game.rules import packed
-from mancala_env.game.state import State, from_view, sides
+from mancala_env.game.kernels import Packed, pit_count
+from mancala_env.game.rules import game_of, packed
+from mancala_env.game.state import State, from_view, refusal, sides
 from mancala_env.render.frames import Frame, render
 
 MAX_GAMES = 10**8
+_LEAST_ROOM = 8  # Moves between two looks at the longest history.
 GAMES_PER_THREAD = 8192  # Below this, waking a thread costs more than it saves.
 
 
@@ -28,30 +33,68 @@ class Games:
         self.rules = packed(options.rules)
         self.max_moves = int(options.max_moves)
         self.pay_margin = options.reward == "margin"
-        first = (
-            game_record.EITHER_SEAT if options.first_player == "random" else options.first_player
-        )
-        self.start = game_record.Start(
-            options.rules.stones, int(first), int(options.random_opening)
-        )
+        starts = options.starts or [State.initial(options.rules)]
+        swap = game_record.EITHER_SEAT if options.first_player == "random" else options.first_player
+        self.start = game_record.Start(_table(starts), int(swap), int(options.random_opening))
+        remembers = game_of(options.rules).on_repetition != "play on"
+        self._history = History.empty(len(self.records)) if remembers else None
+        self._room = 0
 
     def begin(
         self, rows: Integers, rng: np.random.Generator, position: State | None = None
     ) -> None:
         _begin(self.records, self.rules, self.start, rows, chance.seeds(rng, len(rows)))
         if position is not None:
-            player, stores = position.player, position.scores
-            own, other = sides(position)
-            values = {"own": own, "other": other, "player": player, "last_bin": 0}
-            values |= {"own_store": stores[player], "other_store": stores[1 - player]}
-            for field, value in values.items():
-                self.records[field][rows] = value
+            self.place(rows, [position])
+
+    def place(self, rows: Integers, positions: Sequence[State]) -> None:
+        """Put one position, or one for each row, in games that have not been played in."""
+        for field, values in zip(game_record.POSITION, _table(positions).T, strict=True):
+            self.records[field][rows] = values
+        self.records["last_bin"][rows] = 0
+
+    def history_for_a_move(self) -> History | None:
+        """What `game_record.play` takes. Ask before each move, since kernels cannot grow it."""
+        if self._history is not None:
+            if self._room == 0:
+                if self._history.room() < _LEAST_ROOM:
+                    self._history = self._history.doubled()
+                self._room = self._history.room()
+            self._room -= 1
+        return self._history
+
+    def play(self, rows: Integers, actions: Integers) -> None:
+        """Play an action from 0 to pits - 1 in each of these games. None restarts."""
+        _play(self.records, self.rules, self.max_moves, self.history_for_a_move(), rows, actions)
+
+    def boards(self, rows: Integers) -> Integers:
+        """These games as their movers see them."""
+        boards = np.empty((len(rows), 2 * self.pits + 2), np.int64)
+        _write_boards(self.records, rows, boards)
+        return boards
 
     def state(self, row: int) -> State:
         game = self.records[row]
-        own, other = (unpack_side(int(game[side]), self.pits) for side in ("own", "other"))
-        view = (*own, game["own_store"], *other, game["other_store"])
-        return from_view(self.options.rules, view, int(game["player"]))
+        own, other, player = (int(game[field]) for field in ("own", "other", "player"))
+        stores, actions = [game["own_store"], game["other_store"]], []
+        if self._history and own and game["moves"] and (actions := self._history.actions(row)):
+            # Played again from the last capture, so that the state has the same history.
+            own, other, first = self._history.origins[row, :3].tolist()
+            stores, player = stores if first == player else stores[::-1], first
+        view = (*unpack_side(own, self.pits), stores[0], *unpack_side(other, self.pits), stores[1])
+        return reduce(State.play, actions, from_view(self.options.rules, view, player))
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """Every game, as arrays by name, for a resume file."""
+        fields = {name: self.records[name].copy() for name in game_record.GAME.names or ()}
+        return fields | (self._history._asdict() if self._history else {})
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        for name in game_record.GAME.names or ():
+            self.records[name] = snapshot[name]
+        if self._history:
+            self._history = History(*(snapshot[name].copy() for name in History._fields))
+            self._room = 0
 
     def render(self, row: int) -> Frame:
         game = self.records[row]
@@ -67,21 +110,27 @@ class Games:
                 f"not {given.dtype} of shape {given.shape}"
             )
         given = np.ascontiguousarray(given, np.int64)
-        row = _first_refused(self.records, self.pits, given, self.options.on_illegal == "raise")
+        row = _first_refused(self.records, self.rules, given, self.options.on_illegal == "raise")
         if row >= 0:
             raise self.refusal(row, int(given[row]))
         return given
 
     def refusal(self, row: int, action: int) -> IllegalMoveError:
-        last = self.pits - 1
-        cause = "the pit is empty" if 0 <= action <= last else f"actions run from 0 to {last}"
+        last, state = self.pits - 1, self.state(row)
+        cause = refusal(state, action) if 0 <= action <= last else f"actions run from 0 to {last}"
         where = f"game {row}, " if len(self.records) > 1 else ""
-        return IllegalMoveError(f"action {action} is illegal in {where}{self.state(row)}: {cause}")
+        return IllegalMoveError(f"action {action} is illegal in {where}{state}: {cause}")
+
+
+def _table(positions: Sequence[State]) -> Integers:
+    """A row for each position, with the fields of `game_record.POSITION`."""
+    rows = [(*sides(each), *each.scores[:: 1 - 2 * each.player], each.player) for each in positions]
+    return np.array(rows, np.int64)
 
 
 @kernel
 def _begin(
-    games: NDArray[Any], rules: int, start: game_record.Start, rows: Integers, streams: Integers
+    games: NDArray[Any], rules: Packed, start: game_record.Start, rows: Integers, streams: Integers
 ) -> None:
     for index in range(len(rows)):
         game = games[rows[index]]
@@ -90,11 +139,30 @@ def _begin(
 
 
 @kernel
-def _first_refused(games: NDArray[Any], pits: int, actions: Integers, refuse_empty: bool) -> int:
+def _play(
+    games: NDArray[Any],
+    rules: Packed,
+    max_moves: int,
+    past: History | None,
+    rows: Integers,
+    actions: Integers,
+) -> None:
+    for index, row in enumerate(rows):
+        game_record.play(games[row], rules, max_moves, actions[index], past, row)
+
+
+@kernel
+def _write_boards(games: NDArray[Any], rows: Integers, boards: Integers) -> None:
+    for index, row in enumerate(rows):
+        game_record.write_view(games[row], boards.shape[1] // 2 - 1, True, boards, index)
+
+
+@kernel
+def _first_refused(games: NDArray[Any], rules: Packed, actions: Integers, strict: bool) -> int:
     for row in range(len(games)):
-        action = actions[row]
-        outside = (action < 0) | (action >= pits)
-        refused = outside or (refuse_empty and stones_at(games[row].own, action) == 0)
-        if refused and games[row].status == game_record.PLAYING:
+        game, action = games[row], actions[row]
+        outside = (action < 0) | (action >= pit_count(rules))
+        refused = outside or (strict and stones_at(game_record.playable(game, rules), action) == 0)
+        if refused and game.status == game_record.PLAYING:
             return row
     return -1

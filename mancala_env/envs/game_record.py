@@ -8,11 +8,22 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_env.arrays import Integers
 from mancala_env.compiled.chance import below, random_action
 from mancala_env.compiled.intrinsics import shift_right, spread_four, wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import occupied, one_each, stones_at, stones_on
-from mancala_env.game.kernels import move, pit_count
+from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.envs import history
+from mancala_env.envs.history import History
+from mancala_env.game.kernels import (
+    Packed,
+    is_decided,
+    leftovers,
+    legal,
+    move,
+    pit_count,
+    repetition_takes_leftovers,
+)
 
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
 EITHER_SEAT = 2
@@ -32,59 +43,101 @@ GAME = np.dtype(
     ],
     align=True,
 )
-Game: TypeAlias = Any
+Record: TypeAlias = Any
+
+
+POSITION = ("own", "other", "own_store", "other_store", "player")
 
 
 class Start(NamedTuple):
-    stones: int
-    first_player: int
+    positions: Integers  # (N, 5): the fields of `POSITION`, for each position to draw from.
+    swap_seats: int  # 0, 1 or EITHER_SEAT.
     random_moves: int
 
 
 @inlined
-def _advance(game: Game, rules: int, action: int) -> None:
+def _advance(game: Record, rules: Packed, action: int) -> bool:
+    """Returns whether a store gained."""
     game.own, game.other, gained, given, again = move(rules, game.own, game.other, action)
     mine, theirs = game.own_store + gained, game.other_store + given
     game.own_store = mine if again else theirs
     game.other_store = theirs if again else mine
     game.last_bin = (-game.player & pit_count(rules)) + action + 1
     game.player ^= not again
+    return gained + given > 0
+
+
+@inlined
+def playable(game: Record, rules: Packed) -> int:
+    return legal(rules, game.own, game.other)
 
 
 @kernel
-def begin(game: Game, rules: int, start: Start) -> None:
-    game.own = game.other = start.stones * one_each(pit_count(rules))
-    game.own_store = game.other_store = game.moves = game.paid = game.last_bin = 0
+def begin(game: Record, rules: Packed, start: Start) -> None:
+    drawn, swap = 0, start.swap_seats
+    if len(start.positions) > 1:
+        game.stream, drawn = below(game.stream, len(start.positions))
+    if swap == EITHER_SEAT:
+        game.stream, swap = below(game.stream, 2)
+    position = start.positions[drawn]
+    game.own, game.other, game.player = position[0], position[1], position[4] ^ swap
+    game.own_store, game.other_store = position[2], position[3]
+    game.moves = game.paid = game.last_bin = 0
     game.status = PLAYING
-    game.player = start.first_player
-    if start.first_player == EITHER_SEAT:
-        game.stream, game.player = below(game.stream, 2)
     for _ in range(start.random_moves):
-        untried = game.own
+        untried = playable(game, rules)
         while untried:  # An opening must leave a game to play.
             game.stream, action = random_action(game.stream, untried)
-            if move(rules, game.own, game.other, action)[0]:
+            own, other, gained, given, _ = move(rules, game.own, game.other, action)
+            lead = game.own_store + gained - game.other_store - given
+            if own and not is_decided(rules, own, other, lead):
                 _advance(game, rules, action)
                 break
             untried &= ~(255 << (8 * action))
 
 
 @inlined
-def play(game: Game, rules: int, max_moves: int, action: int) -> None:
-    """Play an action from 0 to pits - 1. An empty pit forfeits."""
-    if stones_at(game.own, action) == 0:
+def _take_leftovers(game: Record, rules: Packed) -> None:
+    kept, given = leftovers(rules, game.own, game.other)
+    game.own_store += kept
+    game.other_store += given
+    game.own = game.other = 0
+
+
+@inlined
+def play(
+    game: Record, rules: Packed, max_moves: int, action: int, past: History | None, row: int
+) -> None:
+    """Play an action from 0 to pits - 1. An illegal one forfeits.
+
+    `past` is None in games with no repetition rule, and Numba then leaves its branches out.
+    """
+    if stones_at(playable(game, rules), action) == 0:
         game.status = FORFEITED
         return
-    _advance(game, rules, action)
+    if past is not None:
+        if game.moves == 0:
+            history.forget(past, row)
+        history.note(past, row, game.own, game.other, game.player, action)
+    scored = _advance(game, rules, action)
     game.moves += 1
+    if is_decided(rules, game.own, game.other, game.own_store - game.other_store):
+        _take_leftovers(game, rules)
     if game.own == 0:
         game.status = FINISHED
     elif game.moves >= max_moves:
         game.status = TRUNCATED
+    if past is not None:
+        if scored:
+            history.forget(past, row)
+        elif history.has_seen(past, row, rules, game.own, game.other, game.player):
+            game.status = FINISHED
+            if repetition_takes_leftovers(rules):
+                _take_leftovers(game, rules)
 
 
 @inlined
-def collect(game: Game, pay_margin: bool) -> int:
+def collect(game: Record, pay_margin: bool) -> int:
     """Player 0's reward since the last collection. Player 1's is its negative."""
     margin = game.own_store - game.other_store
     if game.status == FORFEITED:  # The worst margin there is, so that a forfeit never pays.
@@ -110,13 +163,13 @@ def _write_side(out: NDArray[Any], at: int, side: int, pits: int) -> None:
 
 
 @inlined
-def write_board(game: Game, pits: int, seat: int, out: NDArray[Any], row: int) -> None:
+def write_board(game: Record, pits: int, seat: int, out: NDArray[Any], row: int) -> None:
     """Write the board as `seat` sees it to a row of a contiguous array."""
     write_view(game, pits, seat == game.player, out, row)
 
 
 @inlined
-def write_view(game: Game, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
+def write_view(game: Record, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
     at = row * (2 * pits + 2)
     _write_side(out, at, game.own if for_mover else game.other, pits)
     out.flat[at + pits] = game.own_store if for_mover else game.other_store
@@ -125,5 +178,6 @@ def write_view(game: Game, pits: int, for_mover: bool, out: NDArray[Any], row: i
 
 
 @inlined
-def write_mask(side: int, pits: int, out: NDArray[np.int8], row: int) -> None:
-    _write_side(out, row * pits, occupied(side), pits)
+def write_mask(actions: int, pits: int, out: NDArray[np.int8], row: int) -> None:
+    """`actions` is a side with one stone in each pit that may be played."""
+    _write_side(out, row * pits, actions, pits)

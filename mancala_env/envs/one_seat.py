@@ -11,9 +11,12 @@ from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import ONES
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
+from mancala_env.envs.history import History
 from mancala_env.envs.observations import encode
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import InputError, one_of
+from mancala_env.game.kernels import Packed
+from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
 
@@ -26,16 +29,16 @@ class Opponents(Protocol):
 
 
 class OneOpponent:
-    def __init__(self, agent: Agent, name: str) -> None:
+    def __init__(self, agent: Agent, name: str, rules: Rules) -> None:
         if not isinstance(agent, Agent):
             raise InputError(f"opponent must be a spec or have an act method, not {agent!r}")
-        self._agent, self._name = agent, name
+        self._agent, self._name, self._rules = agent, name, rules
 
     def begin(self, rows: Integers, rng: np.random.Generator) -> None:
         """The same agent plays every game."""
 
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
-        return checked_act(self._agent, self._name, boards, rng)
+        return checked_act(self._agent, self._name, self._rules, boards, rng)
 
 
 class Outcome(NamedTuple):
@@ -81,7 +84,7 @@ class Versus:
         count, pits = len(self.seats), self.games.pits
         counts = np.empty((count, 2 * pits + 2), np.float32)
         mask = np.empty((count, pits), np.int8)
-        _observe(self.games.records, self.seats, counts, mask)
+        _observe(self.games.records, self.games.rules, self.seats, counts, mask)
         return encode(counts, self.games.options), mask
 
     def _play(self, rows: Integers, actions: Integers, rng: np.random.Generator) -> None:
@@ -94,6 +97,7 @@ class Versus:
                 games.records,
                 games.rules,
                 games.max_moves,
+                games.history_for_a_move(),
                 self.seats,
                 rows,
                 actions,
@@ -112,8 +116,9 @@ _PASS = -1
 @kernel
 def _play(
     games: NDArray[Any],
-    rules: int,
+    rules: Packed,
     max_moves: int,
+    past: History | None,
     seats: NDArray[np.int8],
     rows: Integers,
     actions: Integers,
@@ -126,7 +131,7 @@ def _play(
         row = rows[index]
         game = games[row]
         if game.status == game_record.PLAYING and actions[index] != _PASS:
-            game_record.play(game, rules, max_moves, actions[index])
+            game_record.play(game, rules, max_moves, actions[index], past, row)
         waiting[count] = row
         game_record.write_board(game, boards.shape[1] // 2 - 1, game.player, boards, count)
         count += (game.status == game_record.PLAYING) & (game.player != seats[row])
@@ -154,6 +159,7 @@ def _collect(
 @kernel
 def _observe(
     games: NDArray[Any],
+    rules: Packed,
     seats: NDArray[np.int8],
     counts: NDArray[np.float32],
     mask: NDArray[np.int8],
@@ -163,6 +169,7 @@ def _observe(
         game = games[row]
         game_record.write_board(game, pits, seats[row], counts, row)
         # An all-zero mask would turn a masked policy's probabilities into NaN.
+        playing = game.status == game_record.PLAYING
         game_record.write_mask(
-            game.own if game.status == game_record.PLAYING else ONES, pits, mask, row
+            game_record.playable(game, rules) if playing else ONES, pits, mask, row
         )

@@ -4,7 +4,8 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from mancala_env.errors import InputError, one_of, suggestion, whole_number
-from mancala_env.game.rules import Rules, as_rules, total_stones
+from mancala_env.game.rules import Rules, as_rules
+from mancala_env.game.starts import as_start, as_starts
 from mancala_env.game.state import State
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -22,6 +23,7 @@ class Options:
     random_opening: int = 0
     max_moves: int = MAX_MOVES
     render_mode: str | None = None
+    starts: tuple[State, ...] | None = None
 
     def __post_init__(self) -> None:
         one_of("on_illegal", self.on_illegal, "forfeit", "raise")
@@ -41,21 +43,12 @@ class Options:
                 is_rule = name in (field.name for field in fields(Rules))
                 hint = f"Use rules='{name}={given[name]}'." if is_rule else suggestion(name, names)
                 raise InputError(f"unknown option {name!r}. {hint}")
-        return cls(**{"on_illegal": on_illegal, **given, "rules": as_rules(given.get("rules"))})
+        read: dict[str, Any] = {"rules": as_rules(given.get("rules"))}
+        if given.get("starts") is not None:
+            read["starts"] = as_starts(given["starts"], read["rules"])
+        return cls(**{"on_illegal": on_illegal, **given, **read})
 
     def start(self, reset_options: dict[str, Any] | None) -> State | None:
         """The position that `reset` was asked for, if any. Other keys are not ours to refuse."""
         position = (reset_options or {}).get("position")
-        if position is None:
-            return None
-        state = position if isinstance(position, State) else State.parse(position, self.rules)
-        if state.rules != self.rules:
-            raise InputError(f"the position has the rules {state.rules}, not {self.rules}")
-        if state.is_over:
-            raise InputError(f"cannot start from {state}: the game is over")
-        if sum(state.board) > total_stones(self.rules):
-            raise InputError(
-                f"the position has {sum(state.board)} stones, but observations under these "
-                f"rules hold at most {total_stones(self.rules)}; raise the rules' stones"
-            )
-        return state
+        return None if position is None else as_start(position, self.rules)

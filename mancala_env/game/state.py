@@ -2,23 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
+from typing import ClassVar
 
-from mancala_env.compiled.sides import pack_side, unpack_side
+from mancala_env.compiled.sides import pack_side, pits_in, unpack_side
 from mancala_env.errors import IllegalMoveError, InputError, whole_number
 from mancala_env.game import kernels
-from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, packed
+from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, game_of, packed
 
 PLAYER_NAMES = ("A", "B")
+_Positions = tuple[tuple[tuple[int, ...], int], ...]  # Boards, each with its player.
 
 
 @dataclass(frozen=True, init=False)
 class State:
-    """A board (A's pits, A's store, B's pits, B's store) and the player to move (0 is A)."""
+    """A board (A's pits, A's store, B's pits, B's store) and the player to move (0 is A).
+
+    In a game with a repetition rule, a state also remembers the positions that `play` led through.
+    Its text, equality and hash are those of the position alone.
+    """
 
     rules: Rules
     board: tuple[int, ...]
     player: int
+    _earlier: ClassVar[_Positions] = ()  # Since the last capture. Not a field, so not compared.
 
     def __init__(self, rules: RulesLike, board: Iterable[int], player: int = 0) -> None:
         rules = as_rules(rules)
@@ -32,8 +40,12 @@ class State:
             raise InputError(f"a board holds at most {MAX_STONES} stones, not {sum(counts)}")
         self._fill(rules, counts, whole_number("player", player, 0, 1))
 
-    def _fill(self, rules: Rules, board: tuple[int, ...], player: int) -> "State":
+    def _fill(
+        self, rules: Rules, board: tuple[int, ...], player: int, earlier: _Positions = ()
+    ) -> "State":
         vars(self).update(rules=rules, board=board, player=player)
+        if earlier:
+            vars(self).update(_earlier=earlier)
         return self
 
     @classmethod
@@ -70,18 +82,30 @@ class State:
         width = self.rules.pits + 1
         return self.board[seat * width : (seat + 1) * width]
 
+    @cached_property
+    def _legal(self) -> int:
+        rules, (own, other) = packed(self.rules), sides(self)
+        lead = self.board[self.rules.pits] - self.board[-1]
+        if self._is_repeated() or kernels.is_decided(rules, own, other, lead):
+            return 0
+        return kernels.legal(rules, own, other)
+
+    def _is_repeated(self) -> bool:
+        return (self.board, self.player) in self._earlier
+
     @property
     def is_over(self) -> bool:
-        return not (any(self._half(0)[:-1]) and any(self._half(1)[:-1]))
+        return not self._legal
 
     @property
     def scores(self) -> tuple[int, int]:
-        """Both stores, with the leftovers once the game is over."""
-        first, second = self._half(0), self._half(1)
-        if not self.is_over:
-            return first[-1], second[-1]
-        leftovers = kernels.sweep(packed(self.rules), pack_side(first[:-1]), pack_side(second[:-1]))
-        return first[-1] + leftovers[0], second[-1] + leftovers[1]
+        """Both stores, with any leftovers that they take once the game is over."""
+        first, second = self._half(0)[-1], self._half(1)[-1]
+        stopped = game_of(self.rules).on_repetition == "stop" and self._is_repeated()
+        if stopped or not self.is_over:
+            return first, second
+        leftovers = kernels.leftovers(packed(self.rules), *sides(self))
+        return first + leftovers[self.player], second + leftovers[1 - self.player]
 
     @property
     def winner(self) -> int | None:
@@ -90,25 +114,41 @@ class State:
         return int(second > first) if self.is_over and first != second else None
 
     def legal_actions(self) -> list[int]:
-        if self.is_over:
-            return []
-        return [action for action, count in enumerate(self._half(self.player)[:-1]) if count]
+        return pits_in(self._legal)
 
     def play(self, action: int) -> "State":
+        """The position after the action. An illegal one raises `ValueError`."""
         pits = self.rules.pits
         if self.is_over:
             raise IllegalMoveError(f"the game is over in {self}")
         action = checked_action(action, pits)
-        mine, theirs = self._half(self.player), self._half(1 - self.player)
-        if not mine[action]:
-            raise IllegalMoveError(f"action {action} is illegal in {self}: the pit is empty")
+        if not self._legal >> 8 * action & 1:
+            raise IllegalMoveError(f"action {action} is illegal in {self}: {refusal(self, action)}")
         own, other, gained, given, again = kernels.move(packed(self.rules), *sides(self), action)
         if not again:
             own, other = other, own
-        mine = (*unpack_side(own, pits), mine[-1] + gained)
-        theirs = (*unpack_side(other, pits), theirs[-1] + given)
+        mine = (*unpack_side(own, pits), self._half(self.player)[-1] + gained)
+        theirs = (*unpack_side(other, pits), self._half(1 - self.player)[-1] + given)
         board = theirs + mine if self.player else mine + theirs
-        return object.__new__(State)._fill(self.rules, board, self.player ^ (not again))
+        remembers = game_of(self.rules).on_repetition != "play on" and not gained + given
+        earlier = (*self._earlier, (self.board, self.player)) if remembers else ()
+        after = object.__new__(State)._fill(self.rules, board, self.player ^ (not again), earlier)
+        return after._swept() if (own or other) and after.is_over else after
+
+    def _swept(self) -> "State":
+        """A game that its stores or its history ended, with the leftovers in the stores."""
+        first, second = self.scores
+        if first + second < sum(self.board):
+            return self
+        empty = (0,) * self.rules.pits
+        return State(self.rules, (*empty, first, *empty, second), self.player)
+
+
+def refusal(state: State, action: int) -> str:
+    """Why an action on the board is not legal."""
+    if mover_view(state)[action] == 0:
+        return "the pit is empty"
+    return f"the rules allow only the actions {state.legal_actions()} here"
 
 
 def checked_action(action: object, pits: int) -> int:

@@ -19,7 +19,8 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Grade on these solved positions.")
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,
-    opening_moves: options.OpeningMoves = 3,
+    opening_moves: options.OpeningMoves = None,
+    starts: options.Starts = None,
     report: options.Report = None,
     record: options.Record = None,
     rules: options.RulesText = None,
@@ -42,6 +43,7 @@ def evaluate(
         games=games,
         seed=seed,
         opening_moves=opening_moves,
+        starts=starts,
         positions=positions,
         grade=grade,
         record=record,

@@ -13,7 +13,8 @@ SPECS = (
 _SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
 
 RulesText = Annotated[
-    str | None, Option("--rules", metavar="RULES", help="For example stones=3,free_turns=false.")
+    str | None,
+    Option("--rules", metavar="RULES", help="For example oware, or stones=3,free_turns=false."),
 ]
 Seed = Annotated[int, _SEED]
 OptionalSeed = Annotated[int | None, _SEED]
@@ -22,7 +23,14 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a config key, such as ppo.epochs=4."),
 ]
-OpeningMoves = Annotated[int, Option(metavar="N", help="Random moves that start each game.")]
+OpeningMoves = Annotated[
+    int | None,
+    Option(metavar="N", help="Random moves that start each game. Default: 3, or 0 with --starts."),
+]
+Starts = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Start the games from these positions, each from both seats."),
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a one-page report.")]
 Record = Annotated[Path | None, Option(metavar="FILE.jsonl", help="Append the games to this file.")]
 Cluster = Annotated[

@@ -12,7 +12,8 @@ def tournament(
     grade: Annotated[
         bool | None, Option(help="Grade each agent against the solver. Default: with --report.")
     ] = None,
-    opening_moves: options.OpeningMoves = 3,
+    opening_moves: options.OpeningMoves = None,
+    starts: options.Starts = None,
     report: options.Report = None,
     record: options.Record = None,
     cluster: options.Cluster = None,
@@ -39,6 +40,7 @@ def tournament(
             games=games,
             seed=seed,
             opening_moves=opening_moves,
+            starts=starts,
             grade=bool(report) if grade is None else grade,
             record=record,
             executor=executor,

@@ -84,5 +84,8 @@ class MancalaVecEnv(VersusVecEnv):
     ) -> None:
         checked = Options.read(options, on_illegal="forfeit")
         super().__init__(
-            num_envs, OneOpponent(*agent_and_name(opponent, checked.rules)), seat, checked
+            num_envs,
+            OneOpponent(*agent_and_name(opponent, checked.rules), checked.rules),
+            seat,
+            checked,
         )

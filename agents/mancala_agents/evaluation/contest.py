@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mancala_agents.evaluation.match import Entrant, Match
-from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.openings import OPENING_MOVES, openings
 from mancala_agents.players.specs import AgentLike, agent_and_name
 from mancala_agents.storage import positions, records
 from mancala_agents.storage.files import check_writable
 from mancala_agents.storage.positions import PositionSet
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
+from mancala_env.game.starts import StartsLike, as_starts
 from mancala_env.game.state import State
 
 DEFAULT_GAMES = 200
@@ -30,13 +31,20 @@ def entrants_of(agents: Iterable[AgentLike], rules: Rules) -> list[Entrant]:
     return entrants
 
 
-def paired_openings(rules: Rules, games: int, seed: int, moves: int) -> list[State]:
+def paired_openings(
+    rules: Rules, games: int, seed: int, moves: int | None, starts: StartsLike | None
+) -> list[State]:
+    """Given starts are played as they are, unless `moves` asks for random moves from them."""
     if whole_number("games", games, 2, MOST_GAMES) % 2:
         raise InputError(f"games must be even, as each opening is played from both seats: {games}")
-    whole_number("opening_moves", moves, 0, 100)
-    found = openings(rules, games // 2, whole_number("seed", seed, 0, MOST_SEED), moves)
+    given = None if starts is None else as_starts(starts, rules)
+    moves = whole_number(
+        "opening_moves", (0 if given else OPENING_MOVES) if moves is None else moves, 0, 100
+    )
+    found = openings(rules, games // 2, whole_number("seed", seed, 0, MOST_SEED), moves, given)
     if len(found) < games // 2:
-        message = f"this board has only {len(found)} openings, so a match is {2 * len(found)} games"
+        source = "these starts give" if given else "this board has"
+        message = f"{source} only {len(found)} openings, so a match is {2 * len(found)} games"
         warnings.warn(message, stacklevel=3)
     return found
 

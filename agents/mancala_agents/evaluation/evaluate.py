@@ -9,11 +9,12 @@ from mancala_agents.evaluation.contest import PathLike
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.holding import Holding, holding
 from mancala_agents.evaluation.match import MatchResult, play_match
-from mancala_agents.evaluation.openings import OPENING_MOVES
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
+from mancala_agents.solver.engine import unsolvable
 from mancala_env.game.rules import RulesLike
+from mancala_env.game.starts import StartsLike
 
 LADDER = (
     "random",
@@ -44,7 +45,8 @@ def evaluate(
     rules: RulesLike = None,
     games: int | None = None,
     seed: int = 0,
-    opening_moves: int = OPENING_MOVES,
+    opening_moves: int | None = None,
+    starts: StartsLike | None = None,
     positions: PathLike | None = None,
     grade: bool = True,
     record: PathLike | None = None,
@@ -53,8 +55,8 @@ def evaluate(
     everyone = [agent, *([against] if isinstance(against, str | Path) else against)]
     rules = rules_for(everyone, rules)
     entrant, *opponents = contest.entrants_of(everyone, rules)
-    starts = contest.paired_openings(
-        rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves
+    openings = contest.paired_openings(
+        rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves, starts
     )
     solved = contest.reported_positions(rules, positions) if grade else None
     contest.check_record_file(record)
@@ -64,15 +66,15 @@ def evaluate(
         for done, opponent in enumerate(opponents):
             show(done, opponent.name)
             few = isinstance(opponent.agent, PerfectAgent) and games is None
-            chosen = starts[: GAMES_AGAINST_PERFECT // 2] if few else starts
+            chosen = openings[: GAMES_AGAINST_PERFECT // 2] if few else openings
             matches.append(play_match(entrant, opponent, chosen, seed))
             if isinstance(opponent.agent, PerfectAgent):
                 held = holding(matches[-1], opponent.agent.engine)
     contest.save_games(record, matches)
 
     notes = []
-    if grade and not rules.sow_store:
-        notes.append("Not graded: with sow_store=false play can cycle, so it cannot be solved.")
+    if grade and solved is None and (reason := unsolvable(rules)):
+        notes.append(f"Not graded: these rules cannot be solved. {reason}")
     elif grade and solved is None:
         notes.append(
             "Not graded: no solved positions ship for these rules. Make some with "

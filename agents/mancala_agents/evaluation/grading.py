@@ -53,7 +53,9 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
     with progress_bar("Grading", len(boards)) as show:
         for first in range(0, len(boards), _BATCH):
             rows = slice(first, first + _BATCH)
-            actions[rows] = checked_act(entrant.agent, entrant.name, boards[rows], rng)
+            actions[rows] = checked_act(
+                entrant.agent, entrant.name, solved.rules, boards[rows], rng
+            )
             show(rows.stop)
     played, best = values[np.arange(len(boards)), actions], np.nanmax(values, axis=1)
     kept, regret = np.sign(played) == np.sign(best), best - played

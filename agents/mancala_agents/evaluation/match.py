@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,10 @@ from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.storage.records import GameRecord
 from mancala_env.agent import Agent, checked_act
 from mancala_env.arrays import Integers
-from mancala_env.compiled.jit import kernel
 from mancala_env.envs import game_record
-from mancala_env.envs.options import MAX_MOVES
-from mancala_env.game.rules import packed
-from mancala_env.game.state import State, sides
+from mancala_env.envs.game_array import Games
+from mancala_env.envs.options import Options
+from mancala_env.game.state import State
 
 
 class Entrant(NamedTuple):
@@ -90,55 +89,38 @@ class Match:
 
 
 def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed: int) -> Match:
-    rules = openings[0].rules
-    games = np.zeros(len(openings), game_record.GAME)
-    games[["own", "other", "own_store", "other_store", "player"]] = [
-        (*sides(state), *state.scores[:: 1 - 2 * state.player], state.player) for state in openings
-    ]
-    games = games.repeat(2)
-    first_seats = np.arange(len(games)) % 2
+    rules, everyone = openings[0].rules, np.arange(2 * len(openings))
+    games = Games(len(everyone), Options(rules, "raise"))
+    games.place(everyone, [state for state in openings for _ in range(2)])
+    status, player, first_seats = games.records["status"], games.records["player"], everyone % 2
     entrants = first, second
     rngs = [np.random.default_rng([seed, 1, side]) for side in (0, 1)]
-    for name, agent in entrants:  # Compile and load before the clock runs.
-        ending = np.array([([0] * (rules.pits - 1) + [1, 0]) * 2])
-        checked_act(agent, name, ending, np.random.default_rng(0))
+    for name, agent in entrants:  # Compile and load before the clock runs, on a board of the match.
+        checked_act(agent, name, rules, games.boards(everyone[:1]), np.random.default_rng(0))
     seconds, moves, history = [0.0, 0.0], [0, 0], []
-    while len(playing := np.flatnonzero(games["status"] == game_record.PLAYING)):
-        actions = np.full(len(games), -1, np.int8)
-        movers = games["player"][playing] ^ first_seats[playing]
+    while len(playing := np.flatnonzero(status == game_record.PLAYING)):
+        actions = np.full(len(everyone), -1, np.int8)
+        movers = player[playing] ^ first_seats[playing]
         for side, (name, agent) in enumerate(entrants):
             if len(rows := playing[movers == side]):
-                boards = _boards(games[rows], rules.pits, games["player"][rows])
+                boards = games.boards(rows)
                 started = time.perf_counter()
-                actions[rows] = checked_act(agent, name, boards, rngs[side])
+                actions[rows] = checked_act(agent, name, rules, boards, rngs[side])
                 seconds[side] += time.perf_counter() - started
                 moves[side] += len(rows)
-        _play(games, packed(rules), playing, actions)
+        games.play(playing, actions[playing].astype(np.int64))
         history.append(actions)
-    halves = _boards(games, rules.pits, first_seats).reshape(-1, 2, 2, rules.pits + 1).sum(axis=3)
+    halves, truncated = (
+        games.boards(everyone).reshape(len(everyone), 2, -1),
+        status == game_record.TRUNCATED,
+    )
+    scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
+    margins = (scores[:, 0] - scores[:, 1]) * np.where(player == first_seats, 1, -1)
     return Match(
         (first.name, second.name),
         openings,
-        halves[..., 0] - halves[..., 1],
+        margins.reshape(-1, 2),
         np.stack(history, axis=1),
-        int((games["status"] == game_record.TRUNCATED).sum()),
+        int(truncated.sum()),
         (seconds[0] / max(moves[0], 1), seconds[1] / max(moves[1], 1)),
     )
-
-
-def _boards(games: NDArray[Any], pits: int, seats: NDArray[Any]) -> Integers:
-    boards = np.empty((len(games), 2 * pits + 2), np.int64)
-    _write_boards(games, seats.astype(np.int64), boards)
-    return boards
-
-
-@kernel
-def _write_boards(games: NDArray[Any], seats: Integers, boards: Integers) -> None:
-    for row in range(len(games)):
-        game_record.write_board(games[row], boards.shape[1] // 2 - 1, seats[row], boards, row)
-
-
-@kernel
-def _play(games: NDArray[Any], rules: int, rows: Integers, actions: NDArray[np.int8]) -> None:
-    for row in rows:
-        game_record.play(games[row], rules, MAX_MOVES, actions[row])

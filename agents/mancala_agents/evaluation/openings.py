@@ -1,5 +1,7 @@
 """Distinct starting positions, so that deterministic agents do not replay one game."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mancala_env.game.rules import Rules
@@ -8,15 +10,22 @@ from mancala_env.game.state import State, mover_view
 OPENING_MOVES = 3
 
 
-def openings(rules: Rules, count: int, seed: int, moves: int = OPENING_MOVES) -> list[State]:
+def openings(
+    rules: Rules,
+    count: int,
+    seed: int,
+    moves: int = OPENING_MOVES,
+    starts: Sequence[State] | None = None,
+) -> list[State]:
     """Positions `moves` moves into the game, in a seeded order.
 
     When those run out, longer openings follow, then shorter ones. Only a tiny board gives fewer
-    than `count`.
+    than `count`. With `starts` the moves are played from those, and with no moves they are the
+    only openings.
     """
     rng = np.random.default_rng([seed, 0])
-    level = [State.initial(rules)]
-    seen = {mover_view(level[0])}
+    distinct = {mover_view(state): state for state in starts or [State.initial(rules)]}
+    level, seen = list(distinct.values()), set(distinct)
     chosen: list[State] = []
     shorter: list[State] = []
     depth = 0
@@ -26,7 +35,7 @@ def openings(rules: Rules, count: int, seed: int, moves: int = OPENING_MOVES) ->
             shorter = level + shorter
         else:
             chosen += level
-        if len(chosen) >= count:
+        if len(chosen) >= count or (starts and not moves):
             break
         following = (state.play(action) for state in level for action in state.legal_actions())
         fresh = {mover_view(state): state for state in following if not state.is_over}

@@ -88,7 +88,7 @@ def _engine(rules: Rules, memory_mb: int) -> Engine:
 
 def _solve(rules: Rules, seed: int, memory_mb: int, count: int, todo: range) -> list[Solved | None]:
     boards = np.array([_candidates(rules, seed, at // _BLOCK)[at % _BLOCK] for at in todo])
-    roots = pack(boards, rules.pits).tolist()
+    roots = pack(boards, rules).tolist()
 
     def solve_one(row: int, prove: Prover) -> Solved | None:
         actions = Bounds.by_action(packed(rules), *roots[row])

@@ -11,12 +11,12 @@ from mancala_agents.evaluation.contest import PathLike
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult, play_match
-from mancala_agents.evaluation.openings import OPENING_MOVES
 from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
+from mancala_env.game.starts import StartsLike
 
 ANCHOR = "random"
 
@@ -42,7 +42,8 @@ def tournament(
     rules: RulesLike = None,
     games: int = contest.DEFAULT_GAMES,
     seed: int = 0,
-    opening_moves: int = OPENING_MOVES,
+    opening_moves: int | None = None,
+    starts: StartsLike | None = None,
     grade: bool = False,
     record: PathLike | None = None,
     executor: Executor | None = None,
@@ -53,13 +54,13 @@ def tournament(
     everyone = list(agents) if ANCHOR in agents else [*agents, ANCHOR]
     rules = rules_for(everyone, rules)
     entrants = contest.entrants_of(everyone, rules)
-    starts = contest.paired_openings(rules, games, seed, opening_moves)
+    openings = contest.paired_openings(rules, games, seed, opening_moves, starts)
     solved = contest.reported_positions(rules, None) if grade else None
     contest.check_record_file(record)
 
     pairings = list(combinations(range(len(entrants)), 2))
     firsts, seconds = ([entrants[pairing[side]] for pairing in pairings] for side in (0, 1))
-    play = partial(play_match, openings=starts, seed=seed)
+    play = partial(play_match, openings=openings, seed=seed)
     matches = []
     with progress_bar("Playing", len(pairings)) as show:
         for match in (

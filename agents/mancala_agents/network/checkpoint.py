@@ -95,6 +95,8 @@ def load(path: Path) -> Checkpoint:
 
 def load_for(path: Path, rules: Rules, *, warn: bool = True) -> Checkpoint:
     found = load(path)
+    if found.rules.game != rules.game:
+        raise InputError(f"{path} is a network for {found.rules.game}, not for {rules.game}")
     if found.rules.pits != rules.pits:
         raise InputError(
             f"{path} is for a board with {found.rules.pits} pits a side, not {rules.pits}"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mancala_agents.boards import pack
 from mancala_agents.network import pretrained
 from mancala_agents.players import alphabeta, guided
-from mancala_agents.solver.engine import Analysis, Engine
+from mancala_agents.solver.engine import Analysis, Engine, unsolvable
 from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
@@ -37,7 +37,7 @@ class Adviser:
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._engine = Engine(rules, _MEMORY_MB) if rules.sow_store else None
+        self._engine = None if unsolvable(rules) else Engine(rules, _MEMORY_MB)
         self._network = pretrained.load(rules).network if pretrained.exists(rules) else None
 
     def advise(self, state: State, seconds: float = SECONDS) -> dict[int, Advice]:
@@ -56,7 +56,7 @@ class Adviser:
         return np.array([best_of(each) for each in advice])
 
     def _estimate(self, state: State) -> dict[int, int]:
-        position = pack(np.array([mover_view(state)]), self._rules.pits)
+        position = pack(np.array([mover_view(state)]), self._rules)
         own, other, lead = position[0].tolist()
         if self._network:
             values = guided.search(self._rules, self._network, position, _SIMULATIONS).values[0]

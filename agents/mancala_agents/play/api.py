@@ -89,7 +89,9 @@ class Api:
             spec = self._spec(request["player"])
             with self._one_at_a_time:
                 board = np.array([mover_view(state)])
-                action = int(checked_act(_agent(spec, state.rules), spec, board, self._rng)[0])
+                action = int(
+                    checked_act(_agent(spec, state.rules), spec, state.rules, board, self._rng)[0]
+                )
         story = tell(state, action)
         steps = {name: value for name, value in vars(story).items() if name != "after"}
         return steps | {"action": action, "told": story.sentences(), "state": _shown(story.after)}

@@ -56,7 +56,9 @@ class _Game:
         while not (state := self.states[-1]).is_over and len(self.moves) < MAX_MOVES:
             if seat := self._seats[state.player]:
                 board = np.array([mover_view(state)])
-                self._play(int(checked_act(seat.agent, seat.name, board, self._rng)[0]))
+                self._play(
+                    int(checked_act(seat.agent, seat.name, state.rules, board, self._rng)[0])
+                )
                 continue
             bins = {str(self._bin(state, action)): action for action in state.legal_actions()}
             typed = input(f"{PLAYER_NAMES[state.player]}, your move ({' '.join(bins)}): ")

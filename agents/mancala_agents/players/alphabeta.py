@@ -11,8 +11,8 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at
-from mancala_env.game.kernels import move, pit_count
+from mancala_env.compiled.sides import pits_in, stones_at
+from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import MAX_PITS, Rules, packed
 
 MAX_DEPTH = 64
@@ -27,18 +27,18 @@ class AlphaBetaAgent:
     """Searches to `depth` or, given `seconds` a move, as deep as that allows. Ties go by chance."""
 
     def __init__(self, rules: Rules, depth: int, seconds: float | None = None) -> None:
-        self._pits, self._rules = rules.pits, packed(rules)
+        self._rules, self._packed = rules, packed(rules)
         self._depth, self._seconds = depth, seconds
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._pits)
+        positions = pack(boards, self._rules)
         streams = chance.seeds(rng, len(positions))
         actions = np.empty(len(positions), np.int64)
 
         def search(depth: int, rows: slice, stop: threads.Flag) -> bool:
             stack = np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
             batch = positions[rows], streams[rows], actions[rows]
-            return _choose(self._rules, depth, *batch, *stack, stop)
+            return _choose(self._packed, depth, *batch, *stack, stop)
 
         def deepen(row: int, stop: threads.Flag) -> None:
             for depth in range(2, self._depth + 1):
@@ -63,14 +63,13 @@ def action_estimates(rules: Rules, own: int, other: int, depth: int) -> dict[int
     window, stop = -_INFINITY, threads.new_flag()
     return {
         action: _action_value(packed(rules), own, other, action, depth, window, *stack, stop)[0]
-        for action in range(rules.pits)
-        if stones_at(own, action)
+        for action in pits_in(legal(packed(rules), own, other))
     }
 
 
 @kernel
 def _choose(
-    rules: int,
+    rules: Packed,
     depth: int,
     positions: Integers,
     streams: Integers,
@@ -83,7 +82,7 @@ def _choose(
     unsettled = False
     for row in range(len(positions)):
         own, other, stream = positions[row, OWN], positions[row, OTHER], streams[row]
-        best, choice, untried = -_INFINITY, 0, own
+        best, choice, untried = -_INFINITY, 0, legal(rules, own, other)
         while untried:  # In a random order, the first best move is a fair pick among the ties.
             stream, action = chance.random_action(stream, untried)
             untried &= ~(255 << (8 * action))
@@ -103,11 +102,11 @@ def _choose(
 
 
 @inlined
-def _list_moves(rules: int, own: int, other: int, moves: NDArray[Any]) -> int:
+def _list_moves(rules: Packed, own: int, other: int, moves: NDArray[Any]) -> int:
     """Free turns first, then the largest gain, then nearest to the store."""
-    count = 0
+    count, playable = 0, legal(rules, own, other)
     for action in range(pit_count(rules) - 1, -1, -1):
-        if stones_at(own, action):
+        if stones_at(playable, action):
             next_own, next_other, gained, given, again = move(rules, own, other, action)
             order, slot = 1024 * again + gained - given, count
             while slot and 1024 * moves[slot - 1].again + moves[slot - 1].gain < order:
@@ -121,10 +120,10 @@ def _list_moves(rules: int, own: int, other: int, moves: NDArray[Any]) -> int:
 
 
 @inlined
-def _largest_gain(rules: int, own: int, other: int, enough: int) -> int:
-    best = -_INFINITY
+def _largest_gain(rules: Packed, own: int, other: int, enough: int) -> int:
+    best, playable = -_INFINITY, legal(rules, own, other)
     for action in range(pit_count(rules) - 1, -1, -1):
-        if stones_at(own, action):
+        if stones_at(playable, action):
             _, _, gained, given, _ = move(rules, own, other, action)
             best = max(best, gained - given)
             if best >= enough:
@@ -134,7 +133,7 @@ def _largest_gain(rules: int, own: int, other: int, enough: int) -> int:
 
 @kernel
 def _action_value(
-    rules: int,
+    rules: Packed,
     own: int,
     other: int,
     action: int,

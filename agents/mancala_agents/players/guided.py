@@ -19,7 +19,7 @@ from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import threads
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at
-from mancala_env.game.kernels import move
+from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 
 MAX_SIMULATIONS = 100_000
@@ -44,7 +44,7 @@ _NODE = np.dtype(
 )
 _EDGE = np.dtype(
     [
-        ("logit", np.float32),  # -inf for an empty pit.
+        ("logit", np.float32),  # -inf for an illegal move.
         ("value", np.float32),  # The network's value of the node, until the first visit.
         ("share", np.float32),  # Under the improved policy.
         ("visits", np.int32),
@@ -55,7 +55,7 @@ _EDGE = np.dtype(
 
 class Searched(NamedTuple):
     action: Integers  # (N,)
-    logits: Floats  # (N, pits): the network's, -inf for an empty pit
+    logits: Floats  # (N, pits): the network's, -inf for an illegal move
     values: Floats  # (N, pits): for each action
 
 
@@ -127,15 +127,15 @@ def _grow(
 def _halving_schedule(pits: int, simulations: int) -> Integers:
     """`(pits + 1, simulations)`: by legal moves, the visits that the next root move has had."""
     schedule = np.zeros((pits + 1, simulations), np.int64)
-    for legal in range(1, pits + 1):
-        rounds, kept, visits = max((legal - 1).bit_length(), 1), legal, 0
+    for choices in range(1, pits + 1):
+        rounds, kept, visits = max((choices - 1).bit_length(), 1), choices, 0
         row: list[int] = []
         while len(row) < simulations:
             for _ in range(max(simulations // (rounds * kept), 1)):
                 row += [visits] * kept
                 visits += 1
-            kept = min(max((kept + 1) // 2, 2), legal)
-        schedule[legal] = row[:simulations]
+            kept = min(max((kept + 1) // 2, 2), choices)
+        schedule[choices] = row[:simulations]
     return schedule
 
 
@@ -167,15 +167,15 @@ def _improve(edges: NDArray[Any]) -> float:
 
 @inlined
 def _root_action(edges: NDArray[Any], noise: Floats, schedule: Integers, done: int) -> int:
-    legal = most_visits = 0
+    choices = most_visits = 0
     for edge in edges:
-        legal += edge.logit > -math.inf
+        choices += edge.logit > -math.inf
         most_visits = max(most_visits, edge.visits)
     best, choice = -math.inf, 0
     for action in range(len(edges)):
         edge = edges[action]
         score = noise[action] + edge.logit + _compiled_trust(most_visits) * edge.value
-        if edge.visits == schedule[legal, done] and score > best:
+        if edge.visits == schedule[choices, done] and score > best:
             best, choice = score, action
     return choice
 
@@ -196,12 +196,15 @@ def _inner_action(edges: NDArray[Any]) -> int:
 
 
 @inlined
-def _back_up(nodes: NDArray[Any], edges: NDArray[Any], index: int, output: Floats) -> None:
+def _back_up(
+    rules: Packed, nodes: NDArray[Any], edges: NDArray[Any], index: int, output: Floats
+) -> None:
     value = 0.0
     if nodes[index].own:
+        playable = legal(rules, nodes[index].own, nodes[index].other)
         for action in range(edges.shape[1]):
             edge = edges[index, action]
-            edge.logit = output[action] if stones_at(nodes[index].own, action) else -math.inf
+            edge.logit = output[action] if stones_at(playable, action) else -math.inf
             edge.value, edge.visits, edge.child = output[-1], 0, 0
         value = _improve(edges[index])
     while index:
@@ -214,7 +217,7 @@ def _back_up(nodes: NDArray[Any], edges: NDArray[Any], index: int, output: Float
 
 @kernel
 def _advance(
-    rules: int,
+    rules: Packed,
     done: int,
     schedule: Integers,
     nodes: NDArray[Any],
@@ -225,7 +228,7 @@ def _advance(
 ) -> None:
     """In each tree, back up the leaf just evaluated, then walk down to the next one."""
     for row in range(len(leaves)):
-        _back_up(nodes[row], edges[row], leaves[row, 2], outputs[row])
+        _back_up(rules, nodes[row], edges[row], leaves[row, 2], outputs[row])
         if done == schedule.shape[1]:
             continue
         parent, action = 0, _root_action(edges[row, 0], noise[row], schedule, done)

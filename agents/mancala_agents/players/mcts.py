@@ -11,9 +11,9 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import occupied, stones_on
+from mancala_env.compiled.sides import stones_on
 from mancala_env.envs.options import MAX_MOVES
-from mancala_env.game.kernels import move
+from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 
 MAX_SIMULATIONS = 1_000_000
@@ -41,16 +41,16 @@ _NODE = np.dtype(
 
 class MCTSAgent:
     def __init__(self, rules: Rules, simulations: int) -> None:
-        self._pits, self._rules, self._simulations = rules.pits, packed(rules), simulations
+        self._rules, self._packed, self._simulations = rules, packed(rules), simulations
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._pits)
+        positions = pack(boards, self._rules)
         streams = chance.seeds(rng, len(positions))
         actions = np.empty(len(positions), np.int64)
 
         def search(rows: slice, stop: threads.Flag) -> None:
             tree = np.empty(self._simulations + 1, _NODE)
-            _choose(self._rules, positions[rows], streams[rows], actions[rows], tree, stop)
+            _choose(self._packed, positions[rows], streams[rows], actions[rows], tree, stop)
 
         brief = len(positions) * self._simulations <= _BRIEF_SIMULATIONS
         threads.run_rows(search, len(positions), brief=brief)
@@ -58,8 +58,10 @@ class MCTSAgent:
 
 
 @inlined
-def _plant(node: Any, own: int, other: int, lead: int, sign: int, parent: int) -> None:
-    node.own, node.other, node.untried = own, other, occupied(own)
+def _plant(
+    rules: Packed, node: Any, own: int, other: int, lead: int, sign: int, parent: int
+) -> None:
+    node.own, node.other, node.untried = own, other, legal(rules, own, other)
     node.lead, node.sign, node.parent = lead, sign, parent
     node.child = node.sibling = node.visits = node.wins = 0
 
@@ -80,14 +82,14 @@ def _best_child(tree: NDArray[Any], index: int) -> int:
 
 
 @inlined
-def _playout(rules: int, node: Any, stream: int) -> tuple[int, int]:
+def _playout(rules: Packed, node: Any, stream: int) -> tuple[int, int]:
     """Return the stream and 1, 0 or -1 for the player at the root."""
     own, other, lead, sign = int(node.own), int(node.other), int(node.lead), int(node.sign)
     in_play = stones_on(own) + stones_on(other)
     for _ in range(MAX_MOVES):
         if own == 0 or abs(lead) > in_play:
             break
-        stream, action = chance.random_action(stream, own)
+        stream, action = chance.random_action(stream, legal(rules, own, other))
         own, other, gained, given, again = move(rules, own, other, action)
         lead += sign * (gained - given)
         in_play -= gained + given
@@ -98,7 +100,7 @@ def _playout(rules: int, node: Any, stream: int) -> tuple[int, int]:
 
 @kernel
 def _choose(
-    rules: int,
+    rules: Packed,
     positions: Integers,
     streams: Integers,
     actions: Integers,
@@ -106,7 +108,9 @@ def _choose(
     stop: threads.Flag,
 ) -> None:
     for row in range(len(positions)):
-        _plant(tree[0], positions[row, OWN], positions[row, OTHER], positions[row, LEAD], 1, -1)
+        _plant(
+            rules, tree[0], positions[row, OWN], positions[row, OTHER], positions[row, LEAD], 1, -1
+        )
         stream, size = streams[row], 1
         for _ in range(len(tree) - 1):
             if load_shared(stop, 0):
@@ -120,7 +124,9 @@ def _choose(
                 node.untried ^= 1 << (8 * action)
                 own, other, gained, given, again = move(rules, node.own, node.other, action)
                 lead = node.lead + node.sign * (gained - given)
-                _plant(tree[size], own, other, lead, node.sign if again else -node.sign, index)
+                _plant(
+                    rules, tree[size], own, other, lead, node.sign if again else -node.sign, index
+                )
                 tree[size].action, tree[size].sibling = action, node.child
                 node.child = index = size
                 size += 1

@@ -19,7 +19,7 @@ class NetworkAgent:
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         pits = self._rules.pits
-        positions = pack(boards, pits)
+        positions = pack(boards, self._rules)
         if self._simulations:
             return guided.search(self._rules, self.network, positions, self._simulations).action
         logits = np.empty((len(positions), pits), np.float32)
@@ -29,5 +29,5 @@ class NetworkAgent:
 
         shards.run(evaluate, len(positions), 256, 512)
         return np.asarray(
-            np.where(np.asarray(boards)[:, :pits] > 0, logits, -np.inf).argmax(axis=1)
+            np.where(self._rules.action_masks(boards), logits, -np.inf).argmax(axis=1)
         )

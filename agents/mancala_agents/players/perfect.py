@@ -20,7 +20,7 @@ class PerfectAgent:
         self.engine = Engine(rules, memory_mb)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._rules.pits).tolist()
+        positions = pack(boards, self._rules).tolist()
         orders = rng.random((len(positions), self._rules.pits)).argsort().tolist()
         values = [Bounds.of(*position) for position in positions]
 

@@ -32,8 +32,8 @@ class SB3Agent:
             raise InputError(f"{path} observes the shape {shape}, which does not fit {rules}")
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        pits, policy = self._options.rules.pits, self._policy
-        pack(boards, pits)
+        rules, policy = self._options.rules, self._policy
+        pack(boards, rules)
         counts = np.asarray(boards, np.float32)
         observations = torch.as_tensor(encode(counts, self._options))
         with torch.no_grad():
@@ -43,7 +43,8 @@ class SB3Agent:
                 liking = policy.quantile_net(observations).mean(dim=1)
             else:
                 liking = policy.q_net(observations)
-        return np.asarray(np.where(counts[:, :pits] > 0, liking.numpy(), -np.inf).argmax(axis=1))
+        masks = rules.action_masks(boards)
+        return np.asarray(np.where(masks, liking.numpy(), -np.inf).argmax(axis=1))
 
 
 def _load_policy(path: Path) -> Any:

@@ -10,18 +10,16 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
-from mancala_env.game.kernels import move, pit_count
+from mancala_env.game.kernels import Packed, legal, move, outlook, pit_count
 from mancala_env.game.rules import Rules, packed
-
-_FREE_TURN_WORTH = 2  # Stones, on top of what the extra move gains at once.
 
 
 class _Scripted:
     def __init__(self, rules: Rules) -> None:
-        self._pits, self._rules = rules.pits, packed(rules)
+        self._rules, self._packed = rules, packed(rules)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._pits)
+        positions = pack(boards, self._rules)
         actions = np.empty(len(positions), np.int64)
         self._choose(positions, chance.seeds(rng, len(positions)), actions)
         return actions
@@ -32,69 +30,46 @@ class _Scripted:
 
 class RandomAgent(_Scripted):
     def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _any_move(positions, streams, actions)
+        _any_move(self._packed, positions, streams, actions)
 
 
 class GreedyAgent(_Scripted):
     """Takes the largest gain now."""
 
     def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _best_move(self._rules, False, positions, streams, actions)
+        _best_move(self._packed, False, positions, streams, actions)
 
 
 class HeuristicAgent(_Scripted):
-    """Chains free turns, takes captures, and leaves the opponent as little of either as it can."""
+    """Weighs the gain now with what the move leaves behind, by the game's own advice."""
 
     def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _best_move(self._rules, True, positions, streams, actions)
+        _best_move(self._packed, True, positions, streams, actions)
 
 
 @kernel
-def _any_move(positions: Integers, streams: Integers, actions: Integers) -> None:
+def _any_move(rules: Packed, positions: Integers, streams: Integers, actions: Integers) -> None:
     for row in range(len(positions)):
-        actions[row] = chance.random_action(streams[row], positions[row, OWN])[1]
+        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
+        actions[row] = chance.random_action(streams[row], playable)[1]
 
 
 @kernel
 def _best_move(
-    rules: int, wary: bool, positions: Integers, streams: Integers, actions: Integers
+    rules: Packed, wary: bool, positions: Integers, streams: Integers, actions: Integers
 ) -> None:
     for row in range(len(positions)):
-        best, ties = -10_000, 0  # `ties` is a side with a stone in each best pit.
+        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
+        best, ties = -10_000.0, 0  # `ties` is a side with a stone in each best pit.
         for action in range(pit_count(rules)):
-            if stones_at(positions[row, OWN], action) == 0:
+            if stones_at(playable, action) == 0:
                 continue
             own, other, gained, given, again = move(
                 rules, positions[row, OWN], positions[row, OTHER], action
             )
-            score = gained - given
-            if wary:
-                if again:
-                    own, other, more = _eager_turn(rules, own, other)
-                    score += _FREE_TURN_WORTH + more
-                score -= _eager_turn(rules, own, other)[2]
+            score = gained - given + (outlook(rules, own, other, again) if wary else 0.0)
             if score > best:
                 best, ties = score, 0
             if score == best:
                 ties |= 1 << (8 * action)
         actions[row] = chance.random_action(streams[row], ties)[1]
-
-
-@kernel
-def _eager_turn(rules: int, own: int, other: int) -> tuple[int, int, int]:
-    """Play out a turn: free turns from the store backwards, so that they chain, then the most gain.
-
-    Returns the sides as the next player sees them, and the turn's worth.
-    """
-    worth, again = 0, True
-    while again and own:
-        best, choice = -10_000, 0
-        for action in range(pit_count(rules)):
-            if stones_at(own, action):
-                _, _, gained, given, again = move(rules, own, other, action)
-                score = 1000 if again else gained - given
-                if score >= best:
-                    best, choice = score, action
-        own, other, gained, given, again = move(rules, own, other, choice)
-        worth += gained - given + again * _FREE_TURN_WORTH
-    return own, other, worth

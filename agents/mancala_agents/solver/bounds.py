@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mancala_env.compiled.sides import unpack_side
+from mancala_env.compiled.sides import pits_in, unpack_side
 from mancala_env.game import kernels
+from mancala_env.game.kernels import Packed
 
 Prover = Callable[[int, int, int], int]
 """`proof.prove` with its tables bound: both sides and a goal in, a bound out."""
@@ -29,12 +30,11 @@ class Bounds:
         return cls(own, other, stones, lead - sign * stones, sign, lead - stones, lead + stones)
 
     @classmethod
-    def by_action(cls, rules: int, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
+    def by_action(cls, rules: Packed, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
         options = {}
-        for action, stones in enumerate(unpack_side(own, 8)):
-            if stones:
-                *after, gained, given, again = kernels.move(rules, own, other, action)
-                options[action] = cls.of(after[0], after[1], lead + gained - given, 2 * again - 1)
+        for action in pits_in(kernels.legal(rules, own, other)):
+            *after, gained, given, again = kernels.move(rules, own, other, action)
+            options[action] = cls.of(after[0], after[1], lead + gained - given, 2 * again - 1)
         return options
 
     @property

@@ -24,7 +24,7 @@ from mancala_env.compiled import threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
-from mancala_env.game.kernels import move, pit_count
+from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import Rules, packed
 
 FORMAT_VERSION = 1
@@ -36,10 +36,7 @@ Table = NDArray[np.uint8]
 
 def cache_path(rules: Rules) -> Path:
     folder = os.environ.get("MANCALA_CACHE") or user_cache_path("mancala-env", appauthor=False)
-    options = (
-        f"pits{rules.pits}-empty{rules.empty_capture:d}-stays{rules.capturer_stays:d}"
-        f"-{rules.leftovers}-free{rules.free_turns:d}"
-    )
+    options = f"{rules.game}-{packed(rules).code:x}"
     return Path(folder) / f"endgame-v{FORMAT_VERSION}-{options}.npy"
 
 
@@ -135,7 +132,7 @@ def _sides(pits: int, stones: int) -> Integers:
 
 @kernel
 def _fill(
-    rules: int, terms: Integers, table: Table, few: Integers, many: Integers, stop: threads.Flag
+    rules: Packed, terms: Integers, table: Table, few: Integers, many: Integers, stop: threads.Flag
 ) -> None:
     """Solve each pairing of the sides, for either mover.
 
@@ -152,12 +149,12 @@ def _fill(
 
 
 @inlined
-def _solve(rules: int, terms: Integers, table: Table, own: int, other: int) -> None:
+def _solve(rules: Packed, terms: Integers, table: Table, own: int, other: int) -> None:
     pits, stones = pit_count(rules), stones_on(own) + stones_on(other)
-    best = 0
-    if other:  # Finished positions are looked up only as the empty board.
+    best, playable = 0, legal(rules, own, other)
+    if playable:  # Finished positions are looked up only as the empty board.
         for action in range(pits):
-            if stones_at(own, action):
+            if stones_at(playable, action):
                 next_own, next_other, gained, given, again = move(rules, own, other, action)
                 after = int(table[rank(terms, pits, next_own, next_other)])
                 best = max(best, gained + after if again else stones - given - after)

@@ -17,7 +17,7 @@ from mancala_agents.solver.bounds import Bounds, Prover
 from mancala_agents.solver.ranking import position_count, terms
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import Rules, RulesLike, as_rules, packed
+from mancala_env.game.rules import Rules, RulesLike, as_rules, can_cycle, game_of, packed
 from mancala_env.game.state import State, sides
 
 DEFAULT_MEMORY_MB = 2048
@@ -69,11 +69,14 @@ class Analysis:
 
 
 def require_solvable(rules: Rules) -> None:
-    if not rules.sow_store:
-        raise InputError(
-            "rules with sow_store=false cannot be solved: play can go round for ever, "
-            "so a position need not have a final margin"
-        )
+    if reason := unsolvable(rules):
+        raise InputError(f"the rules {rules} cannot be solved. {reason}")
+
+
+def unsolvable(rules: Rules) -> str | None:
+    """Why the solver refuses these rules, if it does."""
+    cycles = "Play can go round for ever." if can_cycle(rules) else None
+    return game_of(rules).unsolvable or cycles
 
 
 def check_seconds(seconds: float | None) -> None:

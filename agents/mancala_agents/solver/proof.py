@@ -17,7 +17,7 @@ from mancala_env.compiled.intrinsics import load_shared, prefetch, store_shared
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.compiled.threads import Flag
-from mancala_env.game.kernels import move, pit_count
+from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import MAX_PITS, MAX_STONES
 
 STOPPED = -1
@@ -39,7 +39,7 @@ _MOVE = np.dtype(
 class Memory(NamedTuple):
     """What all threads share."""
 
-    rules: int
+    rules: Packed
     terms: Integers
     endgames: NDArray[np.uint8]
     endgame_stones: int
@@ -61,8 +61,9 @@ def _secured(option: Any, after: int) -> int:
 def _list_moves(memory: Memory, own: int, other: int, stones: int, moves: NDArray[Any]) -> int:
     """Fill `moves`, and start fetching what is known about each."""
     pits, count = pit_count(memory.rules), 0
+    playable = legal(memory.rules, own, other)
     for action in range(pits - 1, -1, -1):
-        if stones_at(own, action) == 0:
+        if stones_at(playable, action) == 0:
             continue
         option = moves[count]
         count += 1

@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing files so that a kill never leaves half of one."""
+"""Writing files so that a kill never leaves half of one."""
 
 import os
 from collections.abc import Iterator
@@ -26,17 +26,6 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode())
-
-
-def read_text(path: Path, most_bytes: int) -> str:
-    try:
-        if path.stat().st_size > most_bytes:
-            raise InputError(f"{path} is larger than the limit of {most_bytes:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 def check_writable(path: Path) -> None:

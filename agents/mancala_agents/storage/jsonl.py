@@ -5,29 +5,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mancala_agents.storage.files import read_text
+from mancala_env import text_files
 from mancala_env.errors import InputError
-
-MOST_BYTES = 256 << 20
 
 
 def read_lines(path: Path, take: Callable[[dict[str, Any]], None]) -> None:
     """Hand each object to `take`, which raises `InputError` for a bad one."""
-    for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            entry = json.loads(line)
-            if not isinstance(entry, dict):
-                raise InputError("expected a JSON object")
-            take(entry)
-        except json.JSONDecodeError as error:
-            cause = f"not a whole JSON object ({error.msg})"
-            raise InputError(f"{path}, line {number}: {cause}") from None
-        except KeyError as error:
-            raise InputError(f"{path}, line {number}: {error} is missing") from None
-        except (ValueError, TypeError, RecursionError) as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
+
+    def take_line(line: str) -> None:
+        entry = json.loads(line)
+        if not isinstance(entry, dict):
+            raise InputError("expected a JSON object")
+        take(entry)
+
+    text_files.read_lines(path, take_line)
 
 
 def as_line(entry: dict[str, Any]) -> str:

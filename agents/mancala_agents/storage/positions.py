@@ -67,7 +67,9 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
         raise InputError("the game is over on this board")
     valued = [action for action, value in enumerate(values) if value is not None]
     if len(values) != rules.pits or valued != legal:
-        raise InputError(f"values must be {rules.pits} numbers, with null for just the empty pits")
+        raise InputError(
+            f"values must be {rules.pits} numbers, with null for just the illegal moves"
+        )
     for action in legal:
         whole_number("a value", values[action], -sum(board), sum(board))
     return {"board": board, "values": values}
@@ -75,7 +77,7 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
 
 def shipped(rules: Rules, use: Literal["test", "validation"]) -> PositionSet | None:
     """Reports use the test set. Training sees only the validation set, which shares no position."""
-    if rules != Rules(rules.pits, rules.stones, rules.empty_capture):
+    if rules != Rules(rules.pits, rules.stones, bool(rules.empty_capture)):
         return None
     variant = "" if rules.empty_capture else "-no-empty-capture"
     path = _SHIPPED / f"{rules.pits}x{rules.stones}{variant}-{use}.jsonl"

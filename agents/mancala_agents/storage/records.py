@@ -21,7 +21,8 @@ class GameRecord:
 
     def states(self) -> list[State]:
         """The start, then the position after each move."""
-        return list(accumulate(self.moves, State.play, initial=self.start))
+        start = State(self.start.rules, self.start.board, self.start.player)  # With no history.
+        return list(accumulate(self.moves, State.play, initial=start))
 
     def result(self) -> dict[str, Any]:
         """A game that was cut short counts each player's store and own side."""

@@ -9,6 +9,7 @@ from mancala_agents import evaluate
 from mancala_agents.boards import pack
 from mancala_agents.network import checkpoint, pretrained
 from mancala_env import Rules
+from mancala_training.config.schema import Config
 from support import FIXTURES, ROOT
 
 SAVED = FIXTURES / "run-v1-alphazero" / "best.safetensors"
@@ -76,9 +77,11 @@ def test_the_shipped_weights_are_small_and_match_their_configs():
     files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
     assert 0 < sum(file.stat().st_size for file in files) < 10_000_000
     for file in files:
-        assert checkpoint.load(file).config == load_config(file.stem).resolved()
+        assert Config.model_validate(checkpoint.load(file).config) == Config.model_validate(
+            load_config(file.stem).resolved()
+        )
 
 
 def test_version_1_checkpoints_still_give_the_same_outputs():
-    outputs = checkpoint.load(SAVED.with_name("last.safetensors")).network(pack(BOARDS, 3))
+    outputs = checkpoint.load(SAVED.with_name("last.safetensors")).network(pack(BOARDS, Rules(3)))
     np.testing.assert_allclose(outputs, VERSION_1_OUTPUTS, atol=1e-4)

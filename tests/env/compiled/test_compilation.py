@@ -36,8 +36,8 @@ def refuse(*args, **kwargs):
     raise PermissionError
 tempfile.TemporaryFile = refuse
 from mancala_env import State
-from mancala_env.game import kernels
-print(State.initial().play(2).scores, kernels.move.stats.cache_path)
+from mancala_env.game.kalah import KALAH
+print(State.initial().play(2).scores, KALAH.move.stats.cache_path)
 """
     assert python(code, env=os.environ | {"HOME": os.devnull}) == "(1, 0) None"
 
@@ -46,9 +46,9 @@ def test_import_is_light_and_rules_do_not_recompile():
     code = """
 import sys, mancala_env
 from mancala_env.envs import batch_env as batch
-from mancala_env.game import kernels
+from mancala_env.game.kalah import KALAH
 print([name for name in ("torch", "matplotlib", "pygame", "tkinter") if name in sys.modules])
-print(len(batch._step.signatures) + len(kernels.move.signatures))
+print(len(batch._step.signatures) + len(KALAH.move.signatures))
 for rules in ("", "pits=3,sow_store=no", "pits=8,leftovers=finisher"):
     env = mancala_env.BatchEnv(2, rules=rules)
     env.reset()

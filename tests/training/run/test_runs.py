@@ -177,7 +177,7 @@ def test_the_numpy_network_equals_the_torch_one():
     trunk, policy, value = Trunk(architecture), torch.nn.Linear(16, 6), torch.nn.Linear(16, 1)
     layers = torch.nn.ModuleDict({**dict(trunk.named_children()), "policy": policy, "value": value})
     boards = np.random.default_rng(0).integers(0, 19, (50, 14))
-    ours = Network(architecture, to_arrays(layers.state_dict()))(pack(boards, 6))
+    ours = Network(architecture, to_arrays(layers.state_dict()))(pack(boards, Rules()))
     features = trunk(torch.tensor(np.delete(boards, [6, 13], axis=1)))
     theirs = torch.cat([policy(features), value(features) * STONES_PER_UNIT], dim=1)
     np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
@@ -188,7 +188,7 @@ def test_the_whole_batch_path_that_a_gpu_takes_gives_the_same_search():
 
     config = load_config(TINY)
     learner = AlphaZero(config, load_inputs(config), "cpu", Stopwatch())
-    positions = pack(np.random.default_rng(0).integers(1, 4, (1500, 8)), 3)
+    positions = pack(np.random.default_rng(0).integers(1, 4, (1500, 8)), Rules(3))
     sharded = guided.search(config.rules, learner.network(), positions, 3)
     whole = guided.search(config.rules, learner._evaluate_on_device, positions, 3, whole_batch=True)
     np.testing.assert_allclose(whole.values, sharded.values, atol=1e-4)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
-from mancala_env.game.rules import Rules, as_rules
+from mancala_env.game.rules import Rules, as_rules, rule_values
 
 DEFAULT_MINUTES = 10.0
 
@@ -118,4 +118,4 @@ class Config(Section):
         """Plain data with every key that applies to the chosen algorithm."""
         unused = "alphazero" if self.algorithm == "ppo" else "ppo"
         keys = self.model_dump(exclude={unused, "rules"})
-        return {"algorithm": self.algorithm, "rules": dict(vars(self.rules))} | keys
+        return {"algorithm": self.algorithm, "rules": rule_values(self.rules)} | keys

@@ -13,9 +13,10 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from mancala_agents.storage.files import read_text, write_text
+from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError, suggestion
-from mancala_env.game.rules import parse_pairs
+from mancala_env.game.rules import rule_pairs
+from mancala_env.text_files import read_text
 from mancala_training.config.schema import Config
 
 _MOST_BYTES = 100_000
@@ -103,7 +104,7 @@ def _override(settings: dict[str, Any], key: str, value: Any) -> None:
     for section in sections:
         inner = settings.get(section) or {}
         if section == "rules" and isinstance(inner, str):
-            inner = parse_pairs(inner)
+            inner = rule_pairs(inner)
         if not isinstance(inner, dict):
             raise InputError(f"cannot set {key!r}: {section!r} has no keys under it")
         settings[section] = inner

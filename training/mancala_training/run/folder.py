@@ -14,13 +14,15 @@ from filelock import FileLock, Timeout
 
 from mancala_agents.network.checkpoint import Arrays, read_arrays, write_arrays
 from mancala_agents.players import specs
-from mancala_agents.storage.files import read_text, write_text
+from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
+from mancala_env.text_files import read_text
 from mancala_training.learners.interface import Snapshot
+from mancala_training.run import migration
 
 CONFIG, METRICS, RESUME, REPORT = "config.yaml", "metrics.csv", "resume.safetensors", "report.html"
 LOCK = ".lock"
-FORMAT, FORMAT_VERSION = "mancala-run", 1
+FORMAT, FORMAT_VERSION = "mancala-run", 2
 Row = dict[str, float]
 
 
@@ -70,7 +72,7 @@ def load_snapshot(folder: Path) -> Snapshot | None:
     snapshot: Snapshot = json.loads(
         metadata["tree"], object_hook=lambda node: arrays.get(node.get("$array", ""), node)
     )
-    return snapshot
+    return migration.from_version_1(snapshot) if metadata["version"] == "1" else snapshot
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

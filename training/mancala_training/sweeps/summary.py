@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.reports.tables import SCORE, Combination
-from mancala_agents.storage.files import read_text
+from mancala_env.text_files import read_text
 from mancala_training.run import folder as run_folder
 from mancala_training.sweeps.jobs import RESULT, is_done
 from mancala_training.sweeps.plan import Job

@@ -54,7 +54,7 @@ def _policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tenso
 class AlphaZero:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         self._config, self._architecture = config.alphazero, inputs.architecture
-        self._device, self._stopwatch = device, stopwatch
+        self._rules, self._device, self._stopwatch = config.rules, device, stopwatch
         self._rng = np.random.default_rng(config.seed)
         self._model = _Model(self._architecture)
         if inputs.start:
@@ -89,7 +89,8 @@ class AlphaZero:
         counts, policy, value, by_action = (
             torch.from_numpy(each).to(self._device) for each in batch
         )
-        legal = counts[:, : self._architecture.pits] > 0
+        with_stores = np.insert(batch.counts, [self._rules.pits, 2 * self._rules.pits], 0, axis=1)
+        legal = torch.from_numpy(self._rules.action_masks(with_stores)).to(self._device)
         logits, guess, guess_by_action = self._model.heads(counts)
         policy_loss = _policy_loss(logits, legal, policy, by_action)
         value_loss = smooth_l1_loss(guess, value, beta=_HUBER_STONES)

@@ -88,11 +88,11 @@ class SelfPlay:
         return _Move(counts, searched, action, gain, (2 * again - 1) * ~ended)
 
     def snapshot(self) -> Snapshot:
-        return {str(index): games.view(np.uint8) for index, games in enumerate(self._games)}
+        return {str(index): env._games.snapshot() for index, env in enumerate(self._envs)}
 
     def restore(self, snapshot: Snapshot) -> None:
-        for index, games in enumerate(self._games):
-            games.view(np.uint8)[:] = snapshot[str(index)]
+        for index, env in enumerate(self._envs):
+            env._games.restore(snapshot[str(index)])
 
 
 def pit_counts(positions: NDArray[np.int64], pits: int) -> NDArray[np.uint8]:

@@ -52,11 +52,11 @@ class _SelfPlayEnv(VersusVecEnv):
         return observation, reward / STONES_PER_UNIT, done, infos
 
     def snapshot(self) -> Snapshot:
-        games = self._versus.games.records.view(np.uint8)
+        games = self._versus.games.snapshot()
         return {"games": games, "seats": self._versus.seats, "rng": self._rng.bit_generator.state}
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._versus.games.records.view(np.uint8)[:] = snapshot["games"]
+        self._versus.games.restore(snapshot["games"])
         self._versus.seats[:] = snapshot["seats"]
         self._rng.bit_generator.state = snapshot["rng"]
 
@@ -65,7 +65,7 @@ class PPO:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         self._config = settings = config.ppo
         self._architecture, self._stopwatch = inputs.architecture, stopwatch
-        self._pool = Pool(settings, inputs.scripted, stopwatch)
+        self._pool = Pool(config.rules, settings, inputs.scripted, stopwatch)
         self._env = _SelfPlayEnv(config, self._pool, stopwatch)
         self._ppo = MaskablePPO(
             "MlpPolicy",

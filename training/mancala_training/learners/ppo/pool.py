@@ -7,6 +7,7 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.network.forward import Network
 from mancala_env.agent import checked_act
 from mancala_env.arrays import Integers
+from mancala_env.game.rules import Rules
 from mancala_training.config.schema import PPOConfig
 from mancala_training.learners.interface import Snapshot, Stopwatch
 
@@ -14,8 +15,11 @@ from mancala_training.learners.interface import Snapshot, Stopwatch
 class Pool:
     """A game keeps the opponent that it began with, even once that one has left the pool."""
 
-    def __init__(self, config: PPOConfig, scripted: list[Entrant], stopwatch: Stopwatch) -> None:
+    def __init__(
+        self, rules: Rules, config: PPOConfig, scripted: list[Entrant], stopwatch: Stopwatch
+    ) -> None:
         self._config, self._scripted, self._stopwatch = config, scripted, stopwatch
+        self._rules = rules
         self.selves: dict[int, Network] = {}
         self.seated = np.zeros(config.games, np.int64)  # A key of `selves`, or -1 - scripted index.
 
@@ -42,9 +46,9 @@ class Pool:
                 theirs = seated == key
                 if key < 0:
                     name, agent = self._scripted[-1 - key]
-                    actions[theirs] = checked_act(agent, name, boards[theirs], rng)
+                    actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
                 else:
-                    actions[theirs] = _sample(self.selves[key], boards[theirs], rng)
+                    actions[theirs] = _sample(self.selves[key], self._rules, boards[theirs], rng)
         return actions
 
     def snapshot(self) -> Snapshot:
@@ -61,8 +65,8 @@ class Pool:
         self.seated[:] = snapshot["seated"]
 
 
-def _sample(network: Network, boards: Integers, rng: np.random.Generator) -> Integers:
+def _sample(network: Network, rules: Rules, boards: Integers, rng: np.random.Generator) -> Integers:
     """Draw from the policy, as the learner does, so that games stay varied."""
     pits = network.architecture.pits
-    scores = network(pack(boards, pits))[:, :pits] + rng.gumbel(size=(len(boards), pits))
-    return np.asarray(np.where(boards[:, :pits] > 0, scores, -np.inf).argmax(axis=1))
+    scores = network(pack(boards, rules))[:, :pits] + rng.gumbel(size=(len(boards), pits))
+    return np.asarray(np.where(rules.action_masks(boards), scores, -np.inf).argmax(axis=1))

@@ -1,0 +1,84 @@
+"""The positions since each game's last capture, for games that end when one comes back.
+
+A move costs two bytes: its action, and 13 bits of a hash of the position that it was played from.
+When a hash matches, the moves are played again, so the verdict is exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_env.arrays import Integers
+from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.game.kernels import Packed, move
+
+OWN, OTHER, PLAYER, LENGTH = range(4)
+_FIRST_ROOM = 32
+_ACTION_MASK = 7
+
+
+class History(NamedTuple):
+    origins: Integers  # (games, 4): the position after the last capture, and the moves since.
+    marks: NDArray[np.uint16]  # (games, room): for each of those moves.
+
+    @classmethod
+    def empty(cls, games: int) -> "History":
+        return cls(np.zeros((games, 4), np.int64), np.zeros((games, _FIRST_ROOM), np.uint16))
+
+    def room(self) -> int:
+        """How many more moves every game can take."""
+        return int(self.marks.shape[1] - self.origins[:, LENGTH].max())
+
+    def doubled(self) -> "History":
+        return History(self.origins, np.pad(self.marks, ((0, 0), (0, self.marks.shape[1]))))
+
+    def actions(self, row: int) -> list[int]:
+        return [
+            mark & _ACTION_MASK for mark in self.marks[row, : self.origins[row, LENGTH]].tolist()
+        ]
+
+
+@inlined
+def _hash(own: int, other: int, player: int) -> int:
+    mixed = wrapping_add(wrapping_mul(own, 0x2545F4914F6CDD1D), other ^ (player << 7))
+    bits: int = shift_right(wrapping_mul(mixed, 0x1E3779B97F4A7C15), 48)
+    return bits & ~_ACTION_MASK
+
+
+@inlined
+def forget(history: History, row: int) -> None:
+    history.origins[row, LENGTH] = 0
+
+
+@inlined
+def note(history: History, row: int, own: int, other: int, player: int, action: int) -> None:
+    """Call this before the move is played."""
+    origins, length = history.origins, history.origins[row, LENGTH]
+    if length == 0:
+        origins[row, OWN], origins[row, OTHER], origins[row, PLAYER] = own, other, player
+    history.marks[row, length] = _hash(own, other, player) | action
+    origins[row, LENGTH] = length + 1
+
+
+@inlined
+def has_seen(history: History, row: int, rules: Packed, own: int, other: int, player: int) -> bool:
+    wanted, suspected = _hash(own, other, player), False
+    for index in range(history.origins[row, LENGTH]):
+        suspected |= history.marks[row, index] & ~_ACTION_MASK == wanted
+    return suspected and _replay_meets(history, row, rules, (own, other, np.int64(player)))
+
+
+@kernel
+def _replay_meets(
+    history: History, row: int, rules: Packed, position: tuple[int, int, np.int64]
+) -> bool:
+    origin = history.origins[row]
+    own, other, player = origin[OWN], origin[OTHER], origin[PLAYER]
+    for index in range(origin[LENGTH]):
+        if (own, other, player) == position:
+            return True
+        own, other, _, _, again = move(rules, own, other, history.marks[row, index] & _ACTION_MASK)
+        player ^= not again
+    return False

@@ -1,0 +1,143 @@
+"""Oware under the tournament (Abapa) rules, and Awari as Romein and Bal solved it.
+
+They sow and capture alike, and differ in what may be done to a nearly empty row and in how they
+end. `own` is the mover's side and `other` the opponent's.
+"""
+
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from mancala_env.compiled.intrinsics import wrapping_add, wrapping_mul
+from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.sides import ONES, occupied, one_each, stones_at, stones_on
+from mancala_env.game.definition import Game, Moved, Packed, Trace, pit_count
+
+_EXPOSED_PIT, _MOVE_IN_HAND = 0.25, 0.125  # In seeds, for the heuristic.
+
+
+class OwareRules(NamedTuple):
+    code: int
+
+
+class AwariRules(NamedTuple):
+    code: int
+
+
+def _code(pits: int) -> int:
+    lap_reciprocal = (1 << 16) // (2 * pits - 1) + 1  # Spares each move a division.
+    return pits | lap_reciprocal << 16
+
+
+@inlined
+def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, int]:
+    """Return both sides, and the part of `other` that the last seed would capture."""
+    pits, seeds = pit_count(rules), stones_at(own, action)
+    laps = ((seeds - 1) * (rules.code >> 16)) >> 16
+    end = action + 1 + seeds - laps * (2 * pits - 1)  # The place after the last one sown.
+    full_laps, lifted = laps * one_each(pits), ~(255 << (8 * action))
+    sown_here = one_each(min(end, pits)) - one_each(action + 1) + one_each(max(end - 2 * pits, 0))
+    reached = one_each(min(max(end - pits, 0), pits))
+    own = wrapping_add(own & lifted, full_laps + sown_here) & lifted
+    other = wrapping_add(other, full_laps + reached)
+    # A pit that holds neither 2 nor 3 shields itself and all the pits before it.
+    shielded = occupied((other & ~ONES) ^ (2 * ONES)) & reached
+    shielded |= shielded >> 8
+    shielded |= shielded >> 16
+    shielded |= shielded >> 32
+    return own, other, other & wrapping_mul(reached ^ shielded, 255 * (end <= 2 * pits))
+
+
+@inlined
+def _feeding_pits(rules: Packed, own: int) -> int:
+    pits, found = pit_count(rules), 0
+    for pit in range(pits):
+        found |= (stones_at(own, pit) >= pits - pit) << (8 * pit)
+    return found
+
+
+@inlined
+def _oware_legal(rules: Packed, own: int, other: int) -> int:
+    return occupied(own) if other else _feeding_pits(rules, own)
+
+
+@inlined
+def _oware_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+    own, other, captured = _sow(rules, own, other, action)
+    captured = 0 if captured == other else captured  # Taking the whole row takes nothing.
+    other ^= captured
+    if _oware_legal(rules, other, own) == 0:
+        return 0, 0, stones_on(captured) + stones_on(own), stones_on(other), False
+    return other, own, stones_on(captured), 0, False
+
+
+@inlined
+def _awari_legal(rules: Packed, own: int, other: int) -> int:
+    if other & ~(3 * ONES):  # A pit of four or more survives any move.
+        return occupied(own)
+    sparing = 0
+    for action in range(pit_count(rules)):
+        if stones_at(own, action):
+            _, sown, captured = _sow(rules, own, other, action)
+            sparing |= (sown != captured) << (8 * action)
+    return sparing if sparing else occupied(own)
+
+
+@inlined
+def _awari_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+    own, other, captured = _sow(rules, own, other, action)
+    if other == captured:
+        return 0, 0, stones_on(captured) + stones_on(own), 0, False
+    return other ^ captured, own, stones_on(captured), 0, False
+
+
+def _awari_trace(rules: Packed, own: int, other: int, action: int) -> Trace:
+    pits = pit_count(rules)
+    lap = [*range(action + 1, pits), *range(pits + 1, 2 * pits + 1), *range(action)]
+    path = list(islice(cycle(lap), stones_at(own, action)))
+    own, other, captured = _sow(rules, own, other, action)
+    return path, own, other ^ captured
+
+
+def _oware_trace(rules: Packed, own: int, other: int, action: int) -> Trace:
+    path, left, spared = _awari_trace(rules, own, other, action)
+    return path, left, spared or _sow(rules, own, other, action)[1]
+
+
+@kernel
+def _outlook(rules: Packed, theirs: int, mine: int, again: bool) -> float:
+    """Leave no pit of 1 or 2 within the opponent's reach, and keep moves that feed nothing."""
+    largest = exposed = 0
+    for action in range(pit_count(rules)):
+        if stones_at(theirs, action):
+            captured = stones_on(_sow(rules, theirs, mine, action)[2])
+            largest = max(largest, captured)
+            exposed += captured > 0
+    in_hand = stones_on(occupied(mine) ^ _feeding_pits(rules, mine))
+    return _MOVE_IN_HAND * in_hand - _EXPOSED_PIT * exposed - largest
+
+
+OWARE = Game(
+    "oware",
+    OwareRules,
+    _oware_legal,
+    _oware_move,
+    _oware_trace,
+    outlook=_outlook,
+    code=_code,
+    on_repetition="take leftovers",
+    stops_at_majority=True,
+    unsolvable="Oware's exact values depend on the game's history. Its close relative Awari "
+    "(--rules awari) has exact values.",
+    stone="seed",
+)
+AWARI = Game(
+    "awari",
+    AwariRules,
+    _awari_legal,
+    _awari_move,
+    _awari_trace,
+    outlook=_outlook,
+    code=_code,
+    on_repetition="stop",
+    stone="seed",
+)

@@ -1,0 +1,80 @@
+"""Positions for games to start from, as users list them or keep them in a file."""
+
+import json
+from collections.abc import Iterable
+from itertools import accumulate
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules, as_rules, total_stones
+from mancala_env.game.state import State
+from mancala_env.text_files import read_lines
+
+StartsLike: TypeAlias = Iterable[State | str] | State | str | PathLike[str]
+
+
+def as_start(position: State | str, rules: Rules) -> State:
+    """A position that a game can begin from. It counts as its own first occurrence."""
+    state = position if isinstance(position, State) else State.parse(position, rules)
+    if state.rules != rules:
+        raise InputError(f"the position has the rules {state.rules}, not {rules}")
+    if state.is_over:
+        raise InputError(f"cannot start from {state}: the game is over")
+    if sum(state.board) > total_stones(rules):
+        raise InputError(
+            f"the position has {sum(state.board)} stones, but observations under these "
+            f"rules hold at most {total_stones(rules)}; raise the rules' stones"
+        )
+    return State(rules, state.board, state.player)
+
+
+def as_starts(given: StartsLike, rules: Rules) -> tuple[State, ...]:
+    """Read a list of positions, or a file of positions, solved positions or game records."""
+    if isinstance(given, State) or (isinstance(given, str) and _looks_like_a_position(given)):
+        given = [given]
+    if isinstance(given, str | PathLike):
+        return _read(Path(given).expanduser(), rules)
+    if not isinstance(given, Iterable):
+        raise InputError(f"starts must be a list of positions or a file's path, not {given!r}")
+    starts = []
+    for number, position in enumerate(given, 1):
+        try:
+            starts.append(as_start(position, rules))
+        except InputError as error:
+            raise InputError(f"starts, position {number}: {error}") from None
+    if not starts:
+        raise InputError("starts holds no positions")
+    return tuple(starts)
+
+
+def _looks_like_a_position(text: str) -> bool:
+    return text.count("/") == 2 and text.partition(",")[0].strip().isdecimal()
+
+
+def _read(path: Path, rules: Rules) -> tuple[State, ...]:
+    starts: list[State] = []
+
+    def take(line: str) -> None:
+        if line.startswith("{"):
+            starts.extend(as_start(state, rules) for state in _in_entry(json.loads(line), rules))
+        elif text := line.partition("#")[0].strip().strip('"'):  # Spreadsheets add the quotes.
+            starts.append(as_start(text, rules))
+
+    read_lines(path, take)
+    if not starts:
+        raise InputError(f"{path} holds no positions")
+    return tuple(starts)
+
+
+def _in_entry(entry: dict[str, Any], rules: Rules) -> list[State]:
+    """The positions in one line of a position set or of a file of games. See docs/formats.md."""
+    if "format" not in entry:
+        return [State(rules, entry["board"])]
+    if as_rules(entry["rules"]) != rules:
+        raise InputError(f"this is for the rules {entry['rules']}, not for {rules}")
+    if "moves" not in entry:
+        return []
+    states = accumulate(entry["moves"], State.play, initial=State.parse(entry["start"], rules))
+    return [state for state in states if not state.is_over]

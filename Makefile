@@ -2,14 +2,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: train test lint test-wheel test-integrations test-oldest bench
+.PHONY: train test test-slow lint test-wheel test-integrations test-oldest bench
 
 train: .venv/train-ready
 	$(BIN)/mancala train quickstart
 
 test: .venv/dev-ready
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/dev-ready
+	$(PYTEST) -m slow
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .

@@ -35,8 +35,8 @@ def share(samples: ArrayLike) -> Estimate:
     )
 
 
-def mean(samples: ArrayLike) -> Estimate:
-    """Student's interval."""
+def mean(samples: ArrayLike, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """Student's interval, cut to the range that the figure can have."""
     from scipy.special import stdtrit
 
     values = np.asarray(samples, np.float64)
@@ -44,4 +44,23 @@ def mean(samples: ArrayLike) -> Estimate:
     if len(values) < 2:
         return Estimate(centre, None, None)
     reach = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values)))
-    return Estimate(centre, centre - reach, centre + reach)
+    return Estimate(centre, float(max(centre - reach, least)), float(min(centre + reach, most)))
+
+
+def difference(first: ArrayLike, second: ArrayLike, comparisons: int = 1) -> Estimate:
+    """Welch's interval for the first mean less the second.
+
+    It is widened (by Bonferroni's rule) so that all of `comparisons` such intervals hold at once.
+    """
+    from scipy.special import stdtrit
+
+    groups = [np.asarray(samples, np.float64) for samples in (first, second)]
+    gap, sizes = float(groups[0].mean() - groups[1].mean()), np.array(list(map(len, groups)))
+    if sizes.min() < 2:
+        return Estimate(gap, None, None)
+    variances = np.array([group.var(ddof=1) for group in groups]) / sizes
+    if not variances.any():
+        return Estimate(gap, gap, gap)
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    reach = float(stdtrit(freedom, 1 - 0.025 / comparisons) * math.sqrt(variances.sum()))
+    return Estimate(gap, gap - reach, gap + reach)

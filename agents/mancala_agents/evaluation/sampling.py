@@ -17,18 +17,34 @@ from mancala_agents.players.alphabeta import AlphaBetaAgent
 from mancala_agents.players.scripted import RandomAgent
 from mancala_agents.progress import progress_bar
 from mancala_agents.solver.bounds import Bounds, Prover
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, require_solvable
+from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, require_solvable, unsolvable
 from mancala_agents.storage import positions
-from mancala_agents.storage.positions import PositionSet, Solved
+from mancala_agents.storage.positions import PositionSet, Solved, Use
 from mancala_env.arrays import Integers
 from mancala_env.envs.batch_env import BatchEnv
 from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import Rules, packed, total_stones
+from mancala_env.game.rules import Rules, RulesLike, as_rules, packed, total_stones
 
 _BLOCK = 256  # Games played at once, each for one candidate.
 _NOISE = 0.2  # The share of random moves among those of a depth-4 search.
 _CLUSTER_JOB = 32
 _PATIENCE = 4096  # Candidates in a row with nothing new, after which a small board has run dry.
+
+
+def graded_set(rules: Rules, use: Use) -> PositionSet | None:
+    """The test or validation set for these rules, or None if there is none."""
+    return None if unsolvable(rules) else positions.shipped(rules, use)
+
+
+def load_positions(source: str | Path, rules: RulesLike = None) -> PositionSet:
+    """Solved positions: the "test" or "validation" set for the rules, or the set in a file."""
+    rules = as_rules(rules)
+    require_solvable(rules)
+    if source not in ("test", "validation"):
+        return positions.read(Path(source).expanduser(), rules)
+    if found := graded_set(rules, "test" if source == "test" else "validation"):
+        return found
+    raise InputError(f"there is no {source} set for {rules}")
 
 
 def make_positions(

@@ -74,6 +74,13 @@ def load(rules: Rules, stones: int, deadline: float | None = None) -> Table:
     return table[:size]
 
 
+@inlined
+def margin(rules: Packed, terms: Integers, table: Table, own: int, other: int) -> int:
+    """The margin that the mover still wins from the stones in play. The table must reach them."""
+    secured = int(table[rank(terms, pit_count(rules), own, other)])
+    return 2 * secured - stones_on(own) - stones_on(other)
+
+
 def _read_only(table: Table) -> Table:
     """Mapped tables are read-only. Making all alike spares the search a second compilation."""
     table.flags.writeable = False

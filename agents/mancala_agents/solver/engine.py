@@ -132,7 +132,10 @@ class Solver:
 class Engine:
     """The tables, grown to fit each job, and the threads that search them."""
 
-    def __init__(self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+    def __init__(
+        self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB, endgame_stones: int | None = None
+    ) -> None:
+        """With `endgame_stones`, that table is loaded now, and no call ever waits for another."""
         require_solvable(rules)
         self._rules, self._bytes, self._growing = rules, memory_mb << 20, Lock()
         entries = transpositions.new_table(transpositions.entry_count(0))
@@ -140,9 +143,12 @@ class Engine:
         self._memory = proof.Memory(
             packed(rules), terms(rules.pits), endgame.load(rules, 0), 0, entries, busy
         )
+        self._fixed = endgame_stones
+        if endgame_stones is not None:
+            self.prepare(endgame_stones)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self._rules, self._bytes >> 20)
+        return Engine, (self._rules, self._bytes >> 20, self._fixed)
 
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""
@@ -152,6 +158,7 @@ class Engine:
             endgame.stones_within(pits, endgame.SMALL // 4),
         )
         wanted = min(stones, worthwhile, endgame.stones_within(pits, self._bytes // 8))
+        wanted = wanted if self._fixed is None else self._fixed
         entries = transpositions.entry_count(
             min(position_count(pits, stones) * positions // 256, self._bytes // 2)
         )

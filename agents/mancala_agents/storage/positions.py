@@ -1,18 +1,28 @@
 """Files of solved positions, and the sets that ship in the package."""
 
+import json
 import warnings
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import write_text
+from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules, as_rules
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
 _SHIPPED = Path(__file__).parent.parent / "positions"
+
+Use = Literal["test", "validation"]
+Pits = tuple[int, ...]
+"""A board without its stores: the mover's pits, then the opponent's."""
 
 
 class Solved(TypedDict):
@@ -22,11 +32,28 @@ class Solved(TypedDict):
 
 @dataclass
 class PositionSet:
+    """Solved positions, as `load_positions` gives them. See `boards` and `values`."""
+
     name: str
     rules: Rules
     positions: list[Solved] = field(default_factory=list)
     seed: int | None = None  # With `drawn`, where generation goes on from.
     drawn: int = 0
+
+    @property
+    def boards(self) -> Integers:
+        """`(N, 2 * pits + 2)`: the mover's pits and store, then the opponent's."""
+        return np.array([each["board"] for each in self.positions], np.int64)
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """`(N, pits)`: the mover's final margin after each action, or NaN where it is illegal."""
+        return np.array([each["values"] for each in self.positions], np.float64)
+
+    @property
+    def max_stones(self) -> int:
+        """The most stones in play in any of the positions."""
+        return max((sum(pits_of(each["board"])) for each in self.positions), default=0)
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT, "version": FORMAT_VERSION, "rules": str(self.rules)}
@@ -75,10 +102,29 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
     return {"board": board, "values": values}
 
 
-def shipped(rules: Rules, use: Literal["test", "validation"]) -> PositionSet | None:
+def shipped(rules: Rules, use: Use) -> PositionSet | None:
     """Reports use the test set. Training sees only the validation set, which shares no position."""
     if rules != Rules(rules.pits, rules.stones, bool(rules.empty_capture)):
         return None
     variant = "" if rules.empty_capture else "-no-empty-capture"
     path = _SHIPPED / f"{rules.pits}x{rules.stones}{variant}-{use}.jsonl"
     return read(path, rules) if path.exists() else None
+
+
+def pits_of(board: list[int]) -> Pits:
+    store = len(board) // 2 - 1
+    return (*board[:store], *board[store + 1 : -1])
+
+
+def held_out(rules: Rules, use: Use | None = None) -> frozenset[Pits]:
+    """The pits of every shipped test and validation position on a board of this size.
+
+    That includes the other variants' sets, because one network may serve several.
+    """
+    return _pits_in(f"{rules.pits}x*-{use or '*'}.jsonl")
+
+
+@cache
+def _pits_in(pattern: str) -> frozenset[Pits]:
+    lines = (line for path in _SHIPPED.glob(pattern) for line in path.read_bytes().splitlines()[1:])
+    return frozenset(pits_of(json.loads(line)["board"]) for line in lines)

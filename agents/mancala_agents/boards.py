@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import read_side
+from mancala_env.compiled.sides import read_side, stones_at
 from mancala_env.errors import InputError
 from mancala_env.game.kernels import Packed, legal, pit_count
 from mancala_env.game.rules import Rules, checked_boards, packed
 
-OWN, OTHER, LEAD = range(3)
+OWN, OTHER, LEAD, STORED = range(4)
 
 
 def pack(boards: NDArray[Any], rules: Rules) -> Integers:
@@ -24,6 +24,42 @@ def pack(boards: NDArray[Any], rules: Rules) -> Integers:
             f"board {row}, {counts[row].tolist()}, is not a game in progress: it has no legal move"
         )
     return positions
+
+
+def positions_of(boards: NDArray[Any], pits: int) -> Integers:
+    """`(N, 4)`: the columns of `pack`, then the stones in both stores. A game may be over."""
+    counts = checked_boards(boards, pits)
+    positions = np.empty((len(counts), 4), np.int64)
+    _write_positions(counts, positions)
+    return positions
+
+
+def boards_of(positions: Integers, pits: int) -> NDArray[np.uint8]:
+    """The inverse of `positions_of`."""
+    boards = np.empty((len(positions), 2 * pits + 2), np.uint8)
+    _write_boards(positions, boards)
+    return boards
+
+
+@kernel
+def _write_positions(boards: Integers, positions: Integers) -> None:
+    pits = boards.shape[1] // 2 - 1
+    for row in range(len(boards)):
+        board, position = boards[row], positions[row]
+        position[OWN], position[OTHER] = read_side(board, 0, pits), read_side(board, pits + 1, pits)
+        position[LEAD], position[STORED] = board[pits] - board[-1], board[pits] + board[-1]
+
+
+@kernel
+def _write_boards(positions: Integers, boards: NDArray[np.uint8]) -> None:
+    pits = boards.shape[1] // 2 - 1
+    for row in range(len(boards)):
+        board, position = boards[row], positions[row]
+        for pit in range(pits):
+            board[pit] = stones_at(position[OWN], pit)
+            board[pits + 1 + pit] = stones_at(position[OTHER], pit)
+        board[pits] = (position[STORED] + position[LEAD]) // 2
+        board[-1] = (position[STORED] - position[LEAD]) // 2
 
 
 @kernel

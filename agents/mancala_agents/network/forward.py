@@ -1,25 +1,42 @@
 """The policy and value network, in NumPy, so that playing needs no torch.
 
-It sees the pits alone. The stores do not change which move wins the most of what is left.
+A network for the margin sees the pits alone, because the stores do not change which move wins the
+most of what is left. A network for the win also sees by how much one store leads the other.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.boards import LEAD, OTHER, OWN, positions_of
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
 from mancala_env.game.rules import MAX_STONES
 
+Reward = Literal["margin", "win"]
 ENCODING = "pit-thresholds"
 STONES_PER_UNIT = 4.0  # Of the value output.
 
 _COUNTS = np.arange(MAX_STONES + 1)[:, None]
 PIT_FEATURES = np.hstack([(np.arange(16) < _COUNTS) / 2, _COUNTS / 8]).astype(np.float32)
 """`(256, 17)`: for a pit's count, whether it reaches each of 1 to 16, and the count itself."""
+
+
+class Predictor(Protocol):
+    """What every kind of network offers."""
+
+    @property
+    def reward(self) -> Reward:
+        """What the value means: the margin still to be won, in stones, or a result from -1 to 1."""
+        ...
+
+    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+        """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
+        ...
 
 
 @dataclass(frozen=True)
@@ -29,9 +46,15 @@ class Architecture:
     pits: int
     width: int
     blocks: int
+    reward: Reward = "margin"
+
+    @property
+    def counts(self) -> int:
+        """The inputs: both sides' pits, then for the win the mover's lead and the opponent's."""
+        return 2 * self.pits + (2 if self.reward == "win" else 0)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        layers = {"input": (self.width, 2 * self.pits * PIT_FEATURES.shape[1])}
+        layers = {"input": (self.width, self.counts * PIT_FEATURES.shape[1])}
         for index in range(self.blocks):
             layers |= dict.fromkeys((f"inner.{index}", f"outer.{index}"), (self.width, self.width))
         layers |= {"policy": (self.pits, self.width), "value": (1, self.width)}
@@ -44,10 +67,11 @@ class Network:
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, NDArray[np.floating]]):
         self.architecture = architecture
+        self.reward: Reward = architecture.reward
         self.weights = {name: np.array(weights[name], np.float32) for name in architecture.shapes()}
         own = self.weights
         # A pit's features depend on its count alone, so the input layer is a sum of table rows.
-        by_pit = own["input.weight"].T.reshape(2 * architecture.pits, -1, architecture.width)
+        by_pit = own["input.weight"].T.reshape(architecture.counts, -1, architecture.width)
         self._rows = PIT_FEATURES @ np.ascontiguousarray(by_pit)
         self._blocks = [
             [
@@ -59,32 +83,47 @@ class Network:
             ]
             for index in range(architecture.blocks)
         ]
-        self._head = np.vstack([own["policy.weight"], own["value.weight"] * STONES_PER_UNIT]).T
-        self._head_bias = np.hstack([own["policy.bias"], own["value.bias"] * STONES_PER_UNIT])
+        unit = STONES_PER_UNIT if self.reward == "margin" else 1.0
+        self._head = np.vstack([own["policy.weight"], own["value.weight"] * unit]).T
+        self._head_bias = np.hstack([own["policy.bias"], own["value.bias"] * unit])
 
     def __reduce__(self) -> tuple[object, ...]:
         return Network, (self.architecture, self.weights)
 
+    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+        """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
+        outputs = self(positions_of(boards, self.architecture.pits))
+        return outputs[:, :-1], outputs[:, -1]
+
     def __call__(self, positions: Integers) -> Floats:
-        """`(N, pits + 1)`: a logit for each action, then the margin still to be won, in stones."""
+        """For positions as `pack` gives them, `(N, pits + 1)`: the logits, then the value."""
         state, hidden, change = np.empty((3, len(positions), self.architecture.width), np.float32)
-        _input_layer(positions, self._rows, self.weights["input.bias"], state)
+        _input_layer(
+            positions, self.architecture.pits, self._rows, self.weights["input.bias"], state
+        )
         for (inner, inner_bias), (outer, outer_bias) in self._blocks:
             _rectify(np.matmul(state, inner, out=hidden), inner_bias)
             _add(np.matmul(hidden, outer, out=change), outer_bias, state)
-        return state @ self._head + self._head_bias
+        outputs: Floats = state @ self._head + self._head_bias
+        if self.reward == "win":
+            outputs[:, -1] = np.tanh(outputs[:, -1])
+        return outputs
 
 
 @kernel
-def _input_layer(positions: Integers, rows: Floats, bias: Floats, out: Floats) -> None:
-    pits = len(rows) // 2
+def _input_layer(positions: Integers, pits: int, rows: Floats, bias: Floats, out: Floats) -> None:
     for row in range(len(positions)):
         total = out[row]
         for unit in range(len(total)):
             total[unit] = bias[unit]
         for pit in range(pits):
-            mine = rows[pit, stones_at(positions[row, 0], pit)]
-            theirs = rows[pits + pit, stones_at(positions[row, 1], pit)]
+            mine = rows[pit, stones_at(positions[row, OWN], pit)]
+            theirs = rows[pits + pit, stones_at(positions[row, OTHER], pit)]
+            for unit in range(len(total)):
+                total[unit] += mine[unit] + theirs[unit]
+        if len(rows) > 2 * pits:
+            lead = positions[row, LEAD]
+            mine, theirs = rows[2 * pits, max(lead, 0)], rows[2 * pits + 1, max(-lead, 0)]
             for unit in range(len(total)):
                 total[unit] += mine[unit] + theirs[unit]
         for unit in range(len(total)):

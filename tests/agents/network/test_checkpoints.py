@@ -18,8 +18,9 @@ VERSION_1_OUTPUTS = [[0.10827, -0.15689, 0.20501, -0.86408], [0.09913, -0.15101,
 
 
 def test_a_checkpoint_supplies_its_rules_and_leaves_global_generators_alone(mancala):
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     assert mancala.json("evaluate", SAVED, "--games", 4)["rules"] == "pits=3,stones=2"
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    evaluate(SAVED, games=4)
     assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
 
 
@@ -40,7 +41,7 @@ def test_a_cut_off_checkpoint(mancala, tmp_path, kept):
     ("change", "cause"),
     [
         ({"format": "pt"}, "not a checkpoint"),
-        ({"version": "2"}, "upgrade"),
+        ({"version": "3"}, "upgrade"),
         ({"architecture": '{"pits": 3, "width": 9, "blocks": 1}'}, "do not fit"),
         ({"rules": "pits=6"}, "do not fit"),
         ({"config": "{"}, "damaged"),
@@ -85,3 +86,25 @@ def test_the_shipped_weights_are_small_and_match_their_configs():
 def test_version_1_checkpoints_still_give_the_same_outputs():
     outputs = checkpoint.load(SAVED.with_name("last.safetensors")).network(pack(BOARDS, Rules(3)))
     np.testing.assert_allclose(outputs, VERSION_1_OUTPUTS, atol=1e-4)
+
+
+def test_predict_takes_boards():
+    network = checkpoint.load(SAVED.with_name("last.safetensors")).network
+    logits, value = network.predict(BOARDS.astype(np.float32))
+    assert (network.reward, logits.dtype, value.dtype) == ("margin", np.float32, np.float32)
+    np.testing.assert_allclose(np.column_stack([logits, value]), VERSION_1_OUTPUTS, atol=1e-4)
+
+
+def test_half_precision_is_read_as_float32(tmp_path):
+    import safetensors.torch
+
+    saved = checkpoint.load(SAVED)
+    saved.save(tmp_path / "float16", half=True)
+    assert {array.dtype.name for array in load_file(tmp_path / "float16").values()} == {"float16"}
+    halved = {name: each.bfloat16() for name, each in safetensors.torch.load_file(SAVED).items()}
+    with safe_open(SAVED, "numpy") as file:
+        safetensors.torch.save_file(halved, tmp_path / "bfloat16", file.metadata())
+    float16, bfloat16 = (checkpoint.load(tmp_path / name) for name in ("float16", "bfloat16"))
+    for name, array in saved.network.weights.items():
+        np.testing.assert_equal(float16.network.weights[name], array.astype("f2").astype("f4"))
+        np.testing.assert_equal(bfloat16.network.weights[name], halved[name].float().numpy())

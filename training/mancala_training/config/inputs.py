@@ -41,6 +41,7 @@ def load_inputs(config: Config, *, resuming: bool = False) -> Inputs:
 def _start(config: Config, architecture: Architecture) -> Network | None:
     if config.start_from is None:
         return None
+    network: Network
     if config.start_from == "pretrained":
         network = pretrained.nearest(config.rules).network
     else:

@@ -3,9 +3,19 @@
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    model_validator,
+)
 
+from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
+from mancala_training.config.algorithms import LEARNERS
 
 DEFAULT_MINUTES = 10.0
 
@@ -26,6 +36,12 @@ def _listed(value: Any) -> Any:
 
 def _lower_case(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
+
+
+def _algorithm(name: str) -> str:
+    if name.lower() not in LEARNERS:
+        raise ValueError(f"unknown algorithm {name!r}. {suggestion(name, LEARNERS)}")
+    return name.lower()
 
 
 Whole = Annotated[int, BeforeValidator(_number)]
@@ -89,7 +105,7 @@ class AlphaZeroConfig(Section):
 
 
 class Config(Section):
-    algorithm: Annotated[Literal["ppo", "alphazero"], BeforeValidator(_lower_case)] = "ppo"
+    algorithm: Annotated[str, AfterValidator(_algorithm)] = "ppo"
     rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
     seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)] = "auto"
@@ -116,6 +132,5 @@ class Config(Section):
 
     def resolved(self) -> dict[str, Any]:
         """Plain data with every key that applies to the chosen algorithm."""
-        unused = "alphazero" if self.algorithm == "ppo" else "ppo"
-        keys = self.model_dump(exclude={unused, "rules"})
+        keys = self.model_dump(exclude={*LEARNERS, "rules"} - {self.algorithm})
         return {"algorithm": self.algorithm, "rules": rule_values(self.rules)} | keys

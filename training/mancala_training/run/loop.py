@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from mancala_agents.network.forward import Network
 from mancala_agents.progress import progress_bar
 from mancala_agents.shards import single_threaded_blas
 from mancala_env.compiled import threads
+from mancala_training.config.algorithms import LEARNERS
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Learner, Snapshot, Stopwatch
@@ -130,13 +132,9 @@ class _Run:
 
 
 def _new_learner(config: Config, inputs: Inputs, stopwatch: Stopwatch) -> Learner:
-    if config.algorithm == "ppo":
-        from mancala_training.learners.ppo.learner import PPO
-
-        return PPO(config, inputs, pick_device(config), stopwatch)
-    from mancala_training.learners.alphazero.learner import AlphaZero
-
-    return AlphaZero(config, inputs, pick_device(config), stopwatch)
+    make = resolve_name(LEARNERS[config.algorithm])
+    learner: Learner = make(config, inputs, pick_device(config), stopwatch)
+    return learner
 
 
 @contextmanager

@@ -1,0 +1,93 @@
+"""A user's own torch module as a network. Importing this file imports torch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from mancala_agents.network import user_code
+from mancala_agents.network.forward import Reward
+from mancala_env.arrays import Floats
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules, checked_boards
+from mancala_env.game.state import State
+
+Weights = Mapping[str, NDArray[Any]]
+
+
+class UserNetwork:
+    """Holds a module of its own, in evaluation mode, so that a snapshot never changes."""
+
+    def __init__(self, factory: str, rules: Rules, reward: Reward, weights: Weights) -> None:
+        self.factory, self.rules = factory, rules
+        self.reward: Reward = reward
+        self.weights = dict(weights)
+        with torch.random.fork_rng(devices=[]):  # The first weights are random, and thrown away.
+            self.module = new_module(factory, rules).cpu().eval().requires_grad_(False)
+        load_weights(self.module, weights)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UserNetwork, (self.factory, self.rules, self.reward, self.weights)
+
+    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+        """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
+        counts = checked_boards(boards, self.rules.pits).astype(np.float32)
+        with torch.no_grad():
+            logits, value = (each.float().numpy() for each in self.module(torch.from_numpy(counts)))
+        return logits, value.clip(-1, 1) if self.reward == "win" else value
+
+
+def new_module(factory: str, rules: Rules) -> nn.Module:
+    """Call the factory, and try its module on a few boards."""
+    module = user_code.find(factory)(rules)
+    if not isinstance(module, nn.Module):
+        raise InputError(f"{factory} must return a torch module, not {type(module).__name__}")
+    count = rules.pits + 2  # Not `pits`, so that swapped axes show.
+    boards = torch.tensor([State.initial(rules).board] * count, dtype=torch.float32)
+    with torch.no_grad():
+        outputs = module.cpu().eval()(boards)
+    if (found := _shapes(outputs)) != ((count, rules.pits), (count,)):
+        raise InputError(
+            f"the network of {factory} must return (logits, value) with the shapes (N, pits) and "
+            f"(N,). For N = {count} and {rules.pits} pits it returned {found}"
+        )
+    return module.train()
+
+
+def _shapes(outputs: object) -> object:
+    if isinstance(outputs, tuple | list):
+        return tuple(map(_shapes, outputs))
+    return tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
+
+
+def named_tensors(module: nn.Module) -> dict[str, Tensor]:
+    """The parameters and buffers, under the same names whether or not the module is compiled."""
+    state = module.state_dict().items()
+    return {name.replace("_orig_mod.", ""): each for name, each in state if torch.is_tensor(each)}
+
+
+def weights_of(module: nn.Module) -> dict[str, NDArray[Any]]:
+    """Copies, so that tied weights are saved under each of their names."""
+    return {
+        name: (each.float() if each.dtype == torch.bfloat16 else each).cpu().numpy().copy()
+        for name, each in named_tensors(module).items()
+    }
+
+
+def load_weights(module: nn.Module, weights: Weights) -> None:
+    tensors = named_tensors(module)
+    for name in sorted(tensors.keys() | weights.keys()):
+        needed, saved = (
+            f"the shape {tuple(side[name].shape)}" if name in side else "nothing"
+            for side in (tensors, weights)
+        )
+        if needed != saved:
+            raise InputError(
+                f"the saved weights do not fit the network: for {name!r} they hold {saved}, and "
+                f"the network has {needed}"
+            )
+    for name, tensor in tensors.items():
+        tensor.copy_(torch.tensor(weights[name]))

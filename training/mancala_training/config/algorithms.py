@@ -1,0 +1,7 @@
+"""The built-in learners, by the name that `algorithm` takes."""
+
+LEARNERS = {
+    "ppo": "mancala_training.learners.ppo.learner:PPO",
+    "alphazero": "mancala_training.learners.alphazero.learner:AlphaZero",
+}
+"""Each has the config section of its name. They are imported on use, since they need torch."""

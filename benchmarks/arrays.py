@@ -1,0 +1,67 @@
+"""`functional` under torch.compile and jax.jit: arrays.py torch|jax [GAMES] [RULES].
+
+It runs on a GPU if there is one. Each step plays actions chosen beforehand, and restarts the games
+that ended. Every field of every state is written, as it would be for a learner.
+"""
+
+import sys
+
+import numpy as np
+from timing import rates, timed
+
+from mancala_env import functional
+
+STEPS = 128
+
+
+def script(games, rules):
+    """Random legal actions `(STEPS, games)`, and the boards that they lead to."""
+    game, rng, actions = functional.make(rules), np.random.default_rng(0), []
+    state = game.init(min(games, 4096))
+    for _ in range(STEPS):
+        actions.append((rng.random(state.action_mask.shape) + state.action_mask).argmax(axis=1))
+        state = game.restart(game.step(state, actions[-1]))
+    rows = np.arange(games) % 4096
+    return np.array(actions, np.int32)[:, rows], state.observation[rows]
+
+
+def jax_rate(games, rules):
+    import jax
+
+    game, (actions, boards) = functional.make(rules, jax.numpy), script(games, rules)
+    start, actions = game.init(games), jax.device_put(actions)
+
+    def advance(state, chosen):
+        # The barrier keeps XLA from dropping the rewards, which nothing here reads.
+        return game.restart(jax.lax.optimization_barrier(game.step(state, chosen))), None
+
+    play = jax.jit(lambda start, actions: jax.lax.scan(advance, start, actions)[0])
+    np.testing.assert_array_equal(play(start, actions).observation, boards)
+    return lambda: STEPS * games / timed(lambda: jax.block_until_ready(play(start, actions)))
+
+
+def torch_rate(games, rules):
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    game, (actions, boards) = functional.make(rules, torch, device=device), script(games, rules)
+    actions = [torch.tensor(row, device=device) for row in actions]
+    advance = torch.compile(
+        lambda state, chosen: game.restart(game.step(state, chosen)), fullgraph=True
+    )
+
+    def play():
+        state = game.init(games)
+        for chosen in actions:
+            state = advance(state, chosen)
+        state.moves[0].item()  # Waits for the device.
+        return state
+
+    np.testing.assert_array_equal(play().observation.cpu(), boards)
+    return lambda: STEPS * games / timed(play)
+
+
+if __name__ == "__main__":
+    library, games, rules = (*sys.argv[1:], *("jax", "4096", "kalah")[len(sys.argv) - 1 :])
+    (rate,) = rates({"jax": jax_rate, "torch": torch_rate}[library](int(games), rules))
+    print(f"{library}, {int(games):,} games of {rules}: {rate / 1e6:,.1f} million steps a second")

@@ -1,0 +1,171 @@
+"""The rules as array operations with no branch on data, for NumPy, torch and JAX alike.
+
+Boards are as agents see them, in a signed type of at least 16 bits. They may have any leading
+dimensions, which broadcast against those of the actions. Inside, a row of pits has the shape
+`(..., pits)` and a number for each game `(..., 1)`. Nothing here knows a game's history.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from array_api_compat import array_namespace
+
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules
+
+Array: TypeAlias = Any
+
+
+class Moved(NamedTuple):
+    boards: Array  # As the next player sees them. An ended game's pits are empty.
+    gain: Array  # The change in the mover's lead.
+    sign: Array  # 1 if the mover goes again, or else -1.
+    over: Array
+
+
+class _Turn(NamedTuple):
+    """A move's outcome, still as the mover sees it, and before any leftovers are taken."""
+
+    own: Array
+    other: Array
+    gained: Array
+    again: Array
+    over: Array
+
+
+class ArrayRules:
+    """What the games share. Each supplies `_legal` and `_play`."""
+
+    def __init__(self, rules: Rules, xp: Any, device: Any) -> None:
+        self.rules, self.pits, self.device = rules, rules.pits, device
+        self.xp = array_namespace(xp.zeros(0))
+
+    def legal(self, boards: Array) -> Array:
+        """Booleans `(..., pits)`. A finished board has no legal move."""
+        return self._legal(*self._parts(boards))
+
+    def move(self, boards: Array, actions: Array) -> Moved:
+        """Play one action on each board. An illegal one gives some board with the same stones."""
+        xp = self.xp
+        own, other, store, their_store = self._parts(boards)
+        action = xp.astype(actions, boards.dtype)[..., None]
+        turn = self._play(own, other, store - their_store, action)
+        kept, given = self._leftovers(self._sum(turn.own), self._sum(turn.other))
+        gained, given = turn.gained + kept * turn.over, given * turn.over
+        mine = turn.own * ~turn.over, store + gained
+        theirs = turn.other * ~turn.over, their_store + given
+        again = turn.again & ~turn.over
+        pairs = zip((*mine, *theirs), (*theirs, *mine), strict=True)
+        after = xp.concat([xp.where(again, same, turned) for same, turned in pairs], axis=-1)
+        sign = 2 * xp.astype(again, boards.dtype) - 1
+        return Moved(after, (gained - given)[..., 0], sign[..., 0], turn.over[..., 0])
+
+    def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
+        raise NotImplementedError
+
+    def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
+        raise NotImplementedError
+
+    def _leftovers(self, own: Array, other: Array) -> tuple[Array, Array]:
+        """What each store gains when a game ends with these totals in the rows."""
+        return own, other
+
+    def _parts(self, boards: Array) -> tuple[Array, Array, Array, Array]:
+        pits = self.pits
+        rows = boards[..., :pits], boards[..., pits + 1 : -1]
+        return *rows, boards[..., pits : pits + 1], boards[..., -1:]
+
+    def _numbers(self, like: Array) -> Array:
+        return self.xp.arange(self.pits, dtype=like.dtype, device=self.device)
+
+    def _sum(self, row: Array) -> Array:
+        return self.xp.sum(row, axis=-1, keepdims=True, dtype=row.dtype)
+
+
+class _Kalah(ArrayRules):
+    def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
+        return (own > 0) & (self._sum(other) > 0)
+
+    def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
+        xp, rules, pits, pit = self.xp, self.rules, self.pits, self._numbers(own)
+        store = int(bool(rules.sow_store))
+        # Places count from the mover's pit 0, through their store if it is sown, to the other row.
+        reach = action + self._sum(own * (pit == action))
+        laps = reach // (2 * pits + store)
+        last = reach - laps * (2 * pits + store)
+        own = own * (pit != action) + laps + (pit <= last) + (pit > action) - 1
+        other = other + laps + (pit + pits + store <= last)
+
+        facing = xp.flip(other, axis=-1)
+        captures = (pit == last) & (own == 1)
+        if not rules.empty_capture:
+            captures = captures & (facing > 0)
+        captured = self._sum((facing if rules.capturer_stays else facing + 1) * captures)
+        own = own if rules.capturer_stays else own * ~captures
+        other = xp.flip(facing * ~captures, axis=-1)
+
+        again = last == (pits if rules.free_turns and store else -1)
+        over = (self._sum(own) == 0) | (self._sum(other) == 0)
+        return _Turn(own, other, store * (laps + (last >= pits)) + captured, again, over)
+
+    def _leftovers(self, own: Array, other: Array) -> tuple[Array, Array]:
+        return (other, own) if self.rules.leftovers == "finisher" else (own, other)
+
+
+class _TwosAndThrees(ArrayRules):
+    """The sowing and capturing that Oware and Awari share."""
+
+    def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array]:
+        """Return both rows, and the part of `other` that the last seed would capture."""
+        pits, pit = self.pits, self._numbers(own)
+        seeds = self._sum(own * (pit == action))
+        laps = (seeds - 1) * (seeds > 0) // (2 * pits - 1)
+        end = action + 1 + seeds - laps * (2 * pits - 1)  # The place after the last one sown.
+        own = (own + laps + ((pit > action) & (pit < end)) + (pit + 2 * pits < end)) * (
+            pit != action
+        )
+        reached = pit + pits < end
+        other = other + laps + reached
+        # A pit that holds neither 2 nor 3 shields itself and all the pits before it.
+        shields = reached & (other != 2) & (other != 3)
+        shielded = self.xp.max((pit + 1) * shields, axis=-1, keepdims=True)
+        return own, other, other * (reached & (pit >= shielded) & (end <= 2 * pits))
+
+
+class _Oware(_TwosAndThrees):
+    def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
+        undecided = abs(store - their_store) <= self._sum(own + other)
+        return self._playable(own, other) & undecided
+
+    def _playable(self, own: Array, other: Array) -> Array:
+        feeds = own + self._numbers(own) >= self.pits
+        return feeds | ((own > 0) & (self._sum(other) > 0))
+
+    def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
+        own, other, captured = self._sow(own, other, action)
+        captured = captured * (self._sum(other - captured) > 0)  # Taking the whole row takes none.
+        other, gained = other - captured, self._sum(captured)
+        stuck = self._sum(other * self._playable(other, own)) == 0
+        over = stuck | (abs(lead + gained) > self._sum(own + other))
+        return _Turn(own, other, gained, self.xp.zeros_like(over), over)
+
+
+class _Awari(_TwosAndThrees):
+    def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
+        every_action = self._numbers(own)[:, None]
+        _, sown, captured = self._sow(own[..., None, :], other[..., None, :], every_action)
+        sparing = (own > 0) & (self._sum(sown - captured)[..., 0] > 0)
+        return sparing | ((own > 0) & (self._sum(own * sparing) == 0))
+
+    def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
+        own, other, captured = self._sow(own, other, action)
+        over = self._sum(other - captured) == 0
+        return _Turn(own, other - captured, self._sum(captured), self.xp.zeros_like(over), over)
+
+
+_BY_GAME = {"kalah": _Kalah, "oware": _Oware, "awari": _Awari}
+
+
+def array_rules(rules: Rules, xp: Any, device: Any = None) -> ArrayRules:
+    if rules.game not in _BY_GAME:
+        raise InputError(f"{rules.game} is not written as array operations; use BatchEnv")
+    return _BY_GAME[rules.game](rules, xp, device)

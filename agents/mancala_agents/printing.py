@@ -1,5 +1,9 @@
 """Printing so that names and paths stay text: no markup, and no control characters."""
 
+import re
+import shlex
+import sys
+
 from rich.console import Console
 from rich.text import Text
 
@@ -9,6 +13,21 @@ from mancala_env.render.text import as_text
 
 def printable(text: object) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
+
+
+def command_line(*words: object, platform: str = sys.platform) -> str:
+    """A command as it would be typed in this platform's shells."""
+    quote = _quoted_for_windows if platform == "win32" else shlex.quote
+    return " ".join(quote(str(word)) for word in words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """cmd knows no single quotes, and PowerShell splits a bare word at its commas."""
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    # Backslashes count as escapes only in front of a quote, the closing one included.
+    escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def console() -> Console:

@@ -1,14 +1,18 @@
 """The `mancala` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import sys
+import traceback
 import warnings
 
 import typer
 
-from mancala_cli import evaluate, play, positions, replay, solve, sweep, tournament, train
+from mancala_cli import evaluate, options, play, positions, replay, solve, sweep, tournament, train
+
+_OUR_FRAMES = ("mancala_env", "mancala_agents", "mancala_training", "mancala_cli", "contextlib")
 
 app = typer.Typer(
-    help="Train, evaluate, solve and play Mancala (Kalah).",
+    help="Train, evaluate, solve and play Mancala: Kalah, Oware and Awari.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -25,12 +29,15 @@ for command in (
     replay.replay,
     sweep.sweep,
 ):
-    app.command()(command)
+    app.command()(options.with_home_expanded(command))
 
 
 def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe or a file is not UTF-8.
+            stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+        warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
         try:
             app(arguments, prog_name="mancala")
         except (ValueError, OSError) as error:
@@ -38,12 +45,28 @@ def main(arguments: list[str] | None = None) -> None:
 
             if not isinstance(error, InputError | OSError):
                 raise
-            _complain("error", error)
+            if fault := _fault_in_users_code(error):
+                _complain("".join(traceback.format_exception(fault)).rstrip())
+            _complain(f"error: {error}")
             sys.exit(2)
 
 
-def _complain(kind: str, message: object) -> None:
+def _fault_in_users_code(error: BaseException) -> BaseException | None:
+    """What an agent or a network raised, unless it is one of ours refusing its input."""
+    from mancala_env.errors import AgentError, InputError
+
+    if not isinstance(error, AgentError):
+        return None
+    while isinstance(error, AgentError) and error.__cause__:
+        error = error.__cause__
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+    ours = all(module.partition(".")[0] in _OUR_FRAMES for module in modules)
+    return None if ours and isinstance(error, InputError) else error
+
+
+def _complain(message: str) -> None:
     from mancala_agents.printing import printable
 
-    lines = (printable(line) for line in f"{kind}: {message}".split("\n"))
-    print("\n".join(lines), file=sys.stderr)
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -1,7 +1,9 @@
 """Options that mean the same in every command that has them."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -39,3 +41,20 @@ Cluster = Annotated[
 Memory = Annotated[
     int, Option(min=1, max=1 << 20, metavar="MB", help="Cap on the solver's tables.")
 ]
+
+
+def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with `~` expanded in each of its paths."""
+
+    def expanded(value: Any) -> Any:
+        from mancala_agents.storage.files import user_path
+
+        if isinstance(value, list):
+            return list(map(expanded, value))
+        return user_path(value) if isinstance(value, Path) else value
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(**{name: expanded(value) for name, value in given.items()})
+
+    return run

@@ -12,12 +12,11 @@ def replay(
     """Step through a saved game, or draw it as a GIF."""
     from mancala_agents.play.replay import step_through, write_gif
     from mancala_agents.printing import say
-    from mancala_agents.storage import records
-    from mancala_agents.storage.files import check_writable
+    from mancala_agents.storage import files, records
     from mancala_env.errors import InputError
 
     if gif:
-        check_writable(gif)
+        files.checked_output(gif, files.GIF, [file])
     games = records.read(file)
     if not 1 <= game <= len(games):
         raise InputError(f"there is no game {game} in {file}, which holds {len(games)}")

@@ -8,13 +8,20 @@ from mancala_agents.evaluation.match import Entrant, Match
 from mancala_agents.evaluation.openings import OPENING_MOVES, openings
 from mancala_agents.players.specs import AgentLike, agent_and_name
 from mancala_agents.storage import positions, records
-from mancala_agents.storage.files import check_writable
 from mancala_agents.storage.positions import PositionSet
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
 from mancala_env.game.starts import StartsLike, as_starts
 from mancala_env.game.state import State
 
+LADDER = (
+    "random",
+    "greedy",
+    "heuristic",
+    "alphabeta:depth=4",
+    "alphabeta:depth=6",
+    "alphabeta:depth=8",
+)
 DEFAULT_GAMES = 200
 MOST_GAMES = 1_000_000
 MOST_SEED = 2**32 - 1
@@ -54,11 +61,7 @@ def reported_positions(rules: Rules, path: PathLike | None) -> PositionSet | Non
 
 
 def check_record_file(path: PathLike | None) -> None:
-    """Games are appended, so a file that is already there must be one of games."""
-    if path is not None:
-        check_writable(Path(path))
-        if Path(path).exists():
-            records.read(Path(path))
+    records.checked_file(path)
 
 
 def save_games(path: PathLike | None, matches: Sequence[Match]) -> None:

@@ -1,14 +1,14 @@
 """One agent against the baselines and against the solver's verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from mancala_agents.evaluation import contest, grading
+from mancala_agents.evaluation.contest import LADDER as LADDER
 from mancala_agents.evaluation.contest import PathLike
-from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.holding import Holding, holding
-from mancala_agents.evaluation.match import MatchResult, play_match
+from mancala_agents.evaluation.holding import holding
+from mancala_agents.evaluation.match import play_match
+from mancala_agents.evaluation.results import Evaluation as Evaluation
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
@@ -16,26 +16,7 @@ from mancala_agents.solver.engine import unsolvable
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
-LADDER = (
-    "random",
-    "greedy",
-    "heuristic",
-    "alphabeta:depth=4",
-    "alphabeta:depth=6",
-    "alphabeta:depth=8",
-)
 GAMES_AGAINST_PERFECT = 20  # On the standard board each opening takes seconds to solve.
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    agent: str
-    rules: str
-    seed: int
-    matches: list[MatchResult]
-    grade: Grade | None
-    against_perfect: Holding | None
-    notes: list[str]
 
 
 def evaluate(

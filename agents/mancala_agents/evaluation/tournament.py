@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
 from mancala_agents.evaluation import contest, grading
 from mancala_agents.evaluation.contest import PathLike
-from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.match import MatchResult, play_match
+from mancala_agents.evaluation.match import play_match
 from mancala_agents.evaluation.ratings import fit_elo
+from mancala_agents.evaluation.results import Standing as Standing
+from mancala_agents.evaluation.results import Tournament as Tournament
 from mancala_agents.players.specs import AgentLike, rules_for
 from mancala_agents.progress import progress_bar
 from mancala_env.errors import InputError
@@ -19,21 +18,6 @@ from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
 ANCHOR = "random"
-
-
-@dataclass(frozen=True)
-class Standing:
-    agent: str
-    elo: Estimate
-    grade: Grade | None
-
-
-@dataclass(frozen=True)
-class Tournament:
-    rules: str
-    seed: int
-    standings: list[Standing]  # Best first.
-    matches: list[MatchResult]
 
 
 def tournament(

@@ -1,127 +1,62 @@
-"""Turning text like `alphabeta:depth=6` into an agent."""
+"""Turning text like `alphabeta:depth=6` into an agent. `AGENTS` is the table of names."""
 
-import importlib
 import os
-import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from mancala_agents import user_code
 from mancala_agents.network import checkpoint, pretrained
-from mancala_agents.players import alphabeta, guided, mcts
+from mancala_agents.network.forward import Network
+from mancala_agents.players import alphabeta, guided, mcts, spec_text
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
+from mancala_agents.players.spec_text import Spec
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB
 from mancala_env.agent import Agent
-from mancala_env.errors import AgentError, InputError, suggestion, whole_number
+from mancala_env.errors import AgentError, InputError, suggestion
 from mancala_env.game.rules import Rules, RulesLike, as_rules, parse_pairs
 
 AgentLike: TypeAlias = str | Path | Agent
 
-_SCRIPTED = {"random": RandomAgent, "greedy": GreedyAgent, "heuristic": HeuristicAgent}
-_NAMES = (*_SCRIPTED, "alphabeta", "mcts", "perfect", "pretrained", "sb3", "python")
+
+class Entry(NamedTuple):
+    build: Callable[[Spec, Rules], Agent]
+    options: tuple[str, ...] | None = ()  # None takes any.
+    # Splits what follows the name into the file or code to load, and the options.
+    split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
 
 
-def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
-    """Build the agent that `spec` names. Without `rules`, a checkpoint supplies its own."""
-    rules = rules_for([spec], rules)
-    if stored := _checkpoint_spec(spec):
-        path, options = stored
-        simulations = _simulations(spec, options)
-        return NetworkAgent(checkpoint.load_for(path, rules).network, rules, simulations)
-    name, _, options = str(spec).strip().partition(":")
-    if name in _SCRIPTED:
-        _numbers(spec, options)
-        return _SCRIPTED[name](rules)
-    if name == "alphabeta":
-        return _alphabeta(spec, options, rules)
-    if name == "mcts":
-        given = _numbers(spec, options, "simulations").get("simulations", 1000)
-        return mcts.MCTSAgent(rules, whole_number("simulations", given, 1, mcts.MAX_SIMULATIONS))
-    if name == "perfect":
-        memory = _numbers(spec, options, "memory_mb").get("memory_mb", DEFAULT_MEMORY_MB)
-        return PerfectAgent(rules, whole_number("memory_mb", memory, 1, 1 << 20))
-    if name == "pretrained":
-        simulations = _simulations(spec, options)
-        return NetworkAgent(pretrained.load(rules).network, rules, simulations)
-    if name == "sb3":
-        return _sb3(options, rules)
-    if name == "python":
-        return _python(spec, options, rules)
-    raise InputError(
-        f"unknown agent {str(spec)!r}, and no such checkpoint. {suggestion(name, _NAMES)}"
-    )
-
-
-def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
-    if isinstance(agent, str | Path):
-        return make_agent(agent, rules), str(agent)
-    if not isinstance(agent, Agent):
-        raise InputError(f"an agent is a spec or has an act method, unlike {agent!r}")
-    return agent, type(agent).__name__
-
-
-def rules_for(agents: Iterable[AgentLike], rules: RulesLike) -> Rules:
-    """The rules given, or else those of the first checkpoint, or else the defaults."""
-    if rules is None:
-        for agent in agents:
-            if isinstance(agent, str | Path) and (stored := _checkpoint_spec(agent)):
-                return checkpoint.load(stored[0]).rules
-    return as_rules(rules)
-
-
-def run_folder(spec: str) -> Path | None:
-    stored = _checkpoint_spec(spec)
-    return stored[0] if stored and stored[0].is_dir() else None
-
-
-def _checkpoint_spec(spec: str | Path) -> tuple[Path, str] | None:
-    """The path and the options, unless the spec is a built-in name or looks like no path."""
-    if isinstance(spec, Path):
-        return spec, ""
-    if not isinstance(spec, str):
-        raise InputError(f"an agent spec is text or a path, not {spec!r}")
-    if not spec.strip() or spec.strip().partition(":")[0] in _NAMES:
-        return None
-    path, _, options = spec.rpartition(":")
-    if not path or "=" not in options or os.path.exists(spec):  # noqa: PTH110  (never raises)
-        path, options = spec, ""
-    if os.path.exists(path) or path.endswith(".safetensors") or Path(path).name != path:  # noqa: PTH110
-        return Path(path).expanduser(), options
-    return None
-
-
-def _numbers(spec: str | Path, options: str, *known: str) -> dict[str, float]:
-    numbers: dict[str, float] = {}
-    for name, text in parse_pairs(options).items():
-        if name not in known:
-            hint = suggestion(name, known) if known else "It takes none."
-            raise InputError(f"unknown option {name!r} in the agent {str(spec)!r}. {hint}")
-        try:
-            number = float(text)
-        except ValueError:
-            raise InputError(f"{name} must be a number in {str(spec)!r}, not {text!r}") from None
-        numbers[name] = int(number) if number.is_integer() else number
-    return numbers
-
-
-def _simulations(spec: str | Path, options: str) -> int:
-    given = _numbers(spec, options, "simulations").get("simulations", 0)
-    return whole_number("simulations", given, 0, guided.MAX_SIMULATIONS)
-
-
-def _alphabeta(spec: str | Path, options: str, rules: Rules) -> Agent:
-    given = _numbers(spec, options, "depth", "seconds")
-    seconds = given.get("seconds")
-    if seconds is not None and not 0 < seconds <= 86_400:
-        raise InputError(f"seconds must be above 0 and at most 86,400, not {seconds}")
-    depth = given.get("depth", 6 if seconds is None else alphabeta.MAX_DEPTH)
-    depth = whole_number("depth", depth, 1, alphabeta.MAX_DEPTH)
+def _alphabeta(spec: Spec, rules: Rules) -> Agent:
+    seconds = spec.seconds(1) if "seconds" in spec.options else None
+    depth = spec.whole("depth", alphabeta.MAX_DEPTH if seconds else 6, 1, alphabeta.MAX_DEPTH)
     return alphabeta.AlphaBetaAgent(rules, depth, seconds)
 
 
-def _sb3(path: str, rules: Rules) -> Agent:
+def _mcts(spec: Spec, rules: Rules) -> Agent:
+    return mcts.MCTSAgent(rules, spec.whole("simulations", 1000, 1, mcts.MAX_SIMULATIONS))
+
+
+def _perfect(spec: Spec, rules: Rules) -> Agent:
+    return PerfectAgent(rules, spec.whole("memory_mb", DEFAULT_MEMORY_MB, 1, 1 << 20))
+
+
+def _playing(network: Network, spec: Spec, rules: Rules) -> Agent:
+    return NetworkAgent(network, rules, spec.whole("simulations", 0, 0, guided.MAX_SIMULATIONS))
+
+
+def _pretrained(spec: Spec, rules: Rules) -> Agent:
+    return _playing(pretrained.load(rules).network, spec, rules)
+
+
+def _checkpoint(spec: Spec, rules: Rules) -> Agent:
+    found = checkpoint.load_for(spec.path, rules, network=spec.options.get("network"))
+    return _playing(found.network, spec, rules)
+
+
+def _sb3(spec: Spec, rules: Rules) -> Agent:
     try:
         from mancala_agents.players.sb3 import SB3Agent
     except ModuleNotFoundError as error:
@@ -129,19 +64,113 @@ def _sb3(path: str, rules: Rules) -> Agent:
             f"sb3: agents need {error.name}, from the extra 'train': in a clone of the project, "
             'run pip install ".[train]"'
         ) from None
-    return SB3Agent(Path(path).expanduser(), rules)
+    return SB3Agent(spec.path, rules)
 
 
-def _python(spec: str | Path, target: str, rules: Rules) -> Agent:
-    module, _, factory = target.rpartition(".")
-    if not module:
-        raise InputError(f"expected python:MODULE.FACTORY, not {spec!r}")
-    if str(Path.cwd()) not in sys.path:  # As `python -m` would have it.
-        sys.path.insert(0, str(Path.cwd()))
-    try:
-        agent = getattr(importlib.import_module(module), factory)(rules)
-    except Exception as error:
-        raise AgentError(f"agent {spec!r} raised {type(error).__name__}: {error}") from error
+def _python(spec: Spec, rules: Rules) -> Agent:
+    factory = user_code.find(spec.target)
+    with user_code.blamed(f"agent {spec.text!r}"):
+        agent = factory(rules, **spec.arguments())
     if not isinstance(agent, Agent):
-        raise AgentError(f"agent {spec!r} has no act(boards, rng) method")
+        raise AgentError(f"agent {spec.text!r} has no act(boards, rng) method")
     return agent
+
+
+def _code_and_arguments(text: str) -> tuple[str, dict[str, str]]:
+    target, _, arguments = text.partition(":")
+    return target.strip(), parse_pairs(arguments)
+
+
+_NETWORK_OPTIONS = ("simulations",)
+AGENTS = {
+    "random": Entry(lambda _, rules: RandomAgent(rules)),
+    "greedy": Entry(lambda _, rules: GreedyAgent(rules)),
+    "heuristic": Entry(lambda _, rules: HeuristicAgent(rules)),
+    "alphabeta": Entry(_alphabeta, ("depth", "seconds")),
+    "mcts": Entry(_mcts, ("simulations",)),
+    "perfect": Entry(_perfect, ("memory_mb",)),
+    "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
+    "sb3": Entry(_sb3, (), spec_text.file_and_options),
+    "python": Entry(_python, None, _code_and_arguments),
+}
+_CHECKPOINT = Entry(_checkpoint, (*_NETWORK_OPTIONS, "network"))
+
+
+def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
+    """Build the agent that `spec` names, such as "alphabeta:depth=6" or a run folder.
+
+    Without `rules`, a checkpoint supplies its own. docs/agents.md lists the specs.
+    """
+    entry, parsed = _read(spec)
+    if (name := built_in_name(spec)) and Path(name, checkpoint.LAST).exists():
+        message = f"{name} is the built-in agent; the run in this folder is {spec_for(Path(name))}"
+        warnings.warn(message, stacklevel=2)
+    return entry.build(parsed, rules_for([spec], rules))
+
+
+def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
+    if isinstance(agent, str | Path):
+        return make_agent(agent, rules), agent if isinstance(agent, str) else spec_for(agent)
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
+    if not isinstance(agent, Agent):
+        raise InputError(f"an agent is a spec or has an act method, unlike {agent!r}")
+    return agent, type(agent).__name__
+
+
+def built_in_name(spec: object) -> str | None:
+    """The name in `AGENTS` that a spec starts with. It wins over a file of that name."""
+    name = spec.strip().partition(":")[0] if isinstance(spec, str) else None
+    return name if name in AGENTS else None
+
+
+def spec_for(path: Path) -> str:
+    """The spec that names this path, and not a built-in agent or an option of a command."""
+    text = str(path)
+    return f".{os.sep}{text}" if built_in_name(text) or text.startswith("-") else text
+
+
+def _read(spec: str | Path) -> tuple[Entry, Spec]:
+    if not isinstance(spec, str | Path):
+        raise InputError(f"an agent spec is text or a path, not {spec!r}")
+    if name := built_in_name(spec):
+        entry = AGENTS[name]
+        parsed = Spec(str(spec), *entry.split(str(spec).strip().partition(":")[2]))
+    else:
+        parsed = Spec(str(spec), str(spec), {}) if isinstance(spec, Path) else _file_spec(spec)
+        entry = _CHECKPOINT
+    if entry.options is not None:
+        parsed.check_options(entry.options)
+    return entry, parsed
+
+
+def _file_spec(text: str) -> Spec:
+    file, options = spec_text.file_and_options(text)
+    looks_like_one = file.endswith((".safetensors", ".onnx")) or Path(file).name != file
+    if not file.strip() or not (looks_like_one or spec_text.exists(file)):
+        hint = suggestion(text.strip().partition(":")[0], AGENTS)
+        raise InputError(f"unknown agent {text!r}, and no such checkpoint. {hint}")
+    return Spec(text, file, options)
+
+
+def _specs(agents: Iterable[AgentLike] | None) -> list[tuple[Entry, Spec]]:
+    return [_read(agent) for agent in agents or () if isinstance(agent, str | Path)]
+
+
+def rules_for(agents: Iterable[AgentLike], rules: RulesLike) -> Rules:
+    """The rules given, or else those of the first checkpoint, or else the defaults."""
+    if rules is None:
+        for entry, spec in _specs(agents):
+            if entry is _CHECKPOINT:
+                return checkpoint.header(spec.path).rules
+    return as_rules(rules)
+
+
+def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:
+    """The files and folders that these agents are loaded from."""
+    return [spec.path for _, spec in _specs(agents) if spec.target]
+
+
+def run_folder(spec: str) -> Path | None:
+    entry, parsed = _read(spec)
+    return parsed.path if entry is _CHECKPOINT and parsed.path.is_dir() else None

@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from mancala_agents.storage import jsonl
+from mancala_agents.storage import files, jsonl
 from mancala_env.errors import InputError
 from mancala_env.game.state import State
 
@@ -48,12 +48,21 @@ class GameRecord:
         )
 
 
+def checked_file(
+    path: files.PathLike | None, inputs: Iterable[files.PathLike | None] = ()
+) -> Path | None:
+    """Games are appended, so a file that is already there must be a sound one of games."""
+    if path is None:
+        return None
+    checked = files.checked_output(path, files.GAMES, inputs)
+    if checked.exists():
+        read(checked)
+    return checked
+
+
 def append(path: Path, games: Iterable[GameRecord]) -> None:
-    with path.open("a+b") as file:
-        file.seek(max(file.tell() - 1, 0))
-        if file.read(1) not in (b"", b"\n"):  # An editor may have dropped the last line's end.
-            file.write(b"\n")
-        file.writelines(game.as_line().encode() for game in games)
+    """Add all of the games or, if the disk is full, none."""
+    files.append_lines(path, "".join(game.as_line() for game in games))
 
 
 def read(path: Path) -> list[GameRecord]:

@@ -1,0 +1,93 @@
+"""What `evaluate`, `tournament` and `exploit` return. The fields are the keys of their JSON."""
+
+from dataclasses import dataclass, field
+
+from mancala_agents.evaluation.grading import Grade
+from mancala_agents.evaluation.holding import Holding
+from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.match import MatchResult
+
+
+@dataclass(frozen=True)
+class Source:
+    """The checkpoint that an agent played from."""
+
+    file: str  # "pretrained" for a shipped network.
+    steps: int
+    rules: str  # Those that it was trained under.
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A move of the exploited agent that the solver proved to cost it stones."""
+
+    move: int  # Counted from 1, both players' moves included.
+    position: str
+    played_bin: int
+    best_bin: int
+    cost: int
+
+
+@dataclass(frozen=True)
+class SeatExploit:
+    """The best response found from one seat. Margins are the exploiter's."""
+
+    seat: int  # 0 is A, who moves first.
+    margin: float  # A whole number, unless it is a mean.
+    moves: list[int]  # Both players' actions from the start. Of a mean, a typical game.
+    exact: bool  # Whether it is proved that nothing earns more.
+    value: int | None  # What this seat earns when both play perfectly, if that is known.
+    mean: Estimate | None  # Against an agent that plays at random: the margin, with its interval.
+    games: int  # How many games the margin is from.
+    mistakes: list[Mistake]
+    checked_from: int | None  # The first move from which the solver could look for mistakes.
+
+
+@dataclass(frozen=True)
+class Exploit:
+    """How far an agent can be beaten by an opponent who knows how it plays."""
+
+    agent: str
+    rules: str
+    seed: int
+    seconds: float  # The budget.
+    random: bool  # Whether the agent was seen to answer one position in different ways.
+    seats: list[SeatExploit]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One agent's matches and grade."""
+
+    agent: str
+    rules: str
+    seed: int
+    matches: list[MatchResult]
+    grade: Grade | None
+    against_perfect: Holding | None
+    notes: list[str]
+    openings: str = ""  # Where the games started, in words.
+    checkpoint: Source | None = None
+    exploit: Exploit | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One entrant of a tournament."""
+
+    agent: str
+    elo: Estimate
+    grade: Grade | None
+    checkpoint: Source | None = None
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """The matches of a round robin, and the ratings fitted to them."""
+
+    rules: str
+    seed: int
+    standings: list[Standing]  # Best first.
+    matches: list[MatchResult]
+    notes: list[str] = field(default_factory=list)
+    openings: str = ""  # Where the games started, in words.

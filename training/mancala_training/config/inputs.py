@@ -52,7 +52,7 @@ def _start(config: Config, architecture: Architecture) -> Network | None:
             f"start_from has {found.pits} pits, network.width {found.width} and network.blocks "
             f"{found.blocks}; the config must say the same"
         )
-    return network
+    return network  # type: ignore[no-any-return]
 
 
 def pick_device(config: Config) -> str:

@@ -19,13 +19,14 @@ class Source:
 
 @dataclass(frozen=True)
 class Mistake:
-    """A move of the exploited agent that the solver proved to cost it stones."""
+    """A move of the exploited agent that cost it stones."""
 
     move: int  # Counted from 1, both players' moves included.
     position: str
     played_bin: int
     best_bin: int
     cost: int
+    proved: bool  # By the solver. Otherwise the best bin and the cost are alpha-beta's estimates.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,6 @@ class SeatExploit:
     mean: Estimate | None  # Against an agent that plays at random: the margin, with its interval.
     games: int  # How many games the margin is from.
     mistakes: list[Mistake]
-    checked_from: int | None  # The first move from which the solver could look for mistakes.
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,18 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba.extending import overload
+
+from mancala_env.compiled import dispatchers
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _digests: dict[str, str] = {}
-# Without Numba's runtime kernels cannot allocate, and threads share no reference counts.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def track(namespace: dict[str, Any], *also: str) -> str:
@@ -33,7 +31,7 @@ def track(namespace: dict[str, Any], *also: str) -> str:
 
 
 def _fingerprint(value: object) -> str:
-    if isinstance(value, int | float | np.number | np.dtype):
+    if isinstance(value, int | float | np.generic | np.dtype):
         return repr(value)
     if isinstance(value, np.ndarray):
         return value.tobytes().hex()
@@ -49,10 +47,7 @@ def _fingerprint(value: object) -> str:
 def _compile(function: _Function, *, inline: bool) -> _Function:
     # Numba's cache watches only a function's own file, but its key includes the qualified name.
     function.__qualname__ += "_" + track(function.__globals__)
-    compiled = numba.njit(forceinline=inline, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # No writable cache folder: compile in each process instead.
-        compiled.enable_caching()
-    return cast(_Function, compiled)
+    return cast(_Function, dispatchers.dispatcher(function, inline=inline))
 
 
 def kernel(function: _Function) -> _Function:
@@ -73,10 +68,12 @@ def compiled_as(choose: Callable[..., Any]) -> Callable[[_Function], _Function]:
         return getattr(chosen, "py_func", chosen)
 
     def register(function: _Function) -> _Function:
-        overload(function, jit_options=_OPTIONS | {"forceinline": True}, strict=False)(pick)
+        options = dispatchers.OPTIONS | {"forceinline": True}
+        overload(function, jit_options=options, strict=False)(pick)
         return function
 
     return register
 
 
+track(vars(dispatchers))
 track(globals())

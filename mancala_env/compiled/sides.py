@@ -6,7 +6,7 @@ At most 255 stones are in play, so no byte overflows.
 from collections.abc import Sequence
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
+from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined
 
 ONES = 0x0101010101010101
@@ -42,7 +42,8 @@ def stones_on(side: int) -> int:
 @inlined
 def occupied(side: int) -> int:
     """A side with one stone in each pit that has any."""
-    return ((((side & _SEVENS) + _SEVENS) | side) >> 7) & ONES
+    pits: int = ((wrapping_add(side & _SEVENS, _SEVENS) | side) >> 7) & ONES
+    return pits
 
 
 @inlined

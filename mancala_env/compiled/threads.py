@@ -62,12 +62,15 @@ def _text(path: Path) -> str:
 @contextmanager
 def limited(threads: int) -> Iterator[None]:
     """Use this many threads for a while, here and in processes started meanwhile."""
-    before = os.environ.get(_VARIABLE, "")
+    before = os.environ.get(_VARIABLE)
     os.environ[_VARIABLE] = str(threads)
     try:
         yield
     finally:
-        os.environ[_VARIABLE] = before
+        if before is None:
+            del os.environ[_VARIABLE]
+        else:
+            os.environ[_VARIABLE] = before
 
 
 @cache

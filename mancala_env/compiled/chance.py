@@ -3,9 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.intrinsics import count_bits, shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import ONES, occupied, running_totals, stones_on
+from mancala_env.compiled.sides import occupied
+
+# For each set of pits, as the bits of a byte: its members in order.
+_MEMBERS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8)
 
 
 def seeds(rng: np.random.Generator, count: int) -> NDArray[np.int64]:
@@ -25,7 +28,12 @@ def below(stream: int, limit: int) -> tuple[int, int]:
 @inlined
 def random_action(stream: int, side: int) -> tuple[int, int]:
     """Return the stream's next state and one of the side's occupied pits."""
-    running_count = running_totals(occupied(side))
-    stream, choice = below(stream, running_count >> 56)
-    # Bit 4 of a byte survives the subtraction for each pit that lies before the chosen one.
-    return stream, stones_on((((choice + 16) * ONES - running_count) >> 4) & ONES)
+    return random_choice(stream, occupied(side))
+
+
+@inlined
+def random_choice(stream: int, actions: int) -> tuple[int, int]:
+    """The same, for a side with at most one stone in a pit, such as `legal` gives."""
+    stream, choice = below(stream, count_bits(actions))
+    as_bits = shift_right(wrapping_mul(actions, 0x0102040810204080), 56)
+    return stream, np.int64(_MEMBERS[as_bits, np.uint64(choice)])  # type: ignore[return-value]

@@ -33,6 +33,11 @@ def _shift_right(_: Any, word: Any, bits: Any) -> Any:
     return _WORD(_WORD, _WORD), lambda _context, builder, _signature, args: builder.lshr(*args)
 
 
+def _count_bits(_: Any, word: Any) -> Any:
+    """How many bits are set."""
+    return _WORD(_WORD), lambda _context, builder, _signature, args: builder.ctpop(*args)
+
+
 def _load_shared(_: Any, array: Any, index: Any) -> Any:
     """Read, in one piece, an int64 that another thread may be writing."""
 
@@ -64,21 +69,43 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, _WORD), generate
 
 
-def _spread_four(_: Any, array: Any, index: Any, word: Any) -> Any:
-    """Write a word's four low bytes to as many elements of an array, from a flat index on."""
+def _spread(count: int) -> Any:
+    def spread(_: Any, array: Any, index: Any, word: Any) -> Any:
+        """Write a word's `count` low bytes to as many elements of an array, from a flat index."""
 
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        octets = ir.VectorType(ir.IntType(8), 4)
-        vector = ir.VectorType(context.get_data_type(array.dtype), 4)
-        values = builder.bitcast(builder.trunc(args[2], ir.IntType(32)), octets)
-        if isinstance(array.dtype, types.Float):
-            values = builder.uitofp(values, vector)
-        elif vector != octets:
-            values = builder.zext(values, vector)
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+            octets = ir.VectorType(ir.IntType(8), count)
+            vector = ir.VectorType(context.get_data_type(array.dtype), count)
+            values = builder.bitcast(builder.trunc(args[2], ir.IntType(8 * count)), octets)
+            if isinstance(array.dtype, types.Float):
+                values = builder.uitofp(values, vector)
+            elif vector != octets:
+                values = builder.zext(values, vector)
+            address = _address(context, builder, array, *args[:2])
+            builder.store(values, builder.bitcast(address, vector.as_pointer()), align=1)
+
+        return (types.void(array, _WORD, _WORD), generate) if array.layout == "C" else None
+
+    return spread
+
+
+def _matches_in_32(_: Any, array: Any, index: Any, wanted: Any, slack: Any) -> Any:
+    """A bit for each of 32 elements from a flat index on: whether `element ^ wanted <= slack`."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        element = context.get_data_type(array.dtype)
+        vector, lane = ir.VectorType(element, 32), ir.IntType(32)
+
+        def in_every_lane(word: Any) -> Any:
+            first = builder.insert_element(vector(None), builder.trunc(word, element), lane(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(lane, 32)(None))
+
         address = builder.bitcast(_address(context, builder, array, *args[:2]), vector.as_pointer())
-        builder.store(values, address, align=1)
+        differences = builder.xor(builder.load(address, align=1), in_every_lane(args[2]))
+        matches = builder.icmp_unsigned("<=", differences, in_every_lane(args[3]))
+        return builder.zext(builder.bitcast(matches, lane), ir.IntType(64))
 
-    return (types.void(array, _WORD, _WORD), generate) if array.layout == "C" else None
+    return (_WORD(array, _WORD, _WORD, _WORD), generate) if array.layout == "C" else None
 
 
 def _copy_words(builder: Any, record: Any, source: Any, target: Any) -> None:
@@ -127,10 +154,13 @@ def _vectorise_loops_above(_: Any) -> Any:
 wrapping_add = intrinsic(_wrapping_add)
 wrapping_mul = intrinsic(_wrapping_mul)
 shift_right = intrinsic(_shift_right)
+count_bits = intrinsic(_count_bits)
 load_shared = intrinsic(_load_shared)
 store_shared = intrinsic(_store_shared)
 prefetch = intrinsic(_prefetch)
-spread_four = intrinsic(_spread_four)
+spread_four = intrinsic(_spread(4))
+spread_eight = intrinsic(_spread(8))
+matches_in_32 = intrinsic(_matches_in_32)
 take_record = intrinsic(_take_record)
 put_record = intrinsic(_put_record)
 vectorise_loops_above = intrinsic(_vectorise_loops_above)

@@ -54,7 +54,7 @@ class BatchEnv:
             self._rng = np.random.default_rng(seed)
         games.begin(np.arange(self.num_envs), self._rng, position)
         out = self._arrays(np.zeros)
-        _observe(games.records, games.rules, *out[:3])
+        _observe(games.records, games.rules, *out[:3], games.known_legal)
         return self._encoded(out)
 
     def step(self, actions: ArrayLike) -> BatchStep:
@@ -65,7 +65,7 @@ class BatchEnv:
         out = self._arrays(np.empty)
         past = games.history_for_a_move()
         settings = games.rules, games.start, games.max_moves, games.pay_margin, past
-        rest: tuple[Any, ...] = *settings, *out
+        rest: tuple[Any, ...] = *settings, games.known_legal, *out
 
         def step_rows(rows: slice) -> None:
             _step(games.records, checked, rows.start, rows.stop, *rest)
@@ -90,7 +90,7 @@ class BatchEnv:
             new(count, np.bool_),
             new(count, np.bool_),
             new(count, np.bool_),
-            np.zeros((count, 2 * pits + 2), np.uint8),
+            new((count, 2 * pits + 2), np.uint8),
         )
 
     def _encoded(self, out: BatchStep) -> BatchStep:
@@ -105,13 +105,26 @@ def _observe(
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
+    known_legal: Integers,
 ) -> None:
     pits = pit_count(rules)
     for row in range(len(games)):
         game = take_record(games, row)
-        game_record.write_view(game, pits, True, observation, row)
-        game_record.write_mask(game_record.playable(game, rules), pits, mask, row)
         player[row] = game.player
+        known_legal[row] = actions = game_record.playable(game, rules)
+        if row < len(games) - game_record.SPILL:
+            game_record.write_spilling(game, pits, actions, observation, mask, row)
+        else:
+            game_record.write_view(game, pits, True, observation, row)
+            game_record.write_mask(actions, pits, mask, row)
+
+
+@kernel
+def _play_each(
+    games: NDArray[Any], actions: Integers, rules: Packed, max_moves: int, past: History, first: int
+) -> None:
+    for row in range(len(games)):
+        game_record.play(games[row], rules, max_moves, actions[row], past, first + row)
 
 
 @kernel
@@ -122,20 +135,24 @@ def _play(
     max_moves: int,
     pay_margin: bool,
     past: History | None,
-    first: int,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
     truncated: NDArray[np.bool_],
     illegal_move: NDArray[np.bool_],
 ) -> None:
-    """Two short loops overlap better than one long one. Calls or inner loops would stop SIMD."""
+    """Play and pay in SIMD. Games with a history do not fit in it, and have moved already."""
     for row in range(len(games)):
         game = take_record(games, row)
-        game_record.play(game, rules, max_moves, actions[row], past, first + row)
-        put_record(games, row, game)
-    for row in range(len(games)):
-        game = take_record(games, row)
+        if past is None:
+            game_record.play(game, rules, max_moves, actions[row], None, 0)
         reward = game_record.collect(game, pay_margin)
+        # No change, but LLVM cannot tell. It moves whole records by shuffles, and parts of records
+        # by gathers and scatters, which take half as long again.
+        unchanged = max_moves >> 63
+        game.own ^= unchanged
+        game.other ^= unchanged
+        game.stream ^= unchanged
+        game.other_store ^= unchanged
         put_record(games, row, game)
         rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
         status = game.status
@@ -149,6 +166,8 @@ def _play(
 def _restart(
     games: NDArray[Any], rules: Packed, start: game_record.Start, final_board: NDArray[np.uint8]
 ) -> None:
+    for index in range(final_board.size):
+        final_board.flat[index] = 0
     for row in range(len(games)):
         if games[row].status != game_record.PLAYING:
             game_record.write_board(games[row], pit_count(rules), 0, final_board, row)
@@ -166,6 +185,7 @@ def _step(
     max_moves: int,
     pay_margin: bool,
     past: History | None,
+    known_legal: Integers,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
@@ -179,6 +199,8 @@ def _step(
         rows = slice(at, min(at + _BLOCK, stop))
         block = games[rows]
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
-        _play(block, actions[rows], rules, max_moves, pay_margin, past, at, *results)
+        if past is not None:
+            _play_each(block, actions[rows], rules, max_moves, past, at)
+        _play(block, actions[rows], rules, max_moves, pay_margin, past, *results)
         _restart(block, rules, start, final_board[rows])
-        _observe(block, rules, observation[rows], mask[rows], player[rows])
+        _observe(block, rules, observation[rows], mask[rows], player[rows], known_legal[rows])

@@ -39,6 +39,8 @@ class Games:
         remembers = game_of(options.rules).on_repetition != "play on"
         self._history = History.empty(len(self.records)) if remembers else None
         self._room = 0
+        # Whoever writes the masks may note them here, as sides, which makes `checked` quicker.
+        self.known_legal = np.zeros(len(self.records), np.int64)
 
     def begin(
         self, rows: Integers, rng: np.random.Generator, position: State | None = None
@@ -92,6 +94,7 @@ class Games:
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         for name in game_record.GAME.names or ():
             self.records[name] = snapshot[name]
+        self.known_legal[:] = 0
         if self._history:
             self._history = History(*(snapshot[name].copy() for name in History._fields))
             self._room = 0
@@ -110,6 +113,8 @@ class Games:
                 f"not {given.dtype} of shape {given.shape}"
             )
         given = np.ascontiguousarray(given, np.int64)
+        if _all_known(self.known_legal, given):
+            return given
         row = _first_refused(self.records, self.rules, given, self.options.on_illegal == "raise")
         if row >= 0:
             raise self.refusal(row, int(given[row]))
@@ -155,6 +160,15 @@ def _play(
 def _write_boards(games: NDArray[Any], rows: Integers, boards: Integers) -> None:
     for index, row in enumerate(rows):
         game_record.write_view(games[row], boards.shape[1] // 2 - 1, True, boards, index)
+
+
+@kernel
+def _all_known(known_legal: Integers, actions: Integers) -> bool:
+    known, bits = 1, 0
+    for row in range(len(actions)):
+        known &= known_legal[row] >> (8 * (actions[row] & 7))
+        bits |= actions[row]
+    return known == 1 and 0 <= bits < 8
 
 
 @kernel

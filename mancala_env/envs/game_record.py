@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.chance import below, random_action
-from mancala_env.compiled.intrinsics import shift_right, spread_four, wrapping_add
+from mancala_env.compiled.intrinsics import shift_right, spread_eight, spread_four, wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.envs import history
@@ -27,6 +27,7 @@ from mancala_env.game.kernels import (
 
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
 EITHER_SEAT = 2
+SPILL = 8
 
 GAME = np.dtype(
     [
@@ -116,8 +117,7 @@ def play(
         game.status = FORFEITED
         return
     if past is not None:
-        if game.moves == 0:
-            history.forget(past, row)
+        history.forget_if(past, row, game.moves == 0)
         history.note(past, row, game.own, game.other, game.player, action)
     scored = _advance(game, rules, action)
     game.moves += 1
@@ -128,9 +128,8 @@ def play(
     elif game.moves >= max_moves:
         game.status = TRUNCATED
     if past is not None:
-        if scored:
-            history.forget(past, row)
-        elif history.has_seen(past, row, rules, game.own, game.other, game.player):
+        history.forget_if(past, row, scored)
+        if history.has_seen(past, row, rules, game.own, game.other, game.player):
             game.status = FINISHED
             if repetition_takes_leftovers(rules):
                 _take_leftovers(game, rules)
@@ -181,3 +180,16 @@ def write_view(game: Record, pits: int, for_mover: bool, out: NDArray[Any], row:
 def write_mask(actions: int, pits: int, out: NDArray[np.int8], row: int) -> None:
     """`actions` is a side with one stone in each pit that may be played."""
     _write_side(out, row * pits, actions, pits)
+
+
+@inlined
+def write_spilling(
+    game: Record, pits: int, actions: int, view: NDArray[Any], mask: NDArray[np.int8], row: int
+) -> None:
+    """The mover's view and the mask in fewer writes, which spoil up to `SPILL` later rows."""
+    at = row * (2 * pits + 2)
+    spread_eight(view, at, game.own)
+    view.flat[at + pits] = game.own_store
+    spread_eight(view, at + pits + 1, game.other)
+    view.flat[at + 2 * pits + 1] = game.other_store
+    spread_eight(mask, row * pits, actions)

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.intrinsics import matches_in_32, shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.game.kernels import Packed, move
 
 OWN, OTHER, PLAYER, LENGTH = range(4)
-_FIRST_ROOM = 32
+_CHUNK = 32  # A game's room is a multiple of this.
 _ACTION_MASK = 7
 
 
@@ -25,14 +25,15 @@ class History(NamedTuple):
 
     @classmethod
     def empty(cls, games: int) -> "History":
-        return cls(np.zeros((games, 4), np.int64), np.zeros((games, _FIRST_ROOM), np.uint16))
+        return cls(np.zeros((games, 4), np.int64), np.zeros((games, _CHUNK), np.uint16))
 
     def room(self) -> int:
         """How many more moves every game can take."""
         return int(self.marks.shape[1] - self.origins[:, LENGTH].max())
 
     def doubled(self) -> "History":
-        return History(self.origins, np.pad(self.marks, ((0, 0), (0, self.marks.shape[1]))))
+        more = self.marks.shape[1] + _CHUNK  # Rows a power of two apart would crowd the cache.
+        return History(self.origins, np.pad(self.marks, ((0, 0), (0, more))))
 
     def actions(self, row: int) -> list[int]:
         return [
@@ -48,26 +49,30 @@ def _hash(own: int, other: int, player: int) -> int:
 
 
 @inlined
-def forget(history: History, row: int) -> None:
-    history.origins[row, LENGTH] = 0
+def forget_if(history: History, row: int, condition: bool) -> None:
+    history.origins[row, LENGTH] *= not condition  # A branch would often be mispredicted.
 
 
 @inlined
 def note(history: History, row: int, own: int, other: int, player: int, action: int) -> None:
     """Call this before the move is played."""
     origins, length = history.origins, history.origins[row, LENGTH]
-    if length == 0:
-        origins[row, OWN], origins[row, OTHER], origins[row, PLAYER] = own, other, player
+    first = -int(length == 0)
+    origins[row, OWN] ^= (origins[row, OWN] ^ own) & first
+    origins[row, OTHER] ^= (origins[row, OTHER] ^ other) & first
+    origins[row, PLAYER] ^= (origins[row, PLAYER] ^ player) & first
     history.marks[row, length] = _hash(own, other, player) | action
     origins[row, LENGTH] = length + 1
 
 
 @inlined
 def has_seen(history: History, row: int, rules: Packed, own: int, other: int, player: int) -> bool:
-    wanted, suspected = _hash(own, other, player), False
-    for index in range(history.origins[row, LENGTH]):
-        suspected |= history.marks[row, index] & ~_ACTION_MASK == wanted
-    return suspected and _replay_meets(history, row, rules, (own, other, np.int64(player)))
+    wanted, suspects = _hash(own, other, player), 0
+    start, length = row * history.marks.shape[1], history.origins[row, LENGTH]
+    for first in range(0, max(length, 1), _CHUNK):  # Nearly always once, so well predicted.
+        in_use = (1 << min(length - first, _CHUNK)) - 1
+        suspects |= matches_in_32(history.marks, start + first, wanted, _ACTION_MASK) & in_use
+    return suspects != 0 and _replay_meets(history, row, rules, (own, other, np.int64(player)))
 
 
 @kernel

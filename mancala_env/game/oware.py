@@ -13,6 +13,7 @@ from mancala_env.compiled.sides import ONES, occupied, one_each, stones_at, ston
 from mancala_env.game.definition import Game, Moved, Packed, Trace, pit_count
 
 _EXPOSED_PIT, _MOVE_IN_HAND = 0.25, 0.125  # In seeds, for the heuristic.
+_PIT_NUMBERS = 0x0706050403020100
 
 
 class OwareRules(NamedTuple):
@@ -49,10 +50,11 @@ def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, in
 
 @inlined
 def _feeding_pits(rules: Packed, own: int) -> int:
-    pits, found = pit_count(rules), 0
-    for pit in range(pits):
-        found |= (stones_at(own, pit) >= pits - pit) << (8 * pit)
-    return found
+    pits = pit_count(rules)
+    # A byte's top bit comes on where the seeds and the pit's number add up to `pits` or more.
+    reach = wrapping_add(own & (127 * ONES), wrapping_add((128 - pits) * ONES, _PIT_NUMBERS))
+    feeding: int = ((reach | own) >> 7) & one_each(pits)
+    return feeding
 
 
 @inlined
@@ -85,9 +87,8 @@ def _awari_legal(rules: Packed, own: int, other: int) -> int:
 @inlined
 def _awari_move(rules: Packed, own: int, other: int, action: int) -> Moved:
     own, other, captured = _sow(rules, own, other, action)
-    if other == captured:
-        return 0, 0, stones_on(captured) + stones_on(own), 0, False
-    return other ^ captured, own, stones_on(captured), 0, False
+    rest = own if other == captured else 0  # One `return`, so that LLVM can vectorise callers.
+    return other ^ captured, own ^ rest, stones_on(captured) + stones_on(rest), 0, False
 
 
 def _awari_trace(rules: Packed, own: int, other: int, action: int) -> Trace:

@@ -27,9 +27,9 @@ _NODE = np.dtype(
         ("other", np.int64),
         ("untried", np.int64),  # A side with a stone in each pit not yet expanded.
         ("parent", np.int32),
-        ("child", np.int32),
-        ("sibling", np.int32),
-        ("visits", np.int32),
+        ("child", np.uint32),
+        ("sibling", np.uint32),
+        ("visits", np.uint32),
         ("wins", np.int32),  # Less losses, for the player at the root.
         ("lead", np.int16),  # For the player at the root.
         ("sign", np.int8),  # 1 if the player at the root moves here, else -1.
@@ -37,11 +37,15 @@ _NODE = np.dtype(
     ],
     align=True,
 )
+# UCT's divisions, roots and logarithms for each number of visits. Looking them up is quicker.
+_TERMS = np.dtype([(name, np.float64) for name in ("share", "root_of_share", "bonus")])
 
 
 class MCTSAgent:
     def __init__(self, rules: Rules, simulations: int) -> None:
         self._rules, self._packed, self._simulations = rules, packed(rules), simulations
+        self._terms = np.empty(simulations + 1, _TERMS)
+        _tabulate(self._terms)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         positions = pack(boards, self._rules)
@@ -50,11 +54,20 @@ class MCTSAgent:
 
         def search(rows: slice, stop: threads.Flag) -> None:
             tree = np.empty(self._simulations + 1, _NODE)
-            _choose(self._packed, positions[rows], streams[rows], actions[rows], tree, stop)
+            batch = positions[rows], streams[rows], actions[rows]
+            _choose(self._packed, *batch, tree, self._terms, stop)
 
         brief = len(positions) * self._simulations <= _BRIEF_SIMULATIONS
         threads.run_rows(search, len(positions), brief=brief)
         return actions
+
+
+@kernel
+def _tabulate(terms: NDArray[Any]) -> None:
+    for visits in range(1, len(terms)):
+        term = terms[visits]
+        term.share, term.root_of_share = 1 / visits, math.sqrt(1 / visits)
+        term.bonus = _EXPLORATION * math.sqrt(math.log(visits))
 
 
 @inlined
@@ -67,14 +80,14 @@ def _plant(
 
 
 @inlined
-def _best_child(tree: NDArray[Any], index: int) -> int:
+def _best_child(tree: NDArray[Any], terms: NDArray[Any], index: int) -> int:
     parent = tree[index]
-    bonus = _EXPLORATION * math.sqrt(math.log(parent.visits))
+    bonus = terms[parent.visits].bonus
     best, choice, child = -math.inf, 0, int(parent.child)
     while child:
         node = tree[child]
-        share = 1 / node.visits
-        score = parent.sign * node.wins * share + bonus * math.sqrt(share)
+        term = terms[node.visits]
+        score = parent.sign * node.wins * term.share + bonus * term.root_of_share
         if score > best:
             best, choice = score, child
         child = node.sibling
@@ -89,7 +102,7 @@ def _playout(rules: Packed, node: Any, stream: int) -> tuple[int, int]:
     for _ in range(MAX_MOVES):
         if own == 0 or abs(lead) > in_play:
             break
-        stream, action = chance.random_action(stream, legal(rules, own, other))
+        stream, action = chance.random_choice(stream, legal(rules, own, other))
         own, other, gained, given, again = move(rules, own, other, action)
         lead += sign * (gained - given)
         in_play -= gained + given
@@ -105,6 +118,7 @@ def _choose(
     streams: Integers,
     actions: Integers,
     tree: NDArray[Any],
+    terms: NDArray[Any],
     stop: threads.Flag,
 ) -> None:
     for row in range(len(positions)):
@@ -117,10 +131,10 @@ def _choose(
                 return
             index = 0
             while tree[index].own and not tree[index].untried:
-                index = _best_child(tree, index)
+                index = _best_child(tree, terms, index)
             node = tree[index]
             if node.untried:
-                stream, action = chance.random_action(stream, node.untried)
+                stream, action = chance.random_choice(stream, node.untried)
                 node.untried ^= 1 << (8 * action)
                 own, other, gained, given, again = move(rules, node.own, node.other, action)
                 lead = node.lead + node.sign * (gained - given)

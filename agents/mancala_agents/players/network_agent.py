@@ -1,5 +1,6 @@
 """A network as a player, alone or guiding a search."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,27 +8,93 @@ from numpy.typing import NDArray
 
 from mancala_agents import shards
 from mancala_agents.boards import pack
-from mancala_agents.network.forward import Network
-from mancala_agents.players import guided
-from mancala_env.arrays import Integers
-from mancala_env.game.rules import Rules
+from mancala_agents.network.forward import Predictor, Reward
+from mancala_agents.players import graph_search
+from mancala_agents.players.graph_search import MAX_SIMULATIONS, Predict, Search
+from mancala_env.arrays import Floats, Integers
+from mancala_env.compiled import threads
+from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.rules import Rules, RulesLike, as_rules, checked_boards
+
+_NODES_IN_A_SHARD = 1 << 18  # About 50 MB.
+_ROUNDS, _MOST_TOGETHER = 100, 16  # Simulations share a call of the network beyond so many rounds.
 
 
 class NetworkAgent:
-    def __init__(self, network: Network, rules: Rules, simulations: int = 0) -> None:
-        self.network, self._rules, self._simulations = network, rules, simulations
+    """Plays the policy's favourite move, or samples one, or searches with the network."""
+
+    def __init__(
+        self, network: Predictor, rules: Rules, simulations: int = 0, temperature: float = 0.0
+    ) -> None:
+        self.network, self._rules = network, rules
+        self._simulations = whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
+        if not 0 <= temperature < np.inf:
+            raise InputError(f"temperature must be a number from 0 up, not {temperature!r}")
+        if temperature and simulations:
+            raise InputError("temperature samples from the policy, so it takes no simulations")
+        self._temperature = temperature
+        if simulations:
+            graph_search.knowledge(rules, network.reward)  # So that no move waits for the table.
+
+    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+        """The network's logits `(N, pits)` and values `(N,)` for boards as `act` gets them.
+
+        Illegal moves have logits too: mask them with `rules.action_masks(boards)`. A value is for
+        the player to move. It is the margin still to be won, in stones, or for a network trained
+        with `reward: win` the expected result from -1 to 1.
+        """
+        return self.network.predict(checked_boards(boards, self._rules.pits))
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        pits = self._rules.pits
-        positions = pack(boards, self._rules)
-        if self._simulations:
-            return guided.search(self._rules, self.network, positions, self._simulations).action
-        logits = np.empty((len(positions), pits), np.float32)
+        pack(boards, self._rules)  # Refuses finished games.
+        counts = checked_boards(boards, self._rules.pits)
+        scores = np.empty((len(counts), self._rules.pits))
 
-        def evaluate(rows: slice, _stop: object) -> None:
-            logits[rows] = self.network(positions[rows])[:, :pits]
+        def score(rows: slice, stop: threads.Flag) -> None:
+            if len(counts[rows]):
+                scores[rows] = self._scores(counts[rows], stop)
 
-        shards.run(evaluate, len(positions), 256, 512)
-        return np.asarray(
-            np.where(self._rules.action_masks(boards), logits, -np.inf).argmax(axis=1)
-        )
+        most = min(512, _NODES_IN_A_SHARD // (self._simulations + 1))
+        if isinstance(self.network, _Function):  # A user's function need not be safe in threads.
+            for first in range(0, len(counts), most):
+                score(slice(first, first + most), threads.new_flag())
+        else:
+            shards.run(score, len(counts), 32 if self._simulations else 256, most)
+        if self._temperature:
+            scores += self._temperature * rng.gumbel(size=scores.shape)
+        return np.asarray(scores.argmax(axis=1))
+
+    def _scores(self, boards: Integers, stop: threads.Flag) -> NDArray[Any]:
+        rules, network = self._rules, self.network
+        if not self._simulations:
+            logits, _ = graph_search.checked_prediction(network.predict, boards, rules.pits)
+            return np.where(rules.action_masks(boards), logits, -np.inf)
+        together = min(-(-self._simulations // _ROUNDS), _MOST_TOGETHER)
+        search = Search(rules, network.predict, network.reward, boards, self._simulations, together)
+        while search.advance() and not stop[0]:
+            pass
+        return search.preferences
+
+
+@dataclass(frozen=True)
+class _Function:
+    function: Predict
+    reward: Reward
+
+    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+        return self.function(boards.astype(np.float32))
+
+
+def guided(
+    predict: Predict, rules: RulesLike = None, simulations: int = 200, *, reward: Reward = "margin"
+) -> NetworkAgent:
+    """An agent that searches with your own function in the place of a network.
+
+    `predict(boards)` gets float32 boards `(N, 2 * pits + 2)`, each as its mover sees it. It returns
+    logits `(N, pits)` and values `(N,)` for the mover. A value is the margin still to be won, in
+    stones, or with `reward="win"` the expected result from -1 to 1.
+    """
+    if not callable(predict):
+        raise InputError(f"predict must be a function of boards, not {predict!r}")
+    one_of("reward", reward, "margin", "win")
+    return NetworkAgent(_Function(predict, reward), as_rules(rules), simulations)

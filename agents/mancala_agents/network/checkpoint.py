@@ -49,7 +49,8 @@ class Checkpoint:
     steps: int
 
     def trained_for(self, rules: Rules) -> bool:
-        stones = [self.rules.stones, *self.config.get("alphazero", {}).get("other_stones", [])]
+        settings = self.config.get(self.config.get("algorithm", ""), {})
+        stones = [self.rules.stones, *settings.get("other_stones", [])]
         return any(replace(self.rules, stones=count) == rules for count in stones)
 
     def save(self, path: Path, *, half: bool = False) -> None:

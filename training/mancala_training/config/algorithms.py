@@ -3,5 +3,6 @@
 LEARNERS = {
     "ppo": "mancala_training.learners.ppo.learner:PPO",
     "alphazero": "mancala_training.learners.alphazero.learner:AlphaZero",
+    "lookahead": "mancala_training.learners.lookahead.learner:Lookahead",
 }
 """Each has the config section of its name. They are imported on use, since they need torch."""

@@ -104,6 +104,17 @@ class AlphaZeroConfig(Section):
     learning_rate_half_life: Count = 6_000_000
 
 
+class LookaheadConfig(Section):
+    games: Whole = Field(default=32_768, ge=1, le=1_048_576)
+    random_moves: Real = Field(default=0.2, ge=0, le=1 / 3)
+    other_stones: Annotated[list[Whole], BeforeValidator(_listed)] = []
+    return_share: Share = 0.6
+    batch_size: Whole = Field(default=16_384, ge=1, le=1_000_000)
+    epochs: Whole = Field(default=1, ge=1, le=100)
+    learning_rate: Positive = 6e-3
+    decay_steps: Count = 500_000_000
+
+
 class Config(Section):
     algorithm: Annotated[str, AfterValidator(_algorithm)] = "ppo"
     rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
@@ -117,6 +128,7 @@ class Config(Section):
     evaluation: EvaluationConfig = EvaluationConfig()
     ppo: PPOConfig = PPOConfig()
     alphazero: AlphaZeroConfig = AlphaZeroConfig()
+    lookahead: LookaheadConfig = LookaheadConfig()
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -124,7 +136,7 @@ class Config(Section):
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         if "alphazero" in self.model_fields_set and "algorithm" not in self.model_fields_set:
             raise ValueError("the alphazero section needs the line `algorithm: alphazero`")
-        for stones in self.alphazero.other_stones:
+        for stones in (*self.alphazero.other_stones, *self.lookahead.other_stones):
             Rules(self.rules.pits, stones)
         if self.ppo.games * self.ppo.rollout_steps % self.ppo.batch_size == 1:
             raise ValueError("ppo.batch_size leaves a last batch of one step, too few to normalise")

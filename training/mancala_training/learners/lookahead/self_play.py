@@ -1,0 +1,104 @@
+"""Games on the device, in which each move is valued by the network's view of where it leads."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+
+from mancala_env.functional.array_rules import array_rules
+from mancala_env.game.rules import Rules, can_cycle
+from mancala_training.config.schema import LookaheadConfig
+from mancala_training.learners.lookahead.model import Model
+
+MOVES_A_ROUND = 16
+ILLEGAL = -1e3  # As the value of a move.
+_LONGEST_GAME = 250
+_CYCLE_DISCOUNT = 0.99  # Where play can go round for ever, only a discount makes a gain urgent.
+_SHARPNESS = 3.0  # Per stone. A position's value is a soft maximum, which noise inflates less.
+_MOST_NOISE = 2.0  # Stones added to the values by which the most careless seat chooses.
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+class Games(NamedTuple):
+    boards: Tensor  # (N, 2 * pits + 2)
+    carelessness: Tensor  # (N, 2): from 0 to 1, for the mover and for the opponent
+    moves: Tensor  # (N,)
+
+
+class Examples(NamedTuple):
+    boards: Tensor
+    value: Tensor  # (N,): the margin still to be won
+    action_values: Tensor  # (N, pits): the same after each action, or `ILLEGAL`
+
+
+class _Move(NamedTuple):
+    boards: Tensor
+    action_values: Tensor
+    played: Tensor  # (N, pits): true for one action
+    gain: Tensor  # (N, 1)
+    sign: Tensor  # (N, 1): what the next position's value counts for, 0 if the game ended
+
+
+def fused(function: _Function, device: str) -> _Function:
+    """A GPU gains much from merging small operations. A CPU would need a C++ compiler for it."""
+    return function if device == "cpu" else torch.compile(function, dynamic=False)  # type: ignore[return-value]
+
+
+class SelfPlay:
+    def __init__(
+        self, rules: Rules, config: LookaheadConfig, starts: Tensor, model: Model, device: str
+    ) -> None:
+        self._config, self._starts, self._model = config, starts, model
+        self._rules = array_rules(rules, torch, device)
+        self._actions = torch.arange(rules.pits, device=device)
+        self._discount = _CYCLE_DISCOUNT if can_cycle(rules) else 1.0
+        self._fused_move = fused(self._move, device)
+        self.games = self._new_games()
+
+    @torch.no_grad()
+    def play(self) -> Examples:
+        moves = []
+        for _ in range(MOVES_A_ROUND):
+            self.games, move = self._fused_move(self.games)
+            moves.append(move)
+        examples: list[Examples] = []
+        for boards, values, played, gain, sign in reversed(moves):
+            if examples:
+                # Only the played move learns from what followed, so careless play biases nothing.
+                followed = gain + sign * examples[-1].value[:, None]
+                values = values.lerp(followed, self._config.return_share * (played & (sign != 0)))
+            value = ((_SHARPNESS * values).softmax(1) * values).sum(1)
+            examples.append(Examples(boards, value, values))
+        return Examples(*map(torch.cat, zip(*examples, strict=True)))
+
+    def _new_games(self) -> Games:
+        count, device = self._config.games, self._starts.device
+        boards = self._starts[torch.randint(len(self._starts), (count,), device=device)]
+        # Squared, so that many seats play nearly their best, as in the games that matter.
+        carelessness = torch.rand(count, 2, device=device).square()
+        return Games(boards, carelessness, torch.zeros(count, dtype=torch.int32, device=device))
+
+    def _move(self, games: Games) -> tuple[Games, _Move]:
+        legal = self._rules.legal(games.boards)
+        after = self._rules.move(games.boards[:, None], self._actions)
+        signs = self._discount * after.sign * ~after.over
+        guesses = self._model(after.boards.flatten(0, 1))[1].view_as(signs)
+        values = torch.where(legal, after.gain + signs * guesses, ILLEGAL)
+
+        careless, luck = games.carelessness[:, :1], torch.rand_like(values)
+        # The mean of `careless` is a third.
+        at_random = torch.rand_like(careless) < 3 * self._config.random_moves * careless
+        liking = torch.where(at_random, luck, values + 2 * _MOST_NOISE * careless * luck)
+        action = torch.where(legal, liking, ILLEGAL).argmax(1, keepdim=True)
+
+        gain, sign = after.gain.gather(1, action), signs.gather(1, action)
+        boards = after.boards.take_along_dim(action[..., None], 1)[:, 0]
+        ended, new = (sign == 0) | (games.moves[:, None] >= _LONGEST_GAME), self._new_games()
+        seats = torch.where(sign > 0, games.carelessness, games.carelessness.flip(1))
+        following = Games(
+            torch.where(ended, new.boards, boards),
+            torch.where(ended, new.carelessness, seats),
+            torch.where(ended[:, 0], new.moves, games.moves + 1),
+        )
+        return following, _Move(games.boards, values, action == self._actions, gain, sign * ~ended)

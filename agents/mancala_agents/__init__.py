@@ -1,8 +1,18 @@
 """Everything that plays Mancala or judges play."""
 
-from mancala_agents.evaluation.evaluate import evaluate
-from mancala_agents.evaluation.tournament import tournament
+from mancala_agents.evaluation.sampling import load_positions
 from mancala_agents.players.specs import make_agent
 from mancala_agents.solver.engine import Solver, SolverTimeout
+from mancala_agents.tasks.evaluate import evaluate
+from mancala_agents.tasks.exploit import exploit
+from mancala_agents.tasks.tournament import tournament
 
-__all__ = ["Solver", "SolverTimeout", "evaluate", "make_agent", "tournament"]
+__all__ = [
+    "Solver",
+    "SolverTimeout",
+    "evaluate",
+    "exploit",
+    "load_positions",
+    "make_agent",
+    "tournament",
+]

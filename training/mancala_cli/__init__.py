@@ -7,7 +7,18 @@ import warnings
 
 import typer
 
-from mancala_cli import evaluate, options, play, positions, replay, solve, sweep, tournament, train
+from mancala_cli import (
+    evaluate,
+    exploit,
+    options,
+    play,
+    positions,
+    replay,
+    solve,
+    sweep,
+    tournament,
+    train,
+)
 
 _OUR_FRAMES = ("mancala_env", "mancala_agents", "mancala_training", "mancala_cli", "contextlib")
 
@@ -23,6 +34,7 @@ for command in (
     train.train,
     evaluate.evaluate,
     tournament.tournament,
+    exploit.exploit,
     solve.solve,
     positions.positions,
     play.play,

@@ -19,6 +19,12 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Grade on these solved positions.")
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,
+    exploit: Annotated[
+        bool, Option("--exploit", help="Also search 30 seconds for the best response.")
+    ] = False,
+    exploit_seconds: Annotated[
+        float | None, Option(metavar="S", help="As --exploit, for this long.")
+    ] = None,
     opening_moves: options.OpeningMoves = None,
     starts: options.Starts = None,
     report: options.Report = None,
@@ -28,14 +34,14 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Play an agent against baselines, and grade it against perfect play."""
-    from mancala_agents.evaluation.evaluate import LADDER, evaluate
-    from mancala_agents.storage.files import check_writable
+    from mancala_agents import evaluate
+    from mancala_agents.evaluation.contest import LADDER
+    from mancala_agents.evaluation.exploit.search import check_seconds
     from mancala_cli import output
-    from mancala_training.run import folder as run_folder
+    from mancala_cli.exploit import print_exploit
 
-    if report:
-        check_writable(report)
-    curves = run_folder.curves_of([agent]) if report else {}
+    if exploit_seconds is not None:
+        check_seconds(exploit_seconds)
     result = evaluate(
         agent,
         against or LADDER,
@@ -46,13 +52,14 @@ def evaluate(
         starts=starts,
         positions=positions,
         grade=grade,
+        exploit=exploit_seconds or exploit,
         record=record,
+        report=report,
     )
     if json:
         output.print_json(asdict(result))
     else:
         output.print_evaluation(result)
-    if report:
-        from mancala_agents.reports.page import write_evaluation_report
-
-        write_evaluation_report(report, result, curves)
+        if result.exploit:
+            print_exploit(result.exploit)
+    options.say_written(json, Games=record, Report=report)

@@ -1,5 +1,6 @@
 """Options that mean the same in every command that has them."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -41,6 +42,14 @@ Cluster = Annotated[
 Memory = Annotated[
     int, Option(min=1, max=1 << 20, metavar="MB", help="Cap on the solver's tables.")
 ]
+
+
+def say_written(json: bool, **files: Path | None) -> None:
+    """Name the files that were written. With --json, standard output holds nothing else."""
+    from mancala_agents.printing import printable
+
+    if lines := [printable(f"{kind}: {path}") for kind, path in files.items() if path]:
+        print("", *lines, sep="\n", file=sys.stderr if json else sys.stdout)
 
 
 def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:

@@ -22,17 +22,12 @@ def tournament(
     json: options.Json = False,
 ) -> None:
     """Play a round robin and fit Elo ratings, with random at 0."""
-    from mancala_agents.evaluation.tournament import tournament
+    from mancala_agents import tournament
     from mancala_agents.printing import say
     from mancala_agents.reports import tables
-    from mancala_agents.storage.files import check_writable
     from mancala_cli import output
     from mancala_training.cluster import connected
-    from mancala_training.run import folder as run_folder
 
-    if report:
-        check_writable(report)
-    curves = run_folder.curves_of(agents) if report else {}
     with connected(cluster) as executor:
         result = tournament(
             agents,
@@ -41,8 +36,9 @@ def tournament(
             seed=seed,
             opening_moves=opening_moves,
             starts=starts,
-            grade=bool(report) if grade is None else grade,
+            grade=grade,
             record=record,
+            report=report,
             executor=executor,
         )
     if json:
@@ -52,7 +48,7 @@ def tournament(
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
         output.print_table(*tables.standings(result.standings))
-    if report:
-        from mancala_agents.reports.page import write_tournament_report
-
-        write_tournament_report(report, result, curves)
+        for note in result.notes if grade or (report and grade is None) else ():
+            say()
+            say(note)
+    options.say_written(json, Games=record, Report=report)

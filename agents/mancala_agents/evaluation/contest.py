@@ -1,14 +1,24 @@
-"""The set-up that evaluations and tournaments share."""
+"""The set-up that evaluations, tournaments and exploits share."""
 
+import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from mancala_agents.evaluation.match import Entrant, Match
 from mancala_agents.evaluation.openings import OPENING_MOVES, openings
-from mancala_agents.players.specs import AgentLike, agent_and_name
-from mancala_agents.storage import positions, records
+from mancala_agents.evaluation.results import Origin
+from mancala_agents.evaluation.sampling import graded_set
+from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.players import specs
+from mancala_agents.players.specs import AgentLike
+from mancala_agents.solver.engine import unsolvable
+from mancala_agents.storage import files, positions, records
+from mancala_agents.storage.files import PathLike
 from mancala_agents.storage.positions import PositionSet
+from mancala_agents.storage.records import GameRecord
+from mancala_env.agent import Agent
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
 from mancala_env.game.starts import StartsLike, as_starts
@@ -25,22 +35,64 @@ LADDER = (
 DEFAULT_GAMES = 200
 MOST_GAMES = 1_000_000
 MOST_SEED = 2**32 - 1
-PathLike = str | Path
+
+Agents: TypeAlias = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 
 
-def entrants_of(agents: Iterable[AgentLike], rules: Rules) -> list[Entrant]:
+class Named(NamedTuple):
+    name: str | None  # None to go by its spec or its class.
+    agent: AgentLike
+
+
+def named(agents: Agents) -> list[Named]:
+    """Read one agent, a list of them, or a mapping of names to them."""
+    if isinstance(agents, str | Path | Agent) or not isinstance(agents, Iterable):
+        return [Named(None, agents)]
+    if isinstance(agents, Mapping):
+        return [Named(str(name), agent) for name, agent in agents.items()]
+    return [Named(None, agent) for agent in agents]
+
+
+def only_one(agent: Agents) -> Named:
+    if len(given := named(agent)) != 1:
+        raise InputError(f"expected one agent, not {len(given)}; `tournament` compares several")
+    return given[0]
+
+
+def entrants_of(agents: Iterable[AgentLike | Named], rules: Rules) -> list[Entrant]:
     """Build the agents, and number any that share a name."""
     entrants, names = [], []
     for given in agents:
-        agent, name = agent_and_name(given, rules)
-        names.append(name)
+        chosen_name, source = given if isinstance(given, Named) else (None, given)
+        agent, own_name = specs.agent_and_name(source, rules)
+        names.append(name := chosen_name or own_name)
         entrants.append(Entrant(name + f" #{names.count(name)}" * (names.count(name) > 1), agent))
     return entrants
 
 
+def origin_of(agent: AgentLike, rules: Rules) -> Origin | None:
+    if specs.built_in_name(agent) == "pretrained":
+        shipped = pretrained.load(rules)
+        return Origin("pretrained", None, shipped.steps, str(rules), None, None)
+    if (path := specs.checkpoint_path(agent)) is None:
+        return None
+    file, about = checkpoint.file_of(path), checkpoint.header(path)
+    in_a_run = file.name in (checkpoint.BEST, checkpoint.LAST) and (
+        path.is_dir() or (file.parent / "config.yaml").exists()
+    )
+    run = str(file.parent) if in_a_run else None
+    algorithm, seed = about.config.get("algorithm"), about.config.get("seed")
+    return Origin(str(file), run, about.steps, str(about.rules), algorithm, seed)
+
+
+class Openings(NamedTuple):
+    states: list[State]
+    description: str
+
+
 def paired_openings(
     rules: Rules, games: int, seed: int, moves: int | None, starts: StartsLike | None
-) -> list[State]:
+) -> Openings:
     """Given starts are played as they are, unless `moves` asks for random moves from them."""
     if whole_number("games", games, 2, MOST_GAMES) % 2:
         raise InputError(f"games must be even, as each opening is played from both seats: {games}")
@@ -53,17 +105,48 @@ def paired_openings(
         source = "these starts give" if given else "this board has"
         message = f"{source} only {len(found)} openings, so a match is {2 * len(found)} games"
         warnings.warn(message, stacklevel=3)
-    return found
+    start = f"the given positions ({len(given):,})" if given else "the start"
+    return Openings(found, start if given and not moves else f"{moves} random moves from {start}")
 
 
-def reported_positions(rules: Rules, path: PathLike | None) -> PositionSet | None:
-    return positions.shipped(rules, "test") if path is None else positions.read(Path(path), rules)
+def reported_positions(
+    rules: Rules, path: PathLike | None, *, wanted: bool
+) -> tuple[PositionSet | None, list[str]]:
+    """The positions to grade on, or else a note that says why there are none."""
+    if not wanted:
+        if path is not None:
+            warnings.warn(f"grading is off, so the positions {path} are not used", stacklevel=3)
+        return None, ["Not graded: grading was turned off."]
+    if path is not None:
+        return positions.read(files.user_path(path), rules), []
+    if reason := unsolvable(rules):
+        return None, [f"Not graded: these rules cannot be solved. {reason}"]
+    if solved := graded_set(rules, "test"):
+        return solved, []
+    return None, ["Not graded: these rules gave no solved position in which the choice matters."]
+
+
+def checked_outputs(
+    report: PathLike | None, record: PathLike | None, agents: Iterable[AgentLike], *inputs: object
+) -> tuple[Path | None, Path | None]:
+    """Refuse a report or a record that would overwrite the other one, an input, or another file."""
+    used: list[PathLike] = [each for each in inputs if isinstance(each, str | os.PathLike)]
+    used += specs.files_of(agents)
+    page = None if report is None else files.checked_output(report, files.PAGE, [*used, record])
+    return page, records.checked_file(record, used)
 
 
 def check_record_file(path: PathLike | None) -> None:
     records.checked_file(path)
 
 
-def save_games(path: PathLike | None, matches: Sequence[Match]) -> None:
-    if path is not None:
-        records.append(Path(path), (game for match in matches for game in match.records()))
+def games_to_record(match: Match, first: AgentLike, second: AgentLike) -> list[GameRecord]:
+    """An agent that meets itself may play one game from both seats. That game is kept once."""
+    games = match.records()
+    if first is not second and not (isinstance(first, str | Path) and str(first) == str(second)):
+        return games
+    return [
+        game
+        for index, game in enumerate(games)
+        if index % 2 == 0 or game.moves != games[index - 1].moves
+    ]

@@ -14,7 +14,7 @@ _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 
 @dataclass(frozen=True)
 class Slip:
-    game: int  # Counted from 1, in the order in which games are recorded.
+    game: int  # Counted from 1 through all the matches, or through the record file if any.
     seat: str
     move: int  # Counted from 1 after the opening, both players' moves included.
     position: str
@@ -33,7 +33,7 @@ class Holding:
     slips: list[Slip]
 
 
-def holding(match: Match, engine: Engine) -> Holding:
+def holding(match: Match, engine: Engine, games_before: int = 0) -> Holding:
     """The match's second entrant must be perfect, so that the outcome can only fall."""
     records = match.records()
     results = np.sign(match.margins).ravel()
@@ -51,7 +51,8 @@ def holding(match: Match, engine: Engine) -> Holding:
                 break
             if states[index].player == seat and (after := outcome(states[index + 1])) < now:
                 played = bin_number(states[0].rules.pits, seat, action)
-                where = game + 1, PLAYER_NAMES[seat], index + 1, str(states[index]), played
+                number = games_before + game + 1
+                where = number, PLAYER_NAMES[seat], index + 1, str(states[index]), played
                 slips.append(Slip(*where, _RESULTS[now], _RESULTS[after]))
                 now = after
         return start, slips

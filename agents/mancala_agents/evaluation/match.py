@@ -16,6 +16,7 @@ from mancala_env.arrays import Integers
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.options import Options
+from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
 
@@ -71,7 +72,8 @@ class Match:
             for margins in self.margins.T
         )
         score = intervals.share(self.pair_scores)
-        margin = intervals.mean(self.margins.mean(axis=1))
+        most = total_stones(self.openings[0].rules)
+        margin = intervals.mean(self.margins.mean(axis=1), -most, most)
         (name, opponent), games, seconds = self.names, self.margins.size, self.seconds_per_move
         return MatchResult(
             name, opponent, games, score, margin, as_a, as_b, self.truncated, *seconds
@@ -110,17 +112,21 @@ def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed:
                 moves[side] += len(rows)
         games.play(playing, actions[playing].astype(np.int64))
         history.append(actions)
-    halves, truncated = (
-        games.boards(everyone).reshape(len(everyone), 2, -1),
-        status == game_record.TRUNCATED,
-    )
-    scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
-    margins = (scores[:, 0] - scores[:, 1]) * np.where(player == first_seats, 1, -1)
+    margins = final_margins(games) * (1 - 2 * first_seats)
     return Match(
         (first.name, second.name),
         openings,
         margins.reshape(-1, 2),
         np.stack(history, axis=1),
-        int(truncated.sum()),
+        int((status == game_record.TRUNCATED).sum()),
         (seconds[0] / max(moves[0], 1), seconds[1] / max(moves[1], 1)),
     )
+
+
+def final_margins(games: Games) -> Integers:
+    """A's margin in each ended game. One that was cut short counts each store and its own side."""
+    records = games.records
+    halves = games.boards(np.arange(len(records))).reshape(len(records), 2, -1)
+    truncated = records["status"] == game_record.TRUNCATED
+    scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
+    return np.asarray((scores[:, 0] - scores[:, 1]) * (1 - 2 * records["player"]))

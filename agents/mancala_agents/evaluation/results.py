@@ -9,12 +9,15 @@ from mancala_agents.evaluation.match import MatchResult
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """The checkpoint that an agent played from."""
 
     file: str  # "pretrained" for a shipped network.
+    run: str | None  # The run folder that holds the file, if one does.
     steps: int
-    rules: str  # Those that it was trained under.
+    rules: str  # This and the rest are of its training.
+    algorithm: str | None
+    seed: int | None
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Evaluation:
     against_perfect: Holding | None
     notes: list[str]
     openings: str = ""  # Where the games started, in words.
-    checkpoint: Source | None = None
+    origin: Origin | None = None
     exploit: Exploit | None = None
 
 
@@ -78,7 +81,7 @@ class Standing:
     agent: str
     elo: Estimate
     grade: Grade | None
-    checkpoint: Source | None = None
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,38 @@ def action_estimates(rules: Rules, own: int, other: int, depth: int) -> dict[int
     }
 
 
+def estimates(rules: Rules, positions: Integers, depth: int) -> Integers:
+    """How far each position's mover can shift the store difference at a depth; 0 if it is over."""
+    values = np.empty(len(positions), np.int64)
+
+    def search(rows: slice, stop: threads.Flag) -> None:
+        stack = np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
+        _estimate(packed(rules), depth, positions[rows], values[rows], *stack, stop)
+
+    threads.run_rows(search, len(positions), brief=len(positions) * 3**depth < _BRIEF_NODES)
+    return values
+
+
+@kernel
+def _estimate(
+    rules: Packed,
+    depth: int,
+    positions: Integers,
+    values: Integers,
+    nodes: NDArray[Any],
+    moves: NDArray[Any],
+    stop: threads.Flag,
+) -> None:
+    for row in range(len(positions)):
+        own, other = positions[row, OWN], positions[row, OTHER]
+        best = -_INFINITY if own else 0
+        for action in range(pit_count(rules) - 1, -1, -1):
+            if own and stones_at(legal(rules, own, other), action):
+                value, _ = _action_value(rules, own, other, action, depth, best, nodes, moves, stop)
+                best = max(best, value)
+        values[row] = best
+
+
 @kernel
 def _choose(
     rules: Packed,

@@ -171,6 +171,11 @@ def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:
     return [spec.path for _, spec in _specs(agents) if spec.target]
 
 
+def checkpoint_path(agent: AgentLike) -> Path | None:
+    """The checkpoint or run folder that a spec names, if it names one."""
+    return next((spec.path for entry, spec in _specs([agent]) if entry is _CHECKPOINT), None)
+
+
 def run_folder(spec: str) -> Path | None:
     entry, parsed = _read(spec)
     return parsed.path if entry is _CHECKPOINT and parsed.path.is_dir() else None

@@ -1,0 +1,1 @@
+"""Whole jobs, from specs to results and files: what the commands of the same names do."""

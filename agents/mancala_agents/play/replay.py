@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from mancala_agents.play.story import tell
+from mancala_agents.play.story import tell, why_unfinished
 from mancala_agents.printing import say, show_board
 from mancala_agents.storage.files import atomic_write
 from mancala_agents.storage.records import GameRecord
@@ -17,6 +17,7 @@ def step_through(game: GameRecord) -> None:
     """Wait for a key at each move, if somebody is there to press one."""
     stories = list(map(tell, game.states(), game.moves))
     shown = 0
+    say(f"Rules: {game.start.rules}.")
     with suppress(EOFError, KeyboardInterrupt):
         while True:
             if shown:
@@ -32,7 +33,7 @@ def step_through(game: GameRecord) -> None:
                 return
             shown = max(shown - 1, 0) if key == "b" else shown + 1
         if not game.result()["finished"]:
-            say("The game was left unfinished.")
+            say(why_unfinished(game))
 
 
 def write_gif(game: GameRecord, path: Path) -> None:

@@ -29,13 +29,13 @@ def play(
     """Play against an agent, in the terminal or in a browser."""
     import numpy as np
 
-    from mancala_agents.evaluation.contest import check_record_file
+    from mancala_agents import extras
     from mancala_agents.evaluation.match import Entrant
-    from mancala_agents.play.advice import default_opponent
-    from mancala_agents.players.specs import make_agent, rules_for
+    from mancala_agents.play.menu import DEFAULT_OPPONENT
+    from mancala_agents.players.specs import files_of, make_agent, rules_for
+    from mancala_agents.storage import records
     from mancala_env import State
     from mancala_env.errors import InputError, one_of
-    from mancala_training import extras
 
     letters = {"a": "A", "0": "A", "b": "B", "1": "B"}
     seat, first = (letters.get(word.lower(), word.lower()) for word in (seat, first))
@@ -45,9 +45,9 @@ def play(
         raise InputError("the terminal takes one opponent, and none with --seat both")
     if web:
         extras.require("web")
-    check_record_file(record)
+    record = records.checked_file(record, files_of(agents or []))
     start = State.initial(rules_for(agents or [], rules), "AB".index(first))
-    specs = agents or [default_opponent(start.rules)]
+    specs = agents or [DEFAULT_OPPONENT]
     opponent, *_ = (Entrant(spec, make_agent(spec, start.rules)) for spec in specs)
     rng = np.random.default_rng(seed)
     if seat == "random":

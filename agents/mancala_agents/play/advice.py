@@ -1,26 +1,19 @@
 """Each move's value within a moment: exact where the solver manages, otherwise an estimate."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mancala_agents.boards import pack
 from mancala_agents.network import pretrained
 from mancala_agents.players import alphabeta, guided
 from mancala_agents.solver.engine import Analysis, Engine, unsolvable
-from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
 SECONDS = 1.0
 _MEMORY_MB = 128  # Its endgame table takes about a second to build.
 _SIMULATIONS, _DEPTH = 400, 9
-
-
-def default_opponent(rules: Rules) -> str:
-    return "pretrained:simulations=400" if pretrained.exists(rules) else "alphabeta:seconds=0.5"
 
 
 @dataclass(frozen=True)
@@ -33,27 +26,32 @@ class Advice:
 
 
 class Adviser:
-    """Also an agent, which plays its own best advice."""
-
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._engine = None if unsolvable(rules) else Engine(rules, _MEMORY_MB)
         self._network = pretrained.load(rules).network if pretrained.exists(rules) else None
 
     def advise(self, state: State, seconds: float = SECONDS) -> dict[int, Advice]:
-        analysis = Analysis.of(state)
-        if self._engine:
-            self._engine.analyse(analysis, seconds)
-        proved = analysis.actions
-        estimates = {} if all(each.exact for each in proved.values()) else self._estimate(state)
+        proved = self._bounds(state, seconds)
+        estimates = (
+            {} if all(low == high for low, high in proved.values()) else self._estimate(state)
+        )
         return {
-            action: Advice(min(max(estimates.get(action, 0), each.low), each.high), each.exact)
-            for action, each in proved.items()
+            action: Advice(min(max(estimates.get(action, 0), low), high), low == high)
+            for action, (low, high) in proved.items()
         }
 
-    def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        advice = [self.advise(State(self._rules, board)) for board in boards]
-        return np.array([best_of(each) for each in advice])
+    def _bounds(self, state: State, seconds: float) -> dict[int, tuple[int, int]]:
+        bounds = dict.fromkeys(state.legal_actions(), (-sum(state.board), sum(state.board)))
+        if self._engine:
+            analysis = Analysis.of(state)
+            self._engine.analyse(analysis, seconds)
+            bounds = {action: (each.low, each.high) for action, each in analysis.actions.items()}
+        for action in bounds:  # Searches know no history, so they miss an end by repetition.
+            if (after := state.play(action)).is_over:
+                margin = after.scores[state.player] - after.scores[1 - state.player]
+                bounds[action] = margin, margin
+        return bounds
 
     def _estimate(self, state: State) -> dict[int, int]:
         position = pack(np.array([mover_view(state)]), self._rules)

@@ -1,47 +1,41 @@
-"""What the browser board may ask. The page holds its own game, so two tabs are two games."""
+"""What the browser board may ask. The page holds its own game, so two tabs are two games.
+
+A request gives its game as `rules`, a `position`, and the `moves` played since, if any. The server
+plays them through, since the repetition rule and the move limit depend on them.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from functools import lru_cache
+from dataclasses import asdict, replace
 from pathlib import Path
-from threading import Lock
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from mancala_agents.network import pretrained
-from mancala_agents.play import advice
-from mancala_agents.play.advice import Adviser
-from mancala_agents.play.story import tell
-from mancala_agents.play.terminal_game import PERSON
-from mancala_agents.players.specs import make_agent
+from mancala_agents.play.menu import PERSON, Menu
+from mancala_agents.play.story import refusals, score_at_the_limit, tell
 from mancala_agents.storage import records
-from mancala_env.agent import Agent, checked_act
+from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
-from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import Rules
-from mancala_env.game.state import State, mover_view
+from mancala_env.errors import IllegalMoveError, InputError
+from mancala_env.game.catalogue import GAMES
+from mancala_env.game.rules import Rules, rule_values
+from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
 Json = dict[str, Any]
 
-# Every one of these answers within about a second.
-_BUILT_IN = {
-    "random": "Random",
-    "greedy": "Greedy",
-    "heuristic": "Heuristic",
-    "alphabeta:depth=4": "Alpha-beta, depth 4",
-    "alphabeta:depth=8": "Alpha-beta, depth 8",
-    "alphabeta:seconds=0.5": "Alpha-beta, half a second",
-    "mcts:simulations=10000": "Monte Carlo tree search",
-    "pretrained": "Pretrained network",
-    "pretrained:simulations=400": "Pretrained, with search",
-    "perfect": "Solver, one second a move",
-}
+
+class Question(Json):
+    """A request's fields. `abandoned` is set once nobody waits for the answer."""
+
+    def __init__(self, fields: Json) -> None:
+        super().__init__(fields)
+        self.abandoned = Event()
 
 
 class Api:
-    """The page names a player by its place in the menu, so it never sends a spec or a path."""
+    """The page picks players from the menu, by place or by name. It cannot make us load a file."""
 
     def __init__(
         self,
@@ -51,95 +45,154 @@ class Api:
         rng: np.random.Generator,
         record: Path | None,
     ) -> None:
-        self._start, self._rng, self._record = start, rng, record
-        self._menu = list(dict.fromkeys([PERSON, *_BUILT_IN, *specs]))
-        self._seats = [self._menu.index(PERSON if person else specs[0]) for person in people]
-        self._one_at_a_time = Lock()
+        self._start, self._record, self._menu = start, record, Menu(specs, rng)
+        self._seats = [self._menu.names.index(PERSON if each else specs[0]) for each in people]
 
-    def setup(self, _request: Json) -> Json:
-        labels = {PERSON: "Human", **_BUILT_IN}
+    def setup(self, _question: Question) -> Json:
         return {
-            "players": [labels.get(spec, spec) for spec in self._menu],
+            "players": self._menu.labels,
+            "names": self._menu.names,
             "seats": self._seats,
-            "rules": asdict(self._start.rules),
+            "rules": rule_values(self._start.rules),
+            "games": {
+                name: {"stone": game.stone, "options": dict(game.options)}
+                for name, game in GAMES.items()
+            },
             "first": self._start.player,
             "max_moves": MAX_MOVES,
         }
 
-    def start(self, request: Json) -> Json:
+    def start(self, question: Question) -> Json:
         """Fails now, and not in mid-game, if a player cannot play under the rules."""
-        state = State.initial(request["rules"], request["first"])
-        specs = [self._spec(seat) for seat in request["seats"]]
-        seats, notes = [], []
-        for spec in specs:
-            if spec.startswith("pretrained") and not pretrained.exists(state.rules):
-                spec = advice.default_opponent(state.rules)
-                notes = ["No pretrained network fits these rules, so alpha-beta steps in."]
-            if spec != PERSON:
-                _agent(spec, state.rules)
-            seats.append(self._menu.index(spec))
-        return {"state": _shown(state), "seats": seats, "notes": notes}
+        state = State.initial(question["rules"], question["first"])
+        seated = self._seated(question, state.rules)
+        return seated | _opened(GameRecord(state, seated["names"], ()))
 
-    def move(self, request: Json) -> Json:
+    def seat(self, question: Question) -> Json:
+        """The same check, for players who join a game in progress."""
+        return self._seated(question, State.initial(question["rules"]).rules)
+
+    def open(self, question: Question) -> Json:
+        """Everything that the page shows of a recorded game."""
+        return _opened(_read(question["record"]))
+
+    def move(self, question: Question) -> Json:
         """Play the request's action, or else let its player choose one."""
-        state = _unfinished(request)
-        if "action" in request:
-            action = request["action"]
+        game, state = _unfinished(question)
+        if "action" in question:
+            action = checked_action(question["action"], state.rules.pits)
+            if cause := refusals(state).get(action):
+                raise IllegalMoveError(cause)
         else:
-            spec = self._spec(request["player"])
-            with self._one_at_a_time:
-                board = np.array([mover_view(state)])
-                action = int(
-                    checked_act(_agent(spec, state.rules), spec, state.rules, board, self._rng)[0]
-                )
-        story = tell(state, action)
-        steps = {name: value for name, value in vars(story).items() if name != "after"}
-        return steps | {"action": action, "told": story.sentences(), "state": _shown(story.after)}
+            menu = self._menu
+            name = (
+                menu.named(question["name"]) if "name" in question else menu.at(question["player"])
+            )
+            action = menu.choose(name, state, question.abandoned)
+        return _moved(replace(game, moves=(*game.moves, action)), state)
 
-    def analyse(self, request: Json) -> Json:
-        state = _unfinished(request)
-        with self._one_at_a_time:
-            values = _adviser(state.rules).advise(state)
+    def analyse(self, question: Question) -> Json:
+        values = self._menu.advise(_unfinished(question)[1], question.abandoned)
         return {"values": {action: asdict(each) for action, each in values.items()}}
 
-    def record(self, request: Json) -> Json:
-        first, second = map(self._spec, request["seats"])
-        start = State.parse(request["position"], request["rules"])
-        game = records.GameRecord(start, (first, second), tuple(request["moves"]))
+    def record(self, question: Question) -> Json:
+        """Add a game to the `--record` file. One that was undone `replaces` its earlier ending."""
+        if "record" in question:
+            game = _read(question["record"])
+        else:
+            first, second = map(self._menu.at, question["seats"])
+            game = replace(_game(question), players=(first, second))
         line = game.as_line()
-        if self._record:
-            with self._one_at_a_time:
+        try:
+            if self._record and question.get("replaces"):
+                records.replace(self._record, _read(question["replaces"]), game)
+            elif self._record:
                 records.append(self._record, [game])
+        except OSError as error:
+            raise InputError(
+                f"cannot record the game in {self._record}: {error.strerror}"
+            ) from None
         return {"line": line}
 
-    def _spec(self, place: object) -> str:
-        return self._menu[whole_number("player", place, 0, len(self._menu) - 1)]
+    def _seated(self, question: Question, rules: Rules) -> Json:
+        menu = self._menu
+        first, second = (
+            map(menu.named, question["names"])
+            if "names" in question
+            else map(menu.at, question["seats"])
+        )
+        names, notes = zip(
+            *(menu.seat(name, rules, question.abandoned) for name in (first, second)), strict=True
+        )
+        return {
+            "names": names,
+            "seats": [menu.names.index(name) for name in names],
+            "notes": list(dict.fromkeys(notes[0] + notes[1])),
+        }
 
 
-def _unfinished(request: Json) -> State:
-    state = State.parse(request["position"], request["rules"])
-    if state.is_over:
+def _within_the_limit(moves: Sequence[int]) -> tuple[int, ...]:
+    if len(moves) > MAX_MOVES:
+        raise InputError(f"a game has at most {MAX_MOVES:,} moves, not {len(moves):,}")
+    return tuple(moves)
+
+
+def _game(question: Question) -> GameRecord:
+    start = State.parse(question["position"], question["rules"])
+    return GameRecord(start, (PERSON, PERSON), _within_the_limit(question.get("moves", ())))
+
+
+def _read(entry: object) -> GameRecord:
+    if not isinstance(entry, dict):
+        raise InputError("a game record is a JSON object")
+    _within_the_limit(entry.get("moves", ()))
+    return GameRecord.from_entry(entry)
+
+
+def _unfinished(question: Question) -> tuple[GameRecord, State]:
+    game = _game(question)
+    state = game.states()[-1]
+    if state.is_over or len(game.moves) == MAX_MOVES:
         raise InputError("the game is over")
-    return state
+    return game, state
+
+
+def _opened(game: GameRecord) -> Json:
+    rules, states = game.start.rules, game.states()
+    return {
+        "record": game.as_entry(),
+        "rules": rule_values(rules),
+        "stone": GAMES[rules.game].stone,
+        "state": _shown(states[0]),
+        "moves": [
+            _moved(replace(game, moves=game.moves[:count]), state)
+            for count, state in enumerate(states[:-1], 1)
+        ],
+    }
+
+
+def _moved(game: GameRecord, before: State) -> Json:
+    """The game's last move, which was played in `before`."""
+    story = tell(before, game.moves[-1])
+    shown, told = _shown(story.after), story.sentences()
+    if len(game.moves) == MAX_MOVES and not story.after.is_over:
+        shown |= {"over": True, "legal": [], "refusals": {}, "status": score_at_the_limit(game)}
+        told.append("At the move limit, each player counts their store and their own row.")
+    steps = {name: value for name, value in vars(story).items() if name != "after"}
+    return steps | {"action": game.moves[-1], "told": told, "state": shown}
 
 
 def _shown(state: State) -> Json:
+    ended = GameRecord(state, (PERSON, PERSON), ()).result()
+    if state.is_over:  # Perhaps by repetition, which a record that starts here cannot see.
+        ended = {"scores": state.scores, "winner": state.winner, "finished": True}
     return {
         "position": str(state),
         "board": state.board,
         "player": state.player,
         "legal": state.legal_actions(),
+        "refusals": refusals(state),
         "over": state.is_over,
         "status": status(state),
+        "result": ended,
     }
-
-
-@lru_cache(maxsize=2)
-def _adviser(rules: Rules) -> Adviser:
-    return Adviser(rules)
-
-
-@lru_cache(maxsize=16)
-def _agent(spec: str, rules: Rules) -> Agent:
-    # The real `perfect` has no limit on its effort.
-    return _adviser(rules) if spec.partition(":")[0] == "perfect" else make_agent(spec, rules)

@@ -9,14 +9,15 @@ import numpy as np
 
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.play.advice import Adviser, best_of
-from mancala_agents.play.story import tell
+from mancala_agents.play.menu import PERSON
+from mancala_agents.play.story import refusals, tell, why_unfinished
 from mancala_agents.printing import say, show_board
 from mancala_agents.storage import records
 from mancala_env.agent import checked_act
 from mancala_env.envs.options import MAX_MOVES
+from mancala_env.errors import InputError
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
 
-PERSON = "human"
 _COLOURS = ("red", "blue")
 
 
@@ -32,13 +33,22 @@ def play_game(
         with suppress(EOFError, KeyboardInterrupt):
             game.run()
     finally:
+        played = records.GameRecord(start, (names[0], names[1]), tuple(game.moves))
         if not game.states[-1].is_over:
             say()
-            say("The game was left unfinished.")
+            say(why_unfinished(played))
         if record and game.moves:
-            played = records.GameRecord(start, (names[0], names[1]), tuple(game.moves))
-            records.append(record, [played])
-            say(f"Saved to {record}")
+            _save(played, record)
+
+
+def _save(game: records.GameRecord, path: Path) -> None:
+    try:
+        records.append(path, [game])
+    except (OSError, InputError):
+        say(f"The game could not be saved to {path}. To keep it, put this line in a file:")
+        say(game.as_line().strip())
+        raise
+    say(f"Saved to {path}")
 
 
 class _Game:
@@ -72,11 +82,9 @@ class _Game:
             elif word in ("h", "hint"):
                 self._hint(state)
             else:
-                own = [str(self._bin(state, action)) for action in range(self._pits)]
-                cause = (
-                    f"Bin {word} is empty" if word in own else f"{typed!r} is not a bin of yours"
-                )
-                say(f"{cause}. Type one of {', '.join(bins)}, or hint, undo or quit.")
+                causes = {str(self._bin(state, each)): why for each, why in refusals(state).items()}
+                cause = causes.get(word, f"{typed!r} is not a bin of yours.")
+                say(f"{cause} Type one of {', '.join(bins)}, or hint, undo or quit.")
 
     def _bin(self, state: State, action: int) -> int:
         return bin_number(self._pits, state.player, action)

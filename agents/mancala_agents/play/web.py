@@ -1,5 +1,6 @@
 """The browser board's server, for this machine only."""
 
+import asyncio
 import json
 import socket
 from collections.abc import Awaitable, Callable
@@ -9,19 +10,31 @@ from pathlib import Path
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.middleware import Middleware
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
-from mancala_agents.play.api import Api, Json
+from mancala_agents.play.api import Api, Json, Question
+from mancala_agents.play.workers import Abandoned
 from mancala_env.errors import InputError
 
 _HOST = "127.0.0.1"
 _MOST_BYTES = 16_384
-_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+_SECONDS_BETWEEN_LOOKS = 0.1
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+_FILES = {path.name: path for path in (Path(__file__).parent / "static").iterdir()}
+# Not from `mimetypes`: on Windows that reads the registry, which may call a script plain text.
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+_Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def serve(api: Api, port: int) -> None:
@@ -32,40 +45,66 @@ def serve(api: Api, port: int) -> None:
     with listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
         print(f"Open http://{_HOST}:{port} to play. Ctrl-C stops the server.", flush=True)
-        uvicorn.Server(uvicorn.Config(make_app(api, port), log_level="warning")).run([listener])
+        make_server(api, port).run([listener])
 
 
-def make_app(api: Api, port: int) -> Starlette:
+def make_server(api: Api, port: int) -> uvicorn.Server:
+    def closing() -> bool:
+        return server.should_exit
+
+    calls = api.setup, api.start, api.seat, api.open, api.move, api.analyse, api.record
+    routes = [
+        Route(f"/api/{call.__name__}", _guarded(_endpoint(call, closing), port), methods=["POST"])
+        for call in calls
+    ]
+    app = Starlette(routes=[*routes, Route("/{name:path}", _guarded(_file, port))])
+    server: uvicorn.Server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    return server
+
+
+def _guarded(endpoint: _Endpoint, port: int) -> _Endpoint:
+    """Keep out other sites' pages, whether they call us directly or by rebinding their DNS."""
     ours = {f"{name}:{port}".removesuffix(":80") for name in (_HOST, "localhost")}
 
-    async def guard(request: Request, answer: RequestResponseEndpoint) -> Response:
-        """Keep out other sites' pages, whether they call us directly or by rebinding their DNS."""
+    async def guarded(request: Request) -> Response:
         host = request.headers.get("host")
         if host not in ours or request.headers.get("origin") not in (None, f"http://{host}"):
             return _refusal(403, "this server answers only its own page")
-        response = await answer(request)
-        response.headers["Content-Security-Policy"] = _POLICY
-        response.headers["Cache-Control"] = "no-cache"
+        response = await endpoint(request)
+        response.headers.update(_HEADERS)
         return response
 
-    calls = api.setup, api.start, api.move, api.analyse, api.record
-    routes = [Route(f"/api/{call.__name__}", _endpoint(call), methods=["POST"]) for call in calls]
-    page = Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    return Starlette(routes=[*routes, page], middleware=[Middleware(BaseHTTPMiddleware, guard)])
+    return guarded
 
 
-def _endpoint(call: Callable[[Json], Json]) -> Callable[[Request], Awaitable[Response]]:
+async def _file(request: Request) -> Response:
+    path = _FILES.get(request.path_params["name"] or "index.html")
+    if path is None or path.suffix not in _TYPES:
+        return _refusal(404, "there is no such page")
+    return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
+
+
+def _endpoint(call: Callable[[Question], Json], closing: Callable[[], bool]) -> _Endpoint:
     async def endpoint(request: Request) -> Response:
-        body = b""
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > _MOST_BYTES:
-                return _refusal(413, f"a request holds at most {_MOST_BYTES} bytes")
         try:
-            return JSONResponse(await run_in_threadpool(call, json.loads(body)))
+            body = b""
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > _MOST_BYTES:
+                    return _refusal(413, f"a request holds at most {_MOST_BYTES} bytes")
+            question = Question(json.loads(body))
+            answer = asyncio.ensure_future(run_in_threadpool(call, question))
+            while not (await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
+                if closing() or await request.is_disconnected():
+                    question.abandoned.set()
+            return JSONResponse(answer.result())
+        except (Abandoned, ClientDisconnect):
+            return _refusal(503, "the server was stopped before it could answer")
         except InputError as error:
             return _refusal(400, str(error))
-        except (KeyError, TypeError, ValueError, RecursionError) as error:
+        except KeyError as error:
+            return _refusal(400, f"malformed request: {error} is missing")
+        except (TypeError, ValueError, RecursionError) as error:
             return _refusal(400, f"malformed request: {type(error).__name__}: {error}")
 
     return endpoint

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 
 import gymnasium
 import numpy as np
@@ -7,8 +8,10 @@ import pytest
 from PIL import Image
 
 import reference
+import reference_oware
 from mancala_agents.play.advice import Adviser
-from mancala_agents.play.story import tell
+from mancala_agents.play.menu import DEFAULT_OPPONENT
+from mancala_agents.play.story import refusals, tell
 from mancala_agents.storage import records
 from mancala_env import Rules, State
 from support import FIXTURES
@@ -33,6 +36,75 @@ def test_acting_out_a_story_gives_the_next_board(variant):
                 acted[source] -= stones
                 acted[target] += stones
             assert tuple(acted) == reference.play(rules, board, player, action)[0]
+
+
+@pytest.mark.parametrize(
+    ("game", "position", "cause"),
+    [
+        ("oware", "1,0,1,0/0,0,0,0/A", "Bin 1 does not reach B, who has no seeds"),
+        ("awari", "1,0,1,0/0,0,0,0/A", "Bin 1 does not reach B, who has no seeds"),
+        ("awari", "1,0,0,0/1,0,1,0/B", "Bin 6 would capture all of A's seeds"),
+        ("oware", "1,0,0,0/1,0,1,0/B", "Bin 5 is empty."),
+    ],
+)
+def test_each_illegal_move_gets_its_true_reason(game, position, cause):
+    state = State.parse(position, Rules(3, game=game))
+    causes = refusals(state)
+    assert {0, 1, 2} - set(causes) == set(
+        reference_oware.legal(state.rules, state.board, state.player)
+    )
+    assert any(each.startswith(cause) for each in causes.values())
+
+
+def test_a_story_says_why_oware_ended():
+    story = tell(State.parse("1,0,1,5/1,1,0,3/A", "oware,pits=3"), 2)
+    assert story.sentences() == [
+        "A sows 1 seed from bin 3.",
+        "A captures 2 seeds!",
+        "A has more than half of the seeds, so the game ends. "
+        "A sweeps up 1 seed and B sweeps up 1 seed.",
+    ]
+
+
+@pytest.mark.parametrize("game", ["oware", "awari"])
+def test_advice_sees_an_end_by_repetition(game):
+    state = State.parse("0,0,1,3/0,0,1,1/A", Rules(3, 1, game=game))
+    for _ in range(5):
+        state = state.play(*state.legal_actions())
+    (advice,) = Adviser(state.rules).advise(state).values()
+    assert (advice.value, advice.exact) == (-2, True)
+
+
+def test_oware_in_the_terminal_as_a_replay_and_as_a_gif(mancala, typing, tmp_path):
+    typing(*"123456" * 30)
+    text = mancala(
+        "play", "--seat", "both", "--rules", "oware,pits=3,stones=2", "--record", "g.jsonl"
+    )
+    (game,) = records.read(tmp_path / "g.jsonl")
+    expected = reference_oware.Game(game.start.rules)
+    for action in game.moves:
+        expected.play(action)
+    score = "{1} to {0}".format(*sorted(expected.board[3::4]))
+    assert expected.over and score in text and "A sows 2 seeds from bin 1." in text
+    assert score in mancala("replay", "g.jsonl")
+    mancala("replay", "g.jsonl", "--gif", "g.gif")
+    with Image.open(tmp_path / "g.gif") as gif:
+        assert gif.n_frames == len(game.moves) + 1
+
+
+def test_a_game_that_cannot_be_recorded_is_printed(mancala, monkeypatch, tmp_path):
+    (tmp_path / "games").mkdir()
+    keys = iter(["1", "quit"])
+
+    def lose_the_folder(prompt):
+        if (tmp_path / "games").is_dir():
+            shutil.rmtree(tmp_path / "games")
+            (tmp_path / "games").touch()
+        return next(keys)
+
+    monkeypatch.setattr("builtins.input", lose_the_folder)
+    text = mancala("play", "--seat", "both", "--record", "games/a.jsonl", status=2)
+    assert json.loads(text.splitlines()[-1])["moves"] == [0]
 
 
 def test_advice_is_exact_only_when_proved():
@@ -68,18 +140,18 @@ def test_undo_takes_back_the_reply_too_and_end_of_input_leaves_cleanly(mancala, 
     typing("1", "undo", "3")
     text = mancala("play", "--record", "game.jsonl")
     (game,) = records.read(tmp_path / "game.jsonl")
-    assert (game.players, game.moves) == (("human", "pretrained:simulations=400"), (2,))
+    assert (game.players, game.moves) == (("human", DEFAULT_OPPONENT), (2,))
     assert "B sows" in text
     assert "unfinished" in text
 
 
-def test_ctrl_c_leaves_cleanly_and_alphabeta_stands_in(mancala, monkeypatch):
+def test_ctrl_c_leaves_cleanly(mancala, monkeypatch):
     def interrupt(prompt):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("builtins.input", interrupt)
-    text = mancala("play", "--seat", "b", "--rules", "pits=3")
-    assert "A (red): alphabeta" in text
+    text = mancala("play", "greedy", "--seat", "b", "--rules", "pits=3")
+    assert "A (red): greedy" in text
     assert "A sows" in text
 
 

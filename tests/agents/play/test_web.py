@@ -1,162 +1,174 @@
+"""The server's routes. The page is in test_page.py."""
+
+import json
+import mimetypes
 import os
 import re
-import shutil
 import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import reference
+import reference_oware
 from mancala_agents.storage import records
 from mancala_env import Rules, State
-from support import start
+from support import FIXTURES, start, wait_for
 
 START = {"rules": "", "position": str(State.initial())}
-PLAYABLE = ".pit[aria-disabled=false]"
+CHASE = "0,0,0,0,0,1,24/0,0,0,0,0,1,22/A"
 pytestmark = pytest.mark.xdist_group("web")
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    return tmp_path_factory.mktemp("web") / "games.jsonl"
+def test_the_released_requests_play_and_record_a_game(server):
+    setup = server.post("setup", {}).json()
+    assert [setup["players"][seat] for seat in setup["seats"]] == ["Human", "Greedy"]
+    begin = {"rules": setup["rules"], "first": setup["first"], "seats": setup["seats"]}
+    first = state = server.post("start", begin).json()["state"]
+    moves = []
+    while not state["over"]:
+        choice = {"player": setup["seats"][1]} if state["player"] else {"action": state["legal"][0]}
+        move = server.post("move", begin | {"position": state["position"]} | choice).json()
+        state = move["state"]
+        moves.append(move["action"])
+    line = server.post("record", begin | {"position": first["position"], "moves": moves}).json()
+    (game,) = records.read(server.record)
+    assert (game.players, game.as_line()) == (("human", "greedy"), line["line"])
+    assert list(game.states()[-1].board) == state["board"]
 
 
-@pytest.fixture(scope="module")
-def url(saved):
-    server = start(
-        "play", "greedy", "--web", "--port", 0, "--rules", "pits=4,stones=2", "--record", saved
-    )
-    try:
-        yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-    finally:
-        server.send_signal(signal.SIGINT)
-        errors = server.communicate(timeout=30)[1]
-    assert (server.returncode, errors) == (0, "")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if not path and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def open_tab(browser, url):
-    context, problems = browser.new_context(reduced_motion="reduce"), []
-    context.on(
-        "request", lambda sent: sent.url.startswith((url, "data:")) or problems.append(sent.url)
-    )
-    context.on("weberror", lambda error: problems.append(error.error))
-
-    def open_one():
-        page = context.new_page()
-        page.goto(url)
-        expect(page.locator("#status")).to_have_text("A to move: your turn")
-        return page
-
-    yield open_one
-    context.close()
-    assert problems == []
-
-
-def counts(page):
-    return tuple(
-        page.eval_on_selector_all(".stones", "all => all.map(each => each.children.length)")
-    )
-
-
-def post(url, call, request, **headers):
-    return httpx.post(
-        f"{url}/api/{call}", json=request, headers=headers, timeout=60, trust_env=False
-    )
-
-
-def test_a_whole_game_with_its_blunders(open_tab, saved):
-    page, rules = open_tab(), Rules(4, 2)
-    while True:
-        page.wait_for_selector(f"{PLAYABLE}, #review:not([hidden])")
-        if page.is_visible("#review"):
-            break
-        page.locator(PLAYABLE).first.click()
-    expect(page.locator("#review-note")).to_contain_text("Brackets hold")
-    game = next(
-        each for each in reversed(records.read(saved)) if each.players == ("human", "greedy")
-    )
-    assert counts(page) == game.states()[-1].board
-    assert re.fullmatch(r"([AB] wins|Draw), \d+ to \d+", page.inner_text("#status"))
-    expected = []
-    for number, (state, action) in enumerate(zip(game.states(), game.moves, strict=False), 1):
-        values = (
-            reference.action_values(rules, state.board, 0) if state.player == 0 else {action: 0}
+@pytest.mark.parametrize("game", ["oware", "awari"])
+def test_a_repetition_ends_the_game(server, game):
+    expected = reference_oware.Game(Rules(game=game), State.parse(CHASE).board)
+    request = {"rules": game, "position": CHASE, "moves": []}
+    while not expected.over:
+        (action,) = expected.legal()
+        expected.play(action)
+        move = server.post("move", request | {"action": action}).json()
+        assert (move["state"]["over"], tuple(move["state"]["board"])) == (
+            expected.over,
+            expected.board,
         )
-        if cost := max(values.values()) - values[action]:
-            expected.append((str(number), str(cost)))
-    assert re.findall(r"Move (\d+).*?cost (\d+)", page.inner_text("#blunders")) == expected
+        request["moves"].append(action)
+    assert expected.repeated and "position has come back" in move["told"][-1]
+    record = server.post("record", request | {"seats": [0, 0]}).json()["line"]
+    assert move["state"]["result"] == json.loads(record)["result"]
 
 
-def test_keyboard_undo_analysis_and_two_tabs(open_tab):
-    page, other, start = open_tab(), open_tab(), State.initial("pits=4,stones=2")
-    page.keyboard.press("3")
-    expect(page.locator(PLAYABLE)).to_have_count(3)
-    assert (counts(page), counts(other)) == (start.play(2).board, start.board)
-    page.keyboard.press("u")
-    expect(page.locator(PLAYABLE)).to_have_count(4)
-    page.keyboard.press("a")
-    expect(page.locator("#board .tag.best").first).to_have_text("+6")  # The published value.
-    for key in ("ArrowRight", "ArrowRight", "ArrowRight", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("#told")).to_contain_text("from bin 3. Free turn")
-
-
-def test_watching_other_rules_at_phone_width(open_tab):
-    page = open_tab()
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.select_option("[name=seat0]", label="Pretrained network")
-    page.fill("[name=pits]", "2")
-    page.check("[name=capturer_stays]")
-    page.click("[type=submit]")
-    expect(page.locator("#download")).to_be_visible()
-    assert sum(counts(page)) == 8
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.fill("[name=stones]", "100")
-    page.click("[type=submit]")
-    expect(page.locator("#error")).to_contain_text("255")
-
-
-def test_only_our_own_page_is_answered(url):
-    assert post(url, "setup", {}, Origin=url).status_code == 200
+def test_only_our_own_page_is_answered(server):
+    assert server.post("setup", {}, Origin=server.url).status_code == 200
     for headers in (
         {"Host": "evil.example"},
         {"Origin": "http://evil.example"},
         {"Origin": "null"},
     ):
-        assert post(url, "setup", {}, **headers).status_code == 403
-    assert httpx.get(url, headers={"Host": "evil.example"}, trust_env=False).status_code == 403
+        assert server.post("setup", {}, **headers).status_code == 403
+    page = httpx.get(server.url, headers={"Host": "evil.example"}, trust_env=False)
+    assert page.status_code == 403
 
 
-@pytest.mark.parametrize(
-    "player", ["python:os.getcwd", "sb3:model.zip", "runs/a", "random", 99, -1]
-)
-def test_the_page_can_pick_only_from_the_menu(url, player):
-    answer = post(url, "move", START | {"player": player})
-    assert answer.status_code == 400
-    assert "player must be" in answer.json()["error"]
+def test_scripts_keep_their_type_whatever_the_system_says(server, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")  # As Windows may have it.
+    script = httpx.get(f"{server.url}/main.js", trust_env=False)
+    assert script.headers["content-type"].startswith("text/javascript")
+    assert httpx.get(f"{server.url}/api.py", trust_env=False).status_code == 404
 
 
-def test_bad_requests(url):
-    for request in ([], {}, START | {"action": 7}, START | {"rules": {"pits": 99}}):
-        assert post(url, "move", request).status_code == 400
-    assert post(url, "move", {"position": "4" * 100_000}).status_code == 413
+@pytest.mark.parametrize("player", ["python:os.getcwd", "sb3:model.zip", "runs/a", 99, -1])
+def test_the_page_can_pick_only_from_the_menu(server, player):
+    for field, cause in (("player", "player must be"), ("name", "does not offer")):
+        answer = server.post("move", START | {field: player})
+        assert answer.status_code == 400
+        assert cause in answer.json()["error"]
 
 
-def test_effort_is_capped_on_a_board_that_nobody_has_solved(url):
+def test_bad_requests(server):
+    too_long = START | {"action": 0, "moves": [0] * 1001}
+    for request in ([], {}, 3, START | {"action": 7}, START | {"rules": {"pits": 99}}, too_long):
+        assert server.post("move", request).status_code == 400
+    for record in (None, {}, {"format": "mancala-game", "version": 1}):
+        assert server.post("open", {"record": record}).status_code == 400
+    assert server.post("move", {"position": "4" * 100_000}).status_code == 413
+
+
+def test_a_connection_closed_in_mid_request_is_no_error(server, caplog):
+    with socket.create_connection(("127.0.0.1", server.port)) as client:
+        head = f"POST /api/move HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\nContent-Length: 99"
+        client.sendall(f"{head}\r\n\r\n{{".encode())
+    assert server.post("setup", {}).status_code == 200
+    assert not [each for each in caplog.records if each.exc_info]
+
+
+def test_the_hurried_solver_is_capped_and_is_not_called_perfect(server):
     huge = {"rules": "pits=8,stones=15", "position": str(State.initial("pits=8,stones=15"))}
-    solver = post(url, "setup", {}).json()["players"].index("Solver, one second a move")
-    assert post(url, "move", huge | {"player": solver}).json()["action"] in range(8)
-    assert not any(each["exact"] for each in post(url, "analyse", huge).json()["values"].values())
+    solver = server.post("setup", {}).json()["players"].index("Solver, one second a move")
+    assert server.post("move", huge | {"player": solver}).json()["action"] in range(8)
+    values = server.post("analyse", huge).json()["values"]
+    assert not any(each["exact"] for each in values.values())
+    line = server.post("record", huge | {"seats": [solver, 0], "moves": []}).json()["line"]
+    assert json.loads(line)["players"] == ["solver, one second a move", "human"]
+
+
+def test_perfect_is_the_real_solver(server):
+    rules = Rules(4, 2)
+    state = State.initial(rules)
+    values = reference.action_values(rules, state.board, 0)
+    request = {"rules": str(rules), "position": str(state), "name": "perfect"}
+    assert values[server.post("move", request).json()["action"]] == max(values.values())
+    refused = server.post("start", {"rules": "oware", "first": 0, "names": ["human", "perfect"]})
+    assert "history" in refused.json()["error"]  # It never falls back on an estimate.
+
+
+def test_an_agent_that_crashes_is_named(server):
+    answer = server.post("move", START | {"name": server.BROKEN})
+    assert answer.status_code == 400
+    assert "Broken' ended unexpectedly" in answer.json()["error"]
+
+
+def test_the_command_serves_and_ends_searches_that_nobody_waits_for(tmp_path):
+    (tmp_path / "slow.py").write_text(Path(__file__).with_name("troublesome_agents.py").read_text())
+    (tmp_path / "pretrained-1").symlink_to(FIXTURES / "run-v1-ppo")
+    slow, note = "python:slow.Slow:note=pid", tmp_path / "pid"
+    command = start("play", "pretrained-1", slow, "--web", "--port", 0, cwd=tmp_path)
+
+    def post(call, request):
+        return httpx.post(f"{url}/api/{call}", json=request, timeout=120, trust_env=False)
+
+    def thinker():
+        pid = int(wait_for(lambda: note.exists() and note.read_text()))
+        note.unlink()
+        return pid
+
+    def has_ended(pid):
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return True
+
+    try:
+        url, port = re.search(r"http://127\.0\.0\.1:(\d+)", command.stdout.readline()).group(0, 1)
+        setup = post("setup", {}).json()
+        started = post("start", {"rules": setup["rules"], "first": 0, "seats": setup["seats"]})
+        assert started.json()["names"] == ["human", "pretrained-1"]
+        body = json.dumps(START | {"name": slow})
+        with socket.create_connection(("127.0.0.1", int(port))) as client:
+            head = (
+                f"POST /api/move HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Length: {len(body)}"
+            )
+            client.sendall(f"{head}\r\n\r\n{body}".encode())
+            pid = thinker()
+            assert post("move", START | {"name": "greedy"}).status_code == 200
+        wait_for(lambda: has_ended(pid))
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(post, "move", START | {"name": slow})
+            pid = thinker()
+            command.send_signal(signal.SIGINT)
+        assert waiting.result().status_code == 503
+        assert (command.communicate(timeout=60)[1], command.returncode) == ("", 0)
+        assert has_ended(pid)
+    finally:
+        command.kill()

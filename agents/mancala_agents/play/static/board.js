@@ -1,19 +1,20 @@
 // Draws the board and moves stones about as the server tells it to. It knows no rules.
 
+import { counted, make, margin } from "./dom.js";
+
 const HUES = [8, 42, 135, 190, 225, 290];
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export const rest = (ms) => new Promise((done) => setTimeout(done, calm.matches ? 0 : ms));
-export const signed = (value) => (value > 0 ? `+${value}` : `${value}`.replace("-", "−"));
 
-function make(tag, className, parent) {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className }));
+function add(tag, className, parent) {
+  return parent.appendChild(make(tag, { className }));
 }
 
 export class Board {
-  /** `near` is the seat drawn on the viewer's side. */
-  constructor(element, pits, near, onPick) {
-    Object.assign(this, { element, pits, holes: [], made: 0 });
+  /** `near` is the seat drawn on the viewer's side, and `stone` the game's word for a piece. */
+  constructor(element, pits, near, stone, onPick) {
+    Object.assign(this, { element, pits, stone, holes: [], made: 0 });
     element.replaceChildren();
     element.style.setProperty("--pits", pits);
     for (const seat of [0, 1]) {
@@ -21,19 +22,19 @@ export class Board {
         const isStore = place === pits;
         const side = seat === near ? "near" : "far";
         const kind = isStore ? "store" : "pit";
-        const hole = make(isStore ? "div" : "button", `hole ${kind} ${side} seat-${seat}`, element);
+        const hole = add(isStore ? "div" : "button", `hole ${kind} ${side} seat-${seat}`, element);
         hole.style.setProperty("--row", seat === near ? 2 : 1);
         hole.style.setProperty("--column", seat === near ? place + 2 : pits + 1 - place);
-        make("span", "stones", hole);
-        make("span", "count", hole);
+        add("span", "stones", hole);
+        add("span", "count", hole);
         const number = seat * pits + place + 1;
-        make("span", "bin", hole).textContent = isStore ? "AB"[seat] : number;
+        add("span", "bin", hole).textContent = isStore ? "AB"[seat] : number;
         hole.dataset.name = isStore ? `${"AB"[seat]}'s store` : `Bin ${number}`;
         if (isStore) {
           hole.role = "img";
         } else {
-          make("span", "tag", hole);
-          hole.onclick = () => hole.ariaDisabled === "false" && onPick(place);
+          add("span", "tag", hole);
+          hole.onclick = () => onPick(seat, place);
         }
         this.holes.push(hole);
       }
@@ -50,11 +51,12 @@ export class Board {
 
   /** Show a position at once. `lastSource` is the place last sown from. */
   show(counts, lastSource) {
+    this.element.querySelector(".banner")?.remove();
     this.holes.forEach((hole, place) => {
       const stones = hole.firstChild;
       while (stones.children.length > counts[place]) stones.lastChild.remove();
       while (stones.children.length < counts[place]) {
-        make("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
+        add("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
       }
       hole.classList.toggle("last", place === lastSource);
       this.arrange(hole);
@@ -76,7 +78,7 @@ export class Board {
     const best = Math.max(...Object.values(values).map(({ value }) => value));
     for (const [action, { value, exact }] of Object.entries(values)) {
       const tag = this.pit(seat, Number(action)).querySelector(".tag");
-      tag.textContent = (exact ? "" : "≈ ") + signed(value);
+      tag.textContent = margin({ value, exact });
       tag.className = `tag${exact ? "" : " estimate"}${value === best ? " best" : ""}`;
     }
     this.holes.forEach((hole) => this.label(hole));
@@ -100,7 +102,7 @@ export class Board {
 
   label(hole) {
     const value = hole.querySelector(".tag")?.textContent;
-    const stones = `${hole.firstChild.children.length} stones`;
+    const stones = counted(hole.firstChild.children.length, this.stone);
     hole.ariaLabel = `${hole.dataset.name}, ${stones}${value ? `, final margin ${value}` : ""}`;
   }
 
@@ -122,7 +124,7 @@ export class Board {
   }
 
   async announce(text) {
-    const banner = make("div", "banner", this.element);
+    const banner = add("div", "banner", this.element);
     banner.textContent = text;
     await rest(800);
     banner.remove();

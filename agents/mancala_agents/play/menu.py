@@ -1,0 +1,94 @@
+"""The players that the browser may choose from, and where each of them does its thinking."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from threading import Event, Lock
+
+import numpy as np
+
+from mancala_agents.network import pretrained
+from mancala_agents.play.advice import Advice, Adviser, best_of
+from mancala_agents.play.workers import Abandoned, Workers
+from mancala_agents.players.specs import built_in_name, make_agent
+from mancala_env.agent import checked_act
+from mancala_env.errors import InputError, whole_number
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State, mover_view
+
+PERSON = "human"
+DEFAULT_OPPONENT = "alphabeta:seconds=0.5"
+_HURRIED_SOLVER = "solver, one second a move"  # A name for records. No spec makes this player.
+
+# Each name, with its label. Every one of these answers within about a second.
+_BUILT_IN = {
+    PERSON: "Human",
+    "random": "Random",
+    "greedy": "Greedy",
+    "heuristic": "Heuristic",
+    "alphabeta:depth=4": "Alpha-beta, depth 4",
+    "alphabeta:depth=8": "Alpha-beta, depth 8",
+    "alphabeta:seconds=0.5": "Alpha-beta, half a second",
+    "mcts:simulations=10000": "Monte Carlo tree search",
+    "pretrained": "Pretrained network",
+    "pretrained:simulations=400": "Pretrained, with search",
+    _HURRIED_SOLVER: "Solver, one second a move",
+}
+
+_agent = lru_cache(maxsize=16)(make_agent)
+_adviser = lru_cache(maxsize=2)(Adviser)
+
+
+class Menu:
+    """The built-in players, which take turns in this process, and the user's `specs`.
+
+    Those may think for any length of time, so they do it in processes that can be ended.
+    """
+
+    def __init__(self, specs: Sequence[str], rng: np.random.Generator) -> None:
+        self.names = list(dict.fromkeys([*_BUILT_IN, *specs]))
+        self.labels = [_BUILT_IN.get(name, name) for name in self.names]
+        self._rng, self._one_at_a_time, self._workers = rng, Lock(), Workers()
+
+    def at(self, place: object) -> str:
+        return self.names[whole_number("player", place, 0, len(self.names) - 1)]
+
+    def named(self, name: object) -> str:
+        """A name, unlike a place, means the same to a server that was started with other agents."""
+        if name not in self.names:
+            raise InputError(
+                f"this server does not offer {name!r}. Choose another player, or name that one "
+                "when you start the server"
+            )
+        return str(name)
+
+    def seat(self, name: str, rules: Rules, abandoned: Event) -> tuple[str, list[str]]:
+        """Who plays for `name`, and what people should know of that. Fails if nobody can."""
+        if built_in_name(name) == "pretrained" and not pretrained.exists(rules):
+            stand_in = _BUILT_IN[DEFAULT_OPPONENT]
+            return DEFAULT_OPPONENT, [f"No pretrained network fits {rules}. Playing: {stand_in}."]
+        if name not in _BUILT_IN:
+            return name, self._workers.warnings_of(name, rules, abandoned)
+        return name, []
+
+    def choose(self, name: str, state: State, abandoned: Event) -> int:
+        if name == PERSON:
+            raise InputError("a person's move needs an action")
+        if name == _HURRIED_SOLVER:
+            return best_of(self.advise(state, abandoned))
+        board, (rng,) = np.array([mover_view(state)]), self._rng.spawn(1)
+        if name not in _BUILT_IN:
+            return self._workers.action_of(name, state.rules, board, rng, abandoned)
+        with self._turn(abandoned):
+            return int(checked_act(_agent(name, state.rules), name, state.rules, board, rng)[0])
+
+    def advise(self, state: State, abandoned: Event) -> dict[int, Advice]:
+        with self._turn(abandoned):
+            return _adviser(state.rules).advise(state)
+
+    @contextmanager
+    def _turn(self, abandoned: Event) -> Iterator[None]:
+        with self._one_at_a_time:
+            if abandoned.is_set():
+                raise Abandoned
+            yield

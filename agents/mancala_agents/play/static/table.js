@@ -1,0 +1,162 @@
+// The game being played in this tab: whose turn it is, and what to ask the server next.
+
+import { Board, rest } from "./board.js";
+import { byId } from "./dom.js";
+import { HUMAN } from "./game.js";
+import { attempt, clearFailure, note } from "./messages.js";
+import { closeReview, review } from "./review.js";
+import { ask, Latest } from "./server.js";
+import * as settings from "./settings.js";
+import * as shelf from "./shelf.js";
+import { showGame, tell } from "./view.js";
+
+export let game, board;
+const turns = new Latest(); // A request or an animation ends when the position on show changes.
+let isMoving = false;
+let recording = Promise.resolve(); // Endings reach the file in the order in which they happened.
+
+export function sitDown(newGame) {
+  game = newGame;
+  const near = Number(game.players[0] !== HUMAN && game.players[1] === HUMAN);
+  board = new Board(byId("board"), game.rules.pits, near, game.stone, pick);
+  closeReview();
+  settle();
+  if (game.owesRecord) record();
+  if (game.isOver) showReview();
+}
+
+/** Show the position, and start whatever comes next. */
+function settle() {
+  const signal = turns.next();
+  const { state } = game;
+  isMoving = false;
+  clearFailure("move");
+  shelf.keep(game);
+  showGame(game, goTo);
+  board.show(state.board, game.moves[game.at - 1]?.source);
+  board.allow(state.player, game.isHuman(state) ? state.legal : []);
+  const agentMoves = game.isAtEnd && !state.over && !game.isHuman(state) && !game.paused;
+  const isWatched = !game.players.includes(HUMAN) && byId("analysis").checked;
+  board.tag(state.player, {});
+  const analysed = agentMoves && !isWatched ? null : showAnalysis();
+  if (!agentMoves) return;
+  Promise.resolve(analysed)
+    .then(() => rest(isWatched ? 1200 : 350))
+    .then(() => signal.aborted || play({ name: game.players[state.player] }));
+}
+
+export function showAnalysis() {
+  const { signal } = turns;
+  const isWanted = () => byId("analysis").checked && !signal.aborted && !isMoving;
+  byId("legend").hidden = !byId("analysis").checked;
+  return attempt("analyse", async () => {
+    board.tag(game.state.player, {});
+    if (!isWanted() || game.state.over) return;
+    const values = await game.values(game.at, signal);
+    if (isWanted()) board.tag(game.state.player, values);
+  }, showAnalysis);
+}
+
+/** A person chose a pit. If it may not be played, say why. */
+export function pick(seat, action) {
+  const { state } = game;
+  if (isMoving || state.over || !game.isHuman(state)) return;
+  if (seat !== state.player) return tell(`That bin is ${"AB"[seat]}'s, and it is not their turn.`);
+  if (!state.legal.includes(action)) return tell(state.refusals[action]);
+  if (!game.isAtEnd) branch();
+  game.paused = false;
+  play({ action });
+}
+
+function play(choice) {
+  const signal = turns.next();
+  const before = game.state;
+  const request = async () => {
+    let move;
+    isMoving = true;
+    board.allow(before.player, []);
+    try {
+      move = await game.ask("move", game.at, choice, signal);
+    } catch (error) {
+      if (!signal.aborted) stall();
+      throw error;
+    }
+    game.add(move);
+    closeReview();
+    shelf.keep(game);
+    board.tag(before.player, {});
+    showGame(game, goTo, { duringMove: true });
+    if (game.isOver) record();
+    await board.perform(move, () => !signal.aborted);
+    if (game.moves.at(-1)?.state === move.state && game.isOver) showReview();
+    if (!signal.aborted) settle();
+  };
+  return attempt("move", request, () => {
+    game.paused = false;
+    play(choice);
+  });
+}
+
+/** After a failed move a person may choose again, and an agent waits for "Resume". */
+function stall() {
+  isMoving = false;
+  game.paused = true;
+  showGame(game, goTo);
+  board.allow(game.state.player, game.isHuman(game.state) ? game.state.legal : []);
+  settings.refresh().catch(() => {}); // The failure that brought us here is already on show.
+}
+
+function record() {
+  const [ended, record] = [game, game.record()];
+  const send = async () => {
+    await ask("record", { record, replaces: ended.recorded });
+    Object.assign(ended, { recorded: record, owesRecord: false });
+    if (ended === game) shelf.keep(game);
+  };
+  recording = recording.then(() => attempt("record the game", send));
+}
+
+export function showReview() {
+  review(game, (count) => {
+    byId("analysis").checked = true;
+    goTo(count);
+    const { bin } = game.moves[count];
+    tell(`${"AB"[game.state.player]} played bin ${bin} here. You can play on from this position.`);
+  });
+}
+
+export function goTo(count) {
+  game.at = Math.max(0, Math.min(count, game.moves.length));
+  settle();
+  byId("board").scrollIntoView({ block: "nearest" });
+}
+
+/** Begin a new game at the position on show. The old one stays on the shelf. */
+function branch() {
+  shelf.release();
+  game.keep(game.at);
+  game.recorded = null;
+  closeReview();
+  note("You are playing on from an earlier position. The game as it was is under “Earlier games”.");
+}
+
+export function playOn() {
+  branch();
+  game.paused = false;
+  settle();
+}
+
+export function undo() {
+  if (game.undoPoint() < 0) return;
+  if (game.isOver) shelf.release();
+  game.keep(game.undoPoint());
+  game.paused = !game.players.includes(HUMAN);
+  closeReview();
+  settle();
+  tell("Undone.");
+}
+
+export function switchPause() {
+  game.paused = !game.paused;
+  settle();
+}

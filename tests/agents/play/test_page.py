@@ -1,0 +1,291 @@
+"""The browser board, in Chromium."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import reference
+from mancala_agents.storage import records
+from mancala_agents.storage.records import GameRecord
+from mancala_env import Rules, State
+from support import FIXTURES, wait_for
+
+START = State.initial("pits=4,stones=2")
+PLAYABLE = ".pit[aria-disabled=false]"
+pytestmark = pytest.mark.xdist_group("web")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    context, problems = browser.new_context(reduced_motion="reduce"), []
+    context.set_default_timeout(60_000)
+    context.route("**/wood.svg", lambda route: route.abort())  # Drawing the grain is slow.
+    ours = (server.url, "data:")
+    context.on("request", lambda sent: sent.url.startswith(ours) or problems.append(sent.url))
+    context.on("weberror", lambda error: problems.append(error.error))
+
+    def open_one():
+        page = context.new_page()
+        page.goto(server.url)
+        expect(page.locator("#status")).to_have_text("A to move: your turn")
+        return page
+
+    yield open_one
+    context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(open_tab):
+    return open_tab()
+
+
+def counts(page):
+    return tuple(
+        page.eval_on_selector_all(".stones", "all => all.map(each => each.children.length)")
+    )
+
+
+def shows(page, state):
+    wait_for(lambda: counts(page) == state.board, 60)
+    return True
+
+
+def begin(page, **settings):
+    for name, value in settings.items():
+        if isinstance(value, int):
+            page.fill(f"[name={name}]", str(value))
+        else:
+            page.select_option(f"[name={name}]", value)
+    with page.expect_response("**/api/start"):
+        page.click("[type=submit]")
+
+
+def finish(page, pick="first"):
+    while True:
+        page.wait_for_selector(f"{PLAYABLE}, #review:not([hidden])")
+        if page.is_visible("#review"):
+            return
+        getattr(page.locator(PLAYABLE), pick).click()
+
+
+def open_record(page, text):
+    file = {"name": "games.jsonl", "mimeType": "text/plain", "buffer": text.encode()}
+    page.set_input_files("#record-file", file)
+
+
+def open_position(page, position, rules, moves=()):
+    game = GameRecord(State.parse(position, rules), ("human", "human"), tuple(moves))
+    open_record(page, game.as_line())
+    assert shows(page, game.start)
+
+
+def saved(page, folder):
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(folder / "game.jsonl")
+    (game,) = records.read(folder / "game.jsonl")
+    return game
+
+
+def recorded(page, server, folder):
+    """The server's games, once the page's own is among them."""
+    game = saved(page, folder)
+    wait_for(lambda: server.record.exists() and game in records.read(server.record), 60)
+    return records.read(server.record)
+
+
+def test_the_review_lists_both_players_mistakes_and_each_can_be_played_on(page, server, tmp_path):
+    finish(page)
+    expect(page.locator("#review-note")).to_contain_text("Brackets hold")
+    (game,) = recorded(page, server, tmp_path)
+    assert game.players == ("human", "greedy") and shows(page, game.states()[-1])
+    assert re.fullmatch(r"([AB] wins|Draw), \d+ to \d+", page.inner_text("#status"))
+    expected = []
+    for number, (state, action) in enumerate(zip(game.states(), game.moves, strict=False), 1):
+        values = reference.action_values(Rules(4, 2), state.board, state.player)
+        if cost := max(values.values()) - values[action]:
+            expected.append((str(number), "AB"[state.player], str(cost)))
+    listed = re.findall(r"Move (\d+), (.).*?cost (\d+)", page.inner_text("#blunders"))
+    assert listed == expected and {seat for _, seat, _ in listed} == {"A", "B"}
+
+    page.locator("#blunders .seat-0").first.click()
+    kept = int(next(number for number, seat, _ in listed if seat == "A")) - 1
+    assert shows(page, game.states()[kept])
+    page.locator(".pit:has(.tag.best)").first.click()
+    expect(page.locator("#review")).to_be_hidden()
+    finish(page)
+    old, new = recorded(page, server, tmp_path)
+    assert old == game and new.moves[:kept] == game.moves[:kept]
+    assert new.moves[kept] != game.moves[kept]
+
+
+def test_undoing_and_finishing_again_leaves_one_record(page, server, tmp_path):
+    finish(page)
+    (first,) = recorded(page, server, tmp_path)
+    page.reload()
+    expect(page.locator("#review")).to_be_visible()
+    while page.is_enabled("#undo"):
+        page.click("#undo")
+    finish(page, "last")
+    (second,) = recorded(page, server, tmp_path)
+    assert second != first
+
+
+def test_a_game_outlives_a_reload_a_new_game_and_its_tab(open_tab, tmp_path):
+    page, other, after = open_tab(), open_tab(), START.play(2)
+    page.keyboard.press("3")
+    expect(page.locator(PLAYABLE)).to_have_count(3)
+    page.reload()
+    assert shows(page, after) and shows(other, START)
+    assert saved(page, tmp_path) == GameRecord(START, ("human", "greedy"), (2,))
+
+    with page.expect_event("dialog"):
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.keyboard.press("n")
+    assert counts(page) == after.board
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#new")
+    assert shows(page, START)
+    page.close()
+    other.click("#earlier summary")
+    other.get_by_text("Human v Greedy, unfinished, 1 move").click()
+    assert shows(other, after)
+
+
+def test_a_record_is_stepped_through_and_its_names_stay_text(page):
+    path = FIXTURES / "games-v1.jsonl"
+    first, second = records.read(path)
+    text = "\ufeff" + path.read_text().replace("\n", "\r\n").replace("random", "<b>x</b>")
+    open_record(page, text)
+    assert shows(page, first.start)
+    page.select_option("#file-games", "2")
+    expect(page.locator("#players")).to_contain_text("A: <b>x</b> · B: Greedy")
+    for state in second.states()[1:4]:
+        page.click("#forward")
+        assert shows(page, state)
+    page.locator("#moves button").nth(4).click()
+    assert shows(page, second.states()[5])
+
+    open_record(page, "notes\n")
+    expect(page.locator("#error")).to_contain_text("line 1 of games.jsonl is not a game record")
+    open_record(page, json.dumps(first.as_entry() | {"moves": [0]}))
+    expect(page.locator("#error")).to_contain_text("not to the recorded result")
+    assert counts(page) == second.states()[5].board
+
+
+def test_the_keys_are_the_bin_numbers_for_both_players(page):
+    page.keyboard.press("a")
+    expect(page.locator("#board .tag.best").first).to_have_text("+6")  # The published value.
+    for key in ("a", "ArrowRight", "ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#told")).to_contain_text("from bin 3. Free turn")
+    page.keyboard.press("u")
+    assert shows(page, START)
+
+    begin(page, seat0="greedy", seat1="human", first="1", pits=6)
+    expect(page.locator("#bin-keys")).to_contain_text("7 to 12 for B")
+    page.keyboard.type("11")
+    expect(page.locator("#told")).to_contain_text("B sows 2 stones from bin 11.")
+    expect(page.locator(PLAYABLE)).to_have_count(5)
+    page.keyboard.press("7")
+    expect(page.locator("#moves")).to_contain_text("from bin 7.")
+
+
+def test_oware_has_its_own_options_words_and_refusals_and_ends_on_a_repetition(page):
+    begin(page, game="oware", seat1="human")
+    expect(page.locator("h1")).to_have_text("Oware")
+    expect(page.locator("#options")).to_be_hidden()
+    assert "stone" not in page.inner_text("#settings").lower()
+    assert page.locator(".pit").first.get_attribute("aria-label") == "Bin 1, 2 seeds"
+    open_position(page, "1,0,0,0,0,1,23/0,0,0,0,0,0,23/A", "oware")
+    page.keyboard.press("1")
+    expect(page.locator("#told")).to_contain_text("Bin 1 does not reach B")
+    open_position(page, "0,0,1,2/0,0,1,2/A", "oware,pits=3,stones=1")
+    finish(page)
+    expect(page.locator("#told")).to_contain_text("The position has come back")
+    expect(page.locator("#status")).to_have_text("Draw, 3 to 3")
+    expect(page.locator("#moves li")).to_have_count(6)
+
+
+def test_the_move_limit_shows_a_score(page):
+    rules = "sow_store=false,empty_capture=false"
+    moves = ([1, 1, 2, 2, 3, 3, 4, 4, 0, 0, 1, 1, 5, 5, 0, 0] * 63)[:1000]
+    open_position(page, "0,1,1,0,0,0,3/0,1,1,0,0,0,0/B", rules, moves)
+    page.click("#last")
+    expect(page.locator("#status")).to_have_text("Stopped after 1,000 moves: A wins, 5 to 2")
+    expect(page.locator(PLAYABLE)).to_have_count(0)
+
+
+def test_notes_stay_and_a_phone_needs_no_sideways_scrolling(page, server):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.check("[name=capturer_stays]")
+    begin(page, seat0=server.CHECKPOINT, pits=3, stones=1)
+    expect(page.locator("#review")).to_be_visible()
+    expect(page.locator("#notes")).to_contain_text("was trained for")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.click("#notes .dismiss")
+    expect(page.locator("#notes")).to_be_empty()
+    begin(page, stones=100)
+    expect(page.locator("#error")).to_contain_text("255")
+
+
+def test_a_slow_agent_does_not_hold_up_its_next_game(page, server):
+    with page.expect_request("**/api/move"):
+        begin(page, seat1=server.SLOW, first="1")
+    begin(page, first="0")
+    expect(page.locator("#status")).to_have_text("A to move: your turn")
+    page.keyboard.press("4")
+    expect(page.locator("#moves")).to_contain_text("B sows")
+
+
+def test_a_failed_request_can_be_tried_again(page, server, tmp_path):
+    page.route("**/api/move", lambda route: route.abort(), times=1)
+    page.keyboard.press("1")
+    expect(page.locator("#error")).to_contain_text("does not answer")
+    folder = server.record.parent
+    shutil.rmtree(folder)
+    folder.touch()  # So that the folder cannot be made again.
+    try:
+        page.click("text=Try again")
+        expect(page.locator("#moves")).to_contain_text("from bin 1.")
+        finish(page)
+        expect(page.locator("#error")).to_contain_text("cannot record the game in")
+    finally:
+        folder.unlink()
+        folder.mkdir()
+    page.click("text=Try again")
+    assert len(recorded(page, server, tmp_path)) == 1
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_after_a_restart_no_other_agent_plays_under_the_old_name(page, server, tmp_path):
+    begin(page, seat1="perfect")
+    expect(page.locator("#players")).to_contain_text("B: perfect")
+    server.stop()
+    server.start(["alphabeta:depth=1"])  # In the place that `perfect` had in the menu.
+    try:
+        page.keyboard.press("1")
+        expect(page.locator("#error")).to_contain_text("does not offer 'perfect'")
+        page.select_option("[name=seat1]", "random")
+        page.click("#change-players")
+        expect(page.locator("#moves")).to_contain_text("B sows")
+        assert saved(page, tmp_path).players == ("human", "random")
+    finally:
+        server.stop()
+        server.start()

@@ -1,0 +1,25 @@
+import os
+import time
+from pathlib import Path
+
+
+class Slow:
+    """Thinks for ever about the start, and says which process it does that in."""
+
+    def __init__(self, rules, note=None):
+        self._rules, self._note = rules, note
+
+    def act(self, boards, rng):
+        if self._note:
+            Path(self._note).write_text(str(os.getpid()))
+        if self._note or boards[0, 0] == self._rules.stones:
+            time.sleep(3600)
+        return self._rules.action_masks(boards).argmax(axis=1)
+
+
+class Broken:
+    def __init__(self, rules):
+        pass
+
+    def act(self, boards, rng):
+        os._exit(1)

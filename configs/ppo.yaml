@@ -27,7 +27,7 @@ ppo:
   clip_range: 0.2
   entropy_weight: 0.01
   value_weight: 0.5
-  random_opening: 4       # Random moves that start each game.
+  # random_opening: 4     # Random moves that start each game. With `starts`, the default is 0.
   pool_size: 4            # Frozen past selves to play against.
   snapshot_every: 100_000 # Steps between additions to the pool.
   scripted_opponents: []  # For example [heuristic, "alphabeta:depth=2"].

@@ -1,4 +1,3 @@
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +12,7 @@ def train(
     config: Annotated[
         str | None,
         Argument(
-            help="A YAML file, or a shipped config: quickstart (the default), ppo, alphazero."
+            help="A YAML file, or a shipped config: quickstart (default), ppo, alphazero, oware."
         ),
     ] = None,
     out: Annotated[
@@ -23,40 +22,31 @@ def train(
     resume: Annotated[Path | None, Option(metavar="DIR", help="Continue this run.")] = None,
     rules: options.RulesText = None,
     seed: options.OptionalSeed = None,
+    no_grade: Annotated[
+        bool, Option("--no-grade", help="Use no solved positions. Scores then pick the best.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Train an agent by self-play, then evaluate it."""
-    from mancala_agents.printing import printable, say
+    from mancala_agents.network import checkpoint
+    from mancala_agents.printing import command_line, printable, say
     from mancala_cli import output
-    from mancala_env.errors import InputError
-    from mancala_training.config import yaml_files
-    from mancala_training.config.inputs import load_inputs, pick_device
-    from mancala_training.run import folder as run_folder
-    from mancala_training.run import launch
+    from mancala_training.config.yaml_files import overrides_from
+    from mancala_training.run.launch import agent_spec
+    from mancala_training.run.train import train
 
-    overrides = yaml_files.overrides_from(settings, rules, seed)
-    if resume:
-        if config or out:
-            raise InputError("--resume takes its config and its folder from the run; give neither")
-        folder, loaded = resume, launch.config_to_resume(resume, overrides)
-    else:
-        name = config or "quickstart"
-        loaded = yaml_files.load_config(name, overrides)
-        folder = out or run_folder.unused_folder(Path(name).stem)
-        run_folder.require_unused(folder)
-    inputs = load_inputs(loaded, resuming=(folder / run_folder.RESUME).exists())
-    device = pick_device(loaded)
-    print(printable(f"Training {loaded.algorithm} on {device} into {folder}"), file=sys.stderr)
+    overrides = overrides_from(settings, rules, seed)
     try:
-        result = launch.train(loaded, inputs, folder, resuming=bool(resume))
+        run = train(config, out, overrides=overrides, resume=resume, grade=not no_grade)
     except KeyboardInterrupt:
-        command = f"mancala train --resume {shlex.quote(str(folder))}"
-        print(printable(f"Stopped and saved. To continue: {command}"), file=sys.stderr)
         raise Exit(130) from None
+    assert run.evaluation
     if json:
-        output.print_json(asdict(result))
+        output.print_json(asdict(run.evaluation))
+        print(printable(f"Report: {run.report}"), file=sys.stderr)
     else:
-        output.print_evaluation(result)
+        output.print_evaluation(run.evaluation)
+        spec = agent_spec(run.folder, checkpoint.header(run.best).factory)
         say()
-        say(f"Report: {folder / run_folder.REPORT}")
-        say(f"Play it: mancala play {shlex.quote(str(folder))}")
+        say(f"Report: {run.report}")
+        say(f"Play it: {command_line('mancala', 'play', spec)}")

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, deserialize, safe_open
 from safetensors.numpy import save as to_bytes
 
+from mancala_agents import extras
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward
 from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import atomic_write
@@ -181,11 +181,7 @@ def _built_in(metadata: dict[str, str], about: Header, weights: Arrays) -> Netwo
 
 
 def _users(factory: str, about: Header, weights: Arrays) -> SavedNetwork:
-    if find_spec("torch") is None:
-        raise InputError(
-            "a user's network needs torch, from the extra 'train': in a clone of the project, run "
-            'pip install ".[train]"'
-        )
+    extras.require("train")
     from mancala_agents.network.user_network import UserNetwork
 
     return UserNetwork(factory, about.rules, about.reward, weights)

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mancala_agents.network import user_code
+from mancala_agents import user_code
 from mancala_agents.network.forward import Reward
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
@@ -42,12 +42,14 @@ class UserNetwork:
 
 def new_module(factory: str, rules: Rules) -> nn.Module:
     """Call the factory, and try its module on a few boards."""
-    module = user_code.find(factory)(rules)
+    make = user_code.find(factory)
+    with user_code.blamed(f"network {factory}"):
+        module = make(rules)
     if not isinstance(module, nn.Module):
         raise InputError(f"{factory} must return a torch module, not {type(module).__name__}")
     count = rules.pits + 2  # Not `pits`, so that swapped axes show.
     boards = torch.tensor([State.initial(rules).board] * count, dtype=torch.float32)
-    with torch.no_grad():
+    with torch.no_grad(), user_code.blamed(f"network {factory}"):
         outputs = module.cpu().eval()(boards)
     if (found := _shapes(outputs)) != ((count, rules.pits), (count,)):
         raise InputError(

@@ -2,7 +2,8 @@
 
 The root picks moves by Gumbel sequential halving (Danihelka et al., "Policy improvement by
 planning with Gumbel", ICLR 2022). A value is the margin still to be won, in stones, for the player
-to move; each edge carries the move's gain and a sign, which is 1 for a free turn.
+to move; each edge carries the move's gain and a sign, which is 1 for a free turn. In a search
+for the win only the move that decides the game gains, and it gains `STONES_IN_A_WIN`.
 """
 
 import math
@@ -14,17 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents import shards
-from mancala_agents.boards import OTHER, OWN
+from mancala_agents.boards import LEAD, OTHER, OWN, STORED
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import threads
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at
+from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 
 MAX_SIMULATIONS = 100_000
 Evaluate = Callable[[Integers], Floats]
-"""Positions `(N, 2 or more)` to `(N, pits + 1)`: a logit for each action, then the value."""
+"""Positions `(N, 4)`, as `positions_of` gives them, to `(N, pits + 1)`: logits, then the value."""
+STONES_IN_A_WIN = 6
 
 _SHARD = 512  # Trees.
 _NODES_IN_A_SHARD = 1 << 18  # About 40 MB.
@@ -39,6 +41,8 @@ _NODE = np.dtype(
         ("action", np.int8),  # From the parent, with the move's gain and sign.
         ("sign", np.int8),
         ("gain", np.int16),
+        ("lead", np.int16),
+        ("stored", np.int16),
     ],
     align=True,
 )
@@ -66,18 +70,20 @@ def search(
     simulations: int,
     noise: Floats | None = None,
     *,
-    whole_batch: bool = False,
+    for_the_win: bool = False,
+    shard: int | None = 48,
 ) -> Searched:
     """Search each position. Gumbel `noise`, `(N, pits)`, makes the root explore.
 
-    Each thread takes a shard of the trees, unless `evaluate` wants the `whole_batch`, like a GPU.
+    Threads take at least `shard` trees each. With None, `evaluate` gets them all in this thread.
     """
     shape = len(positions), rules.pits
     out = Searched(np.empty(shape[0], np.int64), *(np.empty(shape, np.float32) for _ in range(2)))
     root_noise = np.zeros(shape, np.float32) if noise is None else noise
 
     def work(rows: slice, stop: threads.Flag) -> None:
-        root = _grow(rules, evaluate, positions[rows], simulations, root_noise[rows], stop)
+        some = positions[rows]
+        root = _grow(rules, evaluate, some, simulations, root_noise[rows], for_the_win, stop)
         most = root["visits"].max(axis=1, keepdims=True)
         score = root_noise[rows] + root["logit"] + _trust(most) * root["value"]
         finalists = root["visits"] >= np.maximum(most - 1, 1)
@@ -87,10 +93,10 @@ def search(
         worst = np.where(root["visits"] > 0, root["value"], np.inf).min(axis=1, keepdims=True)
         out.values[rows] = np.where(root["visits"] > 0, root["value"], np.minimum(worst, 255))
 
-    if whole_batch:
+    if shard is None:
         work(slice(None), threads.new_flag())
     else:
-        shards.run(work, len(positions), 48, min(_SHARD, _NODES_IN_A_SHARD // simulations))
+        shards.run(work, len(positions), shard, min(_SHARD, _NODES_IN_A_SHARD // simulations))
     return out
 
 
@@ -100,24 +106,29 @@ def _grow(
     positions: Integers,
     simulations: int,
     noise: Floats,
+    for_the_win: bool,
     stop: threads.Flag,
 ) -> NDArray[Any]:
     """Return the roots' edges, `(N, pits)`."""
     count, code = len(positions), packed(rules)
     nodes = np.empty((count, simulations + 1), _NODE)
     edges = np.empty((count, simulations + 1, rules.pits), _EDGE)
-    nodes["own"][:, 0], nodes["other"][:, 0] = positions[:, OWN], positions[:, OTHER]
-    leaves = np.zeros((count, 3), np.int64)  # Both sides, and the index in the tree.
-    leaves[:, :2] = positions[:, :2]
+    leaves, indices = np.zeros((count, 4), np.int64), np.zeros(count, np.int64)
+    leaves[:, : positions.shape[1]] = positions
+    for column, field in enumerate(("own", "other", "lead", "stored")):
+        nodes[field][:, 0] = leaves[:, column]
     schedule = _halving_schedule(rules.pits, simulations)
 
     def advance(done: int, outputs: Floats, rows: slice) -> None:
-        trees = nodes[rows], edges[rows], leaves[rows], outputs[rows], noise[rows]
-        _advance(code, done, schedule, *trees)
+        trees = nodes[rows], edges[rows], leaves[rows], indices[rows], outputs[rows], noise[rows]
+        _advance(code, for_the_win, done, schedule, *trees)
 
     for done in range(simulations + 1):
+        outputs = evaluate(leaves)
+        if for_the_win:
+            outputs[:, -1] = outputs[:, -1].clip(-1, 1) * STONES_IN_A_WIN
         # A shard is too small to be split, so a thread of the pool never waits for the pool.
-        threads.split(partial(advance, done, evaluate(leaves)), count, _SHARD)
+        threads.split(partial(advance, done, outputs), count, _SHARD)
         if stop[0]:
             break
     return edges[:, 0]
@@ -215,20 +226,39 @@ def _back_up(
         value = _improve(edges[index])
 
 
+@inlined
+def _expand(
+    rules: Packed, for_the_win: bool, nodes: NDArray[Any], parent: int, action: int, index: int
+) -> None:
+    node, above = nodes[index], nodes[parent]
+    node.own, node.other, gained, given, again = move(rules, above.own, above.other, action)
+    node.parent, node.action = parent, action
+    node.gain, node.sign = gained - given, 2 * again - 1
+    lead = above.lead + gained - given
+    node.lead, node.stored = node.sign * lead, above.stored + gained + given
+    if for_the_win:
+        node.gain = 0
+        if node.own == 0 or abs(lead) > stones_on(node.own) + stones_on(node.other):
+            node.own = node.other = 0
+            node.gain = STONES_IN_A_WIN * np.sign(lead)
+
+
 @kernel
 def _advance(
     rules: Packed,
+    for_the_win: bool,
     done: int,
     schedule: Integers,
     nodes: NDArray[Any],
     edges: NDArray[Any],
     leaves: Integers,
+    indices: Integers,
     outputs: Floats,
     noise: Floats,
 ) -> None:
     """In each tree, back up the leaf just evaluated, then walk down to the next one."""
     for row in range(len(leaves)):
-        _back_up(rules, nodes[row], edges[row], leaves[row, 2], outputs[row])
+        _back_up(rules, nodes[row], edges[row], indices[row], outputs[row])
         if done == schedule.shape[1]:
             continue
         parent, action = 0, _root_action(edges[row, 0], noise[row], schedule, done)
@@ -238,9 +268,7 @@ def _advance(
             index = edges[row, parent, action].child
         if index == 0:
             index = edges[row, parent, action].child = done + 1
-            node, above = nodes[row, index], nodes[row, parent]
-            node.own, node.other, gained, given, again = move(rules, above.own, above.other, action)
-            node.parent, node.action = parent, action
-            node.gain, node.sign = gained - given, 2 * again - 1
-        leaves[row, OWN], leaves[row, OTHER] = nodes[row, index].own, nodes[row, index].other
-        leaves[row, 2] = index
+            _expand(rules, for_the_win, nodes[row], parent, action, index)
+        leaf, indices[row] = nodes[row, index], index
+        leaves[row, OWN], leaves[row, OTHER] = leaf.own, leaf.other
+        leaves[row, LEAD], leaves[row, STORED] = leaf.lead, leaf.stored

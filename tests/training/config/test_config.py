@@ -1,8 +1,11 @@
 import pytest
+from ruamel.yaml import YAML
 
 from mancala_env import Rules
-from mancala_training.config.schema import Config, NetworkConfig
-from mancala_training.config.yaml_files import all_keys, load_config
+from mancala_training.config.idle import idle_keys
+from mancala_training.config.mistakes import all_keys
+from mancala_training.config.schema import Config, NetworkConfig, dotted
+from mancala_training.config.yaml_files import load_config, read_config
 from support import ROOT, python
 
 
@@ -75,12 +78,19 @@ def test_a_bad_config_is_refused_before_any_work(mancala, tmp_path, text, cause)
         (["pop"], "'ppo'"),
         (["ppo", "--set", "minutes"], "KEY=VALUE"),
         (["ppo", "--set", "minutes.x=1"], "no keys"),
+        (["ppo", "--set", "n_steps=64"], "'ppo.rollout_steps'"),
+        (["ppo", "--set", "ppo.ent_coef=0"], "'ppo.entropy_weight'"),
+        (["ppo", "--set", "max_grad_norm=1"], "always clipped"),
+        (["ppo", "--set", "ppo.games=65536", "--set", "ppo.rollout_steps=4096"], "GB of memory"),
+        (["ppo", "--set", "starts=[1]"], "list of positions"),
+        (["ppo", "--set", "starts=[nonsense]"], "starts, position 1"),
         (["--resume", "nowhere"], "not a run folder"),
         (["ppo", "--set", "device=cuda"], "no GPU"),
     ],
 )
 def test_bad_arguments(mancala, monkeypatch, arguments, cause):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("mancala_training.config.memory._total", lambda: 16e9)
     assert cause in mancala.refusal("train", *arguments)
 
 
@@ -89,14 +99,55 @@ def test_training_without_its_extra(mancala, monkeypatch):
     assert '".[train]"' in mancala.refusal("train", "ppo")
 
 
+def test_a_mistake_is_blamed_on_where_it_was_written(mancala, tmp_path):
+    (tmp_path / "mine.yaml").write_text("ppo: {games: 0}")
+    in_file, in_flag = mancala.refusal("train", "mine.yaml", "--set", "ppo.epochs=0").splitlines()
+    assert "mine.yaml: ppo.games" in in_file
+    assert "(--set): ppo.epochs" in in_flag
+    assert "mine.yaml" not in in_flag
+
+
+@pytest.mark.parametrize(
+    ("config", "overrides", "named"),
+    [
+        ("alphazero", {"ppo.epochs": 2}, "ppo.epochs"),
+        ({"algorithm": "alphazero", "ppo": {"epochs": 4}}, {}, "ppo.epochs"),
+        ("ppo", {"alphazero": {"games": 4}}, "alphazero.games"),
+        ("ppo", {"learner.rate": 1}, "learner.rate"),
+        ("ppo", {"ppo.scripted_share": 0.5}, "ppo.scripted_share"),
+        ("ppo", {"network.factory": "a.b", "network.width": 8}, "network.width"),
+        ("ppo", {"start_from": "pretrained", "network.blocks": 1}, "network.blocks"),
+    ],
+)
+def test_a_setting_that_does_nothing_is_named(config, overrides, named):
+    with pytest.warns(UserWarning, match=f"^{named} will do nothing"):
+        load_config(config, overrides)
+
+
+@pytest.mark.filterwarnings("error")
+def test_settings_that_work_get_no_warning():
+    load_config("ppo", {"start_from": "pretrained", "ppo.epochs": 4})
+    load_config(load_config("ppo").resolved(), {"network.width": 8})
+
+
+def test_starts_turn_off_the_random_opening_unless_it_is_asked_for():
+    assert load_config("ppo").ppo.random_opening == 4
+    assert load_config("ppo", {"starts": "file"}).ppo.random_opening == 0
+    assert load_config("ppo", {"starts": "file", "ppo.random_opening": 4}).ppo.random_opening == 4
+
+
 def test_overrides_reach_into_rules_written_as_text():
     config = load_config("ppo", {"rules": "stones=3,pits=4", "rules.stones": 5})
     assert config.rules == Rules(4, 5)
 
 
 def test_shipped_configs_load_and_show_the_real_defaults():
-    for path in (ROOT / "configs").iterdir():
-        assert load_config(path.stem) == load_config(path)
+    for path in (ROOT / "configs").glob("*.yaml"):
+        written, loaded = dotted(YAML().load(path)), read_config(path.stem)
+        found = dotted(loaded.resolved())
+        assert written.pop("rules", None) is None or loaded.rules != Rules()
+        assert {key: found[key] for key in written} == written
+        assert not idle_keys(loaded, set(written) - {"ppo.scripted_share"})
     assert load_config("ppo") == Config(minutes=5, network=NetworkConfig(width=192, blocks=2))
     assert load_config("alphazero") == Config(algorithm="alphazero")
 
@@ -106,7 +157,7 @@ def test_every_key_is_documented():
     leaves = [
         key
         for key in all_keys()
-        if not key.startswith("rules.") and f"{key}." not in " ".join(all_keys())
+        if not key.startswith(("rules.", "lookahead.")) and f"{key}." not in " ".join(all_keys())
     ]
     assert [key for key in leaves if f"| `{key}` |" not in page] == []
 

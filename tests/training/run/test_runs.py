@@ -3,20 +3,12 @@ import signal
 
 import numpy as np
 import pytest
-import torch
 
-import reference
 from mancala_agents import evaluate
-from mancala_agents.boards import pack
 from mancala_agents.network import checkpoint
-from mancala_agents.network.forward import STONES_PER_UNIT, Architecture, Network
 from mancala_env import Rules
-from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import load_config
-from mancala_training.learners.alphazero.learner import AlphaZero
-from mancala_training.learners.interface import Stopwatch
-from mancala_training.learners.torch_network import Trunk, to_arrays
 from mancala_training.run import folder as run_folder
+from mancala_training.run import snapshots, validation
 from support import FIXTURES, TINY, start, wait_for, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:this board has only")
@@ -45,7 +37,7 @@ def test_a_run_folder_and_exact_continuation(mancala, tmp_path, algorithm):
         "report.html",
     }
     rows = run_folder.read_metrics(tmp_path / "whole")
-    best = max(reversed(rows), key=lambda row: row["score_vs_random"])
+    best = max(reversed(rows), key=validation.merit)
     assert checkpoint.load(tmp_path / "whole").steps == best["steps"]
 
     mancala(*arguments(algorithm, "parts", steps=2048))
@@ -97,20 +89,27 @@ def test_a_save_that_fails_halfway_leaves_the_last_one(mancala, tmp_path, monkey
 
     monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(OSError, match="no space"):
-        run_folder.save_snapshot(tmp_path / "run", {"other": np.zeros(9)})
+        snapshots.save(tmp_path / "run/resume.safetensors", {"other": np.zeros(9)})
     assert (tmp_path / "run/resume.safetensors").read_bytes() == before
 
 
 @both
-def test_version_1_runs_resume_and_are_never_overwritten(mancala, tmp_path, algorithm):
-    shutil.copytree(FIXTURES / f"run-v1-{algorithm}", "run")
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_runs_of_each_version_resume_and_are_never_overwritten(
+    mancala, tmp_path, algorithm, version
+):
+    shutil.copytree(FIXTURES / f"run-v{version}-{algorithm}", "run")
+    before = weights("run/last.safetensors")
+    mancala("train", "--resume", "run")
+    assert "nothing is left to train" in mancala.err
+    assert weights("run/last.safetensors") == before
     assert "--resume run" in mancala.refusal(*arguments(algorithm, "run"))
     assert "only steps" in mancala.refusal("train", "--resume", "run", "--seed", 4)
     mancala("train", "--resume", "run", "--set", "steps=3072")
     assert logged_steps(tmp_path / "run") == [0, 1024, 2048, 3072]
     config = tmp_path / "run/config.yaml"
     config.write_text(config.read_text().replace("width: 8", "width: 16"))
-    assert "'network'" in mancala.refusal("train", "--resume", "run")
+    assert "'network.width'" in mancala.refusal("train", "--resume", "run")
 
 
 @pytest.mark.parametrize(("algorithm", "least"), [("alphazero", 0.98), ("ppo", 0.85)])
@@ -140,55 +139,3 @@ def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, l
     (match,) = result.matches
     assert match.score.value >= least - 0.5
     assert min(match.as_a.wins, match.as_b.wins) > 0
-
-
-@pytest.mark.parametrize("variant", reference.VARIANTS, ids=reference.variant_id)
-def test_alphazero_values_are_true_near_the_end_in_every_variant(variant):
-    config = load_config(TINY, {"rules": {"pits": 2, "stones": 2, **variant}})
-    learner = AlphaZero(config, load_inputs(config), "cpu", Stopwatch())
-    assert np.isfinite(list(learner.advance().values())).all()
-    replay, checked = learner.snapshot()["replay"], 0
-    for counts, values in zip(replay["counts"].tolist(), replay["action_values"], strict=True):
-        board = (*counts[:2], 0, *counts[2:], 0)
-        for action in reference.legal(config.rules, board, 0):
-            after, _ = reference.play(config.rules, board, 0, action)
-            if reference.is_over(config.rules, after):
-                assert values[action] == reference.lead(config.rules, after, 0)
-                checked += 1
-    assert checked
-
-
-def test_training_logs_the_distance_from_perfect_and_can_start_from_pretrained(mancala, tmp_path):
-    settings = {
-        "start_from": "pretrained",
-        "network": "{}",
-        "rules": "{}",
-        "steps": 1,
-        "alphazero.learning_rate": 1e-5,
-    }
-    mancala(*arguments("alphazero", "run", **settings))
-    for row in run_folder.read_metrics(tmp_path / "run"):
-        assert row["regret"] < 1
-        assert 0.8 < row["optimal"] < row["outcome_kept"] < 1
-
-
-def test_the_numpy_network_equals_the_torch_one():
-    architecture = Architecture(6, 16, 2)
-    trunk, policy, value = Trunk(architecture), torch.nn.Linear(16, 6), torch.nn.Linear(16, 1)
-    layers = torch.nn.ModuleDict({**dict(trunk.named_children()), "policy": policy, "value": value})
-    boards = np.random.default_rng(0).integers(0, 19, (50, 14))
-    ours = Network(architecture, to_arrays(layers.state_dict()))(pack(boards, Rules()))
-    features = trunk(torch.tensor(np.delete(boards, [6, 13], axis=1)))
-    theirs = torch.cat([policy(features), value(features) * STONES_PER_UNIT], dim=1)
-    np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
-
-
-def test_the_whole_batch_path_that_a_gpu_takes_gives_the_same_search():
-    from mancala_agents.players import guided
-
-    config = load_config(TINY)
-    learner = AlphaZero(config, load_inputs(config), "cpu", Stopwatch())
-    positions = pack(np.random.default_rng(0).integers(1, 4, (1500, 8)), Rules(3))
-    sharded = guided.search(config.rules, learner.network(), positions, 3)
-    whole = guided.search(config.rules, learner._evaluate_on_device, positions, 3, whole_batch=True)
-    np.testing.assert_allclose(whole.values, sharded.values, atol=1e-4)

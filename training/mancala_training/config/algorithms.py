@@ -6,3 +6,6 @@ LEARNERS = {
     "lookahead": "mancala_training.learners.lookahead.learner:Lookahead",
 }
 """Each has the config section of its name. They are imported on use, since they need torch."""
+
+USERS = "python:"
+"""What a user's own learner begins with. Its section is `learner`."""

@@ -1,21 +1,27 @@
 """Every key of a training config, with its default. docs/training.md explains each."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     PlainValidator,
     model_validator,
 )
 
+from mancala_agents.network.forward import Reward
 from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
-from mancala_training.config.algorithms import LEARNERS
+from mancala_env.game.state import State
+from mancala_training.config.algorithms import LEARNERS, USERS
 
 DEFAULT_MINUTES = 10.0
 
@@ -34,14 +40,38 @@ def _listed(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
+def _section(value: Any) -> Any:
+    return {} if value is None else value
+
+
 def _lower_case(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
 def _algorithm(name: str) -> str:
+    if name.startswith(USERS):
+        return name
     if name.lower() not in LEARNERS:
-        raise ValueError(f"unknown algorithm {name!r}. {suggestion(name, LEARNERS)}")
+        known = [*LEARNERS, f"{USERS}MODULE.FACTORY"]
+        raise ValueError(f"unknown algorithm {name!r}. {suggestion(name, known)}")
     return name.lower()
+
+
+def plain(value: Any) -> Any:
+    """A copy that YAML can hold, of what Python callers pass: paths, states, NumPy's numbers."""
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, State | Rules):
+        return str(value)
+    if callable(value) and hasattr(value, "__qualname__"):
+        return f"{value.__module__}.{value.__qualname__}"
+    return value
 
 
 Whole = Annotated[int, BeforeValidator(_number)]
@@ -58,12 +88,13 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_means_defaults(cls, value: Any) -> Any:
-        return {} if value is None else value
+        return _section(value)
 
 
 class NetworkConfig(Section):
     width: Whole = Field(default=256, ge=4, le=4096)
     blocks: Whole = Field(default=3, ge=0, le=32)
+    factory: str | None = None
 
 
 class EvaluationConfig(Section):
@@ -121,14 +152,18 @@ class Config(Section):
     seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)] = "auto"
     threads: Annotated[Whole, Field(ge=1, le=1024)] | None = None
+    precision: Annotated[Literal["auto", "float32"], BeforeValidator(_lower_case)] = "auto"
     steps: Count | None = None
     minutes: Positive | None = None
     start_from: str | None = None
+    reward: Annotated[Reward, BeforeValidator(_lower_case)] = "margin"
+    starts: str | list[str] | None = None
     network: NetworkConfig = NetworkConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     ppo: PPOConfig = PPOConfig()
     alphazero: AlphaZeroConfig = AlphaZeroConfig()
     lookahead: LookaheadConfig = LookaheadConfig()
+    learner: Annotated[dict[str, JsonValue], BeforeValidator(_section)] = {}
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -136,13 +171,34 @@ class Config(Section):
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         if "alphazero" in self.model_fields_set and "algorithm" not in self.model_fields_set:
             raise ValueError("the alphazero section needs the line `algorithm: alphazero`")
+        if self.algorithm == "lookahead" and (self.network.factory or self.reward == "win"):
+            raise ValueError("lookahead trains only the built-in network, and only for the margin")
+        if self.starts and "random_opening" not in self.ppo.model_fields_set:
+            # Random moves would spoil the positions that were asked for.
+            object.__setattr__(self, "ppo", self.ppo.model_copy(update={"random_opening": 0}))
         for stones in (*self.alphazero.other_stones, *self.lookahead.other_stones):
             Rules(self.rules.pits, stones)
         if self.ppo.games * self.ppo.rollout_steps % self.ppo.batch_size == 1:
             raise ValueError("ppo.batch_size leaves a last batch of one step, too few to normalise")
         return self
 
+    @property
+    def section(self) -> str:
+        """The key under which the chosen algorithm's settings stand."""
+        return "learner" if self.algorithm.startswith(USERS) else self.algorithm
+
     def resolved(self) -> dict[str, Any]:
         """Plain data with every key that applies to the chosen algorithm."""
-        keys = self.model_dump(exclude={*LEARNERS, "rules"} - {self.algorithm})
+        keys = self.model_dump(exclude={*LEARNERS, "learner", "rules"} - {self.section})
         return {"algorithm": self.algorithm, "rules": rule_values(self.rules)} | keys
+
+
+def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested settings as one level, with keys like `ppo.epochs`."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": each for inner, each in dotted(value).items()}
+        else:
+            flat[str(key)] = value
+    return flat

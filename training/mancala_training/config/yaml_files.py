@@ -2,9 +2,10 @@
 
 import io
 import reprlib
+import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
-from difflib import get_close_matches
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,12 @@ from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError, suggestion
 from mancala_env.game.rules import rule_pairs
 from mancala_env.text_files import read_text
-from mancala_training.config.schema import Config
+from mancala_training.config import start
+from mancala_training.config.idle import idle_keys
+from mancala_training.config.mistakes import explain
+from mancala_training.config.schema import Config, dotted, plain
 
+ConfigLike = str | PathLike[str] | Mapping[str, Any]
 _MOST_BYTES = 100_000
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the configs inside the package. A clone has them at its root.
@@ -27,7 +32,7 @@ _SHIPPED = (
 )
 
 
-def find(name: str | Path) -> Path:
+def find(name: str | PathLike[str]) -> Path:
     path = Path(name).expanduser()
     if path.is_file():
         return path
@@ -38,19 +43,65 @@ def find(name: str | Path) -> Path:
     raise InputError(f"no config file or shipped config {str(name)!r}. {suggestion(stem, shipped)}")
 
 
-def load_config(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read a path or a shipped config's name. Overrides have dotted keys, like `ppo.epochs`."""
-    path = find(name)
-    settings = _parse(read_text(path, _MOST_BYTES), str(path))
-    if not isinstance(settings, dict | None):
-        raise InputError(f"{path} must hold lines like 'minutes: 5', not {reprlib.repr(settings)}")
-    settings = settings or {}
-    for key, value in (overrides or {}).items():
-        _override(settings, key, deepcopy(value))
+def load_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
+    """The config of a new run. Overrides have dotted keys, like `ppo.epochs`.
+
+    The network takes the shape of `start_from`. A setting that does nothing gets a warning.
+    """
+    config = start.adopted(read_config(source, overrides))
+    asked = dotted(plain(overrides or {}))
+    if isinstance(source, Mapping) or find(source).parent != _SHIPPED:
+        # A file may well list defaults that do not apply. A run's own config.yaml does.
+        defaults = dotted(Config().model_dump(exclude={"rules"}))
+        written = dotted(_settings(source)[0]).items()
+        asked = {key: each for key, each in written if each != defaults.get(key)} | asked
+    if config.start_from and not config.network.factory:
+        shape = {f"network.{key}": each for key, each in config.network}
+        asked = {key: each for key, each in asked.items() if each != shape.get(key)}
+    by_reason = defaultdict(list)
+    for key, reason in idle_keys(config, asked).items():
+        by_reason[reason].append(key)
+    for reason, keys in by_reason.items():
+        warnings.warn(f"{', '.join(keys)} will do nothing: {reason}", stacklevel=3)
+    return config
+
+
+def read_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
+    """The config just as it is written, without opening any file that it names."""
+    (settings, name), changes = _settings(source), plain(overrides or {})
+    if not isinstance(changes, dict):
+        raise InputError(f"overrides must be a mapping like {{'minutes': 1}}, not {overrides!r}")
+    for key, value in changes.items():
+        _override(settings, str(key), value)
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
-        raise InputError(f"{path}: " + "\n  ".join(map(_explain, error.errors()))) from None
+        lines = (f"{_origin(each, name, changes)}: {explain(each)}" for each in error.errors())
+        raise InputError("\n  ".join(dict.fromkeys(lines))) from None
+
+
+def _settings(source: ConfigLike) -> tuple[dict[str, Any], str]:
+    """What the source holds, and what to call it in an error."""
+    if isinstance(source, Mapping):
+        nested: dict[str, Any] = {}
+        for key, value in plain(source).items():
+            _override(nested, str(key), value)
+        return nested, "the config"
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"a config is a name, a path or a mapping, not {source!r}")
+    path = find(source)
+    settings = _parse(read_text(path, _MOST_BYTES), str(path))
+    if not isinstance(settings, dict | None):
+        raise InputError(f"{path} must hold lines like 'minutes: 5', not {reprlib.repr(settings)}")
+    return settings or {}, str(path)
+
+
+def _origin(error: ErrorDetails, name: str, overrides: Mapping[str, Any]) -> str:
+    key = "".join(f"{part}." for part in error["loc"])
+    if not key:  # Several keys are wrong together.
+        return f"{name} with its overrides (--set)" if overrides else name
+    overridden = any(key.startswith(f"{each}.") or f"{each}.".startswith(key) for each in overrides)
+    return "in the overrides (--set)" if overridden else name
 
 
 def save_config(config: Config, path: Path, comment: str) -> None:
@@ -110,25 +161,3 @@ def _override(settings: dict[str, Any], key: str, value: Any) -> None:
         settings[section] = inner
         settings = inner
     settings[last] = value
-
-
-def all_keys() -> list[str]:
-    """Every key, dotted."""
-    keys = []
-    for name, value in Config():
-        keys += [name, *(f"{name}.{inner}" for inner in getattr(value, "__dict__", ()))]
-    return keys
-
-
-def _explain(error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
-    if error["type"] == "extra_forbidden":
-        keys = all_keys()
-        misplaced = [known for known in keys if known.rpartition(".")[2] == error["loc"][-1]]
-        nearest = misplaced or get_close_matches(key, keys, n=1, cutoff=0.5)
-        hint = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
-        return f"unknown key {key!r}. {hint or 'docs/training.md lists the keys.'}"
-    if error["type"] == "value_error":
-        return f"{key}: {error['ctx']['error']}".removeprefix(": ")
-    expected = "should hold indented keys" if error["type"] == "model_type" else error["msg"]
-    return f"{key}: {expected.removeprefix('Input ')} (got {reprlib.repr(error['input'])})"

@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from mancala_agents.network.forward import Network
-
 Snapshot = dict[str, Any]
-"""Nested dictionaries, with arrays or JSON values as leaves."""
+"""Nested dictionaries, lists and tuples, with tensors, arrays, numbers or text as leaves."""
 
 
 class Stopwatch:
@@ -32,23 +30,44 @@ class Stopwatch:
                 self.seconds[self._running[-1]] -= spent
 
 
+class DivergedError(ArithmeticError):
+    """The network's numbers have blown up."""
+
+
 class Learner(Protocol):
+    """A learning algorithm. The run around it validates, saves, resumes and reports.
+
+    `algorithm: python:MODULE.FACTORY` makes one by `FACTORY(setup, **settings)`. `setup` is a
+    `Setup`, and the settings are the keys under `learner:`. You need not inherit from this class.
+    examples/q_learning.py is a whole one.
+    """
+
     @property
     def steps(self) -> int:
-        """The moves learned from so far."""
+        """The moves played so far, by which budgets and validations go. An attribute will do."""
         ...
 
     def advance(self) -> Mapping[str, float]:
-        """Play a little and learn from it. Returns figures to log."""
+        """Play a little and learn from it, in a second or so. Return any figures to log.
+
+        A figure with "loss" in its name must stay finite, or the run stops as diverged.
+        """
         ...
 
-    def network(self) -> Network: ...
+    def network(self) -> Any:
+        """The torch module to validate and save: one that `Setup.new_network` made."""
+        ...
 
     def snapshot(self) -> Snapshot:
-        """Everything that decides what `advance` does next."""
+        """Everything that decides what `advance` does next, such as `state_dict`s.
+
+        The run itself saves the global generators of torch, NumPy and Python.
+        """
         ...
 
-    def restore(self, snapshot: Snapshot) -> None: ...
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go on from a snapshot. Its tensors come back on the CPU."""
+        ...
 
 
 def decayed(learning_rate: float, half_life: int, steps: int) -> float:

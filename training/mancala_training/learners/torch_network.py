@@ -1,20 +1,21 @@
 """The torch twin of `network.forward`, and moving torch state in and out of NumPy."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mancala_agents.network.forward import PIT_FEATURES, Architecture
+from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Architecture
 from mancala_training.learners.interface import Snapshot
 
 _AVERAGED_SHARE = 0.04
 
 
 class Trunk(nn.Module):
-    """Pit counts, `(N, 2 * pits)`, to features, `(N, width)`."""
+    """Counts, `(N, architecture.counts)`, to features, `(N, width)`."""
 
     pit_features: Tensor
 
@@ -34,13 +35,71 @@ class Trunk(nn.Module):
         return state
 
 
+class Model(Trunk):
+    """Boards to `(logits, value)`, as a user's module has it.
+
+    With `bfloat16` the trunk multiplies in that type. Weights and heads stay float32.
+    """
+
+    def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
+        super().__init__(architecture)
+        self.architecture, self.rounds = architecture, bfloat16
+        self.policy = nn.Linear(architecture.width, architecture.pits)
+        self.value = nn.Linear(architecture.width, 1)
+        self._heads = [self.policy, self.value]
+        for head in self._heads:
+            head.weight.data *= 0.1
+
+    def add_action_values(self) -> None:
+        """A third head, which only shapes the trunk. Checkpoints leave it out."""
+        self.action_values = nn.Linear(self.architecture.width, self.architecture.pits)
+        self.action_values.weight.data[:] = self.value.weight
+        self.action_values.bias.data[:] = self.value.bias
+        self._heads.append(self.action_values)
+
+    def forward(self, boards: Tensor) -> Any:
+        return self.split(self.outputs(boards))[:2]
+
+    def outputs(self, boards: Tensor) -> Tensor:
+        """Every head's raw outputs, side by side."""
+        pits, whole = self.architecture.pits, boards.long()
+        counts = [whole[:, :pits], whole[:, pits + 1 : -1]]
+        if self.architecture.reward == "win":
+            lead = whole[:, pits : pits + 1] - whole[:, -1:]
+            counts += [lead.relu(), (-lead).relu()]
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.rounds):
+            features = super().forward(torch.cat(counts, 1))
+        weight = torch.cat([head.weight for head in self._heads])
+        bias = torch.cat([head.bias for head in self._heads])
+        return nn.functional.linear(features.float(), weight, bias)
+
+    def split(self, outputs: Tensor) -> tuple[Tensor, ...]:
+        """The logits, the value and any action values, from `outputs`."""
+        pits, raw = self.architecture.pits, outputs[:, self.architecture.pits :]
+        values = raw.tanh() if self.architecture.reward == "win" else raw * STONES_PER_UNIT
+        by_action = [values[:, 1:]] if values.shape[1] > 1 else []
+        return outputs[:, :pits], values[:, 0], *by_action
+
+    def rounded(self) -> "Model":
+        """A copy for play alone, which need not round its trunk's weights again at each call."""
+        copy = deepcopy(self).bfloat16()
+        for theirs, ours in zip(copy._heads, self._heads, strict=True):
+            theirs.float().load_state_dict(ours.state_dict())
+        return copy
+
+
 def update_average(average: nn.Module, latest: nn.Module, updates: int) -> None:
     """The weights that play are an average over the last few percent of the run.
 
     That removes the noise of the updates, as a final drop in the learning rate would.
     """
+    share = 1 / (1 + _AVERAGED_SHARE * updates)
     for mean, weights in zip(average.parameters(), latest.parameters(), strict=True):
-        mean.lerp_(weights.detach(), 1 / (1 + _AVERAGED_SHARE * updates))
+        mean.lerp_(weights.detach(), share)
+    for held, buffer in zip(average.buffers(), latest.buffers(), strict=True):
+        # Statistics, such as batch normalisation's, must go with the weights. Counters are copied.
+        blends = buffer.is_floating_point() and bool(buffer.isfinite().all())
+        held.copy_(held.lerp(buffer.detach(), share) if blends else buffer.detach())
 
 
 def to_arrays(tensors: Mapping[str, Tensor]) -> Snapshot:

@@ -2,28 +2,23 @@
 
 import csv
 import io
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
-from mancala_agents.network.checkpoint import Arrays, read_arrays, write_arrays
 from mancala_agents.players import specs
+from mancala_agents.printing import command_line
 from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
 from mancala_env.text_files import read_text
-from mancala_training.learners.interface import Snapshot
-from mancala_training.run import migration
 
 CONFIG, METRICS, RESUME, REPORT = "config.yaml", "metrics.csv", "resume.safetensors", "report.html"
-LOCK = ".lock"
-FORMAT, FORMAT_VERSION = "mancala-run", 2
+STARTS, LOCK = "starts.txt", ".lock"
 Row = dict[str, float]
+Callback = Callable[[Row], object]
 
 
 def unused_folder(name: str) -> Path:
@@ -32,9 +27,9 @@ def unused_folder(name: str) -> Path:
 
 def require_unused(folder: Path) -> None:
     if (folder / CONFIG).exists():
+        command = command_line("mancala", "train", "--resume", folder)
         raise InputError(
-            f"{folder} already holds a run. Choose another --out, or continue it with "
-            f"`mancala train --resume {folder}`."
+            f"{folder} already holds a run. Choose another --out, or continue it with `{command}`."
         )
     ours = (LOCK, CONFIG + ".tmp")  # All that a run killed at its very start can have left.
     if folder.exists() and (folder.is_file() or any(f.name not in ours for f in folder.iterdir())):
@@ -50,29 +45,6 @@ def exclusive(folder: Path) -> Iterator[None]:
         raise InputError(f"{folder} is in use by another process") from None
     with lock:
         yield
-
-
-def save_snapshot(folder: Path, snapshot: Snapshot) -> None:
-    """Arrays become tensors, and the tree around them JSON, so that nothing is pickled."""
-    arrays: Arrays = {}
-
-    def set_aside(array: Any) -> dict[str, str]:
-        arrays[name := str(len(arrays))] = np.asarray(array)
-        return {"$array": name}
-
-    tree = json.dumps(snapshot, default=set_aside)
-    metadata = {"format": FORMAT, "version": str(FORMAT_VERSION), "tree": tree}
-    write_arrays(folder / RESUME, arrays, metadata)
-
-
-def load_snapshot(folder: Path) -> Snapshot | None:
-    if not (folder / RESUME).exists():
-        return None
-    arrays, metadata = read_arrays(folder / RESUME, FORMAT, FORMAT_VERSION)
-    snapshot: Snapshot = json.loads(
-        metadata["tree"], object_hook=lambda node: arrays.get(node.get("$array", ""), node)
-    )
-    return migration.from_version_1(snapshot) if metadata["version"] == "1" else snapshot
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

@@ -1,82 +1,114 @@
-"""The training loop that both algorithms share: budgets, evaluation, saving and resuming."""
+"""The training loop that all learners share: budgets, validation, saving and resuming."""
 
-import signal
+import math
 import sys
-import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
-import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from mancala_agents.network import checkpoint
-from mancala_agents.network.forward import Network
+from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.progress import progress_bar
-from mancala_agents.shards import single_threaded_blas
-from mancala_env.compiled import threads
-from mancala_training.config.algorithms import LEARNERS
+from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config
-from mancala_training.learners.interface import Learner, Snapshot, Stopwatch
+from mancala_training.learners.catalogue import new_learner
+from mancala_training.learners.interface import DivergedError, Snapshot, Stopwatch
+from mancala_training.learners.networks import Networks
+from mancala_training.run import divergence, snapshots, validation
 from mancala_training.run import folder as run_folder
-from mancala_training.run import validation
-from mancala_training.run.folder import Row
+from mancala_training.run.folder import Callback, Row
+from mancala_training.run.process import Generators, interruption
 
 _SECONDS_BETWEEN_SAVES = 30
-_one_run_at_a_time = threading.Lock()  # torch and SB3 draw on the process's global generators.
 
 
-def run(config: Config, inputs: Inputs, folder: Path, *, quiet: bool = False) -> None:
-    """Train until a budget is spent, going on from what the folder holds.
-
-    Ctrl-C and SIGTERM save first, then raise `KeyboardInterrupt`.
-    """
-    with _one_run_at_a_time, _process_set_up(config), _interruption() as interrupted:
-        _Run(config, inputs, folder, quiet).train(interrupted)
-    if interrupted.is_set():
-        raise KeyboardInterrupt
-
-
-class _Run:
-    def __init__(self, config: Config, inputs: Inputs, folder: Path, quiet: bool) -> None:
-        self._config, self._folder, self._quiet = config, folder, quiet
-        self._stopwatch = Stopwatch()
-        self._learner = _new_learner(config, inputs, self._stopwatch)
+class Loop:
+    def __init__(
+        self,
+        config: Config,
+        inputs: Inputs,
+        folder: Path,
+        generators: Generators,
+        snapshot: Snapshot | None,
+    ) -> None:
+        self._config, self._folder, self._generators = config, folder, generators
+        self._stopwatch, self._networks = Stopwatch(), Networks(config, inputs)
+        self._learner = new_learner(config, inputs, pick_device(config), self._stopwatch)
         self._validation = validation.Validation(config, inputs)
         self._rows: list[Row] = []
-        self._best = self._learner.network()
-        self._seconds = 0.0
-        if snapshot := run_folder.load_snapshot(folder):
+        self._best = self._networks.frozen(self._learner.network())
+        self._best_row: Row = {}
+        self._seconds, self._saved_steps = 0.0, 0
+        self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+        if snapshot:
             self._restore(snapshot)
 
-    def train(self, interrupted: threading.Event) -> None:
-        learner, every = self._learner, self._config.evaluation.every
-        started = (saved := time.monotonic()) - self._seconds
+    def train(self, callback: Callback | None, *, quiet: bool) -> None:
+        """Train until a budget is spent, a signal comes, or the callback returns False."""
         # Events from after the last save belong to steps that are about to be taken again.
-        board = SummaryWriter(str(self._folder), purge_step=learner.steps + bool(self._rows))
-        losses: Mapping[str, float] = {}
-        with board, progress_bar(f"Training {self._folder}", 1) as show:
-            if not self._rows:
-                self._evaluate(losses, board)
-            while self._spent() < 1 and not interrupted.is_set():
+        board = SummaryWriter(str(self._folder), purge_step=self._learner.steps + bool(self._rows))
+
+        def validate(figures: Mapping[str, float]) -> bool:
+            row = self._validate(figures)
+            for name, value in row.items():
+                if name not in ("steps", "minutes") and not name.startswith(("low_", "high_")):
+                    board.add_scalar(name, value, row["steps"])
+            if not (quiet or sys.stderr.isatty()):
+                where = f"{row['minutes']:5.1f} min {row['steps']:>13,} steps"
+                print(f"{where}: {validation.summary(row)}", file=sys.stderr)
+            with self._generators.lent_back():
+                answer = callback(dict(row)) if callback else None
+            return answer is not False and answer is not np.False_
+
+        try:
+            with board:
+                self._run(validate)
+        except DivergedError as error:
+            raise InputError(
+                f"training diverged by step {self._learner.steps:,}: {error}. {self._folder} keeps "
+                f"the last good state, from step {self._saved_steps:,}. Try a lower learning rate."
+            ) from None
+
+    def _run(self, validate: Callable[[Mapping[str, float]], bool]) -> None:
+        learner, every = self._learner, self._config.evaluation.every
+        started = time.monotonic() - self._seconds
+        figures: Mapping[str, float] = {}
+        with interruption() as interrupted, progress_bar(f"Training {self._folder}", 1) as show:
+            wanted = bool(self._rows) or validate(figures)
+            while wanted and self._spent() < 1 and not interrupted.is_set():
                 before = learner.steps
-                losses = learner.advance()
+                figures = self._advance()
                 self._seconds = time.monotonic() - started
                 if learner.steps // every > before // every:
-                    self._evaluate(losses, board)
-                if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
-                    self._save()
-                    saved = time.monotonic()
-                show(
-                    self._spent(), f"{learner.steps:,} steps, {validation.summary(self._rows[-1])}"
-                )
+                    wanted = validate(figures)
+                if time.monotonic() > self._next_save:
+                    self._save(self._network())
+                note = f"{learner.steps:,} steps, {validation.summary(self._rows[-1])}"
+                show(self._spent(), note)
             if self._rows[-1]["steps"] < learner.steps and not interrupted.is_set():
-                self._evaluate(losses, board)
-            self._save()
+                validate(figures)
+            else:
+                self._save(self._network())
+
+    def _advance(self) -> Mapping[str, float]:
+        try:
+            figures = self._learner.advance()
+        except Exception:
+            self._network()  # An illegal move, say, may be only the first sign of divergence.
+            raise
+        divergence.check_losses(figures)
+        return {name: value for name, value in figures.items() if math.isfinite(value)}
+
+    def _network(self) -> SavedNetwork:
+        with np.errstate(all="ignore"):
+            network = self._networks.frozen(self._learner.network())
+        divergence.check_network(network, self._config.rules)
+        return network
 
     def _spent(self) -> float:
         steps, minutes = self._config.steps, self._config.minutes
@@ -85,88 +117,79 @@ class _Run:
             self._seconds / 60 / minutes if minutes else 0,
         )
 
-    def _evaluate(self, losses: Mapping[str, float], board: SummaryWriter) -> None:
-        network, steps = self._learner.network(), self._learner.steps
-        with self._stopwatch("evaluation"):
-            figures = {**self._validation.measure(network), **losses}
-        figures |= {f"seconds_{name}": spent for name, spent in self._stopwatch.seconds.items()}
-        row = {"steps": steps, "minutes": self._seconds / 60, **figures}
+    def _validate(self, figures: Mapping[str, float]) -> Row:
+        with self._stopwatch("evaluation"), self._generators.undisturbed():
+            network = self._network()
+            measured = self._validation.measure(network)
+        row = {"steps": self._learner.steps, "minutes": self._seconds / 60, **measured}
+        for name, value in figures.items():  # A learner's own figure must not pass for one of ours.
+            row[f"learner_{name}" if name in row or validation.is_ours(name) else name] = value
+        row |= {f"seconds_{name}": spent for name, spent in self._stopwatch.seconds.items()}
         self._rows.append(row)
-        if self._best_row() is row:
-            self._best = network
-        for name, value in figures.items():
-            board.add_scalar(name, value, steps)
-        if not (self._quiet or sys.stderr.isatty()):
-            progress = f"{row['minutes']:5.1f} min {steps:>13,} steps: {validation.summary(row)}"
-            print(progress, file=sys.stderr)
-        self._save()
+        if not self._best_row or validation.merit(row) >= validation.merit(self._best_row):
+            self._best, self._best_row = network, row
+        self._save(network)
+        return row
 
-    def _best_row(self) -> Row:
-        return max(reversed(self._rows), key=validation.merit)
-
-    def _save(self) -> None:
+    def _save(self, network: SavedNetwork) -> None:
         """The snapshot goes first, and everything else can be written again from it."""
-        learner, config = self._learner, self._config
+        config, steps = self._config, self._learner.steps
         with self._stopwatch("saving"):
             snapshot = {
-                "learner": learner.snapshot(),
+                "config": config.resolved(),
+                "steps": steps,
+                "learner": self._learner.snapshot(),
+                "generators": self._generators.state(),
                 "best": self._best.weights,
+                "best_row": self._best_row,
                 "rows": self._rows,
                 "seconds": self._seconds,
                 "stopwatch": self._stopwatch.seconds,
             }
-            run_folder.save_snapshot(self._folder, snapshot)
-            for name, network, steps in (
-                (checkpoint.LAST, learner.network(), learner.steps),
-                (checkpoint.BEST, self._best, int(self._best_row()["steps"])),
+            snapshots.save(self._folder / run_folder.RESUME, snapshot)
+            for name, held, at in (
+                (checkpoint.LAST, network, steps),
+                (checkpoint.BEST, self._best, int(self._best_row["steps"])),
             ):
-                saved = checkpoint.Checkpoint(network, config.rules, config.resolved(), steps)
+                saved = checkpoint.Checkpoint(held, config.rules, config.resolved(), at)
                 saved.save(self._folder / name)
-            run_folder.write_csv(self._folder / run_folder.METRICS, self._rows)
+            self._write_metrics()
+        self._saved_steps, self._next_save = steps, time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def _write_metrics(self) -> None:
+        path = self._folder / run_folder.METRICS
+        try:
+            run_folder.write_csv(path, self._rows)
+        except PermissionError:  # On Windows, while a spreadsheet has it open.
+            warnings.warn(
+                f"cannot update {path}; is it open in another program? Training goes on, and the "
+                "next save or --resume writes all its rows.",
+                stacklevel=1,
+            )
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._learner.restore(snapshot["learner"])
-        self._best = Network(self._best.architecture, snapshot["best"])
+        try:
+            self._best = self._networks.of_weights(snapshot["best"])
+            self._learner.restore(snapshot["learner"])
+        except (KeyError, ValueError, RuntimeError) as error:
+            if "config" in snapshot:  # Then it is known to be this run's.
+                raise
+            raise InputError(
+                f"{self._folder / run_folder.RESUME} is from another run: it does not fit "
+                f"{run_folder.CONFIG} ({str(error).splitlines()[0]})"
+            ) from None
         self._rows, self._seconds = snapshot["rows"], snapshot["seconds"]
         self._stopwatch.seconds.update(snapshot["stopwatch"])
-
-
-def _new_learner(config: Config, inputs: Inputs, stopwatch: Stopwatch) -> Learner:
-    make = resolve_name(LEARNERS[config.algorithm])
-    learner: Learner = make(config, inputs, pick_device(config), stopwatch)
-    return learner
-
-
-@contextmanager
-def _process_set_up(config: Config) -> Iterator[None]:
-    """Seed the global generators and set the threads, and put both back afterwards."""
-    count, torch_threads = config.threads or threads.count(), torch.get_num_threads()
-    numpy_state = np.random.get_state()  # noqa: NPY002
-    try:
-        torch.set_num_threads(count)
-        with threads.limited(count), single_threaded_blas(), torch.random.fork_rng(devices=[]):
-            torch.manual_seed(config.seed)
-            yield
-    finally:
-        torch.set_num_threads(torch_threads)
-        np.random.set_state(numpy_state)  # noqa: NPY002
-
-
-@contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    """Turn a first Ctrl-C or SIGTERM into a request to stop. Another Ctrl-C is not held back."""
-    interrupted = threading.Event()
-
-    def note(number: int, _frame: object) -> None:
-        if interrupted.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        interrupted.set()
-
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield interrupted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        self._saved_steps = snapshot["steps"]
+        # The positions or the opponents may have changed, and only like compares with like.
+        before, now = snapshot["best_row"], self._validation.measure(self._best)
+        self._best_row = {"steps": before["steps"], **now}
+        if not math.isclose(validation.merit(before), validation.merit(now), abs_tol=1e-9):
+            warnings.warn(
+                f"validation has changed since the run was saved: its best checkpoint had "
+                f"{validation.summary(before)}, and now has {validation.summary(now)}. New "
+                f"checkpoints are compared with that. Rows up to step {snapshot['steps']:,} keep "
+                "their old figures.",
+                stacklevel=1,
+            )
+        self._generators.restore(snapshot["generators"])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_training.learners.interface import Snapshot
+from mancala_training.run.validation import merit
 
 # Version 1 stored each game as the bytes of this record.
 _GAME_1 = np.dtype(
@@ -19,13 +20,34 @@ _GAME_1 = np.dtype(
 )
 
 
-def from_version_1(snapshot: Snapshot) -> Snapshot:
+def to_newest(snapshot: Snapshot, version: int) -> Snapshot:
+    for step in (_from_version_1, _from_version_2)[version - 1 :]:
+        step(snapshot)
+    return snapshot
+
+
+def _from_version_1(snapshot: Snapshot) -> None:
     learner = snapshot["learner"]
     if "env" in learner:  # PPO.
         learner["env"]["games"] = _named_fields(learner["env"]["games"])
     else:
         learner["games"] = {key: _named_fields(raw) for key, raw in learner["games"].items()}
-    return snapshot
+
+
+def _from_version_2(snapshot: Snapshot) -> None:
+    """The generators move from PPO to the run, and the replay buffer gets its empty stores."""
+    learner, rows = snapshot["learner"], snapshot["rows"]
+    snapshot["best_row"] = max(reversed(rows), key=merit)
+    snapshot["generators"] = {}
+    learner["head_start"] = 0
+    if "env" in learner:  # PPO.
+        snapshot["generators"] = {name: learner.pop(f"{name}_rng") for name in ("torch", "numpy")}
+        snapshot["steps"] = learner["steps"]
+    else:
+        replay = learner["replay"]
+        pits = replay["counts"].shape[1] // 2
+        replay["boards"] = np.insert(replay.pop("counts"), [pits, 2 * pits], 0, axis=1)
+        snapshot["steps"] = replay["added"]
 
 
 def _named_fields(raw: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:

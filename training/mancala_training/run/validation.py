@@ -3,7 +3,7 @@
 from mancala_agents.evaluation.grading import grade
 from mancala_agents.evaluation.match import Entrant, play_match
 from mancala_agents.evaluation.openings import openings
-from mancala_agents.network.forward import Network
+from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.reports.tables import SCORE
 from mancala_training.config.inputs import Inputs
@@ -12,6 +12,7 @@ from mancala_training.run.folder import Row
 
 # Twice the length of the openings that `evaluate` reports on, so that no game serves both.
 _OPENING_MOVES = 6
+_GRADES = "outcome_kept", "optimal", "regret"
 
 
 class Validation:
@@ -20,20 +21,29 @@ class Validation:
         pairs = config.evaluation.games // 2
         self._openings = openings(config.rules, pairs, config.seed, _OPENING_MOVES)
 
-    def measure(self, network: Network) -> Row:
+    def measure(self, network: SavedNetwork) -> Row:
         learner, seed = (
             Entrant("learner", NetworkAgent(network, self._config.rules)),
             self._config.seed,
         )
-        row = {}
+        found = {}
         if self._inputs.validation:
             graded = grade(learner, self._inputs.validation, seed).overall
-            for figure in ("outcome_kept", "optimal", "regret"):
-                row[figure] = getattr(graded, figure).value
+            for figure in _GRADES:
+                found[figure] = getattr(graded, figure)
         for opponent in self._inputs.benchmarks:
             match = play_match(learner, opponent, self._openings, seed)
-            row[SCORE + opponent.name] = float(match.pair_scores.mean())
+            found[SCORE + opponent.name] = match.result().score
+        row = {name: float(estimate.value) for name, estimate in found.items()}
+        for name, estimate in found.items():
+            if estimate.low is not None and estimate.high is not None:  # One sample has none.
+                row |= {f"low_{name}": float(estimate.low), f"high_{name}": float(estimate.high)}
         return row
+
+
+def is_ours(name: str) -> bool:
+    """Whether a column of this name would be read as a result of validation."""
+    return name in _GRADES or name.startswith((SCORE, "low_", "high_"))
 
 
 def merit(row: Row) -> float:

@@ -1,71 +1,53 @@
 """The AlphaZero loop: play a round, then take gradient steps on the replay buffer."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, smooth_l1_loss
+from torch.nn.functional import smooth_l1_loss
 
-from mancala_agents.network.forward import STONES_PER_UNIT, Architecture, Network
+from mancala_agents.boards import boards_of
+from mancala_agents.network.user_network import load_weights, weights_of
+from mancala_agents.players import guided
 from mancala_env.arrays import Floats, Integers
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
-from mancala_training.learners import torch_network
+from mancala_training.learners import parallel, torch_network
 from mancala_training.learners.alphazero.replay import Replay
-from mancala_training.learners.alphazero.self_play import SelfPlay, pit_counts
+from mancala_training.learners.alphazero.self_play import SelfPlay
 from mancala_training.learners.alphazero.soap import Soap
-from mancala_training.learners.interface import Snapshot, Stopwatch, decayed
+from mancala_training.learners.interface import DivergedError, Snapshot, Stopwatch, decayed
+from mancala_training.learners.networks import Networks, run_module, use_bfloat16
+from mancala_training.learners.torch_network import Model
 
 _WARM_UP = 20  # Updates.
 _HUBER_STONES = 2.0
 _REGRET_WEIGHT = 1.5
 _REGRET_CAP = 8.0  # Stones. Keeps the rare disaster from drowning out close choices.
-_PARTS = "weight", "bias"
 
 
-class _Model(torch_network.Trunk):
-    """The head for action values only shapes the trunk; checkpoints leave it out."""
-
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__(architecture)
-        self.policy = nn.Linear(architecture.width, architecture.pits)
-        self.value = nn.Linear(architecture.width, 1)
-        self.action_values = nn.Linear(architecture.width, architecture.pits)
-        for head in (self.policy, self.value, self.action_values):
-            head.weight.data *= 0.1
-
-    def heads(self, counts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        heads = self.policy, self.value, self.action_values
-        weight, bias = (torch.cat([getattr(head, part) for head in heads]) for part in _PARTS)
-        out, pits = nn.functional.linear(self(counts), weight, bias), self.policy.out_features
-        return out[:, :pits], out[:, pits] * STONES_PER_UNIT, out[:, pits + 1 :] * STONES_PER_UNIT
-
-
-def _policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor) -> Tensor:
+def policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor) -> Tensor:
     """Cross-entropy treats every wrong move alike, so add what each would cost."""
     logits, by_action = logits.masked_fill(~legal, -1e4), by_action.masked_fill(~legal, -1e4)
     regret = (by_action.amax(1, keepdim=True) - by_action).clamp(max=_REGRET_CAP)
-    expected_regret = (logits.softmax(1) * regret).sum(1).mean()
-    return cross_entropy(logits, target) + _REGRET_WEIGHT * expected_regret
+    log_policy = logits.log_softmax(1)
+    return (_REGRET_WEIGHT * log_policy.exp() * regret - target * log_policy).sum() / len(logits)
 
 
 class AlphaZero:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._config, self._architecture = config.alphazero, inputs.architecture
+        self._config, self._head_start = config.alphazero, inputs.head_start
         self._rules, self._device, self._stopwatch = config.rules, device, stopwatch
+        self._stones = guided.STONES_IN_A_WIN if config.reward == "win" else 1
         self._rng = np.random.default_rng(config.seed)
-        self._model = _Model(self._architecture)
-        if inputs.start:
-            self._model.load_state_dict(
-                torch_network.to_tensors(inputs.start.weights), strict=False
-            )
-            self._model.action_values.weight.data[:] = self._model.value.weight
-            self._model.action_values.bias.data[:] = self._model.value.bias
-        self._average = deepcopy(self._model.to(device)).requires_grad_(False)
-        self._optimiser = Soap(self._model.parameters(), self._config.learning_rate)
-        self._self_play = SelfPlay(config.rules, self._config, self._rng)
+        self._networks = networks = Networks(config, inputs)
+        self._model = networks.new_module(action_values=True, bfloat16=use_bfloat16(config, device))
+        self._average = networks.average_of(self._model).to(device)
+        self._optimiser = Soap(self._model.to(device).parameters(), self._config.learning_rate)
+        # A GPU wants one call for all the games, and a user's network may not be safe on threads.
+        sharded = device == "cpu" and isinstance(self._model, Model)
+        self._self_play = SelfPlay(config, inputs.starts, self._rng, stopwatch, sharded=sharded)
         self._replay = Replay(self._config.buffer_size, config.rules.pits)
         self._updates = 0
 
@@ -74,61 +56,91 @@ class AlphaZero:
         return self._replay.added
 
     def advance(self) -> Mapping[str, float]:
-        on_gpu = self._device != "cpu"
-        evaluate = self._evaluate_on_device if on_gpu else self.network()
-        self._replay.add(self._self_play.play(evaluate, self._stopwatch, on_gpu=on_gpu))
-        due = int(self.steps * self._config.reuse / self._config.batch_size) - self._updates
+        self._replay.add(self._self_play.play(self._evaluator()))
+        due = self._updates_for(self.steps) - self._updates
         with self._stopwatch("learning"):
             losses = [self._update() for _ in range(max(due, 1))]
-            policy_loss, value_loss = torch.stack(losses).mean(0).tolist()
-        return {"policy_loss": policy_loss, "value_loss": value_loss}
+            policy, value = torch.stack(losses).mean(0).tolist()
+        return {"policy_loss": policy, "value_loss": value}
+
+    def _updates_for(self, steps: int) -> int:
+        return int(steps * self._config.reuse / self._config.batch_size)
 
     def _update(self) -> Tensor:
         config = self._config
         batch = self._replay.sample(config.batch_size, self._rng)
-        counts, policy, value, by_action = (
-            torch.from_numpy(each).to(self._device) for each in batch
+        boards, policy, value, by_action, legal = (
+            torch.from_numpy(each).to(self._device)
+            for each in (*batch, self._rules.action_masks(batch.boards))
         )
-        with_stores = np.insert(batch.counts, [self._rules.pits, 2 * self._rules.pits], 0, axis=1)
-        legal = torch.from_numpy(self._rules.action_masks(with_stores)).to(self._device)
-        logits, guess, guess_by_action = self._model.heads(counts)
-        policy_loss = _policy_loss(logits, legal, policy, by_action)
-        value_loss = smooth_l1_loss(guess, value, beta=_HUBER_STONES)
-        errors = smooth_l1_loss(guess_by_action, by_action, beta=_HUBER_STONES, reduction="none")
+        logits, guess, *guess_by_action = run_module(self._model, boards)
+        losses = [
+            policy_loss(logits, legal, policy, by_action),
+            smooth_l1_loss(guess * self._stones, value, beta=_HUBER_STONES),
+        ]
+        for each in guess_by_action:  # Only the built-in network has this head.
+            errors = smooth_l1_loss(
+                each * self._stones, by_action, beta=_HUBER_STONES, reduction="none"
+            )
+            losses.append((errors * legal).sum() / legal.sum())
         self._optimiser.zero_grad()
-        torch.autograd.backward(policy_loss + value_loss + (errors * legal).sum() / legal.sum())
+        torch.autograd.backward(torch.stack(losses).sum())
 
         self._updates += 1
-        rate = decayed(config.learning_rate, config.learning_rate_half_life, self.steps)
+        age = self._head_start + self.steps
+        rate = decayed(config.learning_rate, config.learning_rate_half_life, age)
         self._optimiser.param_groups[0]["lr"] = rate * min(1, self._updates / _WARM_UP)
         self._optimiser.step()
-        torch_network.update_average(self._average, self._model, self._updates)
-        return torch.stack([policy_loss, value_loss]).detach()
+        updates = self._updates_for(self._head_start) + self._updates
+        torch_network.update_average(self._average, self._model, updates)
+        return torch.stack(losses[:2]).detach()
 
-    def _evaluate_on_device(self, positions: Integers) -> Floats:
-        counts = torch.from_numpy(pit_counts(positions, self._architecture.pits)).to(self._device)
-        logits, value, _ = self._average.heads(counts)
-        return torch.column_stack([logits, value]).cpu().numpy()
+    def _evaluator(self) -> guided.Evaluate:
+        module, built_in = self._average, isinstance(self._average, Model)
+        if isinstance(module, Model) and module.rounds:
+            module = module.rounded()
+        elif built_in and self._device == "cpu":  # In float32, NumPy is the faster.
+            network = self._networks.frozen(module)
+            assert callable(network)
+            return lambda positions: _sane(network(positions))
 
-    def network(self) -> Network:
-        return Network(self._architecture, torch_network.to_arrays(self._average.state_dict()))
+        def evaluate(positions: Integers) -> Floats:
+            if built_in:
+                parallel.keep_to_one_thread()
+            boards = torch.from_numpy(boards_of(positions, self._rules.pits)).to(self._device)
+            with torch.no_grad():
+                logits, value = module(boards.float())
+            return _sane(torch.column_stack([logits, value]).float().cpu().numpy())
+
+        return evaluate
+
+    def network(self) -> nn.Module:
+        return self._average
 
     def snapshot(self) -> Snapshot:
         return {
-            "model": torch_network.to_arrays(self._model.state_dict()),
-            "average": torch_network.to_arrays(self._average.state_dict()),
+            "model": weights_of(self._model),
+            "average": weights_of(self._average),
             "optimiser": torch_network.optimiser_snapshot(self._optimiser),
             "games": self._self_play.snapshot(),
             "replay": self._replay.snapshot(),
             "rng": self._rng.bit_generator.state,
             "updates": self._updates,
+            "head_start": self._head_start,
         }
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._model.load_state_dict(torch_network.to_tensors(snapshot["model"]))
-        self._average.load_state_dict(torch_network.to_tensors(snapshot["average"]))
+        load_weights(self._model, snapshot["model"])
+        load_weights(self._average, snapshot["average"])
         torch_network.restore_optimiser(self._optimiser, snapshot["optimiser"])
         self._self_play.restore(snapshot["games"])
         self._replay.restore(snapshot["replay"])
         self._rng.bit_generator.state = snapshot["rng"]
-        self._updates = snapshot["updates"]
+        self._updates, self._head_start = snapshot["updates"], snapshot["head_start"]
+
+
+def _sane(outputs: Floats) -> Floats:
+    """The search would answer NaN with an illegal move, and takes minus infinity for one."""
+    if not outputs.max() < np.inf:
+        raise DivergedError("the network's outputs are not finite")
+    return np.maximum(outputs, -1e4, out=outputs)

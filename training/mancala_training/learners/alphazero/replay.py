@@ -11,7 +11,7 @@ class Replay:
         self.added = 0
         self._size = size
         self._ring = Examples(
-            np.zeros((size, 2 * pits), np.uint8),
+            np.zeros((size, 2 * pits + 2), np.uint8),
             np.zeros((size, pits), np.float32),
             np.zeros(size, np.float32),
             np.zeros((size, pits), np.float32),

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.boards import boards_of
 from mancala_agents.players import guided
-from mancala_env import BatchEnv, Rules
-from mancala_env.arrays import Floats
-from mancala_training.config.schema import AlphaZeroConfig
+from mancala_env import BatchEnv, State
+from mancala_env.arrays import Floats, Integers
+from mancala_env.compiled import threads
+from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Snapshot, Stopwatch
 
 MOVES_A_ROUND = 16
@@ -19,73 +21,93 @@ _LOGITS_PER_STONE = 1.5
 
 
 class Examples(NamedTuple):
-    counts: NDArray[np.uint8]  # (N, 2 * pits): own pits, then theirs
+    """Values are in stones: the margin still to be won, or the result as the search counts it."""
+
+    boards: NDArray[np.uint8]  # (N, 2 * pits + 2)
     policy: Floats  # (N, pits)
-    value: Floats  # (N,): the margin still to be won
-    action_values: Floats  # (N, pits): the same, by action
+    value: Floats  # (N,)
+    action_values: Floats  # (N, pits)
 
 
-class _Move(NamedTuple):
-    counts: NDArray[np.uint8]
+class Move(NamedTuple):
+    """One move in each game."""
+
+    boards: NDArray[np.uint8]
     searched: guided.Searched
-    action: NDArray[np.int64]
+    action: Integers
     gain: Floats
-    sign: NDArray[np.int64]  # 1 if the mover goes again, -1 if not, 0 if the game ended.
+    sign: Integers  # 1 if the mover goes again, -1 if not, 0 if the game ended.
+
+
+def targets(moves: list[Move], *, for_the_win: bool) -> Examples:
+    """What to learn from a round of moves. The last move's examples come first."""
+    rows = np.arange(len(moves[0].action))
+    examples: list[Examples] = []
+    for boards, (_, logits, values), action, gain, sign in reversed(moves):
+        if examples:
+            # Only the played move learns from what followed, so exploring biases nothing.
+            followed = (0 if for_the_win else gain) + sign * examples[-1].value
+            values[rows, action] += _RETURN_SHARE * abs(sign) * (followed - values[rows, action])
+        in_play = boards.reshape(len(rows), 2, -1)[:, :, :-1].sum(axis=(1, 2), dtype=np.float32)
+        most = guided.STONES_IN_A_WIN if for_the_win else in_play
+        value = (_softmax(logits + 2 * values) * values).sum(axis=1).clip(-most, most)
+        policy = _softmax(_PRIOR_KEPT * logits + _LOGITS_PER_STONE * values)
+        examples.append(Examples(boards, policy, value, values))
+    return Examples(*(np.concatenate(column) for column in zip(*examples, strict=True)))
 
 
 class SelfPlay:
-    def __init__(self, rules: Rules, config: AlphaZeroConfig, rng: np.random.Generator) -> None:
-        self._rules, self._config, self._rng = rules, config, rng
-        stones = [rules.stones, *config.other_stones]
-        games = -(-config.games // len(stones))
-        self._envs = [
-            BatchEnv(games, rules=replace(rules, stones=count), reward="margin") for count in stones
-        ]
+    def __init__(
+        self,
+        config: Config,
+        starts: tuple[State, ...] | None,
+        rng: np.random.Generator,
+        stopwatch: Stopwatch,
+        *,
+        sharded: bool,
+    ) -> None:
+        self._rules, self._config, self._rng = config.rules, config.alphazero, rng
+        self._for_the_win, self._stopwatch = config.reward == "win", stopwatch
+        self._sharded = sharded
+        others = [replace(self._rules, stones=count) for count in self._config.other_stones]
+        games = -(-self._config.games // (1 + len(others)))
+        self._envs = [BatchEnv(games, rules=self._rules, reward="margin", starts=starts)]
+        self._envs += [BatchEnv(games, rules=rules, reward="margin") for rules in others]
         for env in self._envs:
-            env.reset(seed=0)  # Nothing is left to chance in these environments.
-        self._games = [env._games.records for env in self._envs]
+            env.reset(seed=config.seed)
 
-    def play(self, evaluate: guided.Evaluate, stopwatch: Stopwatch, *, on_gpu: bool) -> Examples:
-        moves = [self._move(evaluate, stopwatch, on_gpu) for _ in range(MOVES_A_ROUND)]
-        rows = np.arange(len(moves[0].action))
-        examples: list[Examples] = []
-        for counts, (_, logits, values), action, gain, sign in reversed(moves):
-            if examples:
-                # Only the played move learns from what followed, so exploring biases nothing.
-                surprise = gain + sign * examples[-1].value - values[rows, action]
-                values[rows, action] += _RETURN_SHARE * abs(sign) * surprise
-            in_play = counts.sum(axis=1, dtype=np.float32)
-            value = (_softmax(logits + 2 * values) * values).sum(axis=1).clip(-in_play, in_play)
-            policy = _softmax(_PRIOR_KEPT * logits + _LOGITS_PER_STONE * values)
-            examples.append(Examples(counts, policy, value, values))
-        return Examples(*(np.concatenate(column) for column in zip(*examples, strict=True)))
+    def play(self, evaluate: guided.Evaluate) -> Examples:
+        moves = [self._move(evaluate) for _ in range(MOVES_A_ROUND)]
+        return targets(moves, for_the_win=self._for_the_win)
 
-    def _move(self, evaluate: guided.Evaluate, stopwatch: Stopwatch, on_gpu: bool) -> _Move:
-        rng, games = self._rng, np.concatenate(self._games)
-        positions = np.stack([games["own"], games["other"]], axis=1)
+    def _move(self, evaluate: guided.Evaluate) -> Move:
+        rng, games = self._rng, np.concatenate([env._games.records for env in self._envs])
+        mine, theirs = games["own_store"], games["other_store"]
+        positions = np.stack([games["own"], games["other"], mine - theirs, mine + theirs], axis=1)
         noise = rng.gumbel(size=(len(games), self._rules.pits)).astype(np.float32)
-        with stopwatch("search"):
+        with self._stopwatch("search"):
             searched = guided.search(
                 self._rules,
                 evaluate,
                 positions,
                 self._config.simulations,
                 noise,
-                whole_batch=on_gpu,
+                for_the_win=self._for_the_win,
+                shard=max(-(-len(games) // threads.count()), 128) if self._sharded else None,
             )
-        any_legal = np.where(np.isfinite(searched.logits), rng.random(noise.shape), -1).argmax(
-            axis=1
-        )
+        any_legal = np.where(np.isfinite(searched.logits), rng.random(noise.shape), -1).argmax(1)
         explores = rng.random(len(games)) < self._config.random_moves
         action = np.where(explores, any_legal, searched.action)
-        with stopwatch("games"):
+        with self._stopwatch("games"):
             parts = zip(self._envs, np.split(action, len(self._envs)), strict=True)
             steps = [env.step(part) for env, part in parts]
-        gain = np.concatenate([step.rewards[:, 0] for step in steps]) * (1 - 2 * games["player"])
+        # A game's first reward also pays the lead that it started with, which no move has won.
+        unpaid = np.where(games["moves"] == 0, mine - theirs, 0)
+        reward = np.concatenate([step.rewards[:, 0] for step in steps]) * (1 - 2 * games["player"])
         again = np.concatenate([step.player for step in steps]) == games["player"]
         ended = np.concatenate([step.terminated | step.truncated for step in steps])
-        counts = pit_counts(positions, self._rules.pits)
-        return _Move(counts, searched, action, gain, (2 * again - 1) * ~ended)
+        boards = boards_of(positions, self._rules.pits)
+        return Move(boards, searched, action, reward - unpaid, (2 * again - 1) * ~ended)
 
     def snapshot(self) -> Snapshot:
         return {str(index): env._games.snapshot() for index, env in enumerate(self._envs)}
@@ -93,11 +115,6 @@ class SelfPlay:
     def restore(self, snapshot: Snapshot) -> None:
         for index, env in enumerate(self._envs):
             env._games.restore(snapshot[str(index)])
-
-
-def pit_counts(positions: NDArray[np.int64], pits: int) -> NDArray[np.uint8]:
-    octets = np.ascontiguousarray(positions[:, :2]).view(np.uint8).reshape(-1, 2, 8)
-    return octets[:, :, :pits].reshape(-1, 2 * pits).copy()
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -1,17 +1,21 @@
 """The SOAP optimiser (Vyas et al., 2024): Adam in the eigenbasis of each matrix's gradients."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from mancala_training.learners import parallel
+
+_WIDEST = 4096
 _MOMENTUM, _SQUARES = 0.95, 0.99
 _OBSERVE_EVERY, _ROTATE_EVERY = 4, 40  # Updates. Early on, both happen at each one.
 
 
 class Soap(torch.optim.Optimizer):
-    """Vectors, such as biases, get plain Adam."""
+    """A convolution counts as a matrix. Vectors, such as biases, and huge tables get Adam."""
 
     def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
         super().__init__(parameters, {"lr": learning_rate})
@@ -19,17 +23,22 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for parameter in group["params"]:
-                self._update(parameter, group["lr"])
+            learning = [each for each in group["params"] if each.grad is not None]
+            for parameter in learning:
+                self.state.setdefault(parameter, {})  # Now, so that their order is fixed.
+            update = partial(self._update, learning_rate=group["lr"])
+            # Matrices and vectors alternate in a module, so each thread gets a fair share.
+            parallel.each(update, learning)
 
     def _update(self, parameter: Tensor, learning_rate: float) -> None:
         gradient, state = parameter.grad, self.state[parameter]
         assert gradient is not None
+        gradient = gradient.to_dense().flatten(1) if gradient.ndim > 1 else gradient
         if not state:
             state["step"] = torch.zeros(())
             state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
         state["step"] += 1
-        step, is_matrix = int(state["step"]), gradient.ndim == 2
+        step, is_matrix = int(state["step"]), gradient.ndim == 2 and max(gradient.shape) <= _WIDEST
         if is_matrix:
             _follow_bases(state, gradient, step)
             gradient = state["basis0"].T @ gradient @ state["basis1"]
@@ -39,7 +48,9 @@ class Soap(torch.optim.Optimizer):
         direction.clamp_(-1, 1)  # A direction that has hardly been seen must not get a huge step.
         if is_matrix:
             direction = state["basis0"] @ direction @ state["basis1"].T
-        parameter.sub_(direction, alpha=learning_rate / (1 - _MOMENTUM**step))
+        parameter.sub_(
+            direction.reshape(parameter.shape), alpha=learning_rate / (1 - _MOMENTUM**step)
+        )
 
 
 def _follow_bases(state: dict[str, Tensor], gradient: Tensor, step: int) -> None:

@@ -40,7 +40,7 @@ class Lookahead:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         self._config, self._device, self._stopwatch = config.lookahead, device, stopwatch
         self._model = model = Model(inputs.architecture)
-        if inputs.start:
+        if isinstance(inputs.start, Network):
             model.adopt(inputs.start)
         self._average = deepcopy(model.to(device)).requires_grad_(False)
         others = model.input.bias, model.biases, *model.head.parameters()

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mancala_agents.boards import pack
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.network.forward import Network
+from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_env.agent import checked_act
 from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
 from mancala_training.config.schema import PPOConfig
 from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.networks import Networks
 
 
 class Pool:
@@ -20,10 +20,10 @@ class Pool:
     ) -> None:
         self._config, self._scripted, self._stopwatch = config, scripted, stopwatch
         self._rules = rules
-        self.selves: dict[int, Network] = {}
+        self.selves: dict[int, SavedNetwork] = {}
         self.seated = np.zeros(config.games, np.int64)  # A key of `selves`, or -1 - scripted index.
 
-    def add(self, network: Network) -> None:
+    def add(self, network: SavedNetwork) -> None:
         newest = max(self.selves, default=-1) + 1
         self.selves[newest] = network
         self.selves = {
@@ -42,14 +42,17 @@ class Pool:
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
         actions, seated = np.empty(len(rows), np.int64), self.seated[rows]
         with self._stopwatch("opponents"):
+            # Past selves draw from their policy, as the learner does, so that games stay varied.
+            scores = rng.gumbel(size=(len(rows), self._rules.pits))
             for key in np.unique(seated).tolist():
                 theirs = seated == key
                 if key < 0:
                     name, agent = self._scripted[-1 - key]
                     actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
                 else:
-                    actions[theirs] = _sample(self.selves[key], self._rules, boards[theirs], rng)
-        return actions
+                    scores[theirs] += self.selves[key].predict(boards[theirs])[0]
+            drawn = np.where(self._rules.action_masks(boards), scores, -np.inf).argmax(axis=1)
+        return np.where(seated < 0, actions, drawn)
 
     def snapshot(self) -> Snapshot:
         return {
@@ -57,16 +60,7 @@ class Pool:
             "seated": self.seated,
         }
 
-    def restore(self, snapshot: Snapshot) -> None:
-        architecture = next(iter(self.selves.values())).architecture
-        self.selves = {
-            int(key): Network(architecture, weights) for key, weights in snapshot["selves"].items()
-        }
+    def restore(self, snapshot: Snapshot, networks: Networks) -> None:
+        selves = snapshot["selves"].items()
+        self.selves = {int(key): networks.of_weights(weights) for key, weights in selves}
         self.seated[:] = snapshot["seated"]
-
-
-def _sample(network: Network, rules: Rules, boards: Integers, rng: np.random.Generator) -> Integers:
-    """Draw from the policy, as the learner does, so that games stay varied."""
-    pits = network.architecture.pits
-    scores = network(pack(boards, rules))[:, :pits] + rng.gumbel(size=(len(boards), pits))
-    return np.asarray(np.where(rules.action_masks(boards), scores, -np.inf).argmax(axis=1))

@@ -1,0 +1,68 @@
+"""The built-in network in torch, and starting from a checkpoint."""
+
+import numpy as np
+import pytest
+import torch
+
+from mancala_agents import make_agent
+from mancala_agents.network import checkpoint
+from mancala_agents.network.forward import Architecture, Network
+from mancala_agents.network.user_network import weights_of
+from mancala_env.compiled import threads
+from mancala_env.errors import InputError
+from mancala_training import train
+from mancala_training.learners.networks import run_module
+from mancala_training.learners.torch_network import Model
+from support import weights
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
+BOARDS = np.random.default_rng(0).integers(0, 19, (600, 14))
+
+
+@pytest.mark.parametrize("reward", ["margin", "win"])
+def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward):
+    torch.manual_seed(0)
+    model = Model(Architecture(6, 16, 2, reward)).requires_grad_(False)
+    network, boards = Network(model.architecture, weights_of(model)), torch.tensor(BOARDS).float()
+    ours = np.column_stack(network.predict(BOARDS))
+    np.testing.assert_allclose(torch.column_stack(model(boards)), ours, atol=1e-5)
+    model.rounds = True
+    for rounding in (model, model.rounded()):
+        np.testing.assert_allclose(torch.column_stack(rounding(boards)), ours, atol=0.01)
+    richer = np.column_stack(network.predict(BOARDS + 5 * (np.arange(14) == 6)))
+    assert np.array_equal(richer, ours) == (reward == "margin")
+
+
+def test_shards_give_the_gradients_of_the_whole_batch():
+    model, gradients = Model(Architecture(6, 16, 1)), []
+    for count in (1, 2):
+        with threads.limited(count):
+            logits, value = run_module(model, torch.tensor(BOARDS))
+            loss = (logits.square().sum(1) + value * torch.linspace(0, 1, 600)).mean()
+            gradients.append(torch.autograd.grad(loss, list(model.parameters())))
+    torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+def test_a_run_adopts_the_shape_of_its_start(tiny, algorithm):
+    first = tiny("first", lambda row: False, network={"width": 12, "blocks": 2}, seed=1)
+    same = tiny("same", lambda row: False, algorithm=algorithm, start_from="first")
+    assert weights(same.last) == weights(first.last)
+    win = tiny("win", lambda row: False, algorithm=algorithm, start_from="first", reward="win")
+    logits = [make_agent(run.last).network.predict(BOARDS[:, :8])[0] for run in (first, win)]
+    np.testing.assert_allclose(*logits, atol=1e-6)
+    with pytest.raises(InputError, match="cannot go back"):
+        tiny("back", start_from="win", reward="margin")
+    first.best.unlink()
+    assert checkpoint.load(train(resume="same", grade=False).last).steps == 2048
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+def test_a_short_run_does_not_wreck_the_pretrained_network(tiny, algorithm):
+    run = train(algorithm, overrides={"start_from": "pretrained", "steps": 100_000})
+    start, end = run.metrics
+    assert end["regret"] < start["regret"] + 0.03 < 0.6
+    assert weights(run.last) != {
+        name: array.tolist() for name, array in make_agent("pretrained").network.weights.items()
+    }

@@ -1,0 +1,32 @@
+"""Settings that are valid, and yet change nothing in the run that a config describes."""
+
+from collections.abc import Iterable
+
+from mancala_training.config.algorithms import LEARNERS
+from mancala_training.config.schema import Config
+
+
+def idle_keys(config: Config, keys: Iterable[str]) -> dict[str, str]:
+    """Those of the dotted `keys` that do nothing under this config, each with the reason."""
+    return {key: reason for key in keys if (reason := _reason(config, key))}
+
+
+def _reason(config: Config, key: str) -> str | None:
+    section = key.partition(".")[0]
+    if section in (*LEARNERS, "learner") and section != config.section:
+        return f"the algorithm is {config.algorithm}, whose settings go under `{config.section}`"
+    if key in ("network.width", "network.blocks", "precision") and config.network.factory:
+        return "it is for the built-in network, and network.factory names your own"
+    if key in ("network.width", "network.blocks") and config.start_from:
+        return "the network takes its shape from start_from"
+    if key == "precision" and config.section not in ("ppo", "alphazero"):
+        return f"{config.algorithm} chooses its own precision"
+    if key == "ppo.scripted_share" and not config.ppo.scripted_opponents:
+        return "ppo.scripted_opponents names nobody"
+    if key == "ppo.scripted_opponents" and config.ppo.scripted_opponents:
+        return None if config.ppo.scripted_share else "ppo.scripted_share is 0"
+    if key in ("ppo.pool_size", "ppo.snapshot_every") and config.ppo.scripted_opponents:
+        return "ppo.scripted_share is 1" if config.ppo.scripted_share == 1 else None
+    if key == "ppo.gae_lambda" and config.ppo.gamma == 0:
+        return "ppo.gamma is 0"
+    return None

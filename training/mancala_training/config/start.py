@@ -1,0 +1,77 @@
+"""The checkpoint that `start_from` names, and how a run takes over from it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
+from mancala_agents.network.forward import Network
+from mancala_agents.storage.files import user_path
+from mancala_env.errors import InputError
+from mancala_training.config.schema import Config
+
+_MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at all.
+_SHARE_FOR_A_NEW_TASK = 0.2
+
+
+class Start(NamedTuple):
+    network: SavedNetwork
+    head_start: int
+    """Steps that the schedules count as taken. A beginner's learning rate would undo a master."""
+
+
+def adopted(config: Config) -> Config:
+    """The config with the shape of its start, and the start's reward unless it gives its own."""
+    if config.start_from is None:
+        return config
+    network = _checkpoint(config, config.start_from).network
+    changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
+    if isinstance(network, Network):
+        shape = {"width": network.architecture.width, "blocks": network.architecture.blocks}
+        changes["network"] = config.network.model_copy(update=shape)
+    return config.model_copy(update=changes)
+
+
+def load(config: Config) -> Start | None:
+    if config.start_from is None:
+        return None
+    found = _checkpoint(config, config.start_from)
+    network = found.network
+    # A fine-tuned checkpoint counts only its own steps, and not those of its start.
+    steps = _MOST_HEAD_START if found.config.get("start_from") else found.steps
+    same_task = found.trained_for(config.rules) and network.reward == config.reward
+    head_start = min(steps, _MOST_HEAD_START) * (1 if same_task else _SHARE_FOR_A_NEW_TASK)
+    if isinstance(network, Network) and network.reward != config.reward:
+        network = _for_the_win(network)
+    return Start(network, int(head_start))
+
+
+def _checkpoint(config: Config, name: str) -> Checkpoint:
+    rules, factory = config.rules, config.network.factory
+    if name != "pretrained":
+        theirs = checkpoint.header(user_path(name)).factory
+        if theirs and not factory:
+            raise InputError(
+                f"start_from holds a user's own network; add --set network.factory={theirs}"
+            )
+        return checkpoint.load_for(user_path(name), rules, network=factory, warn=False)
+    if factory:
+        raise InputError(f"start_from: pretrained is the built-in network, not one of {factory}")
+    found = pretrained.nearest(rules)
+    if (found.rules.game, found.rules.pits) != (rules.game, rules.pits):
+        raise InputError(f"start_from: no pretrained network has the game and pits of {rules}")
+    return found
+
+
+def _for_the_win(network: Network) -> Network:
+    """Add the inputs for the stores, with weights of zero, so that every move stays the same."""
+    if network.reward == "win":
+        raise InputError("start_from was trained with `reward: win`, and cannot go back to margin")
+    architecture = replace(network.architecture, reward="win")
+    weights = network.weights["input.weight"]
+    more = architecture.shapes()["input.weight"][1] - weights.shape[1]
+    return Network(
+        architecture, network.weights | {"input.weight": np.pad(weights, ((0, 0), (0, more)))}
+    )

@@ -1,0 +1,80 @@
+"""A run's kind of network, built-in or a user's, as a module that learns and as one that plays."""
+
+from copy import deepcopy
+
+from llvmlite.binding import get_host_cpu_features
+from torch import Tensor, nn
+
+from mancala_agents.network import user_network
+from mancala_agents.network.checkpoint import SavedNetwork
+from mancala_agents.network.forward import Network
+from mancala_agents.network.user_network import UserNetwork, Weights
+from mancala_env.errors import InputError
+from mancala_training.config.inputs import Inputs
+from mancala_training.config.schema import Config
+from mancala_training.learners.parallel import in_shards
+from mancala_training.learners.torch_network import Model
+
+
+class Networks:
+    def __init__(self, config: Config, inputs: Inputs) -> None:
+        self._config, self._inputs = config, inputs
+
+    def new_module(self, *, action_values: bool = False, bfloat16: bool = False) -> nn.Module:
+        """With the weights of `start_from`, if any. The options are for the built-in network."""
+        factory, start = self._config.network.factory, self._inputs.start
+        if factory:
+            module = user_network.new_module(factory, self._config.rules)
+        else:
+            module = Model(self._inputs.architecture, bfloat16=bfloat16)
+        if start:
+            user_network.load_weights(module, start.weights)
+        if action_values and isinstance(module, Model):
+            module.add_action_values()
+        return module
+
+    def average_of(self, module: nn.Module) -> nn.Module:
+        """A second module that starts with the same weights, and only plays."""
+        if isinstance(module, Model):
+            copy: nn.Module = deepcopy(module)
+        else:  # Not every module can be copied, but each can be built again.
+            copy = self.new_module()
+            user_network.load_weights(copy, user_network.weights_of(module))
+        return copy.eval().requires_grad_(False)
+
+    def frozen(self, module: object) -> SavedNetwork:
+        """A copy that plays, and that later learning does not change."""
+        if isinstance(module, Network):
+            return module
+        if not isinstance(module, nn.Module):
+            raise InputError(f"network() must return a torch module, not {type(module).__name__}")
+        return self.of_weights(user_network.weights_of(module))
+
+    def of_weights(self, weights: Weights) -> SavedNetwork:
+        config, architecture = self._config, self._inputs.architecture
+        if config.network.factory:
+            return UserNetwork(config.network.factory, config.rules, config.reward, weights)
+        shapes = architecture.shapes().items()
+        if any(name not in weights or weights[name].shape != shape for name, shape in shapes):
+            raise InputError(
+                "the weights are not those of the built-in network that the config describes. "
+                "For a module of your own, set network.factory, and make it by setup.new_network()"
+            )
+        return Network(architecture, weights)
+
+
+def use_bfloat16(config: Config, device: str) -> bool:
+    """It doubles the speed on a processor that has it, and is far slower where it is emulated."""
+    suits = config.precision == "auto" and device == "cpu" and not config.network.factory
+    return suits and bool(get_host_cpu_features().get("avx512bf16"))
+
+
+def run_module(module: nn.Module, boards: Tensor) -> tuple[Tensor, ...]:
+    """The logits and the value, then any action values, for a batch that may be learned from.
+
+    Only the built-in network is known to treat each board by itself, so only it is sharded.
+    """
+    if not isinstance(module, Model):
+        logits, value = module(boards.float())
+        return logits.float(), value.float()
+    return module.split(in_shards(module.outputs, boards, list(module.parameters())))

@@ -1,0 +1,62 @@
+"""The games that PPO learns from."""
+
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from mancala_env import State
+from mancala_env.envs.options import Options
+from mancala_training.config.schema import Config
+from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.ppo.pool import Pool
+from mancala_training.vec_env import VersusVecEnv
+
+
+class SelfPlayEnv(VersusVecEnv):
+    """Pays the config's reward, divided by `unit`.
+
+    The margin counts from the learner's first move. What a start, a random opening or the opponent
+    stored before that is not the learner's doing, and a network for the margin cannot see it.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        starts: tuple[State, ...] | None,
+        pool: Pool,
+        unit: float,
+        stopwatch: Stopwatch,
+    ) -> None:
+        opening = config.ppo.random_opening
+        options = Options(
+            config.rules, "raise", reward=config.reward, random_opening=opening, starts=starts
+        )
+        super().__init__(config.ppo.games, pool, "random", options)
+        self._unit, self._stopwatch = unit, stopwatch
+        self.seed(config.seed)
+
+    def reset(self) -> NDArray[np.float32]:
+        observation = super().reset()
+        self._write_off(np.ones(self.num_envs, np.bool_))
+        return observation
+
+    def step_wait(self) -> VecEnvStepReturn:
+        with self._stopwatch("games"):
+            observation, reward, done, infos = super().step_wait()
+            self._write_off(done)
+        return observation, reward / self._unit, done, infos
+
+    def _write_off(self, begun: NDArray[np.bool_]) -> None:
+        if self._versus.games.pay_margin:
+            games = self._versus.games.records
+            first_players = (games["own_store"] - games["other_store"]) * (1 - 2 * games["player"])
+            games["paid"][begun] = first_players[begun]
+
+    def snapshot(self) -> Snapshot:
+        games = self._versus.games.snapshot()
+        return {"games": games, "seats": self._versus.seats, "rng": self._rng.bit_generator.state}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._versus.games.restore(snapshot["games"])
+        self._versus.seats[:] = snapshot["seats"]
+        self._rng.bit_generator.state = snapshot["rng"]

@@ -1,0 +1,88 @@
+"""What must hold before a run goes on from its folder."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mancala_agents.network import checkpoint
+from mancala_agents.printing import command_line
+from mancala_env.errors import InputError
+from mancala_training.config.schema import Config, dotted
+from mancala_training.config.yaml_files import read_config
+from mancala_training.learners.interface import Snapshot
+from mancala_training.run import folder as run_folder
+from mancala_training.run import snapshots
+
+CHANGEABLE_ON_RESUME = ("steps", "minutes", "device", "threads", "precision")
+
+
+def differences(one: Config, other: Config) -> list[str]:
+    """The dotted keys that make these two different runs, and not one run continued."""
+    first, second = dotted(one.resolved()), dotted(other.resolved())
+    keys = (key for key in first | second if key not in CHANGEABLE_ON_RESUME)
+    return [key for key in keys if first.get(key) != second.get(key)]
+
+
+def config_to_resume(folder: Path, overrides: Mapping[str, Any]) -> Config:
+    if not (folder / run_folder.CONFIG).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {run_folder.CONFIG}")
+    for key in overrides:
+        if key not in CHANGEABLE_ON_RESUME:
+            raise InputError(
+                f"a resumed run can change only {', '.join(CHANGEABLE_ON_RESUME)}, not {key!r}"
+            )
+    config = read_config(folder / run_folder.CONFIG, overrides)
+    snapshot = saved_state(config, folder)
+    return _with_room(config, snapshot, overrides) if snapshot else config
+
+
+def saved_state(config: Config, folder: Path) -> Snapshot | None:
+    """The run's resume file, or None if the run stopped before its first save."""
+    kept = [name for name in (checkpoint.LAST, checkpoint.BEST) if (folder / name).exists()]
+    snapshot = snapshots.load(folder / run_folder.RESUME)
+    if snapshot is None:
+        if kept:
+            start = f"start_from={folder / kept[0]}"
+            command = command_line("mancala", "train", folder / run_folder.CONFIG, "--set", start)
+            raise InputError(
+                f"{folder} has lost its {run_folder.RESUME}, so it cannot go on. Train a new run "
+                f"from its weights: {command}"
+            )
+        if (folder / run_folder.METRICS).exists():
+            raise InputError(f"{folder} has lost its {run_folder.RESUME} and its checkpoints")
+        return None
+    trained = [checkpoint.header(folder / name).config for name in kept[:1]]
+    for settings in trained:
+        if changed := differences(config, read_config(settings)):
+            raise InputError(
+                f"{changed[0]!r} in {folder / run_folder.CONFIG} is not what this run was trained "
+                "with"
+            )
+    # Files of versions 1 and 2 do not hold their config.
+    if changed := differences(config, read_config(snapshot.get("config") or config.resolved())):
+        raise InputError(
+            f"{folder / run_folder.RESUME} is from another run: its {changed[0]!r} is not that of "
+            f"{folder / run_folder.CONFIG}"
+        )
+    return snapshot
+
+
+def _with_room(config: Config, snapshot: Snapshot, overrides: Mapping[str, Any]) -> Config:
+    """Whoever raises one budget wants more training, so the other must not stand in the way."""
+    used = {"steps": snapshot["steps"], "minutes": snapshot["seconds"] / 60}
+    budgets = {key: budget for key in used if (budget := getattr(config, key))}
+    spent = [key for key, budget in budgets.items() if used[key] >= budget]
+    if not spent:
+        return config
+    key = spent[0]
+    if key not in overrides and any(each in overrides for each in budgets.keys() - spent):
+        warnings.warn(f"the budget {key}={budgets[key]:g} is spent, and is lifted", stacklevel=4)
+        return config.model_copy(update={key: None})
+    warnings.warn(
+        f"nothing is left to train: the run has used {used['steps']:,} steps and "
+        f"{used['minutes']:.2f} minutes. Budgets count the whole run, so raise "
+        f"{' and '.join(spent)} with --set",
+        stacklevel=4,
+    )
+    return config

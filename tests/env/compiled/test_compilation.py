@@ -133,6 +133,7 @@ print(State.initial().play(2).scores, KALAH.move.stats.cache_path)
 def test_import_is_light_and_rules_do_not_recompile():
     code = """
 import sys, mancala_env
+print("numba" in sys.modules)
 from mancala_env.envs import batch_env as batch
 from mancala_env.game.kalah import KALAH
 print([name for name in ("torch", "matplotlib", "pygame", "tkinter") if name in sys.modules])
@@ -143,4 +144,4 @@ for rules in ("", "pits=3,sow_store=no", "pits=8,leftovers=finisher"):
     env.step([0, 0])
 print(len(batch._step.signatures))
 """
-    assert python(code).split() == ["[]", "0", "1"]
+    assert python(code).split() == ["False", "[]", "0", "1"]

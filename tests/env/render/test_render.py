@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 import mancala_env
+from mancala_env.render.picture import draw
 
 
 def rendered(mode, *actions, **options):
@@ -37,6 +39,18 @@ def test_the_picture_has_a_red_row_below_a_blue_one_and_marks_the_last_move():
     assert 100 < gold_columns(after).mean() < 170  # Bin 1.
 
 
-def test_extreme_boards_can_be_drawn():
-    for rules in ("pits=1,stones=127", "pits=8,stones=15"):
-        assert rendered("rgb_array", 0, rules=rules).std() > 20
+@pytest.mark.parametrize(("pits", "stones"), [(1, 127), (6, 4), (8, 15)])
+def test_each_pit_and_store_is_drawn_in_its_own_place(pits, stones):
+    rules = mancala_env.Rules(pits, stones)
+    full = mancala_env.State.initial(rules).board
+    plain, places = np.array(draw(mancala_env.State(rules, full))), []
+    assert (plain[:, [0, -1]] == plain[0, 0]).all()  # Nothing runs off the sides.
+    for index in range(len(full)):
+        board = np.add(full, np.arange(len(full)) == index)
+        rows, columns, _ = np.nonzero(np.array(draw(mancala_env.State(rules, board))) != plain)
+        assert columns.max() - columns.min() < 70  # One more stone changes one hollow.
+        places.append((columns.mean(), rows.mean()))
+    across, down = np.transpose(places)
+    assert (np.diff(across[: pits + 1]) > 40).all()  # A sows to the right, up to its store,
+    assert (np.diff(across[pits + 1 :]) < -40).all()  # and B to the left,
+    assert down[:pits].min() > down[pits + 1 : -1].max() + 50  # in the upper row.

@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import BaseWrapper
@@ -32,11 +33,15 @@ class RLlibMasks(BaseWrapper):  # type: ignore[misc]
         return {"observations": seen["observation"], "action_mask": mask}
 
 
-class TianshouMasks(gymnasium.ObservationWrapper[dict[str, Any], np.int64, NDArray[np.float32]]):
+class TianshouMasks(
+    gymnasium.ObservationWrapper[dict[str, Any], np.int64, NDArray[np.float32]],
+    RecordConstructorArgs,
+):
     """The Gymnasium environment, observed as Tianshou's Q-learning policies expect."""
 
     def __init__(self, env: gymnasium.Env[NDArray[np.float32], np.int64]) -> None:
-        super().__init__(env)
+        RecordConstructorArgs.__init__(self)
+        gymnasium.ObservationWrapper.__init__(self, env)
         assert isinstance(env.action_space, spaces.Discrete)
         mask = spaces.Box(0, 1, (int(env.action_space.n),), np.bool_)  # type: ignore[arg-type]
         self.observation_space = spaces.Dict(obs=env.observation_space, mask=mask)

@@ -6,16 +6,14 @@ from gymnasium.vector import AutoresetMode
 
 from mancala_agents.players.specs import AgentLike, agent_and_name
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
-from mancala_env.envs.one_seat import OneOpponent
+from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.envs.vector_env import MancalaVectorEnv
 
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
     checked = Options.read(options, on_illegal="forfeit")
-    return MancalaEnv(
-        OneOpponent(*agent_and_name(opponent, checked.rules), checked.rules), seat, checked
-    )
+    return MancalaEnv(ChosenOpponents(1, opponent, checked.rules, agent_and_name), seat, checked)
 
 
 # `gymnasium.make` looks here for the render modes.
@@ -27,8 +25,9 @@ def make_vector_env(
     opponent: AgentLike = "random",
     seat: Seat = "random",
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
     **options: Any,
 ) -> MancalaVectorEnv:
     checked = Options.read(options, on_illegal="forfeit")
-    opponents = OneOpponent(*agent_and_name(opponent, checked.rules), checked.rules)
-    return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode)
+    opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
+    return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode, max_episode_steps)

@@ -1,6 +1,7 @@
 """The PettingZoo environment. It makes its own checks: a stock wrapper costs several steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,11 +10,13 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import Actions
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
+from mancala_env.envs.manual import with_manual
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import RENDER_MODES, Options
 from mancala_env.game.kernels import Packed
@@ -26,17 +29,25 @@ _ACTION_TYPES = (int, np.int64)
 _REFUSED = -1
 
 
+@with_manual
 def env(**options: Any) -> "MancalaAEC":
     """The two-player environment, in which an illegal move loses the game."""
     return MancalaAEC(Options.read(options, on_illegal="forfeit"))
 
 
+@with_manual
 def raw_env(**options: Any) -> "MancalaAEC":
     """The two-player environment, in which an illegal move raises."""
     return MancalaAEC(Options.read(options, on_illegal="raise"))
 
 
+@with_manual
 class MancalaAEC(AECEnv):  # type: ignore[misc]
+    """Mancala for two agents, "player_0" and "player_1", under PettingZoo's turn-based API.
+
+    An observation is {"observation", "action_mask"}. The player who waits has a mask of zeros.
+    """
+
     metadata: ClassVar[dict[str, Any]] = {
         "name": "mancala_v0",
         "render_modes": list(RENDER_MODES),
@@ -62,6 +73,24 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
             for agent in _AGENTS
         }
         self.state_space = observation_space(options)
+        highest = np.append(self.state_space.high, np.float32(1))
+        self.full_state_space = spaces.Box(np.zeros_like(highest), highest)
+        # What the agent to move sees. Each move writes it, which saves `last` a kernel call.
+        self._counts, self._mask = np.empty(2 * pits + 2, np.float32), np.empty(pits, np.int8)
+        self._move = self._machine_code()
+
+    def _machine_code(self) -> Callable[..., tuple[int, int, float, float]]:
+        games = self._games
+        settings = games.rules, games.max_moves, games.pay_margin, self._raise_on_illegal
+        fixed = games.records, *settings, self._counts, self._mask
+        return partial(direct(_step, *fixed, games.history, 0), *fixed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_move"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state
+        self._move = self._machine_code()
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -71,6 +100,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
 
     @property
     def game(self) -> State:
+        """The current position."""
         self._require_reset()
         return self._games.state(0)
 
@@ -81,7 +111,9 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         self._games.begin(np.zeros(1, np.int64), self._rng, position)
         self._over, self._stepped = False, True
         self.agents = list(_AGENTS)
-        self.agent_selection = _AGENTS[self._games.records["player"][0]]
+        player = int(self._games.records["player"][0])
+        _observe(self._games.records, self._games.rules, player, self._counts, self._mask)
+        self.agent_selection = self._viewer = _AGENTS[player]
         self.rewards = {_FIRST: 0.0, _SECOND: 0.0}
         self._cumulative_rewards = {_FIRST: 0.0, _SECOND: 0.0}
         self.terminations = {_FIRST: False, _SECOND: False}
@@ -100,15 +132,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         games, mover = self._games, self.agent_selection
         if type(action) not in _ACTION_TYPES or not 0 <= action < games.pits:
             action = checked_action(action, games.pits)
-        status, player, reward, other_reward = _step(
-            games.records,
-            games.rules,
-            games.max_moves,
-            games.pay_margin,
-            self._raise_on_illegal,
-            games.history_for_a_move(),
-            action,
-        )
+        status, player, reward, other_reward = self._move(games.history_for_a_move(), action)
         if status == _REFUSED:
             raise games.refusal(0, action)
         self.rewards = {_FIRST: reward, _SECOND: other_reward}
@@ -116,7 +140,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         owed[mover] = 0.0
         owed[_FIRST] += reward
         owed[_SECOND] += other_reward
-        self.agent_selection = _AGENTS[player]
+        self.agent_selection = self._viewer = _AGENTS[player]
         if status != game_record.PLAYING:
             self._over = True
             self.terminations = dict.fromkeys(_AGENTS, status != game_record.TRUNCATED)
@@ -132,8 +156,9 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         if self._rng is None:
             self._require_reset()
         games = self._games
-        counts, mask = np.empty(2 * games.pits + 2, np.float32), np.empty(games.pits, np.int8)
-        _observe(games.records, games.rules, _SEATS[agent], counts, mask)
+        counts, mask = self._counts.copy(), self._mask.copy()
+        if agent != self._viewer:
+            _observe(games.records, games.rules, _SEATS[agent], counts, mask)
         return {"observation": encode(counts, games.options), "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
@@ -159,8 +184,12 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
                 raise RuntimeError("call step() or reset() on each turn of an agent_iter() loop")
 
     def state(self) -> NDArray[np.float32]:
-        """The board as player 0 sees it."""
+        """The board as player 0 sees it. `full_state` also says who moves."""
         return self.observe(_FIRST)["observation"]
+
+    def full_state(self) -> NDArray[np.float32]:
+        """`state()` as one row, and then who moves: 0 or 1. It lies in `full_state_space`."""
+        return np.append(self.state(), np.float32(self._games.records["player"][0]))
 
     def render(self) -> Frame:
         self._require_reset()
@@ -181,6 +210,8 @@ def _step(
     max_moves: int,
     pay_margin: bool,
     strict: bool,
+    counts: NDArray[np.float32],
+    mask: NDArray[np.int8],
     past: History | None,
     action: int,
 ) -> tuple[int, int, float, float]:
@@ -190,6 +221,7 @@ def _step(
         game.status = game_record.PLAYING
         return _REFUSED, 0, 0.0, 0.0
     reward = game_record.collect(game, pay_margin)
+    _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
     return game.status, game.player, float(reward), float(-reward)
 
 

@@ -8,23 +8,28 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
+from mancala_env.compiled.intrinsics import take_record, vectorise_loops_above
 from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import Actions
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
 from mancala_env.envs.history import History
+from mancala_env.envs.manual import with_manual
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.game.kernels import Packed, pit_count
 from mancala_env.game.state import State
 from mancala_env.render.frames import Frame
 
-_BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
-
 
 class BatchStep(NamedTuple):
-    """New arrays with a row for each game. The first three describe the next move."""
+    """New arrays with a row for each game.
+
+    observation, action_mask, player     for whoever moves next, in the new game if one began
+    rewards                              (N, 2): by seat, for the move just played
+    terminated, truncated, illegal_move  how that move ended the game, if it did
+    final_board                          an ended game's last board, as `State.board`; or zeros
+    """
 
     observation: NDArray[np.float32]
     action_mask: NDArray[np.int8]  # (N, pits)
@@ -36,8 +41,12 @@ class BatchStep(NamedTuple):
     final_board: NDArray[np.uint8]  # (N, 2 * pits + 2), as `State.board`; zeros unless it ended
 
 
+@with_manual
 class BatchEnv:
-    """Games in which the caller plays both seats. A game that ends restarts in the same step."""
+    """Many games at once, in which the caller plays both seats.
+
+    `reset` and `step` return a `BatchStep`. A game that ends restarts in the same step.
+    """
 
     def __init__(self, num_envs: int, **options: Any) -> None:
         self._games = Games(num_envs, Options.read(options, on_illegal="raise"))
@@ -48,6 +57,7 @@ class BatchEnv:
         self.single_action_space = Actions(self.rules.pits)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
+        """Begin every game anew."""
         games = self._games
         position = games.options.start(options)
         if seed is not None or self._rng is None:
@@ -58,6 +68,7 @@ class BatchEnv:
         return self._encoded(out)
 
     def step(self, actions: ArrayLike) -> BatchStep:
+        """Play one action in each game. If any is refused, no game moves."""
         if self._rng is None:
             raise ResetNeeded("call reset() before step()")
         games = self._games
@@ -78,6 +89,7 @@ class BatchEnv:
         return self._games.state(index)
 
     def render(self, index: int = 0) -> Frame:
+        """One game, in the environment's `render_mode`."""
         return self._games.render(index)
 
     def _arrays(self, new: Any) -> BatchStep:
@@ -146,14 +158,7 @@ def _play(
         if past is None:
             game_record.play(game, rules, max_moves, actions[row], None, 0)
         reward = game_record.collect(game, pay_margin)
-        # No change, but LLVM cannot tell. It moves whole records by shuffles, and parts of records
-        # by gathers and scatters, which take half as long again.
-        unchanged = max_moves >> 63
-        game.own ^= unchanged
-        game.other ^= unchanged
-        game.stream ^= unchanged
-        game.other_store ^= unchanged
-        put_record(games, row, game)
+        game_record.put_whole(games, row, game, max_moves)
         rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
         status = game.status
         terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)
@@ -195,8 +200,8 @@ def _step(
     illegal_move: NDArray[np.bool_],
     final_board: NDArray[np.uint8],
 ) -> None:
-    for at in range(first, stop, _BLOCK):
-        rows = slice(at, min(at + _BLOCK, stop))
+    for at in range(first, stop, game_record.BLOCK):
+        rows = slice(at, min(at + game_record.BLOCK, stop))
         block = games[rows]
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
         if past is not None:

@@ -37,7 +37,7 @@ class Games:
         swap = game_record.EITHER_SEAT if options.first_player == "random" else options.first_player
         self.start = game_record.Start(_table(starts), int(swap), int(options.random_opening))
         remembers = game_of(options.rules).on_repetition != "play on"
-        self._history = History.empty(len(self.records)) if remembers else None
+        self.history = History.empty(len(self.records)) if remembers else None
         self._room = 0
         # Whoever writes the masks may note them here, as sides, which makes `checked` quicker.
         self.known_legal = np.zeros(len(self.records), np.int64)
@@ -57,13 +57,13 @@ class Games:
 
     def history_for_a_move(self) -> History | None:
         """What `game_record.play` takes. Ask before each move, since kernels cannot grow it."""
-        if self._history is not None:
+        if self.history is not None:
             if self._room == 0:
-                if self._history.room() < _LEAST_ROOM:
-                    self._history = self._history.doubled()
-                self._room = self._history.room()
+                if self.history.room() < _LEAST_ROOM:
+                    self.history = self.history.doubled()
+                self._room = self.history.room()
             self._room -= 1
-        return self._history
+        return self.history
 
     def play(self, rows: Integers, actions: Integers) -> None:
         """Play an action from 0 to pits - 1 in each of these games. None restarts."""
@@ -79,9 +79,9 @@ class Games:
         game = self.records[row]
         own, other, player = (int(game[field]) for field in ("own", "other", "player"))
         stores, actions = [game["own_store"], game["other_store"]], []
-        if self._history and own and game["moves"] and (actions := self._history.actions(row)):
+        if self.history and own and game["moves"] and (actions := self.history.actions(row)):
             # Played again from the last capture, so that the state has the same history.
-            own, other, first = self._history.origins[row, :3].tolist()
+            own, other, first = self.history.origins[row, :3].tolist()
             stores, player = stores if first == player else stores[::-1], first
         view = (*unpack_side(own, self.pits), stores[0], *unpack_side(other, self.pits), stores[1])
         return reduce(State.play, actions, from_view(self.options.rules, view, player))
@@ -89,14 +89,14 @@ class Games:
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Every game, as arrays by name, for a resume file."""
         fields = {name: self.records[name].copy() for name in game_record.GAME.names or ()}
-        return fields | (self._history._asdict() if self._history else {})
+        return fields | (self.history._asdict() if self.history else {})
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         for name in game_record.GAME.names or ():
             self.records[name] = snapshot[name]
         self.known_legal[:] = 0
-        if self._history:
-            self._history = History(*(snapshot[name].copy() for name in History._fields))
+        if self.history:
+            self.history = History(*(snapshot[name].copy() for name in History._fields))
             self._room = 0
 
     def render(self, row: int) -> Frame:

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.chance import below, random_action
-from mancala_env.compiled.intrinsics import shift_right, spread_eight, spread_four, wrapping_add
+from mancala_env.compiled.intrinsics import (
+    put_record,
+    shift_right,
+    spread_eight,
+    spread_four,
+    wrapping_add,
+)
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.envs import history
@@ -28,6 +34,7 @@ from mancala_env.game.kernels import (
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
 EITHER_SEAT = 2
 SPILL = 8
+BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
 
 GAME = np.dtype(
     [
@@ -149,6 +156,21 @@ def collect(game: Record, pay_margin: bool) -> int:
     reward: int = earned - game.paid
     game.paid = earned
     return reward
+
+
+@inlined
+def put_whole(games: NDArray[Any], row: int, game: Record, not_negative: int) -> None:
+    """`put_record` for SIMD loops, which seems to LLVM to change every word.
+
+    LLVM moves whole records by shuffles, but parts of records by gathers and scatters, which make
+    a step take half as long again.
+    """
+    zero = not_negative >> 63
+    game.own ^= zero
+    game.other ^= zero
+    game.stream ^= zero
+    game.other_store ^= zero
+    put_record(games, row, game)
 
 
 @inlined

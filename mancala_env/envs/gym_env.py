@@ -8,8 +8,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from mancala_env.encoding import Actions
+from mancala_env.envs.manual import with_manual
 from mancala_env.envs.observations import observation_space
-from mancala_env.envs.one_seat import Opponents, Versus
+from mancala_env.envs.one_seat import NOBODY, Versus
+from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import RENDER_MODES, Options, Seat
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.frames import FRAMES_PER_SECOND
@@ -18,11 +20,20 @@ Observation = NDArray[np.float32]
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}
 
 
+@with_manual
 class MancalaEnv(gymnasium.Env[Observation, np.int64]):
+    """Mancala for one learner, from `gymnasium.make("mancala_env:Mancala-v0")`.
+
+    `opponent` is "random", any other agent spec, or an object with `act`. It makes its moves inside
+    `reset` and `step`. `seat` is the learner's: "random" for each game, 0 or 1. Infos hold
+    "action_mask", "seat", "illegal_move", "winner" (a seat, or -1) and "is_success".
+    """
+
     metadata = METADATA
 
-    def __init__(self, opponents: Opponents, seat: Seat, options: Options) -> None:
+    def __init__(self, opponents: ChosenOpponents, seat: Seat, options: Options) -> None:
         self._versus = Versus(1, opponents, seat, options)
+        self._opponents = opponents
         self._playing = False
         self.render_mode = options.render_mode
         self.observation_space: gymnasium.Space[Any] = observation_space(options)
@@ -30,7 +41,17 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
 
     @property
     def game(self) -> State:
+        """The current position."""
         return self._versus.games.state(0)
+
+    @property
+    def opponent(self) -> object:
+        """The opponent, as it was given. Set this to change it from its next move on."""
+        return self._opponents.given(0)
+
+    @opponent.setter
+    def opponent(self, given: object) -> None:
+        self._opponents.seat([0], [given])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -52,6 +73,7 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         return observation, rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, where MaskablePPO looks for them."""
         mask: NDArray[np.bool_] = self._versus.observe()[1][0].astype(np.bool_)
         return mask
 
@@ -63,4 +85,11 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
             self.render()
         observation, mask = self._versus.observe()
         seat = self._versus.seats.item()
-        return observation[0], {"action_mask": mask[0], "seat": seat, "illegal_move": illegal_move}
+        winner = NOBODY if self._playing else self._versus.winners().item()
+        return observation[0], {
+            "action_mask": mask[0],
+            "seat": seat,
+            "illegal_move": illegal_move,
+            "winner": winner,
+            "is_success": winner == seat,
+        }

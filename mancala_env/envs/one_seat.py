@@ -1,44 +1,27 @@
 """Games between a learner and an opponent, under the Gymnasium and SB3 environments."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_env.agent import Agent, checked_act
-from mancala_env.arrays import Integers
+from mancala_env.arrays import Flags, Integers
+from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import ONES
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
 from mancala_env.envs.observations import encode
+from mancala_env.envs.opponents import ChosenOpponents
+from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
-from mancala_env.errors import InputError, one_of
+from mancala_env.errors import one_of
 from mancala_env.game.kernels import Packed
-from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
-
-class Opponents(Protocol):
-    """Whoever sits across from the learner. It may be somebody else in each game."""
-
-    def begin(self, rows: Integers, rng: np.random.Generator) -> None: ...
-
-    def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers: ...
-
-
-class OneOpponent:
-    def __init__(self, agent: Agent, name: str, rules: Rules) -> None:
-        if not isinstance(agent, Agent):
-            raise InputError(f"opponent must be a spec or have an act method, not {agent!r}")
-        self._agent, self._name, self._rules = agent, name, rules
-
-    def begin(self, rows: Integers, rng: np.random.Generator) -> None:
-        """The same agent plays every game."""
-
-    def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
-        return checked_act(self._agent, self._name, self._rules, boards, rng)
+NOBODY = -1
 
 
 class Outcome(NamedTuple):
@@ -62,11 +45,21 @@ class Versus:
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
         self.all_rows = np.arange(count)
         self._random_seat = seat == "random"
+        self._block = np.zeros(min(count, game_record.BLOCK), game_record.GAME)
 
     def begin(
-        self, rows: Integers, rng: np.random.Generator, position: State | None = None
+        self,
+        rows: Integers,
+        rng: np.random.Generator,
+        positions: State | Sequence[State | None] | None = None,
     ) -> None:
-        self.games.begin(rows, rng, position)
+        """`positions` is one for all the rows, or one for each. None is the usual start."""
+        if isinstance(positions, Sequence):
+            self.games.begin(rows, rng)
+            if given := [each for each in positions if each is not None]:
+                self.games.place(rows[[each is not None for each in positions]], given)
+        else:
+            self.games.begin(rows, rng, positions)
         if self._random_seat:
             self.seats[rows] = rng.random(len(rows)) < 0.5
         self.opponents.begin(rows, rng)
@@ -87,30 +80,45 @@ class Versus:
         _observe(self.games.records, self.games.rules, self.seats, counts, mask)
         return encode(counts, self.games.options), mask
 
+    def winners(self) -> NDArray[np.int8]:
+        """The seat that has won each game. A drawn, truncated or unfinished one has `NOBODY`."""
+        winners = np.empty(len(self.seats), np.int8)
+        _find_winners(self.games.records, winners)
+        return winners
+
+    def truncate(self, which: Flags) -> None:
+        status = self.games.records["status"]
+        status[which & (status == game_record.PLAYING)] = game_record.TRUNCATED
+
     def _play(self, rows: Integers, actions: Integers, rng: np.random.Generator) -> None:
         """Play the actions, then the opponents' moves until they have none left."""
-        games = self.games
+        games, opponents = self.games, self.opponents
+        shortcut = opponents.shortcut() if isinstance(opponents, ChosenOpponents) else None
+        settings = games.records, games.rules, games.max_moves, self.seats, self._block
+        sides = np.empty((len(rows), 2), np.int64)
         while True:
             waiting = np.empty(len(rows), np.int64)
-            boards = np.empty((len(rows), 2 * games.pits + 2), np.int64)
-            count = _play(
-                games.records,
-                games.rules,
-                games.max_moves,
-                games.history_for_a_move(),
-                self.seats,
-                rows,
-                actions,
-                waiting,
-                boards,
-            )
+            count = _play(*settings, games.history_for_a_move(), rows, actions, waiting, sides)
             if count == 0:
                 return
             rows = waiting[:count]
-            actions = self.opponents.reply(rows, boards[:count], rng)
+            if shortcut:
+                actions = shortcut(sides[:count], rng)
+            else:
+                actions = opponents.reply(rows, games.boards(rows), rng)
 
 
 _PASS = -1
+
+
+@kernel
+def _play_together(games: NDArray[Any], rules: Packed, max_moves: int, actions: Integers) -> None:
+    for row in range(len(games)):
+        game, action = take_record(games, row), actions[row]
+        if (game.status == game_record.PLAYING) & (action != _PASS):
+            game_record.play(game, rules, max_moves, action, None, 0)
+        game_record.put_whole(games, row, game, max_moves)
+    vectorise_loops_above()
 
 
 @kernel
@@ -118,23 +126,31 @@ def _play(
     games: NDArray[Any],
     rules: Packed,
     max_moves: int,
-    past: History | None,
     seats: NDArray[np.int8],
+    block: NDArray[Any],
+    past: History | None,
     rows: Integers,
     actions: Integers,
     waiting: Integers,
-    boards: Integers,
+    sides: Integers,
 ) -> int:
-    """Play, then list the games that wait for the opponent, with their boards."""
+    """Play, then list the games that wait for the opponent, with their sides."""
     count = 0
-    for index in range(len(rows)):
-        row = rows[index]
-        game = games[row]
-        if game.status == game_record.PLAYING and actions[index] != _PASS:
-            game_record.play(game, rules, max_moves, actions[index], past, row)
-        waiting[count] = row
-        game_record.write_board(game, boards.shape[1] // 2 - 1, game.player, boards, count)
-        count += (game.status == game_record.PLAYING) & (game.player != seats[row])
+    for at in range(0, len(rows), len(block)):
+        some, their_actions = rows[at : at + len(block)], actions[at:]
+        for index, row in enumerate(some):  # Side by side, games can move in SIMD.
+            put_record(block, index, take_record(games, row))
+        if past is None:
+            _play_together(block[: len(some)], rules, max_moves, their_actions)
+        for index, row in enumerate(some):
+            game, action = block[index], their_actions[index]
+            if past is not None:  # noqa: SIM102  # Numba leaves out only a branch this plain.
+                if game.status == game_record.PLAYING and action != _PASS:
+                    game_record.play(game, rules, max_moves, action, past, row)
+            put_record(games, row, take_record(block, index))
+            waiting[count] = row
+            sides[count, 0], sides[count, 1] = game.own, game.other
+            count += (game.status == game_record.PLAYING) & (game.player != seats[row])
     return count
 
 
@@ -157,6 +173,15 @@ def _collect(
 
 
 @kernel
+def _find_winners(games: NDArray[Any], winners: NDArray[np.int8]) -> None:
+    for row in range(len(games)):
+        game = games[row]
+        lead = (game.own_store - game.other_store) * (game.status == game_record.FINISHED)
+        lead -= game.status == game_record.FORFEITED
+        winners[row] = (game.player ^ (lead < 0)) | -int(lead == 0)  # -1 is `NOBODY`.
+
+
+@kernel
 def _observe(
     games: NDArray[Any],
     rules: Packed,
@@ -167,9 +192,11 @@ def _observe(
     pits = mask.shape[1]
     for row in range(len(games)):
         game = games[row]
-        game_record.write_board(game, pits, seats[row], counts, row)
-        # An all-zero mask would turn a masked policy's probabilities into NaN.
         playing = game.status == game_record.PLAYING
-        game_record.write_mask(
-            game_record.playable(game, rules) if playing else ONES, pits, mask, row
-        )
+        # An all-zero mask would turn a masked policy's probabilities into NaN.
+        actions = game_record.playable(game, rules) if playing else ONES
+        if game.player == seats[row] and row < len(games) - game_record.SPILL:
+            game_record.write_spilling(game, pits, actions, counts, mask, row)
+        else:
+            game_record.write_board(game, pits, seats[row], counts, row)
+            game_record.write_mask(actions, pits, mask, row)

@@ -1,5 +1,6 @@
 """The options that all the environments share."""
 
+import warnings
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from mancala_env.game.state import State
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 MAX_MOVES = 1000
+_API_TEST_OPTION = ("options", 1)  # PettingZoo's `api_test` checks that `reset` takes this.
 Seat = Literal[0, 1, "random"]
 
 
@@ -48,7 +50,14 @@ class Options:
             read["starts"] = as_starts(given["starts"], read["rules"])
         return cls(**{"on_illegal": on_illegal, **given, **read})
 
-    def start(self, reset_options: dict[str, Any] | None) -> State | None:
-        """The position that `reset` was asked for, if any. Other keys are not ours to refuse."""
-        position = (reset_options or {}).get("position")
+    def start(self, reset_options: dict[str, Any] | None, *also_known: str) -> State | None:
+        """The position that `reset` was asked for, if any."""
+        given, known = reset_options or {}, ("position", *also_known)
+        for name in given:
+            if name not in known and (name, given[name]) != _API_TEST_OPTION:
+                is_option = name in (field.name for field in fields(self))
+                hint = "Give it when making the environment." if is_option else ""
+                message = f"reset ignores the option {name!r}. {hint or suggestion(name, known)}"
+                warnings.warn(message, stacklevel=3)
+        position = given.get("position")
         return None if position is None else as_start(position, self.rules)

@@ -19,7 +19,10 @@ class _Scripted:
         self._rules, self._packed = rules, packed(rules)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._rules)
+        return self.act_on_sides(pack(boards, self._rules), rng)
+
+    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
+        """For the environments, whose games are packed already and need no checks."""
         actions = np.empty(len(positions), np.int64)
         self._choose(positions, chance.seeds(rng, len(positions)), actions)
         return actions
@@ -51,7 +54,7 @@ class HeuristicAgent(_Scripted):
 def _any_move(rules: Packed, positions: Integers, streams: Integers, actions: Integers) -> None:
     for row in range(len(positions)):
         playable = legal(rules, positions[row, OWN], positions[row, OTHER])
-        actions[row] = chance.random_action(streams[row], playable)[1]
+        actions[row] = chance.random_choice(streams[row], playable)[1]
 
 
 @kernel
@@ -72,4 +75,4 @@ def _best_move(
                 best, ties = score, 0
             if score == best:
                 ties |= 1 << (8 * action)
-        actions[row] = chance.random_action(streams[row], ties)[1]
+        actions[row] = chance.random_choice(streams[row], ties)[1]

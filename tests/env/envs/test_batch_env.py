@@ -6,6 +6,7 @@ import pytest
 import reference
 from mancala_env import BatchEnv, Rules, State
 from mancala_env.compiled import threads
+from mancala_env.functional import make
 
 
 def any_legal(step, rng):
@@ -35,6 +36,23 @@ def test_steps_match_the_reference(variant, pits, stones):
             assert list(np.flatnonzero(step.action_mask[row])) == reference.legal(
                 rules, board, player
             )
+
+
+@pytest.mark.parametrize("variant", reference.VARIANTS[::5], ids=reference.variant_id)
+@pytest.mark.parametrize(("pits", "stones"), [(1, 9), (3, 42), (6, 4), (8, 15)])
+def test_many_games_match_the_array_rules(variant, pits, stones):
+    """Enough games for several blocks, the SIMD lanes of each, and a remainder."""
+    rules, rng, count = Rules(pits, stones, **variant), np.random.default_rng(0), 555
+    options = {"rules": rules, "reward": "margin" if pits % 2 else "win", "max_moves": 40}
+    env, game = BatchEnv(count, on_illegal="forfeit", **options), make(**options)
+    step, state = env.reset(seed=0), game.init(count)
+    for _ in range(50):
+        actions = np.where(rng.random(count) < 0.02, 0, any_legal(step, rng))
+        step, last = env.step(actions), game.step(state, actions)
+        state, ended = game.restart(last), (last.terminated | last.truncated)[:, None]
+        turned = np.roll(last.observation, pits + 1, axis=1)
+        final_board = np.where(last.player[:, None], turned, last.observation) * ended
+        assert all(map(np.array_equal, step, [*state[:3], *last[3:7], final_board]))
 
 
 def test_nothing_returned_changes_afterwards():
@@ -79,6 +97,15 @@ def test_a_refused_step_moves_no_game(actions, cause):
     with pytest.raises(ValueError, match=cause):
         env.step(actions)
     assert env.game(0) == env.game(1) == State.initial().play(2)
+
+
+def test_one_illegal_action_among_many_is_found():
+    env = BatchEnv(300)
+    env.reset()
+    env.step(np.full(300, 2))
+    for row, action in [(0, 2), (131, 6), (200, 9), (299, -8), (77, 2**40 + 1)]:
+        with pytest.raises(ValueError, match=f"action {action} is illegal in game {row},"):
+            env.step(np.where(np.arange(300) == row, action, 1))
 
 
 def test_forfeit_and_truncation_restart_the_game():

@@ -44,6 +44,8 @@ def test_the_learner_gets_its_true_result(seat, reward):
         margin = scores[seat] - scores[1 - seat]
         assert observation[6] - observation[13] == margin
         assert total == (margin if reward == "margin" else np.sign(margin))
+        assert info["winner"] == (env.unwrapped.game.winner if margin else -1)
+        assert info["is_success"] == (margin > 0)
         totals.append(total)
     assert min(totals) < 0
     with pytest.raises(ResetNeeded):
@@ -74,7 +76,7 @@ def test_an_illegal_move_forfeits():
     env.reset()
     env.step(2)
     _, reward, terminated, _, info = env.step(2)
-    assert (reward, terminated, info["illegal_move"]) == (-1, True, True)
+    assert (reward, terminated, info["illegal_move"], info["winner"]) == (-1, True, True, 1)
 
 
 def test_an_opponent_that_cheats_is_named():
@@ -97,11 +99,11 @@ def test_a_copy_continues_identically(clone):
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
-@pytest.mark.parametrize("max_moves", [9, 1000])
-def test_the_vector_env_equals_gymnasiums_own_over_single_envs(mode, max_moves):
-    options = {"opponent": FirstLegal(), "seat": 1, "reward": "margin", "max_moves": max_moves}
-    ours = gymnasium.make_vec(ID, 5, autoreset_mode=mode, **options)
-    theirs = gymnasium.make_vec(ID, 5, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
+@pytest.mark.parametrize("more", [{}, {"max_moves": 9}, {"max_episode_steps": 6}], ids=str)
+def test_the_vector_env_equals_gymnasiums_own_over_single_envs(mode, more):
+    options = {"opponent": FirstLegal(), "seat": 1, "reward": "margin", **more}
+    ours = gymnasium.make_vec(ID, 21, autoreset_mode=mode, **options)
+    theirs = gymnasium.make_vec(ID, 21, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert ours.metadata["autoreset_mode"] is mode
     assert (ours.observation_space, ours.action_space) == (
         theirs.observation_space,
@@ -109,18 +111,23 @@ def test_the_vector_env_equals_gymnasiums_own_over_single_envs(mode, max_moves):
     )
     rng, endings = np.random.default_rng(0), 0
     (_, info), _ = ours.reset(seed=0), theirs.reset(seed=0)
-    for _ in range(100):
+    for _ in range(50):
         assert info["action_mask"].any(axis=1).all()
-        actions = (rng.random((5, 6)) + 0.8 * info["action_mask"]).argmax(axis=1)  # Some forfeit.
+        actions = (rng.random((21, 6)) + 0.8 * info["action_mask"]).argmax(axis=1)  # Some forfeit.
         *step, info = ours.step(actions)
         *expected, expected_info = theirs.step(actions)
         np.testing.assert_equal(step, expected)
-        for key in ("action_mask", "illegal_move"):
+        for key in ("illegal_move", "winner", "is_success"):
             np.testing.assert_equal(info[key], expected_info[key])
         ended = step[2] | step[3]
+        cut = step[3] & ("max_episode_steps" in more)  # TimeLimit leaves the mask as it was.
+        np.testing.assert_equal(info["action_mask"][~cut], expected_info["action_mask"][~cut])
         endings += ended.sum()
         if ended.any() and mode is AutoresetMode.SAME_STEP:
             np.testing.assert_equal(info["_final_obs"], ended)
+            for key in ("winner", "is_success"):
+                final, expected_final = info["final_info"][key], expected_info["final_info"][key]
+                np.testing.assert_equal(final[ended], expected_final[ended])
             np.testing.assert_equal(
                 info["final_obs"][ended], np.stack(expected_info["final_obs"][ended])
             )

@@ -1,6 +1,7 @@
 """Everything that plays Mancala or judges play."""
 
 from mancala_agents.evaluation.sampling import load_positions
+from mancala_agents.players.network_agent import guided
 from mancala_agents.players.specs import make_agent
 from mancala_agents.solver.engine import Solver, SolverTimeout
 from mancala_agents.tasks.evaluate import evaluate
@@ -12,6 +13,7 @@ __all__ = [
     "SolverTimeout",
     "evaluate",
     "exploit",
+    "guided",
     "load_positions",
     "make_agent",
     "tournament",

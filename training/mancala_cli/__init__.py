@@ -8,8 +8,10 @@ import warnings
 import typer
 
 from mancala_cli import (
+    dataset,
     evaluate,
     exploit,
+    export,
     options,
     play,
     positions,
@@ -20,7 +22,7 @@ from mancala_cli import (
     train,
 )
 
-_OUR_FRAMES = ("mancala_env", "mancala_agents", "mancala_training", "mancala_cli", "contextlib")
+_NOT_A_USERS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
 
 app = typer.Typer(
     help="Train, evaluate, solve and play Mancala: Kalah, Oware and Awari.",
@@ -40,6 +42,8 @@ for command in (
     play.play,
     replay.replay,
     sweep.sweep,
+    dataset.dataset,
+    export.export,
 ):
     app.command()(options.with_home_expanded(command))
 
@@ -67,14 +71,14 @@ def _fault_in_users_code(error: BaseException) -> BaseException | None:
     """What an agent or a network raised, unless it is one of ours refusing its input."""
     from mancala_env.errors import AgentError, InputError
 
-    if not isinstance(error, AgentError):
+    if not (isinstance(error, AgentError) and error.__cause__):
         return None
     while isinstance(error, AgentError) and error.__cause__:
         error = error.__cause__
     modules = (
         frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
     )
-    ours = all(module.partition(".")[0] in _OUR_FRAMES for module in modules)
+    ours = all(module.partition(".")[0] in _NOT_A_USERS for module in modules)
     return None if ours and isinstance(error, InputError) else error
 
 

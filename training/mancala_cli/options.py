@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from typer import Option
 
 SPECS = (
-    "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, pretrained, "
-    "a checkpoint or run folder (add :simulations=200 for search), sb3:FILE or "
-    "python:MODULE.FACTORY"
+    "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, "
+    "master:seconds=1, pretrained, a checkpoint, run folder or FILE.onnx (add :simulations=200 "
+    "for search, or :temperature=0.5 to sample), sb3:FILE or python:MODULE.FACTORY[:a=1,b=x]"
 )
 _SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
 

@@ -8,15 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 from mancala_agents import user_code
 from mancala_agents.network import checkpoint, pretrained
-from mancala_agents.network.forward import Network
-from mancala_agents.players import alphabeta, guided, mcts, spec_text
+from mancala_agents.network.forward import Predictor
+from mancala_agents.players import alphabeta, graph_search, mcts, onnx, spec_text
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB
+from mancala_agents.storage.files import user_path
 from mancala_env.agent import Agent
-from mancala_env.errors import AgentError, InputError, suggestion
+from mancala_env.errors import AgentError, InputError, one_of, suggestion
 from mancala_env.game.rules import Rules, RulesLike, as_rules, parse_pairs
 
 AgentLike: TypeAlias = str | Path | Agent
@@ -43,8 +44,9 @@ def _perfect(spec: Spec, rules: Rules) -> Agent:
     return PerfectAgent(rules, spec.whole("memory_mb", DEFAULT_MEMORY_MB, 1, 1 << 20))
 
 
-def _playing(network: Network, spec: Spec, rules: Rules) -> Agent:
-    return NetworkAgent(network, rules, spec.whole("simulations", 0, 0, guided.MAX_SIMULATIONS))
+def _playing(network: Predictor, spec: Spec, rules: Rules) -> Agent:
+    simulations = spec.whole("simulations", 0, 0, graph_search.MAX_SIMULATIONS)
+    return NetworkAgent(network, rules, simulations, spec.number("temperature", 0))
 
 
 def _pretrained(spec: Spec, rules: Rules) -> Agent:
@@ -56,6 +58,10 @@ def _checkpoint(spec: Spec, rules: Rules) -> Agent:
     return _playing(found.network, spec, rules)
 
 
+def _onnx(spec: Spec, rules: Rules) -> Agent:
+    return _playing(onnx.load_for(spec.path, rules), spec, rules)
+
+
 def _sb3(spec: Spec, rules: Rules) -> Agent:
     try:
         from mancala_agents.players.sb3 import SB3Agent
@@ -64,7 +70,10 @@ def _sb3(spec: Spec, rules: Rules) -> Agent:
             f"sb3: agents need {error.name}, from the extra 'train': in a clone of the project, "
             'run pip install ".[train]"'
         ) from None
-    return SB3Agent(spec.path, rules)
+    statistics = user_path(spec.options["normalize"]) if "normalize" in spec.options else None
+    check = spec.arguments().get("check", True)
+    one_of("check", check, True, False)
+    return SB3Agent(spec.path, rules, statistics, check=bool(check))
 
 
 def _python(spec: Spec, rules: Rules) -> Agent:
@@ -81,7 +90,7 @@ def _code_and_arguments(text: str) -> tuple[str, dict[str, str]]:
     return target.strip(), parse_pairs(arguments)
 
 
-_NETWORK_OPTIONS = ("simulations",)
+_NETWORK_OPTIONS = ("simulations", "temperature")
 AGENTS = {
     "random": Entry(lambda _, rules: RandomAgent(rules)),
     "greedy": Entry(lambda _, rules: GreedyAgent(rules)),
@@ -90,10 +99,11 @@ AGENTS = {
     "mcts": Entry(_mcts, ("simulations",)),
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
-    "sb3": Entry(_sb3, (), spec_text.file_and_options),
+    "sb3": Entry(_sb3, ("normalize", "check"), spec_text.file_and_options),
     "python": Entry(_python, None, _code_and_arguments),
 }
 _CHECKPOINT = Entry(_checkpoint, (*_NETWORK_OPTIONS, "network"))
+_ONNX = Entry(_onnx, _NETWORK_OPTIONS)
 
 
 def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
@@ -138,7 +148,7 @@ def _read(spec: str | Path) -> tuple[Entry, Spec]:
         parsed = Spec(str(spec), *entry.split(str(spec).strip().partition(":")[2]))
     else:
         parsed = Spec(str(spec), str(spec), {}) if isinstance(spec, Path) else _file_spec(spec)
-        entry = _CHECKPOINT
+        entry = _ONNX if parsed.path.suffix.lower() == ".onnx" else _CHECKPOINT
     if entry.options is not None:
         parsed.check_options(entry.options)
     return entry, parsed
@@ -163,6 +173,8 @@ def rules_for(agents: Iterable[AgentLike], rules: RulesLike) -> Rules:
         for entry, spec in _specs(agents):
             if entry is _CHECKPOINT:
                 return checkpoint.header(spec.path).rules
+            if entry is _ONNX and (stated := onnx.load(spec.path).rules):
+                return stated
     return as_rules(rules)
 
 
@@ -179,3 +191,7 @@ def checkpoint_path(agent: AgentLike) -> Path | None:
 def run_folder(spec: str) -> Path | None:
     entry, parsed = _read(spec)
     return parsed.path if entry is _CHECKPOINT and parsed.path.is_dir() else None
+
+
+def options_of(spec: str) -> dict[str, str]:
+    return _read(spec)[1].options

@@ -1,0 +1,43 @@
+"""An agent's network as an ONNX file."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from mancala_agents import extras
+from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.self_play import self_play
+from mancala_agents.network.export import as_onnx
+from mancala_agents.players import specs
+from mancala_agents.players.network_agent import NetworkAgent
+from mancala_agents.players.onnx import OnnxNetwork
+from mancala_agents.players.scripted import RandomAgent
+from mancala_agents.storage import files
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules, RulesLike
+from mancala_env.game.state import State
+
+_SAMPLE_GAMES = 8
+
+
+def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Path, Rules]:
+    """Returns the file, and the rules in its metadata."""
+    extras.require("onnx")
+    rules = specs.rules_for([agent], rules)
+    path = files.checked_output(out, files.ONNX, specs.files_of([agent]))
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"the file's name must end in .onnx, unlike {path}")
+    player = specs.make_agent(agent, rules)
+    if not isinstance(player, NetworkAgent) or isinstance(player.network, OnnxNetwork):
+        raise InputError(
+            f"{agent} has no network to export; name a checkpoint, a run folder or pretrained"
+        )
+    if unused := sorted(specs.options_of(agent).keys() - {"network"}):
+        warnings.warn(f"only the network is exported, without {unused[0]}=", stacklevel=2)
+    starts = [State.initial(rules)] * _SAMPLE_GAMES
+    samples = self_play(Entrant("random", RandomAgent(rules)), starts, np.random.default_rng(0))
+    data = as_onnx(player.network, rules, samples.boards)
+    with files.atomic_write(path) as file:
+        file.write(data)
+    return path, rules

@@ -1,0 +1,183 @@
+import pickle
+import sys
+import types
+import zipfile
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces, wrappers
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+
+import reference
+from mancala_agents import make_agent
+from mancala_agents.players.sb3_observations import last_observations
+from mancala_env import Rules
+from support import FIXTURES
+
+pytestmark = pytest.mark.usefixtures("mancala")
+POSITIONS = reference.random_positions(Rules(), np.random.default_rng(0), 8)
+BOARDS = np.array([reference.view(Rules(), *position) for position in POSITIONS])
+PLANES = np.eye(49, dtype=np.float32)[BOARDS]
+
+
+def env_of(wrap=lambda env: env, **options):
+    return DummyVecEnv([lambda: wrap(gymnasium.make("mancala_env:Mancala-v0", **options))])
+
+
+def saved(algorithm, env, policy="MlpPolicy", path="mine", **settings):
+    """After a few steps of training, and with weights that make the move depend on the board."""
+    if algorithm in (DQN, QRDQN, SAC):
+        settings |= {"buffer_size": 50}
+    elif algorithm is ARS:
+        settings |= {"n_delta": 1}
+    else:
+        settings |= {"n_steps": 16} | ({} if algorithm is A2C else {"batch_size": 16})
+    model = algorithm(policy, env, seed=0, **settings).learn(16)
+    for weights in model.policy.parameters():
+        torch.nn.init.normal_(weights, std=0.3 if weights.ndim > 1 else 0.01)
+    model.save(path)
+    return model
+
+
+def assert_plays_as(spec, model, observations):
+    before = torch.get_rng_state()
+    agent = pickle.loads(pickle.dumps(make_agent(spec)))
+    assert torch.equal(before, torch.get_rng_state())
+    actions, rows = agent.act(BOARDS, np.random.default_rng(0)), np.arange(len(BOARDS))
+    expected = model.predict(observations, deterministic=True)[0]
+    legal = BOARDS[rows, expected] > 0
+    assert len(set(expected[legal])) > 1
+    assert (actions[legal] == expected[legal]).all()
+    assert (BOARDS[rows, actions] > 0).all()
+
+
+def refusal(spec, rules=None):
+    with pytest.raises(ValueError) as error:
+        make_agent(spec, rules)
+    return str(error.value)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO, A2C, TRPO, DQN, QRDQN, ARS])
+def test_every_algorithm_plays_as_its_model_does(algorithm):
+    assert_plays_as("sb3:mine", saved(algorithm, env_of()), BOARDS)
+
+
+def test_every_encoding_plays_as_its_model_does():
+    assert_plays_as("sb3:mine.zip", saved(DQN, env_of(encoding="planes")), PLANES)
+    flat = saved(PPO, env_of(wrappers.FlattenObservation, encoding="planes"))
+    assert_plays_as("sb3:mine.zip", flat, PLANES.reshape(len(BOARDS), -1))
+
+    def with_mask(board):
+        return {"observation": board, "action_mask": (board[..., :6] > 0).astype(np.int8)}
+
+    def wrap(env):
+        parts = {"observation": env.observation_space, "action_mask": spaces.MultiBinary(6)}
+        return wrappers.TransformObservation(env, with_mask, spaces.Dict(parts))
+
+    assert_plays_as("sb3:mine", saved(PPO, env_of(wrap), "MultiInputPolicy"), with_mask(BOARDS))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_vec_normalize_needs_its_statistics(algorithm):
+    env = VecNormalize(env_of())
+    model = saved(algorithm, env)
+    assert "sb3:mine.zip:normalize=" in refusal("sb3:mine.zip")
+    env.save("stats.pkl")
+    assert_plays_as("sb3:mine.zip:normalize=stats.pkl", model, env.normalize_obs(BOARDS))
+    assert "not a saved VecNormalize" in refusal("sb3:mine:normalize=mine.zip")
+    saved(algorithm, env_of(), path="plain")
+    assert "leave out normalize=" in refusal("sb3:plain:normalize=stats.pkl")
+
+
+def test_a_model_that_was_loaded_and_saved_again_still_needs_them():
+    saved(PPO, env := VecNormalize(env_of()))
+    PPO.load("mine", env).save("again")
+    assert "VecNormalize" in refusal("sb3:again")
+
+
+@pytest.mark.parametrize(
+    ("archive", "statistics"),
+    [
+        ("Mancala-v0_1/best_model.zip", "Mancala-v0_1/Mancala-v0/vecnormalize.pkl"),
+        ("renamed/Mancala-v0.zip", "renamed/Mancala-v0/vecnormalize.pkl"),
+        ("logs/rl_model_16_steps.zip", "logs/rl_model_vecnormalize_16_steps.pkl"),
+    ],
+)
+def test_statistics_are_found_where_the_zoo_leaves_them(archive, statistics):
+    Path(statistics).parent.mkdir(parents=True)
+    model = saved(PPO, env := VecNormalize(env_of()), path=archive)
+    env.save(statistics)
+    assert_plays_as(f"sb3:{archive}", model, env.normalize_obs(BOARDS))
+
+
+def test_normalising_only_the_rewards_needs_nothing():
+    assert_plays_as("sb3:mine", saved(PPO, VecNormalize(env_of(), norm_obs=False)), BOARDS)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "cause"),
+    [
+        (lambda env: wrappers.TransformObservation(env, lambda x: x / 48, None), "not boards"),
+        (
+            lambda env: wrappers.TransformObservation(env, lambda x: x.clip(0, 2), None),
+            "not boards",
+        ),
+        (lambda env: wrappers.RescaleObservation(env, np.float32(0), np.float32(1)), "from 0 to 1"),
+        (wrappers.NormalizeObservation, "from -inf to inf"),
+        (lambda env: wrappers.FrameStackObservation(env, 2), "does not fit"),
+    ],
+)
+def test_other_observations_are_refused(wrap, cause):
+    saved(PPO, env_of(wrap))
+    assert cause in refusal("sb3:mine")
+    assert "python:MODULE.FACTORY" in refusal("sb3:mine")
+
+
+def test_starts_with_fewer_stones_can_be_vouched_for():
+    model = saved(PPO, env_of(starts=["2,2,2,2,2,2,0/2,2,2,2,2,2,0/A"]))
+    assert "check=false" in refusal("sb3:mine")
+    assert_plays_as("sb3:mine:check=false", model, BOARDS)
+
+
+def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatch):
+    saved(RecurrentPPO, env_of(), "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 4})
+    assert "recurrent" in refusal("sb3:mine")
+    saved(SAC, "Pendulum-v1", policy_kwargs={"net_arch": [4]})
+    assert "continuous" in refusal("sb3:mine")
+    saved(PPO, VecFrameStack(env_of(), 2))
+    assert "shape (28,)" in refusal("sb3:mine")
+    assert "does not fit" in refusal("sb3:mine", "pits=4")
+    assert "sb3:mine.zip" in mancala.refusal("evaluate", "mine.zip")
+
+    module = types.ModuleType("my_layers")
+    module.Mine = type("Mine", (FlattenExtractor,), {"__module__": "my_layers"})
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "my_layers", module)
+        saved(PPO, env_of(), policy_kwargs={"features_extractor_class": module.Mine})
+    assert "needs the module 'my_layers'" in refusal("sb3:mine")
+    zipfile.ZipFile("empty.zip", "w").close()
+    assert "not a Stable-Baselines3 archive" in refusal("sb3:empty")
+
+
+def test_other_stones_give_a_warning():
+    saved(PPO, env_of(rules="stones=3"))
+    with pytest.warns(UserWarning, match="trained for stones=3"):
+        make_agent("sb3:mine")
+
+
+def test_sb3_still_saves_its_last_observations():
+    saved(PPO, VecNormalize(env_of()))
+    found = last_observations(load_from_zip_file("mine")[0])
+    assert all(each is not None for each in found), "SB3 renamed _last_obs or _last_original_obs"
+
+
+def test_an_archive_from_the_first_release_plays():
+    path = FIXTURES / "sb3-v1.zip"
+    assert_plays_as(f"sb3:{path}", MaskablePPO.load(path), BOARDS)

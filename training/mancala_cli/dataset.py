@@ -1,0 +1,53 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mancala_cli import options
+
+
+def dataset(
+    out: Annotated[Path, Option(metavar="FILE.npz", help="The file to write.")],
+    agent: Annotated[str, Option(metavar="SPEC", help="Plays both seats.")] = "alphabeta:depth=6",
+    games: Annotated[int, Option(metavar="N", help="Distinct games.")] = 1000,
+    solve: Annotated[
+        bool, Option("--solve", help="Add each move's exact value, where the solver reaches.")
+    ] = False,
+    opening_moves: Annotated[
+        int | None,
+        Option(metavar="N", help="Random moves before each game. Default: 4, or 0 with --starts."),
+    ] = None,
+    starts: Annotated[
+        Path | None, Option(metavar="FILE", help="Start the games from these positions.")
+    ] = None,
+    memory_mb: options.Memory = 2048,
+    rules: options.RulesText = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Save an agent's games against itself as arrays, for learning from."""
+    from mancala_agents.printing import say
+    from mancala_agents.tasks.dataset import dataset
+    from mancala_cli import output
+
+    made = dataset(
+        out,
+        agent,
+        games,
+        rules=rules,
+        seed=seed,
+        opening_moves=opening_moves,
+        starts=starts,
+        solve=solve,
+        memory_mb=memory_mb,
+    )
+    if json:
+        return output.print_json(asdict(made))
+    say(
+        f"Wrote {made.file}: {made.positions:,} positions from {made.games:,} games of "
+        f"{made.agent}, under the rules {made.rules}."
+    )
+    if made.solved is not None:
+        rest = " The rest are out of the solver's reach, and hold NaN."
+        say(f"{made.solved:,} have exact values.{rest if made.solved < made.positions else ''}")

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from mancala_agents import make_agent
 from mancala_agents.evaluation import grading
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.network import checkpoint
-from mancala_agents.storage import positions
 from mancala_env import Rules
 from mancala_training.run.folder import read_metrics
 
@@ -20,12 +20,12 @@ if __name__ == "__main__":
     plot, lines = figure.subplots(), {}
     for depth in (2, 4, 8, 12):
         search = Entrant("search", make_agent(f"alphabeta:depth={depth}"))
-        regret = grading.grade(search, positions.shipped(Rules(), "validation"), 0).overall.regret
+        regret = grading.grade(search, graded_set(Rules(), "validation"), 0).overall.regret
         plot.axhline(regret.value, color="#888", linestyle=":", linewidth=1)
         where = plot.get_yaxis_transform()
         plot.text(1.01, regret.value, f"alpha-beta, depth {depth}", va="center", transform=where)
     for folder in map(Path, sys.argv[2:]):
-        name, colour = STYLES[checkpoint.load(folder).config["algorithm"]]
+        name, colour = STYLES[checkpoint.header(folder).config["algorithm"]]
         minutes, regrets = zip(
             *((row["minutes"], row["regret"]) for row in read_metrics(folder)), strict=True
         )

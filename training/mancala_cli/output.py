@@ -7,9 +7,9 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from mancala_agents.evaluation.evaluate import Evaluation
+from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.printing import console, printable, say
-from mancala_agents.reports import tables
+from mancala_agents.reports import comparison, history, tables
 
 
 def print_json(result: Any) -> None:
@@ -29,6 +29,8 @@ def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]
 
 def print_evaluation(result: Evaluation) -> None:
     say(f"{result.agent}, under the rules {result.rules}. Brackets hold 95% intervals.")
+    if result.origin:
+        say(tables.measured(result.origin))
     if result.matches:
         print_table(*tables.matches(result.matches))
         print_table(*tables.by_seat(result.matches))
@@ -41,6 +43,22 @@ def print_evaluation(result: Evaluation) -> None:
         say(tables.held(held), "bold")
         if held.slips:
             print_table(*tables.slips(held))
-    for note in result.notes:
+    cautions = history.of_origin(result.origin).cautions(result.agent) if result.origin else []
+    _print_notes([*cautions, *result.notes])
+
+
+def print_comparison(combinations: Sequence[comparison.Combination]) -> None:
+    for combination in combinations:
+        print_table(*combination.table())
+    sets = {trial.graded_on: None for each in combinations for trial in each.trials}
+    _print_notes([f"Graded on {each}." for each in sets if each])
+    _print_notes(comparison.cautions(combinations))
+    if verdict := comparison.verdict(combinations).text:
+        say()
+        say(verdict, "bold")
+
+
+def _print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
         say()
         say(note)

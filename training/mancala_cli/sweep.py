@@ -1,5 +1,4 @@
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -28,47 +27,41 @@ def sweep(
     from dataclasses import asdict
 
     from mancala_agents.printing import printable, say
-    from mancala_agents.progress import progress_bar
-    from mancala_agents.reports import tables
-    from mancala_agents.reports.page import write_sweep_report
     from mancala_cli import output
-    from mancala_training.cluster import connected
     from mancala_training.config import yaml_files
-    from mancala_training.run import folder as run_folder
-    from mancala_training.sweeps import jobs, summary
-    from mancala_training.sweeps.plan import plan
+    from mancala_training.sweeps.ledger import RESULTS_TABLE, RUNS_TABLE
+    from mancala_training.sweeps.sweep import sweep
 
-    varied = yaml_files.parse_assignments(grid or [], "--grid", lists=True)
-    overrides = yaml_files.overrides_from(settings, rules, seed)
-    planned = plan(config, out, seeds, varied, overrides, local=cluster is None)
-    failures = {}
-    with connected(cluster) as executor, run_folder.exclusive(out):
-        todo = [job for job in planned if not jobs.is_done(job)]
-        print(f"{len(todo)} of {len(planned)} runs to train", file=sys.stderr)
-        ended = jobs.run_on_cluster(todo, executor) if executor else jobs.run_locally(todo, workers)
-        try:
-            with closing(ended), progress_bar("Training", len(todo)) as show:
-                for done, (job, cause) in enumerate(ended, 1):
-                    if cause:
-                        failures[str(job.folder)] = cause
-                    state = f"failed: {cause}" if cause else "done"
-                    print(printable(f"[{done}/{len(todo)}] {job.folder} {state}"), file=sys.stderr)
-                    show(done)
-        except KeyboardInterrupt:
-            print("Stopped. Run the same command again to continue.", file=sys.stderr)
-            raise Exit(130) from None
-        combinations = summary.summarise(planned)
-        summary.write_table(out / "results.csv", combinations)
-        write_sweep_report(out / run_folder.REPORT, config, combinations, failures)
+    try:
+        result = sweep(
+            config,
+            out,
+            seeds=seeds,
+            grid=yaml_files.parse_assignments(grid or [], "--grid", lists=True),
+            overrides=yaml_files.overrides_from(settings, rules, seed),
+            workers=workers,
+            cluster=cluster,
+        )
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to continue.", file=sys.stderr)
+        raise Exit(130) from None
     if json:
-        rows = [{k: v for k, v in asdict(each).items() if k != "curves"} for each in combinations]
-        output.print_json({"combinations": rows, "failures": failures})
+        rows = [
+            {
+                "settings": each.settings,
+                "seeds": each.seeds,
+                "figures": {name: asdict(mean) for name, mean in each.figures.items()},
+            }
+            for each in result.combinations
+        ]
+        verdict = result.verdict._asdict()
+        output.print_json({"combinations": rows, "failures": result.failures, "verdict": verdict})
+        print(printable(f"Report: {result.report}"), file=sys.stderr)
     else:
-        for combination in combinations:
-            output.print_table(*tables.combination(combination))
+        output.print_comparison(result.combinations)
         say()
-        say(f"Table: {out / 'results.csv'}. Report: {out / run_folder.REPORT}")
-        for folder, cause in failures.items():
+        say(f"Table: {out / RESULTS_TABLE}. Each run: {out / RUNS_TABLE}. Report: {result.report}")
+        for folder, cause in result.failures.items():
             say(f"Failed: {folder}: {cause}", "red")
-    if failures:
+    if result.failures:
         raise Exit(1)

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from mancala_training.learners.setup import Setup
     from mancala_training.run.result import Run
     from mancala_training.run.train import train
+    from mancala_training.sweeps.sweep import sweep
 
-__all__ = ["Learner", "Run", "Setup", "train"]
+__all__ = ["Learner", "Run", "Setup", "sweep", "train"]
 _HOMES = {
     "Learner": "learners.interface",
     "Run": "run.result",

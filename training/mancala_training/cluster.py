@@ -1,13 +1,42 @@
-"""Borrowing an existing Dask cluster as a standard executor."""
+"""Borrowing an existing Dask cluster."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
+from typing import Any
 
+from mancala_agents import extras
 from mancala_env.errors import InputError
-from mancala_training import extras
 
 _CONNECT_SECONDS = 10
+
+
+@contextmanager
+def client_of(address: str) -> Iterator[Any]:
+    """A Dask client. Leaving it cancels its jobs, and the cluster's failures become messages."""
+    extras.require("cluster")
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    if not isinstance(address, str) or not address.strip():  # Dask would start its own cluster.
+        raise InputError("--cluster needs a scheduler's address, like tcp://127.0.0.1:8786")
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    try:
+        with client:
+            yield client
+    except KilledWorker:
+        raise InputError(
+            f"every worker at {address} that took one of the jobs died. They may have run out of "
+            "memory: see their logs, and Dask's --memory-limit"
+        ) from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise InputError(
+            f"the scheduler at {address} cancelled the jobs, or has gone away"
+        ) from None
 
 
 @contextmanager
@@ -16,14 +45,5 @@ def connected(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return
-    extras.require("cluster")
-    from distributed import Client
-
-    if not address.strip():  # Dask would start a cluster of its own.
-        raise InputError("--cluster needs a scheduler's address, like tcp://127.0.0.1:8786")
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    with client_of(address) as client:
         yield client.get_executor(pure=False)

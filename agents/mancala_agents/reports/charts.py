@@ -1,131 +1,204 @@
-"""The report's pictures, as data URLs."""
+"""Charts as SVG text. Each is one panel, narrow enough to read on a phone."""
 
-import base64
+import colorsys
 import io
+import textwrap
+import threading
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import NDArray
 
-from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.printing import printable
-from mancala_agents.reports.tables import SCORE, Curve, label
-from mancala_env import State
-from mancala_env.render.picture import draw
+from mancala_agents.reports.tables import label, limits
 
-_LONGEST_NAME = 44
+GREY = "#8c857c"
+_INK, _GRID = "#2b2118", "#e8e2d8"
+_DARK_THEME = (
+    f"<style>svg {{ --ink: {_INK}; --grid: {_GRID} }} @media (prefers-color-scheme: dark) "
+    "{ svg { --ink: #ece4d8; --grid: #3d362e } }</style>"
+)
+# Each stands out on both white and near black.
+_COLOURS = ("#2f7ed8", "#e0701a", "#2a9d62", "#d6456b", "#9467d6", "#b08d12", "#17a2b0", "#a5694f")
+_WIDTH, _LINE_HEIGHT, _NAME_WIDTH = 4.2, 0.165, 44  # Inches, inches and characters.
 _STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs stays text.
+    "text.usetex": False,
     "svg.fonttype": "none",
+    "svg.hashsalt": "mancala",  # The same figures give the same file.
     "font.family": "sans-serif",
+    "font.size": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": 11,
-    "grid.color": "#e8e2d8",
+    "axes.titlesize": 10.5,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "grid.color": _GRID,
     "legend.frameon": False,
-}
+} | dict.fromkeys(
+    ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK
+)
+_one_at_a_time = threading.Lock()  # Matplotlib's style is global.
+Floats = NDArray[np.float64]
 
 
-def _url(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+class Range(NamedTuple):
+    name: str
+    colour: str
+    estimate: Estimate
+    samples: Sequence[float] = ()
 
 
-def _svg(figure: Figure) -> str:
-    out = io.BytesIO()
-    with warnings.catch_warnings():
+class Line(NamedTuple):
+    name: str
+    colour: str
+    steps: Floats
+    values: Floats
+    band: tuple[Floats, Floats] | None
+    runs: Sequence[tuple[Floats, Floats]] = ()  # What `values` is the mean of.
+    marked: int | None = None  # A step to put a ring on.
+
+
+class Level(NamedTuple):
+    name: str
+    colour: str
+    value: float
+
+
+def palette(names: Iterable[str]) -> dict[str, str]:
+    """A colour of its own for each name."""
+
+    def colour(index: int) -> str:
+        if index < len(_COLOURS):
+            return _COLOURS[index]
+        shades = colorsys.hls_to_rgb(index * 0.382 % 1, 0.42 + 0.08 * (index % 3), 0.55)
+        return "#" + bytes(round(255 * shade) for shade in shades).hex()
+
+    return {name: colour(index) for index, name in enumerate(names)}
+
+
+def themed(svg: str) -> str:
+    """The chart, following the reader's light or dark theme."""
+    for colour, name in ((_INK, "ink"), (_GRID, "grid")):
+        for part in ("fill", "stroke"):
+            svg = svg.replace(f"{part}: {colour}", f"{part}: var(--{name})")
+    return svg.replace("</svg>", _DARK_THEME + "</svg>")
+
+
+@contextmanager
+def _panel(title: str, height: float, out: io.StringIO) -> Iterator[Axes]:
+    with _one_at_a_time, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser's fonts draw the text, not ours.
-        figure.savefig(out, format="svg", metadata={"Date": None})
-    return _url("svg+xml", out.getvalue())
+        title = _wrapped(title, 38)
+        figure = Figure((_WIDTH, height + 0.19 * title.count("\n")), layout="constrained")
+        plot = figure.subplots()
+        plot.set_title(title)
+        yield plot
+        figure.savefig(out, format="svg", transparent=True, metadata={"Date": None})
 
 
-def _short(name: str) -> str:
-    name = printable(name)
-    return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+def _wrapped(name: str, width: int = _NAME_WIDTH) -> str:
+    """Names are never shortened, since two may differ anywhere."""
+    return textwrap.fill(printable(name), width, break_on_hyphens=False)
 
 
-def _reach(estimates: Sequence[Estimate]) -> list[list[float]]:
-    ends = [(each.value, each.low, each.high) for each in estimates]
-    below = [0 if low is None else max(value - low, 0) for value, low, _ in ends]
-    return [below, [0 if high is None else max(high - value, 0) for value, _, high in ends]]
+def _ends(estimate: Estimate) -> tuple[float, float]:
+    if estimate.low is None or estimate.high is None:
+        return estimate.value, estimate.value
+    return estimate.low, estimate.high
 
 
-def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
-    if len(names) > 1:
-        figure.legend(handles, list(map(_short, names)), loc="outside lower center", ncols=2)
+def ranges(
+    title: str,
+    rows: Sequence[Range],
+    within: tuple[float, float] = (-np.inf, np.inf),
+    even: float | None = None,
+) -> str:
+    """Each estimate with its interval, under its name. Heights are counted in lines of text."""
+    names = [_wrapped(row.name) for row in rows]
+    places = np.cumsum([name.count("\n") + 2.4 for name in names]) - 0.6
+    with _panel(title, 0.6 + _LINE_HEIGHT * (places[-1] + 0.55), out := io.StringIO()) as plot:
+        beside = plot.get_yaxis_transform()
+        for row, name, place in zip(rows, names, places, strict=True):
+            plot.text(0, place - 0.35, name, va="bottom", transform=beside, in_layout=False)
+            mark: dict[str, Any] = {"color": row.colour, "clip_on": False, "in_layout": False}
+            plot.axhline(place + 0.55, color=_GRID, linewidth=0.8, zorder=1)
+            plot.plot(_ends(row.estimate), [place] * 2, "|-", **mark)
+            plot.plot(row.samples, [place] * len(row.samples), "o", mfc="none", ms=8, **mark)
+            plot.plot(row.estimate.value, place, "o", ms=5.5, **mark)
+        if even is not None:
+            plot.axvline(even, color=GREY, linestyle=":")
+        left, right = within if even is not None else plot.get_xlim()
+        plot.set(xlim=(max(left, within[0]), min(right, within[1])), ylim=(places[-1] + 0.55, 0))
+        plot.xaxis.set_major_locator(MaxNLocator(5))
+        plot.set_yticks([])
+        plot.spines["left"].set_visible(False)
+    return out.getvalue()
 
 
-def blunder(state: State, played_bin: int) -> str:
-    out = io.BytesIO()
-    draw(state, played_bin, ring_means="played").save(out, "WEBP", quality=85)
-    return _url("webp", out.getvalue())
-
-
-@rc_context(_STYLE)
-def ranges(estimates: Mapping[str, Estimate], axis: str, even: float | None = None) -> str:
-    figure = Figure((9, 0.9 + 0.34 * len(estimates)), layout="constrained")
-    plot, rows = figure.subplots(), range(len(estimates))
-    values = list(estimates.values())
-    plot.errorbar([each.value for each in values], rows, xerr=_reach(values), fmt="o", capsize=4)
-    plot.set_yticks(rows, list(map(_short, estimates)))
-    plot.set(xlabel=axis, ylim=(len(estimates) - 0.5, -0.5))
-    if even is not None:
-        plot.axvline(even, color="#888", linestyle=":")
-        plot.set_xlim(-0.02, 1.02)
-    return _svg(figure)
-
-
-@rc_context(_STYLE)
-def phases(grades: Mapping[str, Grade]) -> str:
-    figure = Figure((9, 2.9 + 0.12 * len(grades)), layout="constrained")
+def phases(figure: str, grades: Mapping[str, Grade], colours: Mapping[str, str]) -> str:
     width = 0.8 / max(len(grades), 1.5)
-    for plot, name in zip(
-        figure.subplots(1, 3), ("outcome_kept", "optimal", "regret"), strict=True
-    ):
-        bars = []
-        for index, grade in enumerate(grades.values()):
-            values = [getattr(accuracy, name) for accuracy in grade.phases.values()]
+    with _panel(label(figure), 2.4, out := io.StringIO()) as plot:
+        for index, (name, grade) in enumerate(grades.items()):
+            values = [getattr(accuracy, figure) for accuracy in grade.phases.values()]
             places = np.arange(len(values)) + (index - (len(grades) - 1) / 2) * width
-            heights = [each.value for each in values]
-            bars.append(plot.bar(places, heights, width, yerr=_reach(values), ecolor="#444"))
+            plot.bar(places, [each.value for each in values], width, color=colours[name])
+            plot.vlines(places, *np.array(list(map(_ends, values))).T, color=_INK)
             plot.set_xticks(range(len(values)), list(grade.phases))
-        plot.set(title=label(name), ylim=(0, None if name == "regret" else 1))
+        plot.set_ylim(0, None if figure == "regret" else 1)
         plot.grid(axis="x", visible=False)
-    _legend(figure, bars, list(grades))
-    return _svg(figure)
+    return out.getvalue()
 
 
-@rc_context(_STYLE)
-def learning_curves(groups: Mapping[str, Sequence[Curve]]) -> str:
-    """Each group's mean over its runs, with a 95% band where it has several."""
-    logged = {key: None for runs in groups.values() for run in runs for row in run for key in row}
-    names = [key for key in logged if key in ("outcome_kept", "regret") or key.startswith(SCORE)]
-    height = -(-len(names) // 2)
-    figure = Figure((9, 2.9 * height + 0.12 * len(groups)), layout="constrained")
-    lines = {}
-    for place, name in enumerate(names, 1):
-        plot = figure.add_subplot(height, 2, place)
-        for index, (group, runs) in enumerate(groups.items()):
-            series = [np.array([(r["steps"], r[name]) for r in run if name in r]) for run in runs]
-            if not all(map(len, series)):
-                continue
-            steps = min(series, key=lambda points: points[-1, 0])[:, 0]
-            samples = np.array([np.interp(steps, *points.T) for points in series]).T
-            means = [intervals.mean(column) for column in samples]
-            middle, (below, above) = np.array([each.value for each in means]), _reach(means)
-            (lines[group],) = plot.plot(steps, middle, ".-", color=f"C{index}")
-            band = np.clip([middle - below, middle + above], 0, None if name == "regret" else 1)
-            plot.fill_between(steps, band[0], band[1], color=f"C{index}", alpha=0.2, linewidth=0)
-        plot.set(title=_short(label(name)), xlabel="steps")
+def curves(figure: str, lines: Sequence[Line], levels: Sequence[Level], *, legend: bool) -> str:
+    names = [_wrapped(line.name) for line in lines] if legend else []
+    height = 2.9 + sum(0.05 + _LINE_HEIGHT * (name.count("\n") + 1) for name in names)
+    with _panel(label(figure), height, out := io.StringIO()) as plot:
+        drawn = []
+        for line in lines:
+            for run in line.runs:
+                plot.plot(*run, color=line.colour, linewidth=0.6, alpha=0.55)
+            if line.band:
+                plot.fill_between(line.steps, *line.band, color=line.colour, alpha=0.18, lw=0)
+            mark: dict[str, Any] = {"color": line.colour, "clip_on": False, "in_layout": False}
+            drawn += plot.plot(
+                line.steps, line.values, ".-" if len(line.steps) < 30 else "-", **mark
+            )
+            ring = line.steps == line.marked
+            plot.plot(line.steps[ring], line.values[ring], "o", mfc="none", ms=11, **mark)
+        for level in levels:
+            plot.axhline(level.value, color=level.colour, linestyle="--", linewidth=0.9)
+            plot.update_datalim([(0, level.value)])
+        plot.autoscale_view()
+        (bottom, top), (least, most) = plot.get_ylim(), limits(figure)
+        plot.set(xlabel="steps", xlim=(0, None))
+        plot.set_ylim(0 if figure == "regret" else max(bottom, least), min(top, most))
+        plot.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         plot.xaxis.set_major_formatter(EngFormatter(sep=""))
-        if name == "regret":
-            plot.set_ylim(bottom=0)
-    _legend(figure, list(lines.values()), list(lines))
-    return _svg(figure)
+        _name_levels(plot, levels)
+        if legend:
+            plot.figure.legend(drawn, names, loc="outside lower left")
+    return out.getvalue()
+
+
+def _name_levels(plot: Axes, levels: Sequence[Level]) -> None:
+    """In the right margin, moved apart where two would collide."""
+    (bottom, top), gap = plot.get_ylim(), 0.062
+    ordered = sorted(levels, key=lambda level: level.value)
+    place = -gap
+    for index, level in enumerate(ordered):
+        room = 1 - gap * (len(ordered) - 1 - index)
+        place = min(max((level.value - bottom) / (top - bottom), place + gap), room)
+        name = level.name.replace("alphabeta:depth=", "depth ")
+        plot.text(1.02, place, name, va="center", size=8.5, transform=plot.transAxes)

@@ -1,106 +1,106 @@
-"""Reports as one self-contained HTML page."""
+"""The reports of an evaluation and of a tournament, each as one self-contained HTML page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader
-
-from mancala_agents.evaluation.evaluate import Evaluation
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.match import MatchResult
-from mancala_agents.evaluation.tournament import Tournament
-from mancala_agents.reports import charts, tables
-from mancala_agents.reports.tables import Combination, Curve
-from mancala_agents.storage.files import write_text
+from mancala_agents.evaluation.results import Evaluation, Tournament
+from mancala_agents.reports import charts, curves, exploits, history, layout, tables
+from mancala_agents.reports.history import History
 from mancala_env import State
 
 _BLUNDERS_AN_ENTRANT = 2
 
 
-def write_evaluation_report(path: Path, result: Evaluation, curves: Mapping[str, Curve]) -> None:
-    scores = {match.opponent: match.score for match in result.matches}
-    held = result.against_perfect
-    _write(
+def write_evaluation_report(path: Path, result: Evaluation) -> None:
+    name, held, exploit = result.agent, result.against_perfect, result.exploit
+    colours = charts.palette([name])
+    grades = {name: result.grade} if result.grade else {}
+    histories, facts = {}, {}
+    if result.origin:
+        histories[name] = history.of_origin(result.origin)
+        facts = {"Measured": tables.measured(result.origin), "Training": histories[name].describe()}
+    scores = [charts.Range(each.opponent, colours[name], each.score) for each in result.matches]
+    layout.write(
         path,
-        title=result.agent,
-        subtitle=f"Rules: {result.rules}. Seed {result.seed}.",
-        headline=result.grade.overall if result.grade else None,
-        notes=result.notes,
-        ranges=charts.ranges(scores, "score (a win is 1, a draw 0.5)", even=0.5),
+        "contest.html",
+        title=name,
+        facts=facts | _facts(result, grades),
+        headline=result.grade and result.grade.overall,
+        ranges=scores and charts.ranges("score against", scores, (0, 1), even=0.5),
         results=[tables.matches(result.matches), tables.by_seat(result.matches)],
-        cross=_cross_table([result.agent], list(scores), result.matches),
         held=held and tables.held(held),
         slips=held and held.slips and tables.slips(held),
-        curves=curves and charts.learning_curves({name: [run] for name, run in curves.items()}),
-        **_grades({result.agent: result.grade} if result.grade else {}, result.rules, None),
+        exploit=exploit
+        and {
+            "verdicts": exploits.verdicts(exploit),
+            "tables": [exploits.summary(exploit), exploits.mistakes(exploit)],
+        },
+        phase_table=result.grade and tables.phases(result.grade),
+        **_shared(result, colours, grades, histories, None),
     )
 
 
-def write_tournament_report(path: Path, result: Tournament, curves: Mapping[str, Curve]) -> None:
-    ratings = {each.agent: each.elo for each in result.standings}
+def write_tournament_report(path: Path, result: Tournament) -> None:
+    colours = charts.palette(each.agent for each in result.standings)
     grades = {each.agent: each.grade for each in result.standings if each.grade}
-    _write(
+    origins = {each.agent: each.origin for each in result.standings if each.origin}
+    histories = {name: history.of_origin(origin) for name, origin in origins.items()}
+    ratings = [charts.Range(each.agent, colours[each.agent], each.elo) for each in result.standings]
+    scores = {(match.opponent, match.agent): 1 - match.score.value for match in result.matches}
+    scores |= {(match.agent, match.opponent): match.score.value for match in result.matches}
+    layout.write(
         path,
+        "contest.html",
         title="Tournament",
-        subtitle=f"Rules: {result.rules}. Seed {result.seed}.",
-        ranges=charts.ranges(ratings, "Elo, with random at 0"),
+        facts=_facts(result, grades),
+        ranges=charts.ranges("Elo, with random at 0", ratings),
         standings=tables.standings(result.standings),
+        trained={
+            name: f"{tables.measured(origin)} {histories[name].describe()}"
+            for name, origin in origins.items()
+        },
+        cross={row: [scores.get((row, column)) for column in colours] for row in colours},
         results=[
             table(result.matches, both_names=True) for table in (tables.matches, tables.by_seat)
         ],
-        cross=_cross_table(list(ratings), list(ratings), result.matches),
-        curves=curves and charts.learning_curves({name: [run] for name, run in curves.items()}),
-        **_grades(grades, result.rules, _BLUNDERS_AN_ENTRANT),
+        **_shared(result, colours, grades, histories, _BLUNDERS_AN_ENTRANT),
     )
 
 
-def write_sweep_report(
-    path: Path, config: str, combinations: Sequence[Combination], failures: Mapping[str, str]
-) -> None:
-    finished = [each for each in combinations if each.seeds]
-    figures = list({figure: None for each in finished for figure in each.figures})
-    rows: list[Sequence[object]] = [
-        ["seeds", *(each.seeds for each in finished)],
-        *(
-            [tables.label(name)]
-            + [each.figures[name].show() if name in each.figures else "" for each in finished]
-            for name in figures
-        ),
-    ]
-    head = ["", *(each.name for each in finished)]
-    _write(
-        path,
-        title=f"Sweep of {config}",
-        subtitle="Means across seeds, for each run's best checkpoint.",
-        notes=[f"Failed: {folder}: {cause}" for folder, cause in failures.items()],
-        results=[tables.Table("Results", head, rows)],
-        curves=finished and charts.learning_curves({each.name: each.curves for each in finished}),
-    )
-
-
-def _cross_table(
-    rows: list[str], columns: list[str], matches: Sequence[MatchResult]
-) -> dict[str, Any]:
-    scores = {(match.opponent, match.agent): 1 - match.score.value for match in matches}
-    scores |= {(match.agent, match.opponent): match.score.value for match in matches}
-    cells = {row: [scores.get((row, column)) for column in columns] for row in rows}
-    return {"columns": columns, "cells": cells}
-
-
-def _grades(grades: Mapping[str, Grade], rules: str, blunders_each: int | None) -> dict[str, Any]:
-    blunders = [
-        (agent, each, charts.blunder(State.parse(each.position, rules), each.played_bin))
-        for agent, grade in grades.items()
-        for each in grade.blunders[:blunders_each]
-    ]
+def _facts(result: Evaluation | Tournament, grades: Mapping[str, Grade]) -> dict[str, str]:
+    sets = {tables.graded_on(grade) for grade in grades.values()}
     return {
-        "phases": grades and charts.phases(grades),
-        "phase_table": tables.phases(*grades.values()) if len(grades) == 1 else None,
-        "blunders": blunders,
+        "Rules played": result.rules,
+        "Games": f"Each opening is played from both seats. Openings: {result.openings}.",
+        "Evaluation's seed": str(result.seed),
+        "Graded on": "; ".join(sorted(sets)) or "Not graded.",
     }
 
 
-def _write(path: Path, **content: Any) -> None:
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    write_text(path, templates.get_template("report.html").render(content))
+def _shared(
+    result: Evaluation | Tournament,
+    colours: Mapping[str, str],
+    grades: Mapping[str, Grade],
+    histories: Mapping[str, History],
+    blunders_each: int | None,
+) -> dict[str, Any]:
+    cautions = [note for name, run in histories.items() for note in run.cautions(name)]
+    cautions += [
+        f"{name} was trained under other rules, {run.rules}. "
+        f"Here it plays under {result.rules}{', but its curves do not' * bool(run.rows)}."
+        for name, run in histories.items()
+        if str(run.rules) != result.rules
+    ]
+    return {
+        "colours": colours,
+        "notes": [*cautions, *result.notes],
+        "phases": {each: charts.phases(each, grades, colours) for each in tables.GRADES if grades},
+        "curves": curves.sections({name: [run] for name, run in histories.items()}, colours),
+        "blunders": [
+            (name, each, layout.board(State.parse(each.position, result.rules), each.played_bin))
+            for name, grade in grades.items()
+            for each in grade.blunders[:blunders_each]
+        ],
+    }

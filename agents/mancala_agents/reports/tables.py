@@ -1,19 +1,19 @@
 """Results as rows of text, for the terminal and the report alike."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from mancala_agents.evaluation.grading import Accuracy, Grade
 from mancala_agents.evaluation.holding import Holding
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
-from mancala_agents.evaluation.tournament import Standing
+from mancala_agents.evaluation.results import Origin, Standing
 
 SCORE = "score_vs_"
 """In logged figures, what comes before an opponent's name."""
 
 Curve = list[dict[str, float]]
+GRADES = ("outcome_kept", "optimal", "regret")
 _ACCURACY = ("outcome kept", "optimal moves", "regret (stones)")
 
 
@@ -23,24 +23,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
 
 
-@dataclass(frozen=True)
-class Combination:
-    """One point of a sweep's grid, across its seeds."""
-
-    settings: dict[str, str]
-    seeds: int
-    figures: dict[str, Estimate]
-    curves: list[Curve]
-
-    @property
-    def name(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in self.settings.items()) or "all runs"
-
-
 def label(figure: str) -> str:
     if figure.startswith(SCORE):
         return f"score against {figure.removeprefix(SCORE)}"
-    return dict(zip(("outcome_kept", "optimal", "regret"), _ACCURACY, strict=True))[figure]
+    return _ACCURACY[GRADES.index(figure)]
+
+
+def limits(figure: str) -> tuple[float, float]:
+    """The range that a grade or a score can have."""
+    return 0, math.inf if figure == "regret" else 1
 
 
 def _pairing(match: MatchResult, both_names: bool) -> str:
@@ -82,8 +73,18 @@ def _accuracy(accuracy: Accuracy) -> tuple[str, ...]:
     return accuracy.outcome_kept.show(), accuracy.optimal.show(), accuracy.regret.show(".2f")
 
 
+def graded_on(grade: Grade) -> str:
+    reach = getattr(grade, "max_stones", None), getattr(grade, "total_stones", 0)
+    return position_set(grade.source, grade.overall.positions, *reach)
+
+
+def position_set(name: str, positions: int, max_stones: int | None, total_stones: int) -> str:
+    reach = f", with up to {max_stones} of the {total_stones} stones in play" if max_stones else ""
+    return f"{positions:,} positions of {name}{reach}"
+
+
 def phases(grade: Grade) -> Table:
-    title = f"Distance from perfect play, on {grade.overall.positions:,} positions ({grade.source})"
+    title = f"Distance from perfect play, on {graded_on(grade)}"
     parts = {"overall": grade.overall, **grade.phases}
     return Table(title, ("phase", *_ACCURACY), [(name, *_accuracy(parts[name])) for name in parts])
 
@@ -124,10 +125,9 @@ def standings(entrants: Sequence[Standing]) -> Table:
         (each.agent, each.elo.show(".0f"), *(_accuracy(each.grade.overall) if each.grade else ()))
         for each in entrants
     ]
-    return Table("Ratings", ("agent", "Elo", *graded), rows)
+    source = f", and grades on {graded_on(entrants[0].grade)}" if entrants[0].grade else ""
+    return Table("Ratings" + source, ("agent", "Elo", *graded), rows)
 
 
-def combination(point: Combination) -> Table:
-    rows = [(label(figure), estimate.show()) for figure, estimate in point.figures.items()]
-    seeds = f"{point.seeds} seed{'s' * (point.seeds != 1)}"
-    return Table(f"{point.name} ({seeds})", ("figure", "mean (95% interval)"), rows)
+def measured(origin: Origin) -> str:
+    return f"The checkpoint {origin.file}, from step {origin.steps:,}."

@@ -96,5 +96,5 @@ def evaluate(
     if report:
         from mancala_agents.reports.page import write_evaluation_report
 
-        write_evaluation_report(report, result, {})
+        write_evaluation_report(report, result)
     return result

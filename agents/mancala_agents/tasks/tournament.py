@@ -85,5 +85,5 @@ def tournament(
     if report:
         from mancala_agents.reports.page import write_tournament_report
 
-        write_tournament_report(report, result, {})
+        write_tournament_report(report, result)
     return result

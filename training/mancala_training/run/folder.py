@@ -9,13 +9,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from mancala_agents.players import specs
 from mancala_agents.printing import command_line
+from mancala_agents.reports.history import METRICS as METRICS
+from mancala_agents.reports.history import read_metrics as read_metrics
 from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
-from mancala_env.text_files import read_text
 
-CONFIG, METRICS, RESUME, REPORT = "config.yaml", "metrics.csv", "resume.safetensors", "report.html"
+CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"
 STARTS, LOCK = "starts.txt", ".lock"
 Row = dict[str, float]
 Callback = Callable[[Row], object]
@@ -53,21 +53,3 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     writer.writeheader()
     writer.writerows(rows)
     write_text(path, text.getvalue())
-
-
-def read_metrics(folder: Path) -> list[Row]:
-    rows = csv.DictReader(io.StringIO(read_text(folder / METRICS, 1 << 28)))
-    try:
-        return [{key: float(value) for key, value in row.items() if value} for row in rows]
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{folder / METRICS}, line {rows.line_num}: {error}") from None
-
-
-def curves_of(agents: Sequence[str]) -> dict[str, list[Row]]:
-    """The learning curves of those agents that are run folders."""
-    folders = {agent: specs.run_folder(agent) for agent in agents}
-    return {
-        agent: read_metrics(folder)
-        for agent, folder in folders.items()
-        if folder and (folder / METRICS).exists()
-    }

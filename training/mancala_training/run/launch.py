@@ -8,7 +8,6 @@ from mancala_agents import evaluate
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.specs import spec_for
 from mancala_agents.printing import command_line
-from mancala_agents.reports.page import write_evaluation_report
 from mancala_agents.storage.files import write_text
 from mancala_env.game.starts import as_starts
 from mancala_training.config.inputs import Inputs
@@ -51,10 +50,8 @@ def train(
         if inputs.starts and not snapshot:
             write_text(folder / run_folder.STARTS, "".join(f"{each}\n" for each in inputs.starts))
         loop.train(callback, quiet=quiet)
-        result = evaluate(agent_spec(folder, config.network.factory), grade=grade)
-        curves = {result.agent: run_folder.read_metrics(folder)}
-        write_evaluation_report(folder / run_folder.REPORT, result, curves)
-    return result
+        spec = agent_spec(folder, config.network.factory)
+        return evaluate(spec, grade=grade, report=folder / run_folder.REPORT)
 
 
 def agent_spec(folder: Path, factory: str | None) -> str:

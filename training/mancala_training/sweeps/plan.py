@@ -2,64 +2,89 @@
 
 import math
 import re
-from collections.abc import Mapping
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from mancala_env.errors import InputError, whole_number
+from mancala_training.config.idle import idle_keys
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
-from mancala_training.config.schema import Config
-from mancala_training.config.yaml_files import load_config
-from mancala_training.run import folder as run_folder
+from mancala_training.config.memory import require_memory
+from mancala_training.config.schema import Config, plain
+from mancala_training.config.yaml_files import ConfigLike, load_config
 
-MOST_RUNS = 10_000
+MOST_RUNS, MOST_SEED = 10_000, 2**32 - 1
 
 
 @dataclass(frozen=True)
 class Job:
-    settings: dict[str, str]  # This combination's value for each key of the grid.
+    chosen: dict[str, Any]  # This combination's value for each key of the grid.
     config: Config
     inputs: Inputs
     folder: Path
+    definitions: dict[str, Any]  # What the config names in `__main__`, which no process can import.
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return _as_text(self.chosen)
 
 
 def plan(
-    config: str,
+    config: ConfigLike,
     out: Path,
     seeds: int,
-    grid: Mapping[str, list[Any]],
+    grid: Mapping[str, Iterable[Any]],
     overrides: Mapping[str, Any],
     *,
     local: bool,
 ) -> list[Job]:
-    _check_grid(grid, overrides, whole_number("seeds", seeds, 1, MOST_RUNS))
+    choices = {key: _values(key, values) for key, values in grid.items()}
+    _check_grid(choices, overrides, whole_number("seeds", seeds, 1, MOST_RUNS))
+    points = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+    if len({_folder_name(point) for point in points}) < len(points):
+        raise InputError("--grid has values that repeat, or that would share a folder name")
+    bases = [load_config(config, {**overrides, **point}) for point in points]
+    _check_effects(choices, points, bases)
     jobs = []
-    for values in product(*grid.values()):
-        chosen = dict(zip(grid, values, strict=True))
-        base = load_config(config, {**overrides, **chosen})
-        inputs = load_inputs(base)
+    for point, base in zip(points, bases, strict=True):
+        if base.seed + seeds - 1 > MOST_SEED:
+            raise InputError(
+                f"{seeds} seeds counted up from {base.seed} pass the largest seed, {MOST_SEED}"
+            )
+        inputs, definitions = load_inputs(base), _definitions(base)
         if local:
-            pick_device(base)
-        settings = {key: _as_text(value) for key, value in chosen.items()}
-        name = ",".join(f"{key}={value}" for key, value in settings.items()) or "runs"
+            require_memory(base, pick_device(base))
         for seed in range(base.seed, base.seed + seeds):
             # A fixed thread count, since it affects rounding and results must not depend on where
             # a run takes place.
-            fixed = {"seed": seed, "threads": base.threads or 1}
-            seeded = Config.model_validate(base.resolved() | fixed)
-            folder = out / re.sub(r"[^\w.,=+-]", "_", name)[:200] / f"seed-{seed}"
-            jobs.append(Job(settings, seeded, inputs, folder))
-    if len({job.folder for job in jobs}) < len(jobs):
-        raise InputError("--grid has values that repeat, or that would share a folder name")
-    for job in jobs:
-        _require_ours(job)
+            seeded = base.model_copy(update={"seed": seed, "threads": base.threads or 1})
+            folder = out / _folder_name(point) / f"seed-{seed}"
+            jobs.append(Job(point, seeded, inputs, folder, definitions))
     return jobs
 
 
-def _as_text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _values(key: str, given: Iterable[Any]) -> list[Any]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise InputError(f"the grid needs a list of values for {key!r}, not {given!r}")
+    if not (values := list(given)):
+        raise InputError(f"the grid has no values for {key!r}")
+    return values
+
+
+def _as_text(point: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        key: str(value).lower() if isinstance(value, bool) else str(value)
+        for key, value in plain(point).items()
+    }
+
+
+def _folder_name(point: Mapping[str, Any]) -> str:
+    name = ",".join(f"{key}={value}" for key, value in _as_text(point).items()) or "runs"
+    return re.sub(r"[^\w.,=+-]", "_", name)[:200]
 
 
 def _check_grid(grid: Mapping[str, list[Any]], overrides: Mapping[str, Any], seeds: int) -> None:
@@ -71,14 +96,29 @@ def _check_grid(grid: Mapping[str, list[Any]], overrides: Mapping[str, Any], see
         raise InputError(f"this sweep has {runs:,} runs; the limit is {MOST_RUNS:,}")
 
 
-def _require_ours(job: Job) -> None:
-    saved = job.folder / run_folder.CONFIG
-    if not saved.exists():
-        run_folder.require_unused(job.folder)
-        return
-    before, now = load_config(saved).resolved(), job.config.resolved()
-    if changed := [key for key in now if before.get(key) != now[key]]:
-        raise InputError(
-            f"{job.folder} was trained with another {changed[0]!r}; "
-            "repeat the first command, or choose another --out"
-        )
+def _check_effects(
+    grid: Mapping[str, list[Any]], points: list[dict[str, Any]], configs: list[Config]
+) -> None:
+    """A grid over a key that does nothing would show that the key does not matter."""
+    idle = [idle_keys(config, grid) for config in configs]
+    distinct = {str(config.resolved()) for config in configs}
+    for key, values in grid.items():
+        reasons = [each[key] for each in idle if key in each]
+        first_value = {
+            str(config.resolved())
+            for point, config in zip(points, configs, strict=True)
+            if point[key] is values[0]
+        }
+        if len(reasons) == len(configs):
+            raise InputError(f"a grid over {key!r} would compare nothing: {reasons[0]}")
+        if len(values) > 1 and first_value == distinct:
+            raise InputError(f"a grid over {key!r} would compare nothing: its values act alike")
+        if reasons:
+            message = f"{key!r} does nothing in {len(reasons)} of the combinations: {reasons[0]}"
+            warnings.warn(message, stacklevel=4)
+
+
+def _definitions(config: Config) -> dict[str, Any]:
+    main = vars(sys.modules["__main__"])
+    names = re.findall(r"\b__main__\.(\w+)", str(config.resolved()))
+    return {name: main[name] for name in names if name in main}

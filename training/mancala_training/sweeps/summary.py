@@ -1,61 +1,89 @@
-"""A sweep's results across seeds, as data and as CSV."""
+"""A sweep's results, read back from its runs' folders, and its two CSV files."""
 
-import json
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from mancala_agents.evaluation import intervals
-from mancala_agents.reports.tables import SCORE, Combination
-from mancala_env.text_files import read_text
+from mancala_agents.reports.comparison import Combination, Trial
+from mancala_agents.reports.history import History
+from mancala_agents.reports.tables import GRADES, SCORE, position_set
+from mancala_training.config.schema import dotted
 from mancala_training.run import folder as run_folder
-from mancala_training.sweeps.jobs import RESULT, is_done
-from mancala_training.sweeps.plan import Job
+from mancala_training.run.validation import merit
+from mancala_training.sweeps import ledger
+from mancala_training.sweeps.ledger import Budget
 
 
-def summarise(jobs: list[Job]) -> list[Combination]:
+def summarise(out: Path, known: Mapping[str, dict[str, str]]) -> list[Combination]:
+    """Every finished run in the folder, whichever command trained it."""
     combinations = []
-    for settings, group in groupby(jobs, key=lambda job: job.settings):
-        done = [job for job in group if is_done(job)]
-        by_seed = [_figures(job.folder / RESULT) for job in done]
-        figures = {
-            name: _across_seeds(name, [each[name] for each in by_seed])
-            for name in (by_seed[0] if by_seed else ())
-        }
-        curves = [run_folder.read_metrics(job.folder) for job in done]
-        combinations.append(Combination(settings, len(done), figures, curves))
+    for name, settings in known.items():
+        trials = (_trial(out, *run) for run in ledger.runs_in(out / name).items())
+        combinations.append(Combination(settings, [trial for trial in trials if trial]))
     return combinations
 
 
-def _across_seeds(name: str, values: list[float]) -> intervals.Estimate:
-    """With few seeds, Student's interval reaches past what the figure can be."""
-    mean = intervals.mean(values)
-    if mean.low is None or mean.high is None:
-        return mean
-    high = mean.high if name == "regret" else min(mean.high, 1.0)
-    return intervals.Estimate(mean.value, max(mean.low, 0.0), high)
+def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
+    result, config = ledger.read_result(folder), ledger.saved_config(folder)
+    if result is None or config is None:
+        return None
+    name, logged = folder.relative_to(out).as_posix(), run_folder.read_metrics(folder)
+    noted = result.get("sweep", {})
+    rows = [row for row in logged if row["steps"] <= noted.get("steps", row["steps"])]
+    # The first release noted neither the budget nor the best checkpoint's step.
+    budget, trained = (noted.get(key, Budget.of(config)._asdict()) for key in ("budget", "trained"))
+    best = result.get("origin") or max(reversed(rows), key=merit)
+    history = History(config.resolved() | trained, config.rules, int(best["steps"]), rows)
+
+    notes = [note for note in result["notes"] if note.startswith("Not graded")]
+    if noted.get("stopped"):
+        notes.append(f"{name} was stopped by the callback, at step {history.final_steps:,}.")
+    if trained != budget:
+        notes.append(f"{name} was extended by hand, so it has had more training than the others.")
+    elif len(rows) < len(logged):
+        notes.append(
+            f"{name} has been trained further since it was measured. Its figures here are from its "
+            f"first {history.final_steps:,} steps."
+        )
+    graded_on = _graded_on(result["grade"])
+    return Trial(seed, name, _figures(result), graded_on, history, notes, dotted(history.config))
 
 
-def _figures(path: Path) -> dict[str, float]:
-    result = json.loads(read_text(path, 1 << 24))
-    figures = {}
-    if grade := result["grade"]:
-        figures = {name: grade["overall"][name] for name in ("outcome_kept", "optimal", "regret")}
+def _figures(result: Mapping[str, Any]) -> dict[str, float]:
+    figures = {name: result["grade"]["overall"][name] for name in GRADES if result["grade"]}
     figures |= {SCORE + match["opponent"]: match["score"] for match in result["matches"]}
     return {name: estimate["value"] for name, estimate in figures.items()}
 
 
-def write_table(path: Path, combinations: list[Combination]) -> None:
-    rows = [
-        {key: _inert(value) for key, value in each.settings.items()}
-        | {"seeds": each.seeds}
-        | {
-            name + suffix: end
-            for name, mean in each.figures.items()
-            for suffix, end in (("", mean.value), ("_low", mean.low), ("_high", mean.high))
-        }
-        for each in combinations
-    ]
-    run_folder.write_csv(path, rows)
+def _graded_on(grade: Mapping[str, Any] | None) -> str | None:
+    if grade is None:
+        return None
+    reach = grade.get("max_stones"), grade.get("total_stones", 0)
+    return position_set(grade["source"], grade["overall"]["positions"], *reach)
+
+
+def write_tables(out: Path, combinations: Sequence[Combination]) -> None:
+    means, runs = [], []
+    for each in combinations:
+        settings: dict[str, object] = {key: _inert(value) for key, value in each.settings.items()}
+        means.append(
+            settings
+            | {"seeds": each.seeds}
+            | {
+                name + suffix: end
+                for name, mean in each.figures.items()
+                for suffix, end in (("", mean.value), ("_low", mean.low), ("_high", mean.high))
+            }
+        )
+        runs += [
+            settings
+            | {"seed": trial.seed, "folder": _inert(trial.folder)}
+            | {"steps_taken": trial.history.final_steps, "best_step": trial.history.steps}
+            | trial.figures
+            for trial in each.trials
+        ]
+    run_folder.write_csv(out / ledger.RESULTS_TABLE, means)
+    run_folder.write_csv(out / ledger.RUNS_TABLE, runs)
 
 
 def _inert(text: str) -> str:

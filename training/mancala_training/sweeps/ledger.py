@@ -1,0 +1,147 @@
+"""What a sweep's folder already holds: its combinations, and how far each run has come."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from mancala_agents.evaluation.results import Evaluation
+from mancala_agents.reports.sweep_page import CHARTS
+from mancala_agents.storage.files import write_text
+from mancala_env.errors import InputError
+from mancala_env.text_files import read_text
+from mancala_training.config.schema import Config
+from mancala_training.config.yaml_files import read_config
+from mancala_training.run import folder as run_folder
+from mancala_training.run.resuming import differences
+from mancala_training.sweeps.plan import Job
+
+RESULT, RESULT_VERSION = "result.json", 1
+INDEX, INDEX_VERSION = "sweep.json", 1
+RESULTS_TABLE, RUNS_TABLE = "results.csv", "runs.csv"
+
+
+class Budget(NamedTuple):
+    steps: int | None
+    minutes: float | None
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(config.steps, config.minutes)
+
+    def covers(self, other: Self) -> bool:
+        pairs = zip(self, other, strict=True)
+        return all((mine or math.inf) >= (theirs or math.inf) for mine, theirs in pairs)
+
+
+def write_result(job: Job, result: Evaluation, trained: Budget, *, stopped: bool) -> None:
+    """`budget` is the sweep's and `trained` the run's, which is larger if it was extended."""
+    sweep = {
+        "budget": Budget.of(job.config)._asdict(),
+        "trained": trained._asdict(),
+        "steps": int(run_folder.read_metrics(job.folder)[-1]["steps"]),
+        "stopped": stopped,
+    }
+    entries = {"version": RESULT_VERSION, **asdict(result), "sweep": sweep}
+    write_text(job.folder / RESULT, json.dumps(entries))
+
+
+def read_result(folder: Path) -> dict[str, Any] | None:
+    """A damaged result counts as none, since the run can give it again."""
+    return _read(folder / RESULT, RESULT_VERSION)
+
+
+def _read(path: Path, newest: int) -> dict[str, Any] | None:
+    try:
+        entries: dict[str, Any] = json.loads(read_text(path, 1 << 24))
+        newer = entries["version"] > newest
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    if newer:
+        raise InputError(f"{path} is from a newer release of this package")
+    return entries
+
+
+def saved_config(folder: Path) -> Config | None:
+    path = folder / run_folder.CONFIG
+    return read_config(path) if path.exists() else None
+
+
+def config_to_train(job: Job) -> Config:
+    """A run that was extended by hand keeps its larger budget."""
+    saved = saved_config(job.folder)
+    if saved is None or Budget.of(job.config).covers(Budget.of(saved)):
+        return job.config
+    return job.config.model_copy(update=Budget.of(saved)._asdict())
+
+
+def unfinished(jobs: Sequence[Job]) -> list[Job]:
+    """The jobs with work left. A folder that another config has trained into is an error."""
+    todo, larger, agreeing = [], [], 0
+    for job in jobs:
+        if (saved := saved_config(job.folder)) is None:
+            run_folder.require_unused(job.folder)
+            todo.append(job)
+            continue
+        if changed := differences(saved, job.config):
+            raise _trained_otherwise(job, changed[0])
+        result, budget = read_result(job.folder), Budget.of(job.config)
+        noted = (result or {}).get("sweep", {})
+        given = Budget(**noted["budget"]) if noted else Budget.of(saved)
+        if budget.covers(given):
+            agreeing += 1
+        else:
+            key = "steps" if (budget.steps or math.inf) < (given.steps or math.inf) else "minutes"
+            larger.append(_trained_otherwise(job, key))
+            if noted:
+                raise larger[-1]
+        if result is None or given != budget or noted.get("stopped"):
+            todo.append(job)
+    # Among runs that do not record the sweep's budget, only the others show one to be extended.
+    if larger and not agreeing:
+        raise larger[0]
+    return todo
+
+
+def _trained_otherwise(job: Job, key: str) -> InputError:
+    return InputError(
+        f"{job.folder} was trained with another {key!r}; "
+        "repeat the first command, or choose another --out"
+    )
+
+
+def require_sweep_folder(out: Path) -> None:
+    """The summary must not replace the files of a run, or of anything else."""
+    if out.is_file():
+        raise InputError(f"{out} is a file, and a sweep needs a folder")
+    if not ((out / INDEX).exists() or any(out.glob(f"*/seed-*/{run_folder.CONFIG}"))):
+        for name in (run_folder.REPORT, RESULTS_TABLE, RUNS_TABLE, CHARTS):
+            if (out / name).exists():
+                raise InputError(f"{out} holds {name} and is not a sweep; choose another --out")
+
+
+def register(out: Path, jobs: Sequence[Job]) -> dict[str, dict[str, str]]:
+    """Note the jobs' combinations. Returns the settings of all that the folder has, by name."""
+    index = _read(out / INDEX, INDEX_VERSION) or {}
+    if (out / INDEX).exists() and index.get("format") != "mancala-sweep":
+        raise InputError(f"{out / INDEX} is not a sweep's index; move it, or choose another --out")
+    known: dict[str, dict[str, str]] = index.get("combinations", {})
+    known |= {job.folder.parent.name: job.settings for job in jobs}
+    for config in sorted(out.glob(f"*/seed-*/{run_folder.CONFIG}")):  # From before the index.
+        known.setdefault(name := config.parent.parent.name, _settings_in(name))
+    entries = {"format": "mancala-sweep", "version": INDEX_VERSION, "combinations": known}
+    write_text(out / INDEX, json.dumps(entries, indent=1))
+    return known
+
+
+def _settings_in(name: str) -> dict[str, str]:
+    return dict(re.findall(r"([\w.]+)=(.*?)(?=,[\w.]+=|$)", name))
+
+
+def runs_in(combination: Path) -> Mapping[int, Path]:
+    numbers = (folder.name.removeprefix("seed-") for folder in combination.glob("seed-*"))
+    seeds = sorted(int(number) for number in numbers if number.isdecimal())
+    return {seed: combination / f"seed-{seed}" for seed in seeds}

@@ -1,0 +1,103 @@
+"""Running jobs on a Dask cluster. A run's files travel with its job, so no disk need be shared."""
+
+import pickle
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import cloudpickle
+
+from mancala_agents.storage.files import atomic_write
+from mancala_training.run import folder as run_folder
+from mancala_training.sweeps.child import Failure
+from mancala_training.sweeps.ledger import RESULT
+from mancala_training.sweeps.local import POLL_SECONDS, Endings, OnRow, run_locally
+from mancala_training.sweeps.plan import Job
+
+Files = dict[str, bytes]
+
+
+def run_on_cluster(jobs: Sequence[Job], client: Any, on_row: OnRow | None) -> Endings:
+    """As `run_locally`. With `on_row`, a run waits at each row for the answer to it."""
+    from distributed import Queue
+
+    channel = f"mancala-{uuid4().hex}" if on_row else None
+    rows = Queue(channel, client) if channel else None
+    running = {
+        client.submit(
+            _on_worker, cloudpickle.dumps(job), _read_files(job.folder), channel, number, pure=False
+        ): job
+        for number, job in enumerate(jobs)
+    }
+    try:
+        while running:
+            time.sleep(POLL_SECONDS)
+            while on_row and rows is not None and rows.qsize():
+                number, row, answers = rows.get()
+                Queue(answers, client).put(on_row(jobs[number], row))
+            for future in [each for each in running if each.done()]:
+                job = running.pop(future)
+                yield job, _bring_home(job, future)
+    finally:
+        if client.status == "running":
+            client.cancel(list(running))
+
+
+def _bring_home(job: Job, future: Any) -> Failure | None:
+    try:
+        files, failure = future.result()
+        with run_folder.exclusive(job.folder):
+            _write_files(job.folder, files)
+    except Exception as error:  # Such as Dask's own: the job was cancelled, or its workers died.
+        return Failure(Failure.of(error).cause)
+    ending: Failure | None = failure
+    return ending
+
+
+def _on_worker(
+    packed: bytes, files: Files, channel: str | None, number: int
+) -> tuple[Files, Failure | None]:
+    from distributed import Queue, get_worker
+
+    worker, job = get_worker(), pickle.loads(packed)
+    task = worker.state.tasks[worker.get_current_task()]
+    answers = f"{channel}-{uuid4().hex}"
+
+    def wanted() -> bool:
+        """Dask marks a running task as cancelled, and leaves it to the task to stop."""
+        return bool(task.state != "cancelled")
+
+    def ask(_job: Job, row: dict[str, float]) -> bool:
+        if channel is None:
+            return True
+        Queue(channel).put([number, row, answers])
+        while wanted():
+            with suppress(TimeoutError):
+                return bool(Queue(answers).get(timeout=1))
+        return True
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, job.folder.name)
+        folder.mkdir()
+        _write_files(folder, files)
+        with closing(run_locally([replace(job, folder=folder)], 1, ask, wanted)) as endings:
+            _, failure = next(endings, (job, Failure("it was cancelled")))
+        return _read_files(folder), failure
+
+
+def _read_files(folder: Path) -> Files:
+    paths = (path for path in folder.glob("*") if path.is_file() and path.name != run_folder.LOCK)
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def _write_files(folder: Path, files: Files) -> None:
+    """In the order in which a run writes them, so that a kill leaves one that can be resumed."""
+    order = {run_folder.CONFIG: 0, run_folder.STARTS: 0, run_folder.RESUME: 1, RESULT: 3}
+    for name in sorted(files, key=lambda name: order.get(name, 2)):
+        with atomic_write(folder / Path(name).name) as file:
+            file.write(files[name])

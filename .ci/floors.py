@@ -1,0 +1,10 @@
+"""Print pip constraints that hold each direct dependency at the oldest version that we accept."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
+extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+for requirement in sum(extras, project["dependencies"]):
+    name, floor = requirement.split(">=")  # Fails for a dependency that has no floor.
+    print(f"{name}=={floor}")

@@ -95,7 +95,7 @@ def test_snapshots_never_change_and_a_game_keeps_its_opponent():
     assert (pool.seated == seated).all()
     assert pool.selves[0] is first
     np.testing.assert_equal(first.weights, frozen)
-    assert not np.array_equal(learner.network().weights["policy.weight"], frozen["policy.weight"])
+    assert not np.array_equal(learner.network().policy.weight, frozen["policy.weight"])
     for _ in range(40):
         learner.advance()
     assert 0 not in pool.selves

@@ -97,17 +97,22 @@ class Network:
 
     def __call__(self, positions: Integers) -> Floats:
         """For positions as `pack` gives them, `(N, pits + 1)`: the logits, then the value."""
-        state, hidden, change = np.empty((3, len(positions), self.architecture.width), np.float32)
+        state = np.empty((len(positions), self.architecture.width), np.float32)
         _input_layer(
             positions, self.architecture.pits, self._rows, self.weights["input.bias"], state
         )
-        for (inner, inner_bias), (outer, outer_bias) in self._blocks:
-            _rectify(np.matmul(state, inner, out=hidden), inner_bias)
-            _add(np.matmul(hidden, outer, out=change), outer_bias, state)
+        state = self._through_blocks(state)
         outputs: Floats = state @ self._head + self._head_bias
         if self.reward == "win":
             outputs[:, -1] = np.tanh(outputs[:, -1])
         return outputs
+
+    def _through_blocks(self, state: Floats) -> Floats:
+        hidden, change = np.empty((2, *state.shape), np.float32)
+        for (inner, inner_bias), (outer, outer_bias) in self._blocks:
+            _rectify(np.matmul(state, inner, out=hidden), inner_bias)
+            _add(np.matmul(hidden, outer, out=change), outer_bias, state)
+        return state
 
 
 @kernel

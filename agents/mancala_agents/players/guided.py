@@ -71,11 +71,11 @@ def search(
     noise: Floats | None = None,
     *,
     for_the_win: bool = False,
-    shard: int | None = 48,
+    whole_batch: bool = False,
 ) -> Searched:
     """Search each position. Gumbel `noise`, `(N, pits)`, makes the root explore.
 
-    Threads take at least `shard` trees each. With None, `evaluate` gets them all in this thread.
+    Each thread takes a shard of the trees, unless `evaluate` wants the `whole_batch`.
     """
     shape = len(positions), rules.pits
     out = Searched(np.empty(shape[0], np.int64), *(np.empty(shape, np.float32) for _ in range(2)))
@@ -93,10 +93,10 @@ def search(
         worst = np.where(root["visits"] > 0, root["value"], np.inf).min(axis=1, keepdims=True)
         out.values[rows] = np.where(root["visits"] > 0, root["value"], np.minimum(worst, 255))
 
-    if shard is None:
+    if whole_batch:
         work(slice(None), threads.new_flag())
     else:
-        shards.run(work, len(positions), shard, min(_SHARD, _NODES_IN_A_SHARD // simulations))
+        shards.run(work, len(positions), 48, min(_SHARD, _NODES_IN_A_SHARD // simulations))
     return out
 
 

@@ -13,6 +13,7 @@ from mancala_env import Rules
 from mancala_env.game.rules import can_cycle
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero.learner import policy_loss
+from mancala_training.learners.alphazero.memo import Memo
 from mancala_training.learners.alphazero.self_play import Move, SelfPlay, targets
 from mancala_training.learners.alphazero.soap import Soap
 from mancala_training.learners.interface import Stopwatch
@@ -55,7 +56,7 @@ def test_a_perfect_network_gets_perfect_targets(rules):
         return np.column_stack([20 * values, values.max(axis=1)]).astype(np.float32)
 
     config = Config(algorithm="alphazero", rules=rules, alphazero={"games": 8, "simulations": 2})
-    games = SelfPlay(config, None, np.random.default_rng(0), Stopwatch(), sharded=False)
+    games = SelfPlay(config, None, np.random.default_rng(0), Stopwatch())
     found = games.play(perfect)
     expected = np.array([exact(tuple(board)) for board in found.boards.tolist()], float)
     legal = ~np.isnan(expected)
@@ -124,6 +125,29 @@ def test_a_starts_lead_is_not_counted_as_won_by_the_first_move(learner):
         found.append(alphazero.snapshot()["replay"])
     np.testing.assert_equal(found[0]["action_values"], found[1]["action_values"])
     assert found[0]["boards"][-1].tolist() == [1, 1, 1, 0, 1, 1, 1, 6]
+
+
+@pytest.mark.parametrize("room", [1000, 50])
+def test_the_memo_changes_no_answer_and_saves_work(room):
+    rng, asked = np.random.default_rng(0), []
+
+    def evaluate(positions):
+        asked.extend(map(tuple, positions[:, :2].tolist()))
+        return positions[:, :2].astype(np.float32)
+
+    memo = Memo(evaluate, 1, 2, room, 40)
+    for positions in rng.integers(0, 9, (10, 40, 4)):
+        np.testing.assert_equal(memo(positions), positions[:, :2])
+    assert len(asked) < 400
+    assert (len(asked) == len(set(asked))) == (room == 1000)
+
+
+@pytest.mark.parametrize("reward", ["margin", "win"])
+def test_the_path_that_a_gpu_takes_gives_the_same_outputs(learner, reward):
+    alphazero = learner(reward=reward, precision="float32")
+    positions = positions_of(np.random.default_rng(0).integers(1, 3, (200, 8)), 3)
+    on_cpu = alphazero._evaluator()(positions)
+    np.testing.assert_allclose(alphazero._evaluate_in_torch(positions), on_cpu, atol=1e-5)
 
 
 def test_the_policy_loss_worked_by_hand():

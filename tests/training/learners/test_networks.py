@@ -12,6 +12,7 @@ from mancala_env.compiled import threads
 from mancala_env.errors import InputError
 from mancala_training import train
 from mancala_training.learners.networks import run_module
+from mancala_training.learners.rounded import RoundedNetwork
 from mancala_training.learners.torch_network import Model
 from support import weights
 
@@ -26,9 +27,10 @@ def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward)
     network, boards = Network(model.architecture, weights_of(model)), torch.tensor(BOARDS).float()
     ours = np.column_stack(network.predict(BOARDS))
     np.testing.assert_allclose(torch.column_stack(model(boards)), ours, atol=1e-5)
-    model.rounds = True
-    for rounding in (model, model.rounded()):
-        np.testing.assert_allclose(torch.column_stack(rounding(boards)), ours, atol=0.01)
+    rounding = Model(model.architecture, bfloat16=True).requires_grad_(False)
+    rounding.load_state_dict(model.state_dict())
+    for outputs in (rounding(boards), RoundedNetwork(network).predict(BOARDS)):
+        assert 0 < np.abs(np.column_stack(outputs) - ours).max() < 0.01
     richer = np.column_stack(network.predict(BOARDS + 5 * (np.arange(14) == 6)))
     assert np.array_equal(richer, ours) == (reward == "margin")
 

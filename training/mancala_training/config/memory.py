@@ -47,13 +47,12 @@ def _needs(config: Config, device: str) -> dict[str, int]:
         }
     if config.algorithm == "alphazero":
         alphazero = config.alphazero
-        trees = alphazero.games if device != "cpu" or config.network.factory else 1024
         held = min(alphazero.buffer_size, config.steps or alphazero.buffer_size)
         return {
             # A save holds two more copies.
             "alphazero.buffer_size": 3 * held * (10 * pits + 6),
             "alphazero.games and alphazero.simulations": alphazero.games * 1000 * pits
-            + min(trees, alphazero.games) * alphazero.simulations * (20 * pits + 32),
+            + alphazero.games * alphazero.simulations * (20 * pits + 32),
             "alphazero.batch_size": alphazero.batch_size * activations,
             "the network's size": weights * 30,
         }

@@ -23,7 +23,8 @@ def each(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Resu
     with_gradients = torch.is_grad_enabled()
 
     def some(part: slice) -> None:
-        keep_to_one_thread()
+        if torch.get_num_threads() != 1:  # A thread keeps the count that it first saw.
+            torch.set_num_threads(1)
         with torch.set_grad_enabled(with_gradients):
             results[part] = map(work, items[part])
 
@@ -33,17 +34,15 @@ def each(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Resu
     return list(map(work, items))
 
 
-def keep_to_one_thread() -> None:
-    """torch keeps its count for each thread, and one of the pool may be older than the run."""
-    if torch.get_num_threads() != 1:
-        torch.set_num_threads(1)
+def shard_count(rows: int, fewest: int) -> int:
+    return max(min(threads.count(), rows // fewest), 1)
 
 
 def in_shards(
     forward: Callable[[Tensor], Tensor], batch: Tensor, parameters: Sequence[Tensor]
 ) -> Tensor:
     """`forward(batch)`, which must treat each row by itself."""
-    count = min(threads.count(), len(batch) // _FEWEST_ROWS) if batch.is_cpu else 1
+    count = shard_count(len(batch), _FEWEST_ROWS) if batch.is_cpu else 1
     if count < 2:
         return forward(batch)
     if not torch.is_grad_enabled():

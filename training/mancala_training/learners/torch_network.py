@@ -1,7 +1,6 @@
 """The torch twin of `network.forward`, and moving torch state in and out of NumPy."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ class Model(Trunk):
 
     def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
         super().__init__(architecture)
-        self.architecture, self.rounds = architecture, bfloat16
+        self.architecture, self._rounds = architecture, bfloat16
         self.policy = nn.Linear(architecture.width, architecture.pits)
         self.value = nn.Linear(architecture.width, 1)
         self._heads = [self.policy, self.value]
@@ -67,7 +66,7 @@ class Model(Trunk):
         if self.architecture.reward == "win":
             lead = whole[:, pits : pits + 1] - whole[:, -1:]
             counts += [lead.relu(), (-lead).relu()]
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.rounds):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._rounds):
             features = super().forward(torch.cat(counts, 1))
         weight = torch.cat([head.weight for head in self._heads])
         bias = torch.cat([head.bias for head in self._heads])
@@ -79,13 +78,6 @@ class Model(Trunk):
         values = raw.tanh() if self.architecture.reward == "win" else raw * STONES_PER_UNIT
         by_action = [values[:, 1:]] if values.shape[1] > 1 else []
         return outputs[:, :pits], values[:, 0], *by_action
-
-    def rounded(self) -> "Model":
-        """A copy for play alone, which need not round its trunk's weights again at each call."""
-        copy = deepcopy(self).bfloat16()
-        for theirs, ours in zip(copy._heads, self._heads, strict=True):
-            theirs.float().load_state_dict(ours.state_dict())
-        return copy
 
 
 def update_average(average: nn.Module, latest: nn.Module, updates: int) -> None:

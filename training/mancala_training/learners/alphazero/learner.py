@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss
 
-from mancala_agents.boards import boards_of
+from mancala_agents.boards import LEAD, OTHER, STORED, boards_of
+from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import load_weights, weights_of
 from mancala_agents.players import guided
 from mancala_env.arrays import Floats, Integers
@@ -19,9 +20,11 @@ from mancala_training.learners.alphazero.self_play import SelfPlay
 from mancala_training.learners.alphazero.soap import Soap
 from mancala_training.learners.interface import DivergedError, Snapshot, Stopwatch, decayed
 from mancala_training.learners.networks import Networks, run_module, use_bfloat16
+from mancala_training.learners.rounded import RoundedNetwork
 from mancala_training.learners.torch_network import Model
 
 _WARM_UP = 20  # Updates.
+_FEWEST_LEAVES = 96  # For a thread.
 _HUBER_STONES = 2.0
 _REGRET_WEIGHT = 1.5
 _REGRET_CAP = 8.0  # Stones. Keeps the rare disaster from drowning out close choices.
@@ -41,13 +44,11 @@ class AlphaZero:
         self._rules, self._device, self._stopwatch = config.rules, device, stopwatch
         self._stones = guided.STONES_IN_A_WIN if config.reward == "win" else 1
         self._rng = np.random.default_rng(config.seed)
-        self._networks = networks = Networks(config, inputs)
-        self._model = networks.new_module(action_values=True, bfloat16=use_bfloat16(config, device))
+        networks, self._bfloat16 = Networks(config, inputs), use_bfloat16(config, device)
+        self._model = networks.new_module(action_values=True, bfloat16=self._bfloat16)
         self._average = networks.average_of(self._model).to(device)
         self._optimiser = Soap(self._model.to(device).parameters(), self._config.learning_rate)
-        # A GPU wants one call for all the games, and a user's network may not be safe on threads.
-        sharded = device == "cpu" and isinstance(self._model, Model)
-        self._self_play = SelfPlay(config, inputs.starts, self._rng, stopwatch, sharded=sharded)
+        self._self_play = SelfPlay(config, inputs.starts, self._rng, stopwatch)
         self._replay = Replay(self._config.buffer_size, config.rules.pits)
         self._updates = 0
 
@@ -96,23 +97,25 @@ class AlphaZero:
         return torch.stack(losses[:2]).detach()
 
     def _evaluator(self) -> guided.Evaluate:
-        module, built_in = self._average, isinstance(self._average, Model)
-        if isinstance(module, Model) and module.rounds:
-            module = module.rounded()
-        elif built_in and self._device == "cpu":  # In float32, NumPy is the faster.
-            network = self._networks.frozen(module)
-            assert callable(network)
-            return lambda positions: _sane(network(positions))
+        """The average network as it is now, in the fastest form for its kind and its device."""
+        if self._device != "cpu":
+            return self._evaluate_in_torch
+        if not isinstance(self._average, Model):
+            return self._self_play.memo(self._evaluate_in_torch, STORED + 1)
+        network = Network(self._average.architecture, weights_of(self._average))
+        forward = RoundedNetwork(network) if self._bfloat16 else network
 
         def evaluate(positions: Integers) -> Floats:
-            if built_in:
-                parallel.keep_to_one_thread()
-            boards = torch.from_numpy(boards_of(positions, self._rules.pits)).to(self._device)
-            with torch.no_grad():
-                logits, value = module(boards.float())
-            return _sane(torch.column_stack([logits, value]).float().cpu().numpy())
+            parts = np.array_split(positions, parallel.shard_count(len(positions), _FEWEST_LEAVES))
+            return _sane(np.concatenate(parallel.each(forward, parts)))
 
-        return evaluate
+        return self._self_play.memo(evaluate, LEAD + 1 if network.reward == "win" else OTHER + 1)
+
+    def _evaluate_in_torch(self, positions: Integers) -> Floats:
+        boards = torch.from_numpy(boards_of(positions, self._rules.pits)).to(self._device)
+        with torch.no_grad():
+            logits, value = self._average(boards.float())
+        return _sane(torch.column_stack([logits, value]).float().cpu().numpy())
 
     def network(self) -> nn.Module:
         return self._average

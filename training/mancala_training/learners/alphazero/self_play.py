@@ -10,8 +10,8 @@ from mancala_agents.boards import boards_of
 from mancala_agents.players import guided
 from mancala_env import BatchEnv, State
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled import threads
 from mancala_training.config.schema import Config
+from mancala_training.learners.alphazero.memo import Memo
 from mancala_training.learners.interface import Snapshot, Stopwatch
 
 MOVES_A_ROUND = 16
@@ -63,18 +63,21 @@ class SelfPlay:
         starts: tuple[State, ...] | None,
         rng: np.random.Generator,
         stopwatch: Stopwatch,
-        *,
-        sharded: bool,
     ) -> None:
         self._rules, self._config, self._rng = config.rules, config.alphazero, rng
         self._for_the_win, self._stopwatch = config.reward == "win", stopwatch
-        self._sharded = sharded
         others = [replace(self._rules, stones=count) for count in self._config.other_stones]
         games = -(-self._config.games // (1 + len(others)))
         self._envs = [BatchEnv(games, rules=self._rules, reward="margin", starts=starts)]
         self._envs += [BatchEnv(games, rules=rules, reward="margin") for rules in others]
         for env in self._envs:
             env.reset(seed=config.seed)
+
+    def memo(self, evaluate: guided.Evaluate, columns: int) -> Memo:
+        """With room for all the positions of a round."""
+        games = sum(env.num_envs for env in self._envs)
+        positions = games * MOVES_A_ROUND * (self._config.simulations + 1)
+        return Memo(evaluate, self._rules.pits, columns, positions, games)
 
     def play(self, evaluate: guided.Evaluate) -> Examples:
         moves = [self._move(evaluate) for _ in range(MOVES_A_ROUND)]
@@ -93,7 +96,7 @@ class SelfPlay:
                 self._config.simulations,
                 noise,
                 for_the_win=self._for_the_win,
-                shard=max(-(-len(games) // threads.count()), 128) if self._sharded else None,
+                whole_batch=True,
             )
         any_legal = np.where(np.isfinite(searched.logits), rng.random(noise.shape), -1).argmax(1)
         explores = rng.random(len(games)) < self._config.random_moves

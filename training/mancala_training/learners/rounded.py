@@ -1,0 +1,28 @@
+"""The built-in network with its blocks in bfloat16, for self-play on a processor that has it."""
+
+import torch
+
+from mancala_agents.network.forward import Network
+from mancala_env.arrays import Floats
+
+_ROWS = 16  # torch compiles a kernel for each size of batch, so keep to multiples of this.
+
+
+class RoundedNetwork(Network):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network.architecture, network.weights)
+        self._rounded = [
+            [torch.tensor(array, dtype=torch.bfloat16) for layer in block for array in layer]
+            for block in self._blocks
+        ]
+
+    def _through_blocks(self, state: Floats) -> Floats:
+        rows, width = state.shape
+        rounded = torch.zeros(-(-rows // _ROWS) * _ROWS, width, dtype=torch.bfloat16)
+        rounded[:rows] = torch.from_numpy(state)
+        hidden = torch.empty_like(rounded)
+        for inner, inner_bias, outer, outer_bias in self._rounded:
+            torch.mm(rounded, inner, out=hidden).add_(inner_bias).clamp_(min=0)
+            rounded.addmm_(hidden, outer).add_(outer_bias)
+        torch.from_numpy(state).copy_(rounded[:rows])
+        return state

@@ -19,15 +19,15 @@ rules: {pits: 3, stones: 2}
 threads: 1
 network: {width: 48, blocks: 1}
 evaluation: {games: 2, against: random}
-lookahead: {games: 128, batch_size: 128, decay_steps: 80_000, random_moves: 0.33}
+lookahead: {games: 128, batch_size: 128, decay_steps: 2e5, learning_rate: 0.03}
 """
 
 
 def test_it_learns_a_small_game_and_resumes_exactly(mancala, tmp_path):
     (tmp_path / "small.yaml").write_text(CONFIG)
-    mancala("train", "small.yaml", "--out", "whole", "--set", "steps=80000")
-    mancala("train", "small.yaml", "--out", "parts", "--set", "steps=70000")
-    mancala("train", "--resume", "parts", "--set", "steps=80000")
+    mancala("train", "small.yaml", "--out", "whole", "--set", "steps=100000")
+    mancala("train", "small.yaml", "--out", "parts", "--set", "steps=10000")
+    mancala("train", "--resume", "parts", "--set", "steps=100000")
     assert weights("whole/last.safetensors") == weights("parts/last.safetensors")
     rules, rng = Rules(3, 2), np.random.default_rng(0)
     boards = [reference.view(rules, *each) for each in reference.random_positions(rules, rng, 30)]

@@ -47,7 +47,9 @@ class Lookahead:
         self._muon = Muon([model.input.weight, model.matrices], self._config.learning_rate)
         self._adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
         stones = config.rules.stones, *self._config.other_stones
-        starts = [State.initial(replace(config.rules, stones=count)) for count in stones]
+        starts = inputs.starts or [
+            State.initial(replace(config.rules, stones=count)) for count in stones
+        ]
         boards = torch.tensor(list(map(mover_view, starts)), dtype=torch.int32, device=device)
         self._self_play = SelfPlay(config.rules, self._config, boards, self._average, device)
         self._is_held_out = _HeldOut(config, device)

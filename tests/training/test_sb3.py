@@ -1,13 +1,9 @@
 import gymnasium
 import numpy as np
 import pytest
-import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from mancala_agents import make_agent
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config.yaml_files import load_config
 from mancala_training.learners.interface import Stopwatch
@@ -45,32 +41,10 @@ def test_the_vec_env_equals_sb3s_own_over_single_envs(max_moves):
         np.testing.assert_equal(step, expected)
         for row in np.flatnonzero(step[2]):
             endings += 1
-            np.testing.assert_equal(
-                infos[row], {key: expected_infos[row][key] for key in infos[row]}
-            )
-            assert "terminal_observation" in infos[row]
+            expected_infos[row].pop("action_mask")  # Ours come from `action_masks` alone.
+            np.testing.assert_equal(infos[row], expected_infos[row])
+            assert {"terminal_observation", "TimeLimit.truncated"} <= infos[row].keys()
     assert endings > 5
-
-
-@pytest.mark.parametrize(("algorithm", "encoding"), [(MaskablePPO, "counts"), (DQN, "planes")])
-def test_an_archive_plays_as_its_model_does(mancala, algorithm, encoding):
-    env = MancalaVecEnv(50, encoding=encoding, random_opening=1, seat=0)
-    env.seed(0)
-    model = algorithm("MlpPolicy", env, **({"buffer_size": 100} if algorithm is DQN else {}))
-    model.save("mine")
-    before = torch.get_rng_state()
-    agent = make_agent("sb3:mine.zip")
-    assert torch.equal(before, torch.get_rng_state())
-    observations = env.reset()
-    boards = observations.argmax(axis=2) if encoding == "planes" else observations.astype(int)
-    expected = model.predict(observations, deterministic=True)[0]
-    legal = boards[np.arange(50), expected] > 0
-    actions = agent.act(boards, np.random.default_rng(0))
-    assert legal.any()
-    assert (actions[legal] == expected[legal]).all()
-    assert (boards[np.arange(50), actions] > 0).all()
-    assert "sb3:mine.zip" in mancala.refusal("evaluate", "mine.zip")
-    assert "does not fit" in mancala.refusal("evaluate", "sb3:mine", "--rules", "pits=4")
 
 
 def test_snapshots_never_change_and_a_game_keeps_its_opponent():

@@ -49,6 +49,10 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the `mancala` command with these arguments, or with those of the process.
+
+    It always ends in `SystemExit`. The status is 0 for success, and 2 for bad input.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe or a file is not UTF-8.
             stream.reconfigure(errors="backslashreplace")

@@ -136,10 +136,6 @@ def checked_outputs(
     return page, records.checked_file(record, used)
 
 
-def check_record_file(path: PathLike | None) -> None:
-    records.checked_file(path)
-
-
 def games_to_record(match: Match, first: AgentLike, second: AgentLike) -> list[GameRecord]:
     """An agent that meets itself may play one game from both seats. That game is kept once."""
     games = match.records()

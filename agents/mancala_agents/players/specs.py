@@ -188,10 +188,5 @@ def checkpoint_path(agent: AgentLike) -> Path | None:
     return next((spec.path for entry, spec in _specs([agent]) if entry is _CHECKPOINT), None)
 
 
-def run_folder(spec: str) -> Path | None:
-    entry, parsed = _read(spec)
-    return parsed.path if entry is _CHECKPOINT and parsed.path.is_dir() else None
-
-
 def options_of(spec: str) -> dict[str, str]:
     return _read(spec)[1].options

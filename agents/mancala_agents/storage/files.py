@@ -47,11 +47,12 @@ def checked_output(given: PathLike, kind: Kind, inputs: Iterable[PathLike | None
             raise InputError(
                 f"cannot write {path}: this command also uses {other}; choose another name"
             )
-    if path.exists() and not _is_blank_or(kind, path):
-        raise InputError(
-            f"cannot write {path}: it exists and is not {kind.name}; "
-            "choose another name, or delete it"
-        )
+    for each in written:
+        if each.exists() and not _is_blank_or(kind, each):
+            raise InputError(
+                f"cannot write {path}: {'it' if each is path else each} exists and is not "
+                f"{kind.name}; choose another name, or delete it"
+            )
     return path
 
 

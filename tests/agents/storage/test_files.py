@@ -75,6 +75,11 @@ def test_an_output_is_never_an_input(mancala, tmp_path, every_kind):
     assert contents(tmp_path) == every_kind
 
 
+def test_a_file_with_the_name_of_an_unfinished_one_is_kept(mancala):
+    Path("r.html.tmp").write_text("My notes.")
+    assert "r.html.tmp exists" in mancala.refusal("evaluate", "random", "--report", "r.html")
+
+
 def test_a_full_disk_leaves_the_earlier_games(tmp_path):
     records.append(path := tmp_path / "games.jsonl", [GAME] * 3)
     before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 from stable_baselines3.common.callbacks import BaseCallback
 
+from mancala_agents import evaluate
 from mancala_agents.storage import records
 from support import assert_paid_fairly
 
@@ -22,10 +26,24 @@ class Watch(BaseCallback):
         return True
 
 
-def test_sb3_masked(example):
+def test_sb3_masked_reports_the_score_of_the_model_that_it_trained(example):
     watch = Watch()
-    assert example("sb3_masked").main(1024, watch).value > 0.1
+    score = example("sb3_masked").main(1024, watch)
     assert_paid_fairly(watch.endings)
+
+    def act(boards, rng):
+        masks = boards[:, :6] > 0
+        return watch.model.predict(boards, action_masks=masks, deterministic=True)[0]
+
+    assert score == evaluate(SimpleNamespace(act=act), "random", grade=False).matches[0].score
+
+
+@pytest.mark.slow
+def test_sb3_masked_learns_to_beat_random(example):
+    watch = Watch()
+    assert example("sb3_masked").main(16_384, watch).low > 0.6
+    rewards = [reward for _, reward, _ in watch.endings]
+    assert np.mean(rewards[-200:]) > np.mean(rewards[:200]) + 0.2
 
 
 def test_sb3_unmasked_loses_by_each_illegal_move_and_learns_to_make_fewer(example):

@@ -104,6 +104,8 @@ def cautions(combinations: Sequence[Combination]) -> list[str]:
     trials = [trial for each in combinations for trial in each.trials]
     found = [note for trial in trials for note in trial.notes]
     found += [note for trial in trials for note in trial.history.cautions(trial.folder)]
+    if len({trial.graded_on for trial in trials if trial.graded_on}) > 1:
+        found.append("These runs were graded on different positions, so grades do not compare.")
     if unnamed := _unnamed_differences(combinations):
         found.append(f"These runs differ in more than their names say: {', '.join(unnamed)}.")
     return list(dict.fromkeys(found))

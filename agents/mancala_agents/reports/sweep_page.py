@@ -34,7 +34,7 @@ def write_sweep_report(
     sections = curves.sections(histories, colours)
     files = dict(results)
     for number, section in enumerate(sections, 1):
-        prefix = "curve" if len(sections) == 1 else f"curve-{number}"
+        prefix = "curve" if number == 1 else f"curve-{number}"
         files |= {f"{prefix}-{panel.figure}": panel.draw(legend=True) for panel in section.panels}
     _write_charts(path.with_name(CHARTS), files)
 

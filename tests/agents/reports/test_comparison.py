@@ -58,8 +58,9 @@ def test_settings_that_do_not_differ_seldom_have_a_clear_winner():
 def test_only_figures_that_were_measured_alike_are_compared():
     first = setting("a", [1, 2])
     assert comparison.verdict([first, setting("b", [3, 4], rules="stones=3")]).best is None
-    by_score = comparison.verdict([first, setting("b", [3, 4], graded_on="another set")])
-    assert by_score.best == "key=b"
+    unlike = [first, setting("b", [3, 4], graded_on="another set")]
+    assert comparison.verdict(unlike).best == "key=b"  # By its score, not by its regret.
+    assert "grades do not compare" in comparison.cautions(unlike)[0]
 
 
 def test_a_difference_that_no_name_shows_is_pointed_out():

@@ -29,7 +29,10 @@ def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward)
     np.testing.assert_allclose(torch.column_stack(model(boards)), ours, atol=1e-5)
     rounding = Model(model.architecture, bfloat16=True).requires_grad_(False)
     rounding.load_state_dict(model.state_dict())
-    for outputs in (rounding(boards), RoundedNetwork(network).predict(BOARDS)):
+    for outputs in (
+        rounding(boards),
+        RoundedNetwork(model.architecture, network.weights).predict(BOARDS),
+    ):
         assert 0 < np.abs(np.column_stack(outputs) - ours).max() < 0.01
     richer = np.column_stack(network.predict(BOARDS + 5 * (np.arange(14) == 6)))
     assert np.array_equal(richer, ours) == (reward == "margin")

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 
 from mancala_training.learners.ppo import sb3_private
@@ -10,6 +11,11 @@ def test_sb3_still_keeps_its_rollouts_place_where_we_look(learner):
     ppo = learner(algorithm="ppo")
     ppo.advance()
     missing = [name for name in sb3_private.PRIVATE.values() if not hasattr(ppo._ppo, name)]
+    missing += [
+        name
+        for name in vars(sb3_private.UnmonitoredPPO)
+        if not name.startswith("__") and not hasattr(MaskablePPO, name)
+    ]
     assert not missing, f"Stable-Baselines3 no longer has {missing}: update ppo/sb3_private.py"
     state = sb3_private.rollout_state(ppo._ppo)
     ppo.advance()

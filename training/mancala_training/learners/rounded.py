@@ -2,15 +2,17 @@
 
 import torch
 
-from mancala_agents.network.forward import Network
+from mancala_agents.network.forward import Architecture, Network
+from mancala_agents.network.user_network import Weights
 from mancala_env.arrays import Floats
 
+_FEWEST_ROWS = 64  # Below this, calling torch costs more than it saves.
 _ROWS = 16  # torch compiles a kernel for each size of batch, so keep to multiples of this.
 
 
 class RoundedNetwork(Network):
-    def __init__(self, network: Network) -> None:
-        super().__init__(network.architecture, network.weights)
+    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+        super().__init__(architecture, weights)
         self._rounded = [
             [torch.tensor(array, dtype=torch.bfloat16) for layer in block for array in layer]
             for block in self._blocks
@@ -18,6 +20,8 @@ class RoundedNetwork(Network):
 
     def _through_blocks(self, state: Floats) -> Floats:
         rows, width = state.shape
+        if rows < _FEWEST_ROWS:
+            return super()._through_blocks(state)
         rounded = torch.zeros(-(-rows // _ROWS) * _ROWS, width, dtype=torch.bfloat16)
         rounded[:rows] = torch.from_numpy(state)
         hidden = torch.empty_like(rounded)

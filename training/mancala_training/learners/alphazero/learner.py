@@ -102,12 +102,12 @@ class AlphaZero:
             return self._evaluate_in_torch
         if not isinstance(self._average, Model):
             return self._self_play.memo(self._evaluate_in_torch, STORED + 1)
-        network = Network(self._average.architecture, weights_of(self._average))
-        forward = RoundedNetwork(network) if self._bfloat16 else network
+        kind = RoundedNetwork if self._bfloat16 else Network
+        network = kind(self._average.architecture, weights_of(self._average))
 
         def evaluate(positions: Integers) -> Floats:
             parts = np.array_split(positions, parallel.shard_count(len(positions), _FEWEST_LEAVES))
-            return _sane(np.concatenate(parallel.each(forward, parts)))
+            return _sane(np.concatenate(parallel.each(network, parts)))
 
         return self._self_play.memo(evaluate, LEAD + 1 if network.reward == "win" else OTHER + 1)
 

@@ -1,5 +1,7 @@
 """The games that PPO learns from."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
@@ -45,6 +47,10 @@ class SelfPlayEnv(VersusVecEnv):
             observation, reward, done, infos = super().step_wait()
             self._write_off(done)
         return observation, reward / self._unit, done, infos
+
+    def env_method(self, method_name: str, *arguments: Any, **options: Any) -> Any:
+        """SB3 stacks what this returns, and one block is far quicker than a row a game."""
+        return [super().env_method(method_name, *arguments, **options)]
 
     def _write_off(self, begun: NDArray[np.bool_]) -> None:
         if self._versus.games.pay_margin:

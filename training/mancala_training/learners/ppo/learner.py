@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
-from mancala_agents.network.forward import STONES_PER_UNIT
-from mancala_agents.network.user_network import load_weights, weights_of
+from mancala_agents.network.checkpoint import SavedNetwork
+from mancala_agents.network.forward import STONES_PER_UNIT, Network
+from mancala_agents.network.user_network import Weights, load_weights, weights_of
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
@@ -17,6 +17,7 @@ from mancala_training.learners.ppo import sb3_private
 from mancala_training.learners.ppo.games import SelfPlayEnv
 from mancala_training.learners.ppo.policy import ModulePolicy
 from mancala_training.learners.ppo.pool import Pool
+from mancala_training.learners.rounded import RoundedNetwork
 
 _LOGGED = {
     "policy_loss": "policy_gradient_loss",
@@ -32,14 +33,15 @@ class PPO:
         self._config = settings = config.ppo
         self._head_start, self._stopwatch = inputs.head_start, stopwatch
         self._networks = networks = Networks(config, inputs)
-        self._model = networks.new_module(bfloat16=use_bfloat16(config, device))
+        self._bfloat16 = use_bfloat16(config, device)
+        self._model = networks.new_module(bfloat16=self._bfloat16)
         self._average = networks.average_of(self._model).to(device)
         unit = STONES_PER_UNIT if config.reward == "margin" else 1.0
         self._pool = Pool(config.rules, settings, inputs.scripted, stopwatch)
-        self._pool.add(networks.frozen(self._average))
+        self._pool.add(self._opponent(weights_of(self._average)))
         self._env = SelfPlayEnv(config, inputs.starts, self._pool, unit, stopwatch)
         # No seed: the run has seeded the global generators, which are what SB3 draws on.
-        self._ppo = MaskablePPO(
+        self._ppo = sb3_private.UnmonitoredPPO(
             ModulePolicy,
             self._env,
             learning_rate=lambda _: self._learning_rate(),
@@ -65,6 +67,12 @@ class PPO:
         age = self._head_start + (self.steps if hasattr(self, "_ppo") else 0)
         return decayed(self._config.learning_rate, self._config.learning_rate_half_life, age)
 
+    def _opponent(self, weights: Weights) -> SavedNetwork:
+        network = self._networks.of_weights(weights)
+        if self._bfloat16 and isinstance(network, Network):
+            return RoundedNetwork(network.architecture, weights)
+        return network
+
     def advance(self) -> Mapping[str, float]:
         before, every = self.steps, self._config.snapshot_every
         with self._stopwatch("learning"):
@@ -72,7 +80,7 @@ class PPO:
         rollouts = (self._head_start + before) // (self.steps - before)
         torch_network.update_average(self._average, self._model, rollouts)
         if self.steps // every > before // every:
-            self._pool.add(self._networks.frozen(self._average))
+            self._pool.add(self._opponent(weights_of(self._average)))
         logged = self._ppo.logger.name_to_value
         figures = {ours: float(logged[f"train/{theirs}"]) for ours, theirs in _LOGGED.items()}
         return figures | {"entropy": -float(logged["train/entropy_loss"])}
@@ -96,7 +104,7 @@ class PPO:
         load_weights(self._model, snapshot["model"])
         load_weights(self._average, snapshot["average"])
         torch_network.restore_optimiser(self._ppo.policy.optimizer, snapshot["optimiser"])
-        self._pool.restore(snapshot["pool"], self._networks)
+        self._pool.restore(snapshot["pool"], self._opponent)
         self._env.restore(snapshot["env"])
         self._ppo.num_timesteps, self._head_start = snapshot["steps"], snapshot["head_start"]
         sb3_private.restore_rollout_state(self._ppo, snapshot)

@@ -29,7 +29,7 @@ class ModulePolicy(MaskableActorCriticPolicy):
         log_policy, values = self._outputs(obs, action_masks)
         gumbel = -torch.rand_like(log_policy).clamp_(min=1e-20).log_().neg_().log_()
         scores = log_policy if deterministic else log_policy + gumbel
-        legal = torch.as_tensor(action_masks, device=obs.device)
+        legal = torch.as_tensor(action_masks, device=obs.device).view_as(scores)
         actions = scores.masked_fill(~legal, -torch.inf).argmax(1)  # Legal even among NaNs.
         return actions, values, log_policy.gather(1, actions[:, None])[:, 0]
 
@@ -45,5 +45,5 @@ class ModulePolicy(MaskableActorCriticPolicy):
 
     def _outputs(self, boards: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         logits, value = run_module(self.module, boards)
-        legal = torch.as_tensor(masks, dtype=torch.bool, device=boards.device)
+        legal = torch.as_tensor(masks, dtype=torch.bool, device=boards.device).view_as(logits)
         return logits.masked_fill(~legal, -1e8).log_softmax(1), value[:, None] / self._unit

@@ -1,15 +1,21 @@
 """The opponents in self-play: frozen past selves, and scripted agents if the config names any."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.network.checkpoint import SavedNetwork
+from mancala_agents.network.forward import Network
+from mancala_agents.network.user_network import Weights
 from mancala_env.agent import checked_act
 from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
 from mancala_training.config.schema import PPOConfig
+from mancala_training.learners import parallel
 from mancala_training.learners.interface import Snapshot, Stopwatch
-from mancala_training.learners.networks import Networks
+
+_ROWS_FOR_THREADS = 512
 
 
 class Pool:
@@ -41,16 +47,24 @@ class Pool:
 
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
         actions, seated = np.empty(len(rows), np.int64), self.seated[rows]
+        keys = np.unique(seated).tolist()
         with self._stopwatch("opponents"):
+            for key in (key for key in keys if key < 0):
+                (name, agent), theirs = self._scripted[-1 - key], seated == key
+                actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
             # Past selves draw from their policy, as the learner does, so that games stay varied.
             scores = rng.gumbel(size=(len(rows), self._rules.pits))
-            for key in np.unique(seated).tolist():
+
+            def add_logits(key: int) -> None:
                 theirs = seated == key
-                if key < 0:
-                    name, agent = self._scripted[-1 - key]
-                    actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
-                else:
-                    scores[theirs] += self.selves[key].predict(boards[theirs])[0]
+                scores[theirs] += self.selves[key].predict(boards[theirs])[0]
+
+            selves = [key for key in keys if key >= 0]
+            built_in = all(isinstance(self.selves[key], Network) for key in selves)
+            if built_in and len(rows) >= _ROWS_FOR_THREADS:
+                parallel.each(add_logits, selves)
+            else:
+                list(map(add_logits, selves))
             drawn = np.where(self._rules.action_masks(boards), scores, -np.inf).argmax(axis=1)
         return np.where(seated < 0, actions, drawn)
 
@@ -60,7 +74,7 @@ class Pool:
             "seated": self.seated,
         }
 
-    def restore(self, snapshot: Snapshot, networks: Networks) -> None:
+    def restore(self, snapshot: Snapshot, build: Callable[[Weights], SavedNetwork]) -> None:
         selves = snapshot["selves"].items()
-        self.selves = {int(key): networks.of_weights(weights) for key, weights in selves}
+        self.selves = {int(key): build(weights) for key, weights in selves}
         self.seated[:] = snapshot["seated"]

@@ -2,18 +2,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := install --quiet --constraint constraints.txt --editable
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: train test test-slow lint test-wheel test-integrations test-oldest bench
+.PHONY: train test test-slow lint test-wheel test-integrations test-floors test-oldest bench
 
 train: .venv/train-ready
 	$(BIN)/mancala train quickstart
 
 test: .venv/dev-ready
-	$(PYTEST) -m "not slow"
+	$(BIN)/pytest $(IN_PARALLEL) -m "not slow"
 
 test-slow: .venv/dev-ready
-	$(PYTEST) -m slow
+	$(BIN)/pytest $(IN_PARALLEL) -m slow
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
@@ -32,9 +32,11 @@ bench: .venv/dev-ready
 test-integrations: .venv-integrations/ready
 	.venv-integrations/bin/pytest tests/integrations
 
-test-oldest: .venv/dev-ready
-	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest gymnasium==1.2.0
-	PYTHONPATH=.venv/oldest $(BIN)/pytest tests/env
+# The whole suite, with every direct dependency at the oldest version that we accept.
+test-floors: .venv-floors/ready
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-floors/kernels .venv-floors/bin/pytest $(IN_PARALLEL) -m "not slow"
+
+test-oldest: test-floors
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -51,5 +53,11 @@ $(BIN)/python:
 
 .venv-integrations/ready: pyproject.toml tests/integrations/requirements.txt
 	$(PYTHON) -m venv .venv-integrations
-	.venv-integrations/bin/pip install --quiet --requirement tests/integrations/requirements.txt --editable .
+	.venv-integrations/bin/pip install --quiet --requirement tests/integrations/requirements.txt --editable ".[train]"
+	touch $@
+
+.venv-floors/ready: pyproject.toml .ci/floors.py
+	$(PYTHON) -m venv .venv-floors
+	$(PYTHON) .ci/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]"
 	touch $@

@@ -15,6 +15,8 @@ from mancala_env.game.rules import Rules, packed
 
 @runtime_checkable
 class Agent(Protocol):
+    """Anything with an `act` method can play: as an opponent, in a match or in a tournament."""
+
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
         """Choose a legal action `(N,)` for each unfinished board `(N, 2 * pits + 2)`.
 

@@ -50,6 +50,7 @@ class State:
 
     @classmethod
     def initial(cls, rules: RulesLike = None, first_player: int = 0) -> "State":
+        """The position before the first move."""
         rules = as_rules(rules)
         return cls(rules, ([rules.stones] * rules.pits + [0]) * 2, first_player)
 
@@ -95,6 +96,7 @@ class State:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return not self._legal
 
     @property
@@ -114,6 +116,7 @@ class State:
         return int(second > first) if self.is_over and first != second else None
 
     def legal_actions(self) -> list[int]:
+        """The actions that the mover may play, in order. A finished game has none."""
         return pits_in(self._legal)
 
     def play(self, action: int) -> "State":

@@ -7,7 +7,7 @@ that ended. Every field of every state is written, as it would be for a learner.
 import sys
 
 import numpy as np
-from timing import rates, timed
+from timing import rates, rounded, timed
 
 from mancala_env import functional
 
@@ -64,4 +64,4 @@ def torch_rate(games, rules):
 if __name__ == "__main__":
     library, games, rules = (*sys.argv[1:], *("jax", "4096", "kalah")[len(sys.argv) - 1 :])
     (rate,) = rates({"jax": jax_rate, "torch": torch_rate}[library](int(games), rules))
-    print(f"{library}, {int(games):,} games of {rules}: {rate / 1e6:,.1f} million steps a second")
+    print(f"{library}, {int(games):,} games of {rules}: {rounded(rate)} steps a second")

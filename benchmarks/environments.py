@@ -1,11 +1,13 @@
 """Each environment beside its peer, on one thread."""
 
+import os
 import random
 import time
 
 import gymnasium
 import numpy as np
 import pyspiel
+from arrays import jax_rate
 from shimmy import OpenSpielCompatibilityV0
 from timing import any_legal, batch_rate, compare, timed
 
@@ -94,17 +96,22 @@ def vector_rate(mode, steps):
 
 
 if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):  # JAX would use every core.
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     ours, peer = mancala_env.env(rules=RULES), OpenSpielCompatibilityV0(game_name="mancala")
     for choose, how in ((from_the_space, "action_space.sample"), (from_a_list, "random.choice")):
-        work = f"agent_iter with {how}, against OpenSpiel through Shimmy"
-        compare(work, aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose), 15)
+        mine, theirs = aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose)
+        compare(f"PettingZoo loop, moves from `{how}`", mine, "OpenSpiel through Shimmy", theirs)
+    replay = "OpenSpiel from Python, moves chosen beforehand"
     batch = batch_rate(mancala_env.BatchEnv(4096, rules=RULES), 1000)
-    compare("BatchEnv(4096).step, against OpenSpiel from Python", batch, openspiel_rate(), 80)
-    compare(
-        "  the same, with OpenSpiel's moves chosen beforehand too", batch, openspiel_replay_rate()
-    )
-    native, sync = vector_rate("vector_entry_point", 300), vector_rate("sync", 4)
-    compare("make_vec with 4,096 games, against SyncVectorEnv", native, sync, 100)
-    batch = batch_rate(mancala_env.BatchEnv(4096, rules="oware"), 1000)
-    work = "BatchEnv(4096).step on Oware, against OpenSpiel with its moves chosen beforehand"
-    compare(work, batch, openspiel_replay_rate("oware"), 30)
+    compare("`BatchEnv(4096)`", batch, replay, openspiel_replay_rate())
+    oware = batch_rate(mancala_env.BatchEnv(4096, rules="oware"), 1000)
+    compare("`BatchEnv(4096)`, Oware", oware, replay, openspiel_replay_rate("oware"))
+    jitted = jax_rate(4096, RULES)
+    work = "`functional` under `jax.jit`, 4,096 games"
+    compare(work, jitted, replay, openspiel_replay_rate())
+    compare(work, jitted, "OpenSpiel from Python, moves from `random.choice`", openspiel_rate())
+    work = "`make_vec`, 4,096 games against `random`"
+    native = vector_rate("vector_entry_point", 300)
+    compare(work, native, "`BatchEnv(4096)`", batch)
+    compare(work, native, "`SyncVectorEnv` over our own environment", vector_rate("sync", 4))

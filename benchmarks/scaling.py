@@ -4,7 +4,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from timing import batch_rate, rates, timed
+from timing import batch_rate, rates, rounded, row, timed
 
 from mancala_agents import tournament
 from mancala_env import BatchEnv
@@ -37,15 +37,15 @@ def output_limit(games, steps):
 
 if __name__ == "__main__":
     print("games, million steps a second, the same for filling the outputs alone, peak MB")
-    for games in (1, 10, 100, 1000, 4096, 10_000, 100_000, 1_000_000):
+    for games in (1, 100, 1000, 10_000, 100_000, 1_000_000):
         steps = min(max(2_000_000 // games, 20), 2000)
         ours, limit = rates(batch_rate(BatchEnv(games), steps), output_limit(games, steps))
         memory = peak_megabytes(partial(one_step, games))
-        print(f"{games:>9,} {ours / 1e6:8.2f} {limit / 1e6:8.2f} {memory:9.3f}")
+        row(f"{games:,}", *map(rounded, (ours / 1e6, limit / 1e6, memory)))
 
     print("tournament games, seconds, peak MB")
-    for games in (2, 1000, 10_000, 100_000):
+    for games in (2, 1000, 10_000):
         play = partial(tournament, ["greedy", "heuristic"], games=games)
         seconds = timed(play)
         if games > 2:  # The first only warms up.
-            print(f"{3 * games:>9,} {seconds:8.2f} {peak_megabytes(play):8.1f}")
+            row(f"{3 * games:,}", rounded(seconds), rounded(peak_megabytes(play)))

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pyspiel
 from open_spiel.python.algorithms.minimax import alpha_beta_search
-from timing import batch_rate, compare, timed
+from timing import batch_rate, compare, rates, row, timed
 
 from mancala_agents import make_agent, tournament
 from mancala_env import BatchEnv, State
@@ -67,21 +67,23 @@ def tournament_rate():
 
 
 if __name__ == "__main__":
-    for rules, game, target in (("oware", OWARE, 3), (RULES, GAME, 9)):
+    for rules, game, name in (("oware", OWARE, "Oware"), (RULES, GAME, "Kalah")):
         boards, states = positions(10, rules, game)
         evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
         bot = pyspiel.MCTSBot(game, evaluator, 1.4, 5000, 1000, False, 0, False)
         ours = one_by_one(our_choice("mcts:simulations=5000", rules), boards, 5000)
         theirs = one_by_one(bot.step, states, 5000)
-        compare(f"mcts simulations under {rules}, against MCTSBot", ours, theirs, target)
+        compare(f"`mcts` simulations, {name}", ours, "OpenSpiel's C++ `MCTSBot`", theirs)
     ours = one_by_one(our_choice("alphabeta:depth=8"), np.tile(boards, (20, 1)))
     theirs = one_by_one(their_alphabeta, states)
-    compare("alphabeta:depth=8 moves, against alpha_beta_search", ours, theirs, 100)
+    compare("`alphabeta:depth=8` moves", ours, "OpenSpiel's Python `alpha_beta_search`", theirs)
+    print()
 
     boards, _ = positions(512)
     specs = "alphabeta:depth=8", "mcts:simulations=500", "pretrained:simulations=64"
-    trials = {f"{spec} moves": batched(spec, boards) for spec in specs}
-    trials["BatchEnv(100,000) steps"] = batch_rate(BatchEnv(100_000), 50)
-    trials["tournament games"] = tournament_rate
+    trials = {f"`{spec}`, 512 positions": batched(spec, boards) for spec in specs}
+    trials["`BatchEnv(100_000)`"] = batch_rate(BatchEnv(100_000), 50)
+    trials["a tournament of search agents"] = tournament_rate
     for work, trial in trials.items():
-        compare(f"{work}, two threads against one", on_threads(2, trial), on_threads(1, trial))
+        two, one = rates(on_threads(2, trial), on_threads(1, trial))
+        row(work, f"{two / one:.1f}")

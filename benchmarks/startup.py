@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import rates, timed
+from timing import rates, row, timed
 
 FIRST_STEPS = {
     "PettingZoo": "import mancala_env; e = mancala_env.env(); e.reset(); e.last(); e.step(0)",
@@ -23,9 +23,11 @@ def seconds(*command, **variables):
 
 if __name__ == "__main__":
     (helped,) = rates(seconds(Path(sys.executable).with_name("mancala"), "--help"))
-    print(f"mancala --help: {helped:.2f} s (target 0.5)")
+    row("`mancala --help`", "", f"{helped:.2f}")
+    (imported,) = rates(seconds(sys.executable, "-c", "import mancala_env"))
+    row("`import mancala_env`", "", f"{imported:.2f}")
     for name, code in FIRST_STEPS.items():
         with tempfile.TemporaryDirectory() as cache:
             trial = seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=cache)
             first, (later,) = trial(), rates(trial, repeats=3)
-        print(f"{name}, to the first step: {first:.1f} s at first (10), then {later:.2f} s (2)")
+        row(f"the first {name} step", f"{first:.1f}", f"{later:.1f}")

@@ -18,10 +18,19 @@ def rates(*trials, repeats=5):
     return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
 
 
-def compare(work, ours, peer, target=None):
+def row(*cells):
+    """Print a line of a table in docs/performance.md."""
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def rounded(number):
+    """Three significant digits."""
+    return f"{number / 1e6:.3g} M" if number >= 1e6 else f"{float(f'{number:.3g}'):,g}"
+
+
+def compare(work, ours, peer_name, peer):
     mine, theirs = rates(ours, peer)
-    goal = f" (target {target})" if target else ""
-    print(f"{work}: {mine:,.0f} against {theirs:,.0f} a second, {mine / theirs:.1f} times{goal}")
+    row(work, rounded(mine), peer_name, rounded(theirs), rounded(mine / theirs))
 
 
 def any_legal(masks, rng):

@@ -1,57 +1,89 @@
-"""The solver's speed from an empty cache, and the published values that are too slow for the tests.
+"""The solver's speed from an empty cache. Every value is checked against the published one.
 
-With a file of solved positions for the default rules as its argument, it checks those instead.
+python benchmarks/solver.py                              the usual cases
+python benchmarks/solver.py stones=5 --memory-mb 16000   just these rules
+python benchmarks/solver.py awari --table 16             just an endgame table
+python benchmarks/solver.py awari --check FILE           a file of solved positions
 """
 
+import argparse
 import os
+import resource
 import sys
 import tempfile
 import time
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
 
-from timing import timed
-
-from mancala_agents import Solver
-from mancala_agents.solver.engine import Engine
-from mancala_agents.storage import positions
+from mancala_agents import Solver, load_positions
+from mancala_agents.solver import endgame
+from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Analysis, Engine
 from mancala_env import Rules, State
 
-# Irving, Donkers and Uiterwijk, "Solving Kalah" (2000), by pits and stones.
-PUBLISHED = {(5, 4): 12, (5, 5): 2, (5, 6): 2, (6, 3): 2, (6, 4): 10}
-CMANCALA_SECONDS = 20.4  # CMancala 12.2 with an 18-stone table, on one core of an AMD EPYC.
+# Irving, Donkers and Uiterwijk, "Solving Kalah" (2000), and CMancala's opening book for the first.
+USUAL = {
+    Rules(empty_capture=False): 8,
+    Rules(5, 4): 12,
+    Rules(5, 5): 2,
+    Rules(6, 3): 2,
+    Rules(6, 4): 10,
+}
+PUBLISHED = USUAL | {Rules(5, 6): 2, Rules(6, 5): 12}
 
 
-def solve(rules, expected):
-    building = timed(partial(Engine(rules).prepare, 2 * rules.pits * rules.stones))
-    started = time.perf_counter()
-    value = Solver(rules).value(State.initial(rules))
-    seconds = time.perf_counter() - started
-    print(f"{rules}: {value:+d} in {seconds:.1f} s, after {building:.1f} s for the endgame table")
-    if value != expected:
-        sys.exit(f"the published value is {expected:+d}")
-    return seconds
+@contextmanager
+def timed(work):
+    started, cpu = time.perf_counter(), time.process_time()
+    yield
+    seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+    print(f"  {work}: {seconds:.1f} s ({cpu:.1f} s of CPU)", flush=True)
 
 
-def check(path):
-    solver, solved = Solver(), positions.read(path, Rules()).positions
+def solve(rules, memory_mb):
+    engine, value = Engine(rules, memory_mb), Analysis.of(State.initial(rules)).value
+    with timed("building the endgame table"):
+        engine.prepare(value.stones)
+    with timed("solving"), engine.team(value) as prove:
+        value.solve(prove)
+    print(f"  value {value.low:+d}" if value.exact else "  not proved")
+    if rules in PUBLISHED and (value.low, value.high) != (PUBLISHED[rules],) * 2:
+        sys.exit(f"the published value is {PUBLISHED[rules]:+d}")
+
+
+def check(rules, path):
+    solver, solved = Solver(rules), load_positions(path, rules).positions
     wrong = [
         each
         for each in solved
-        if list(map(solver.action_values(State(Rules(), each["board"])).get, range(6)))
+        if list(map(solver.action_values(State(rules, each["board"])).get, range(rules.pits)))
         != each["values"]
     ]
     print(f"{len(solved) - len(wrong):,} of {len(solved):,} positions agree")
     sys.exit(f"the first that does not: {wrong[0]}" if wrong else 0)
 
 
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("rules", nargs="*", type=Rules.parse)
+    parser.add_argument("--memory-mb", type=int, default=DEFAULT_MEMORY_MB)
+    parser.add_argument("--table", type=int, metavar="STONES")
+    parser.add_argument("--check", type=Path, metavar="FILE")
+    given = parser.parse_args()
+    if given.check:
+        check(given.rules[0] if given.rules else Rules(), given.check)
+    for rules in given.rules or USUAL:
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["MANCALA_CACHE"] = cache
+            print(rules)
+            Engine(rules, endgame_stones=2)  # Compiles.
+            if given.table:
+                with timed(f"building the endgame table to {given.table} stones"):
+                    endgame.load(rules, given.table)
+            else:
+                solve(rules, given.memory_mb)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"peak memory: {peak >> (20 if sys.platform == 'darwin' else 10):,} MB")
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        check(Path(sys.argv[1]))
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["MANCALA_CACHE"] = cache
-        Solver(Rules(3)).value(State.initial(Rules(3)))  # Compiles.
-        seconds = solve(Rules(empty_capture=False), 8)
-        print(f"  {CMANCALA_SECONDS / seconds:.1f} times CMancala's recorded speed (target 13 s)")
-        for (pits, stones), value in PUBLISHED.items():
-            solve(Rules(pits, stones), value)
+    main()

@@ -1,15 +1,26 @@
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Exit, Option
 
 from mancala_cli import options
 
+if TYPE_CHECKING:
+    from mancala_agents.storage.positions import Use
+
 
 def positions(
     out: Annotated[Path, Option(metavar="FILE", help="Written as it goes; run again to resume.")],
     count: Annotated[int, Option(metavar="N")] = 2000,
+    max_stones: Annotated[
+        int | None,
+        Option(metavar="N", help="At most N stones in play. Default: what is quick for the rules."),
+    ] = None,
+    part: Annotated[
+        str | None,
+        Option(metavar="test|validation", help="Sets of the two parts never share a position."),
+    ] = None,
     exclude: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Leave out the positions in this set.")
     ] = None,
@@ -22,12 +33,10 @@ def positions(
     """Make a set of solved positions, for grading."""
     from mancala_agents.evaluation.sampling import make_positions
     from mancala_agents.printing import say
-    from mancala_agents.storage.files import check_writable
     from mancala_cli import output
     from mancala_env.game.rules import as_rules
     from mancala_training.cluster import connected
 
-    check_writable(out)
     try:
         with connected(cluster) as executor:
             made = make_positions(
@@ -35,6 +44,8 @@ def positions(
                 as_rules(rules),
                 count,
                 seed,
+                max_stones=max_stones,
+                part=cast("Use | None", part),
                 exclude=exclude or (),
                 memory_mb=memory_mb,
                 executor=executor,
@@ -44,6 +55,10 @@ def positions(
         raise Exit(130) from None
     total = len(made.positions)
     if json:
-        output.print_json({"file": str(out), "rules": str(made.rules), "positions": total})
+        found = {"file": str(out), "rules": str(made.rules), "positions": total}
+        output.print_json(found | {"max_stones": made.max_stones})
     else:
-        say(f"{out} holds {total:,} solved positions for {made.rules}.")
+        say(
+            f"{out} holds {total:,} solved positions for {made.rules}, "
+            f"with up to {made.max_stones} stones in play."
+        )

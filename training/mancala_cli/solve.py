@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from mancala_agents.solver.bounds import Bounds
     from mancala_agents.solver.engine import Analysis
 
+_BEYOND_THE_TABLE = "Play can go round for ever, and this position is beyond the endgame table"
+
 
 def solve(
     position: Annotated[
@@ -28,6 +30,7 @@ def solve(
     state = State.initial(rules) if position is None else State.parse(position, rules)
     check_seconds(seconds)
     engine, analysis, interrupted = Engine(state.rules, memory_mb), Analysis.of(state), False
+    why_unfinished = _BEYOND_THE_TABLE if seconds is None else "Out of time"
     try:
         engine.analyse(analysis, seconds, line=True)
     except KeyboardInterrupt:
@@ -36,7 +39,7 @@ def solve(
     if json:
         output.print_json(found)
     else:
-        _print(analysis, found, "Interrupted" if interrupted else "Out of time")
+        _print(analysis, found, "Interrupted" if interrupted else why_unfinished)
     if interrupted:
         raise Exit(130)
 
@@ -52,8 +55,9 @@ def _as_data(analysis: "Analysis") -> dict[str, Any]:
         }
 
     start = end = analysis.state
-    pits, line = start.rules.pits, []
+    pits, line, seen = start.rules.pits, [], set()
     for action in analysis.line:
+        seen.add(end)
         line.append(bin_number(pits, end.player, action))
         end = end.play(action)
     return {
@@ -66,7 +70,8 @@ def _as_data(analysis: "Analysis") -> dict[str, Any]:
             for action, bounds in analysis.actions.items()
         ],
         "line": line,
-        "line_complete": end.is_over,
+        "line_complete": end.is_over or end in seen,
+        "line_repeats": end in seen,
     }
 
 
@@ -86,7 +91,9 @@ def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> 
     show_board(state)
     if state.is_over:
         return
-    if not (found["exact"] and found["line_complete"]):
+    if found["exact"] and not found["line"] and why_unfinished == _BEYOND_THE_TABLE:
+        say(f"{why_unfinished}. Search proved the values, but gives no line.", "yellow")
+    elif not (found["exact"] and found["line_complete"]):
         say(f"{why_unfinished}. This is what has been proved so far.", "yellow")
     say(
         f"Final margin for {PLAYER_NAMES[state.player]} under perfect play: {margin(found)}", "bold"
@@ -102,3 +109,5 @@ def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> 
         text = ", ".join(f"{PLAYER_NAMES[seat]} {' '.join(map(str, bins))}" for seat, bins in turns)
         say()
         say(f"A perfect line, in bins: {text}{'' if found['line_complete'] else ', ...'}")
+        if found["line_repeats"]:
+            say("It ends in a position that it has been in before. Nobody can score more.")

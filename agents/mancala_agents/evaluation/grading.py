@@ -40,15 +40,18 @@ class Blunder:
 
 @dataclass(frozen=True)
 class Grade:
+    """Figures compare only within the set `source`, which has up to `max_stones` in play."""
+
     source: str
     overall: Accuracy
     phases: dict[str, Accuracy]
     blunders: list[Blunder]
+    max_stones: int
+    total_stones: int
 
 
 def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
-    boards = np.array([position["board"] for position in solved.positions])
-    values = np.array([position["values"] for position in solved.positions], np.float64)
+    boards, values = solved.boards, solved.values
     rng, actions = np.random.default_rng([seed, 2]), np.empty(len(boards), np.int64)
     with progress_bar("Grading", len(boards)) as show:
         for first in range(0, len(boards), _BATCH):
@@ -62,7 +65,7 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
 
     def accuracy(rows: NDArray[np.bool_]) -> Accuracy:
         shares = intervals.share(kept[rows]), intervals.share(regret[rows] == 0)
-        return Accuracy(int(rows.sum()), *shares, intervals.mean(regret[rows]))
+        return Accuracy(int(rows.sum()), *shares, intervals.mean(regret[rows], least=0))
 
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
     thirds = 3 * in_play / total_stones(solved.rules)
@@ -84,4 +87,6 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
             for row in worst
             if regret[row]
         ],
+        solved.max_stones,
+        total_stones(solved.rules),
     )

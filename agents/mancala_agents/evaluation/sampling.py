@@ -1,50 +1,98 @@
-"""Making a set of solved positions in which the choice of move matters.
+"""Sets of solved positions in which the choice of move matters.
 
-A seed names an endless list of candidates. The set is the first of them that qualify, so it does
-not depend on how the work is shared out or how often it is interrupted.
+A set is the first of a seed's candidates that qualify, so it does not depend on how the work is
+shared out or how often it is interrupted.
 """
 
+import json
+import math
+import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from functools import lru_cache, partial
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import ArrayLike, NDArray
 
 from mancala_agents.boards import pack
-from mancala_agents.players.alphabeta import AlphaBetaAgent
-from mancala_agents.players.scripted import RandomAgent
+from mancala_agents.evaluation.candidates import Candidates
 from mancala_agents.progress import progress_bar
-from mancala_agents.solver.bounds import Bounds, Prover
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, require_solvable, unsolvable
-from mancala_agents.storage import positions
-from mancala_agents.storage.positions import PositionSet, Solved, Use
-from mancala_env.arrays import Integers
-from mancala_env.envs.batch_env import BatchEnv
-from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import Rules, RulesLike, as_rules, packed, total_stones
+from mancala_agents.solver import labels
+from mancala_agents.solver.engine import (
+    DEFAULT_MEMORY_MB,
+    require_solvable,
+    require_table,
+    unsolvable,
+)
+from mancala_agents.storage import cache, files, positions
+from mancala_agents.storage.positions import Pits, PositionSet, Solved, Use, pits_of
+from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, total_stones
 
-_BLOCK = 256  # Games played at once, each for one candidate.
-_NOISE = 0.2  # The share of random moves among those of a depth-4 search.
-_CLUSTER_JOB = 32
+_MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
+"""The size and the seed of the sets that do not ship."""
+
+_RECIPE = 1  # In the names of cached sets. Raise it when the same seed gives other positions.
+_DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller set has to do.
+_BATCH, _CLUSTER_JOB, _CLUSTER_BATCH = 64, 32, 2048
 _PATIENCE = 4096  # Candidates in a row with nothing new, after which a small board has run dry.
-
-
-def graded_set(rules: Rules, use: Use) -> PositionSet | None:
-    """The test or validation set for these rules, or None if there is none."""
-    return None if unsolvable(rules) else positions.shipped(rules, use)
+_SECONDS_BETWEEN_SAVES = 2
 
 
 def load_positions(source: str | Path, rules: RulesLike = None) -> PositionSet:
-    """Solved positions: the "test" or "validation" set for the rules, or the set in a file."""
+    """Solved positions: the "test" or "validation" set for the rules, or the set in a file.
+
+    The result has `boards`, of shape `(N, 2 * pits + 2)` with the mover's side first, and `values`,
+    of shape `(N, pits)`: the mover's final margin after each action, or NaN where it is illegal.
+    A set that does not ship is made on first need, which can take a minute.
+    """
     rules = as_rules(rules)
     require_solvable(rules)
     if source not in ("test", "validation"):
-        return positions.read(Path(source).expanduser(), rules)
+        return positions.read(files.user_path(source), rules)
     if found := graded_set(rules, "test" if source == "test" else "validation"):
         return found
-    raise InputError(f"there is no {source} set for {rules}")
+    raise InputError(f"the rules {rules} gave no {source} position in which the choice matters")
+
+
+def graded_set(rules: Rules, use: Use) -> PositionSet | None:
+    """The shipped set, or else one that is made once and cached. None if there can be none."""
+    if unsolvable(rules):
+        return None
+    found = positions.shipped(rules, use) or _made_on_need(rules, use)
+    return found if found.positions else None
+
+
+def _made_on_need(rules: Rules, use: Use) -> PositionSet:
+    (count, seed), label = _MADE_ON_NEED[use], positions.set_name(rules, use)
+    made = PositionSet(label, rules, seed=seed, limit=default_max_stones(rules), part=use)
+    name = f"positions-v{_RECIPE}-{label}.bin"
+    with cache.turn(name):
+        if stored := cache.read(name):
+            made.positions = json.loads(stored)
+            return made
+        for _ in _grow(made, count, set(), DEFAULT_MEMORY_MB, None):
+            if made.drawn >= _DRAWS_ON_NEED * count:
+                break
+        cache.write(name, json.dumps(made.positions).encode())
+    return made
+
+
+def default_max_stones(rules: Rules) -> int:
+    return labels.default_max_stones(rules, DEFAULT_MEMORY_MB)
+
+
+def solved_values(
+    rules: Rules, boards: ArrayLike, memory_mb: int = DEFAULT_MEMORY_MB
+) -> NDArray[np.float64]:
+    """`(N, pits)`, NaN where illegal. A row is all NaN if it has too many stones or is too hard."""
+    require_solvable(rules)
+    most = labels.default_max_stones(rules, memory_mb)
+    return labels.action_values(rules, pack(np.asarray(boards), rules), most, memory_mb)
 
 
 def make_positions(
@@ -53,27 +101,81 @@ def make_positions(
     count: int,
     seed: int = 0,
     *,
+    max_stones: int | None = None,
+    part: Use | None = None,
     exclude: Iterable[Path] = (),
     memory_mb: int = DEFAULT_MEMORY_MB,
     executor: Executor | None = None,
 ) -> PositionSet:
-    """Fill the file up to `count` positions, none with the same pits as one in `exclude`."""
+    """Fill the file up to `count` positions, none with the same pits as one in `exclude`.
+
+    A file that is already there keeps its own `max_stones` and `part` unless they are given.
+    """
     require_solvable(rules)
     whole_number("count", count, 1, 10**6)
-    made = PositionSet(path.name, rules, seed=seed)
-    if path.exists():
-        made = positions.read(path, rules, allow_empty=True)
-        if made.seed != seed:
-            origin = "by other means" if made.seed is None else f"with --seed {made.seed}"
-            raise InputError(f"{path} was made {origin}, and is not overwritten")
+    one_of("part", part, None, "test", "validation")
+    if max_stones is not None:
+        max_stones = min(whole_number("max_stones", max_stones, 2, MAX_STONES), total_stones(rules))
+    exclude = list(exclude)
+    path = files.checked_output(path, files.POSITIONS, exclude)
     others = [solved for other in exclude for solved in positions.read(other, rules).positions]
-    seen = {_pits_of(solved) for solved in made.positions + others}
-    solve = partial(_solve, rules, seed, memory_mb, count)
-    last_new = made.drawn
+    with _sole_writer(path):
+        limit = max_stones or labels.default_max_stones(rules, memory_mb)
+        made = PositionSet(path.name, rules, seed=seed, limit=limit, part=part)
+        if path.exists() and path.stat().st_size:
+            made = _resumed(path, rules, seed, max_stones, part)
+        require_table(rules, made.limit or total_stones(rules), memory_mb)
+        seen, saved = {pits_of(solved["board"]) for solved in others}, -math.inf
+        for _ in _grow(made, count, seen, memory_mb, executor):
+            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                made.save(path)
+                saved = time.monotonic()
+        made.save(path)
+    if len(made.positions) < count:
+        message = f"these rules gave only {len(made.positions)} positions where the choice matters"
+        warnings.warn(message, stacklevel=2)
+    return made
+
+
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    real = path.resolve()
+    try:
+        held = FileLock(real.with_name(f".{real.name}.lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another command is adding to {path}; wait for it, or stop it") from None
+    with held:
+        yield
+
+
+def _resumed(
+    path: Path, rules: Rules, seed: int, max_stones: int | None, part: Use | None
+) -> PositionSet:
+    made = positions.read(path, rules, allow_empty=True)
+    if made.seed is None:
+        raise InputError(f"{path} was made by other means, and is not overwritten")
+    settings = ("seed", made.seed, seed), ("max-stones", made.limit, max_stones)
+    for flag, stored, given in (*settings, ("part", made.part, part)):
+        if given not in (None, stored):
+            origin = f"without --{flag}" if stored is None else f"with --{flag} {stored}"
+            raise InputError(f"{path} was made {origin}, and is not overwritten")
+    return made
+
+
+def _grow(
+    made: PositionSet, count: int, seen: set[Pits], memory_mb: int, executor: Executor | None
+) -> Iterator[None]:
+    """Add positions that are not in `seen`, and pause after each batch of candidates."""
+    rules = made.rules
+    source = Candidates(rules, made.seed or 0, made.limit or total_stones(rules), made.part)
+    seen |= {pits_of(solved["board"]) for solved in made.positions}
+    if made.part:  # The oldest shipped sets are not divided by `in_part`.
+        seen |= positions.held_out(rules, "validation" if made.part == "test" else "test")
+    solve, last_new = partial(_solve, source, memory_mb), made.drawn
     with progress_bar("Solving positions", count) as show:
         while len(made.positions) < count and made.drawn - last_new < _PATIENCE:
             show(len(made.positions))
-            size = min(max(count - len(made.positions), 16), 2048 if executor else 512)
+            size = min(max(count - len(made.positions), 16), _CLUSTER_BATCH) if executor else _BATCH
             todo = range(made.drawn, made.drawn + size)
             parts = [todo[at : at + _CLUSTER_JOB] for at in range(0, size, _CLUSTER_JOB)]
             results = executor.map(solve, parts) if executor else [solve(todo)]
@@ -81,64 +183,21 @@ def make_positions(
                 if len(made.positions) == count or made.drawn - last_new == _PATIENCE:
                     break
                 made.drawn += 1
-                if solved and _pits_of(solved) not in seen:
-                    seen.add(_pits_of(solved))
+                if solved and pits_of(solved["board"]) not in seen:
+                    seen.add(pits_of(solved["board"]))
                     made.positions.append(solved)
                     last_new = made.drawn
-            made.save(path)
-    if len(made.positions) < count:
-        message = f"these rules gave only {len(made.positions)} positions where the choice matters"
-        warnings.warn(message, stacklevel=2)
-    return made
+            yield
 
 
-def _pits_of(solved: Solved) -> tuple[int, ...]:
-    board, pits = solved["board"], len(solved["values"])
-    return (*board[:pits], *board[pits + 1 : -1])
-
-
-@lru_cache(maxsize=1)
-def _engine(rules: Rules, memory_mb: int) -> Engine:
-    return Engine(rules, memory_mb)
-
-
-def _solve(rules: Rules, seed: int, memory_mb: int, count: int, todo: range) -> list[Solved | None]:
-    boards = np.array([_candidates(rules, seed, at // _BLOCK)[at % _BLOCK] for at in todo])
-    roots = pack(boards, rules).tolist()
-
-    def solve_one(row: int, prove: Prover) -> Solved | None:
-        actions = Bounds.by_action(packed(rules), *roots[row])
-        if len(actions) == 1 or len({each.outcome(prove) for each in actions.values()}) == 1:
-            return None
-        values = {action: bounds.solve(prove) for action, bounds in actions.items()}
-        return {"board": boards[row].tolist(), "values": list(map(values.get, range(rules.pits)))}
-
-    engine = _engine(rules, memory_mb)
-    engine.prepare(total_stones(rules), count)
-    return engine.each([Bounds.of(*root) for root in roots], solve_one)
-
-
-@lru_cache(maxsize=2)
-def _candidates(rules: Rules, seed: int, block: int) -> Integers:
-    """From each of some noisy games, one position that is still close and not nearly over."""
-    rng = np.random.default_rng([seed, block])
-    search, chance = AlphaBetaAgent(rules, 4), RandomAgent(rules)
-    games = BatchEnv(_BLOCK, rules=rules)
-    boards = games.reset(seed=0).observation.astype(np.int64)
-    chosen, eligible = boards.copy(), np.zeros(_BLOCK)
-    playing, sixth = np.ones(_BLOCK, np.bool_), max(total_stones(rules) // 6, 2)
-    # The first few positions would take most of the time, the more so where captures are rare.
-    least_stored = total_stones(rules) // (16 if rules.empty_capture else 8)
-    while playing.any():
-        noisy = rng.random(_BLOCK) < _NOISE
-        step = games.step(np.where(noisy, chance.act(boards, rng), search.act(boards, rng)))
-        boards = step.observation.astype(np.int64)
-        playing &= ~(step.terminated | step.truncated)
-        mine, theirs = boards[:, rules.pits], boards[:, -1]
-        in_play = total_stones(rules) - mine - theirs
-        fits = playing & (abs(mine - theirs) <= sixth) & (in_play >= sixth)
-        fits &= mine + theirs >= least_stored
-        eligible += fits
-        replace = fits & (rng.random(_BLOCK) * eligible < 1)  # Reservoir sampling.
-        chosen[replace] = boards[replace]
-    return chosen
+def _solve(source: Candidates, memory_mb: int, todo: range) -> list[Solved | None]:
+    rules, drawn = source.rules, [tuple(source.board(index) or ()) for index in todo]
+    boards = sorted(set(drawn) - {()})
+    roots = pack(np.array(boards, np.int64).reshape(-1, 2 * rules.pits + 2), rules)
+    values = labels.action_values(rules, roots, source.max_stones, memory_mb, decisive=True)
+    solved: dict[tuple[int, ...], Solved] = {
+        board: {"board": list(board), "values": [None if math.isnan(v) else int(v) for v in row]}
+        for board, row in zip(boards, values, strict=True)
+        if not np.isnan(row).all()
+    }
+    return [solved.get(board) for board in drawn]

@@ -9,11 +9,14 @@ from mancala_agents.boards import pack
 from mancala_agents.solver.bounds import Bounds, Prover
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, best_action
 from mancala_env.arrays import Integers
-from mancala_env.game.rules import Rules, packed
+from mancala_env.game.rules import Rules, can_cycle, packed
 
 
 class PerfectAgent:
-    """Plays at random among the moves that keep the best final margin."""
+    """Plays at random among the moves that keep the best final margin.
+
+    Where play can cycle, it takes the quickest way to whatever margin it still has to win.
+    """
 
     def __init__(self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
         self._rules = rules
@@ -23,6 +26,10 @@ class PerfectAgent:
         positions = pack(boards, self._rules).tolist()
         orders = rng.random((len(positions), self._rules.pits)).argsort().tolist()
         values = [Bounds.of(*position) for position in positions]
+
+        if can_cycle(self._rules):
+            best = self.engine.all_best_moves(values)
+            return np.argmax(best + rng.random(best.shape), axis=1).astype(np.int64)
 
         def choose(row: int, prove: Prover) -> int:
             legal = Bounds.by_action(packed(self._rules), *positions[row])

@@ -8,17 +8,24 @@ from mancala_env.game import kernels
 from mancala_env.game.kernels import Packed
 
 Prover = Callable[[int, int, int], int]
-"""`proof.prove` with its tables bound: both sides and a goal in, a bound out."""
+"""Takes both sides, and a goal for the margin that the mover wins from the stones in play.
+
+Returns a lower bound that reaches the goal, or an upper bound that falls short of it.
+"""
+
+
+class Unproved(Exception):
+    """A prover gave up, for lack of time, nodes or depth."""
 
 
 @dataclass
 class Bounds:
-    """Bounds on `base + sign * 2 * secured`, where `secured` belongs to whoever moves at `own`."""
+    """Bounds on `lead + sign * won`, where `won` is the margin still to come for `own`."""
 
     own: int
     other: int
     stones: int
-    base: int
+    lead: int
     sign: int
     low: int
     high: int
@@ -27,7 +34,7 @@ class Bounds:
     def of(cls, own: int, other: int, lead: int, sign: int = 1) -> "Bounds":
         """For the player who has `lead`. `sign` is -1 if it is their opponent who moves."""
         stones = sum(unpack_side(own, 8) + unpack_side(other, 8))
-        return cls(own, other, stones, lead - sign * stones, sign, lead - stones, lead + stones)
+        return cls(own, other, stones, lead, sign, lead - stones, lead + stones)
 
     @classmethod
     def by_action(cls, rules: Packed, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
@@ -44,11 +51,9 @@ class Bounds:
     def reaches(self, margin: int, prove: Prover) -> bool:
         """Settle whether the final margin is at least this."""
         if self.low < margin <= self.high:
-            needed = -((self.base - margin) // 2)  # In stones, rounded up.
-            goal = needed if self.sign > 0 else 1 - needed
-            secured = prove(self.own, self.other, goal)
-            bound = self.base + self.sign * 2 * secured
-            if (secured >= goal) == (self.sign > 0):
+            goal = margin - self.lead if self.sign > 0 else self.lead - margin + 1
+            bound = self.lead + self.sign * prove(self.own, self.other, goal)
+            if bound >= margin:
                 self.low = max(self.low, bound)
             else:
                 self.high = min(self.high, bound)

@@ -1,168 +1,108 @@
-"""The endgame table: for each position, by rank, the stones in play that the mover can secure.
+"""The endgame table: the exact value of every position with few stones in play.
 
-Tables nest, so a cached one is cut down or extended to whatever size a job needs.
+A *level* is the positions with one number of stones. Each large level is a file in the cache, so
+a table is read as far as a job needs it, and an interrupted build keeps its finished levels.
 """
 
-import os
 import time
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+from functools import lru_cache, partial
 
 import numpy as np
-from filelock import FileLock, Timeout
-from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from mancala_agents.progress import progress_bar
-from mancala_agents.solver.ranking import position_count, rank, terms
-from mancala_agents.storage.files import atomic_write
+from mancala_agents.solver import retrograde
+from mancala_agents.solver.ranking import position_count, rank
+from mancala_agents.solver.retrograde import MOST_STONES
+from mancala_agents.solver.retrograde import Table as Table
+from mancala_agents.storage import cache
 from mancala_env.arrays import Integers
-from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import load_shared
-from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
-from mancala_env.game.kernels import Packed, legal, move, pit_count
-from mancala_env.game.rules import Rules, packed
+from mancala_env.compiled.jit import inlined
+from mancala_env.game.kernels import Packed, pit_count
+from mancala_env.game.rules import Rules, can_cycle, game_of, packed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SMALL = 1_000_000
-"""A table of this many positions is built in a blink, with no file and no progress bar."""
+"""So many positions are swept in a blink, which needs no file, progress bar or deadline."""
 
-Table = NDArray[np.uint8]
-
-
-def cache_path(rules: Rules) -> Path:
-    folder = os.environ.get("MANCALA_CACHE") or user_cache_path("mancala-env", appauthor=False)
-    options = f"{rules.game}-{packed(rules).code:x}"
-    return Path(folder) / f"endgame-v{FORMAT_VERSION}-{options}.npy"
-
-
-def stones_within(pits: int, positions: int) -> int:
-    """The most stones whose table has no more than this many positions."""
-    return max((n for n in range(256) if position_count(pits, n) <= positions), default=0)
-
-
-def load(rules: Rules, stones: int, deadline: float | None = None) -> Table:
-    """The table up to `stones`, or as far as it got by the deadline (of `time.monotonic`)."""
-    size = position_count(rules.pits, stones)
-    if size <= SMALL:
-        return _extend(rules, _NOTHING, stones, deadline, lambda _: None)
-    path = cache_path(rules)
-    table = _cached(path, rules.pits)
-    if len(table) >= size:
-        return table[:size]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        wait = -1 if deadline is None else max(deadline - time.monotonic(), 0)
-        with FileLock(path.with_suffix(".lock"), timeout=wait):
-            table = _cached(path, rules.pits)  # Whoever held the lock may have built it.
-            if len(table) < size:
-                before, table = len(table), _extend_visibly(rules, table, stones, deadline)
-                if len(table) > before:
-                    with atomic_write(path) as file:
-                        np.save(file, table)
-                    table = _cached(path, rules.pits)
-    except Timeout:
-        pass
-    except OSError as error:
-        warnings.warn(f"the endgame table cannot be kept for next time: {error}", stacklevel=2)
-        if len(table) < size:
-            table = _extend_visibly(rules, table, stones, deadline)
-    return table[:size]
+_USUAL_SWEEPS = 10  # Where play can cycle.
 
 
 @inlined
 def margin(rules: Packed, terms: Integers, table: Table, own: int, other: int) -> int:
     """The margin that the mover still wins from the stones in play. The table must reach them."""
-    secured = int(table[rank(terms, pit_count(rules), own, other)])
-    return 2 * secured - stones_on(own) - stones_on(other)
+    return int(table[rank(terms, pit_count(rules), own, other)])
 
 
-def _read_only(table: Table) -> Table:
-    """Mapped tables are read-only. Making all alike spares the search a second compilation."""
-    table.flags.writeable = False
-    return table
+@lru_cache(maxsize=256)
+def stones_within(pits: int, positions: int) -> int:
+    """The most stones whose table has no more than this many positions."""
+    fitting = (n for n in range(MOST_STONES + 1) if position_count(pits, n) <= positions)
+    return max(fitting, default=0)
 
 
-_NOTHING = _read_only(np.zeros(1, np.uint8))
+def stones_for_effort(rules: Rules, positions: int) -> int:
+    """The most stones whose table costs about as much as one sweep over so many positions."""
+    return stones_within(rules.pits, positions // (_USUAL_SWEEPS if can_cycle(rules) else 1))
 
 
-def _cached(path: Path, pits: int) -> Table:
-    with suppress(OSError, ValueError, EOFError):  # Missing or cut off.
-        table = np.asarray(np.load(path, mmap_mode="r"))
-        whole = position_count(pits, stones_within(pits, table.size))
-        if table.dtype == np.uint8 and table.shape == (whole,):
-            return table
-    return _NOTHING
+def level_name(rules: Rules, stones: int) -> str:
+    """The level's file in the cache. The stones at the start of a game play no part in it."""
+    return f"endgame-v{FORMAT_VERSION}-{game_of(rules).name}-{packed(rules).code:x}-{stones}.bin"
 
 
-def _extend_visibly(rules: Rules, known: Table, stones: int, deadline: float | None) -> Table:
-    size = position_count(rules.pits, stones)
-    with progress_bar(f"Solving endgames of up to {stones} stones", size) as show:
-        return _extend(rules, known, stones, deadline, show)
+def load(rules: Rules, stones: int, deadline: float | None = None) -> Table:
+    """The table up to `stones`, or as far as it got by the deadline (of `time.monotonic`)."""
+    return extend(rules, np.zeros(1, np.int8), stones, deadline)
 
 
-def _extend(
-    rules: Rules, known: Table, stones: int, deadline: float | None, show: Callable[[int], None]
-) -> Table:
-    pits = rules.pits
-    table = np.empty(position_count(pits, stones), np.uint8)
+def extend(rules: Rules, known: Table, stones: int, deadline: float | None = None) -> Table:
+    """As `load`, going on from a smaller table."""
+    pits, small = rules.pits, min(stones, stones_for_effort(rules, SMALL))
+    if stones > MOST_STONES:
+        raise ValueError(f"an endgame table holds at most {MOST_STONES} stones, not {stones}")
+    if len(known) < position_count(pits, small):
+        known = _small_table(rules, small)
+    if len(known) >= position_count(pits, stones):
+        return known
+    table = np.empty(position_count(pits, stones), np.int8)
     table[: len(known)] = known
-    for total in range(stones_within(pits, len(known)) + 1, stones + 1):
-        stop = threads.new_flag()
-        # A move that scores nothing keeps both sides' totals, so each pair of totals is a job.
-        jobs = [
-            partial(_fill, packed(rules), terms(pits), table, _sides(pits, few), many, stop)
-            for few in range(total // 2, -1, -1)
-            for many in [_sides(pits, total - few)]
-        ]
-        timed = deadline is not None and position_count(pits, total) > SMALL
-        if not threads.run(jobs, stop, deadline - time.monotonic() if timed and deadline else None):
-            return _read_only(table[: position_count(pits, total - 1)])
-        show(position_count(pits, total))
+    with progress_bar(f"Solving endgames of up to {stones} stones", len(table)) as show:
+        for level in range(stones_within(pits, len(known)) + 1, stones + 1):
+            done = position_count(pits, level - 1)
+            if not _fetch_level(rules, table, level, deadline, partial(show, done)):
+                return _read_only(table[:done])
     return _read_only(table)
 
 
-@cache
-def _sides(pits: int, stones: int) -> Integers:
-    """Every side with this many stones, in order of rank."""
-    if pits == 1:
-        return np.array([stones], np.int64)
-    last_pit = np.arange(stones + 1, dtype=np.int64) << (8 * (pits - 1))
-    return np.concatenate(
-        [_sides(pits - 1, before) | last_pit[stones - before] for before in range(stones + 1)]
-    )
+@lru_cache(maxsize=8)
+def _small_table(rules: Rules, stones: int) -> Table:
+    table = np.zeros(position_count(rules.pits, stones), np.int8)
+    for level in range(1, stones + 1):
+        retrograde.solve_level(rules, table, level, None, lambda note: None)
+    return _read_only(table)
 
 
-@kernel
-def _fill(
-    rules: Packed, terms: Integers, table: Table, few: Integers, many: Integers, stop: threads.Flag
-) -> None:
-    """Solve each pairing of the sides, for either mover.
+def _fetch_level(
+    rules: Rules, table: Table, stones: int, deadline: float | None, show: Callable[[str], None]
+) -> bool:
+    """Read the level from the cache, or else solve it and keep it there."""
+    name, level = level_name(rules, stones), retrograde.level_of(rules, table, stones).data
+    left = None if deadline is None else deadline - time.monotonic()
+    if left is not None and left <= 0:
+        return False
+    if cache.read_into(name, level):
+        return True
+    with cache.turn(name, left) as in_time:
+        if in_time and cache.read_into(name, level):  # Whoever had the turn has built it.
+            return True
+        if not (in_time and retrograde.solve_level(rules, table, stones, deadline, show)):
+            return False
+        cache.write(name, level)
+    return True
 
-    A move that scores nothing only shifts stones towards the store, which lowers that side's rank.
-    So everything that a pairing depends on is in place by the time that it is reached.
-    """
-    alike = few[0] == many[0]
-    for index in range(len(few)):
-        if load_shared(stop, 0):
-            return
-        for other in range(index + 1 if alike else len(many)):
-            _solve(rules, terms, table, many[other], few[index])
-            _solve(rules, terms, table, few[index], many[other])
 
-
-@inlined
-def _solve(rules: Packed, terms: Integers, table: Table, own: int, other: int) -> None:
-    pits, stones = pit_count(rules), stones_on(own) + stones_on(other)
-    best, playable = 0, legal(rules, own, other)
-    if playable:  # Finished positions are looked up only as the empty board.
-        for action in range(pits):
-            if stones_at(playable, action):
-                next_own, next_other, gained, given, again = move(rules, own, other, action)
-                after = int(table[rank(terms, pits, next_own, next_other)])
-                best = max(best, gained + after if again else stones - given - after)
-    table[rank(terms, pits, own, other)] = best
+def _read_only(table: Table) -> Table:
+    """Tables are shared. Making all alike also spares the searches a second compilation."""
+    table.flags.writeable = False
+    return table

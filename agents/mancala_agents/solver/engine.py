@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from threading import Lock, local
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
 
 from mancala_agents.progress import progress_bar
-from mancala_agents.solver import endgame, proof, transpositions
-from mancala_agents.solver.bounds import Bounds, Prover
-from mancala_agents.solver.ranking import position_count, terms
+from mancala_agents.solver import distance, endgame, horizon, provers, transpositions
+from mancala_agents.solver.bounds import Bounds, Prover, Unproved
+from mancala_agents.solver.ranking import position_count
+from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules, RulesLike, as_rules, can_cycle, game_of, packed
@@ -22,8 +23,8 @@ from mancala_env.game.state import State, sides
 
 DEFAULT_MEMORY_MB = 2048
 _ENDGAME_SHARE = 0.42  # Of the stones in play: about where building and searching cost alike.
+_NEAR = 2  # Stones beyond the largest table of a cycling game, from which search has a chance.
 _Result = TypeVar("_Result")
-_per_thread = local()
 
 
 class SolverTimeout(TimeoutError):
@@ -37,8 +38,11 @@ class SolverTimeout(TimeoutError):
         return f"the solver ran out of time, having proved the bounds {self.bounds}"
 
 
-class _Stopped(Exception):
-    pass
+class OutOfReach(SolverTimeout):
+    """Play can cycle, the position is beyond the endgame table, and search proved only bounds."""
+
+    def __str__(self) -> str:
+        return f"the position is beyond the endgame table, and search proved only {self.bounds}"
 
 
 @dataclass
@@ -75,8 +79,7 @@ def require_solvable(rules: Rules) -> None:
 
 def unsolvable(rules: Rules) -> str | None:
     """Why the solver refuses these rules, if it does."""
-    cycles = "Play can go round for ever." if can_cycle(rules) else None
-    return game_of(rules).unsolvable or cycles
+    return game_of(rules).unsolvable
 
 
 def check_seconds(seconds: float | None) -> None:
@@ -88,6 +91,7 @@ class Solver:
     """Final margins under perfect play, for the player to move, stores included.
 
     `memory_mb` caps the tables. With `seconds`, a call that runs longer raises `SolverTimeout`.
+    Where play can cycle, so does a position beyond the tables that search cannot settle.
     """
 
     def __init__(
@@ -108,18 +112,25 @@ class Solver:
         return partial(Solver, memory_mb=memory_mb, seconds=seconds), (self.rules,)
 
     def value(self, state: State) -> int:
+        """The final margin for the player to move."""
         value = self._analysis(state).value
-        with self._engine.team(value, self._settings[1]) as prove:
-            return value.solve(prove)
-        raise SolverTimeout((value.low, value.high))
+        self._engine.analyse(Analysis(state, value, {}, []), self._settings[1])
+        if not value.exact:
+            raise self._failure((value.low, value.high))
+        return value.low
 
     def action_values(self, state: State) -> dict[int, int]:
+        """The mover's final margin after each legal action."""
         analysis = self._analysis(state)
         self._engine.analyse(analysis, self._settings[1])
         actions = analysis.actions
         if not all(bounds.exact for bounds in actions.values()):
-            raise SolverTimeout({action: (each.low, each.high) for action, each in actions.items()})
+            raise self._failure({action: (each.low, each.high) for action, each in actions.items()})
         return {action: bounds.low for action, bounds in actions.items()}
+
+    @property
+    def _failure(self) -> type[SolverTimeout]:
+        return OutOfReach if self._settings[1] is None else SolverTimeout
 
     def _analysis(self, state: State) -> Analysis:
         if not isinstance(state, State):
@@ -127,6 +138,21 @@ class Solver:
         if replace(state.rules, stones=self.rules.stones) != self.rules:
             raise InputError(f"the position has the rules {state.rules}, not {self.rules}")
         return Analysis.of(state)
+
+
+def most_cycling_stones(rules: Rules, memory_mb: int) -> int:
+    """How far the endgame table may reach where play can cycle, and it is the only large table."""
+    return endgame.stones_within(rules.pits, (memory_mb << 20) // 4)
+
+
+def require_table(rules: Rules, stones: int, memory_mb: int) -> None:
+    """Refuse work that needs more of a cycling game's table than fits."""
+    if can_cycle(rules) and stones > (most := most_cycling_stones(rules, memory_mb)):
+        word = game_of(rules).stone
+        raise InputError(
+            f"play can go round for ever under the rules {rules}, so perfect play needs the "
+            f"endgame table. In {memory_mb:,} MB that reaches {most} {word}s in play, not {stones}"
+        )
 
 
 class Engine:
@@ -137,90 +163,145 @@ class Engine:
     ) -> None:
         """With `endgame_stones`, that table is loaded now, and no call ever waits for another."""
         require_solvable(rules)
-        self._rules, self._bytes, self._growing = rules, memory_mb << 20, Lock()
-        entries = transpositions.new_table(transpositions.entry_count(0))
-        busy = np.zeros(proof.BUSY_SLOTS, np.int64)
-        self._memory = proof.Memory(
-            packed(rules), terms(rules.pits), endgame.load(rules, 0), 0, entries, busy
-        )
-        self._fixed = endgame_stones
+        self._rules, self._memory_mb, self._fixed = rules, memory_mb, endgame_stones
+        self._cycles, self._growing = can_cycle(rules), Lock()
+        self._memory = provers.new_memory(rules, endgame.load(rules, endgame_stones or 0), 0)
         if endgame_stones is not None:
-            self.prepare(endgame_stones)
+            self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self._rules, self._bytes >> 20, self._fixed)
+        return Engine, (self._rules, self._memory_mb, self._fixed)
 
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""
-        pits = self._rules.pits
-        worthwhile = max(
-            int(stones * _ENDGAME_SHARE + math.log10(positions)),
-            endgame.stones_within(pits, endgame.SMALL // 4),
-        )
-        wanted = min(stones, worthwhile, endgame.stones_within(pits, self._bytes // 8))
-        wanted = wanted if self._fixed is None else self._fixed
-        entries = transpositions.entry_count(
-            min(position_count(pits, stones) * positions // 256, self._bytes // 2)
-        )
+        rules, wanted = self._rules, self._table_stones(stones, positions)
+        useful = 0 if self._cycles else position_count(rules.pits, stones) * positions // 256
+        entries = transpositions.entry_count(min(useful, self._memory_mb << 19))
         with self._growing:
             memory = self._memory
             if wanted > memory.endgame_stones:
-                endgames = endgame.load(self._rules, wanted, deadline)
-                covered = endgame.stones_within(pits, len(endgames))
+                endgames = endgame.extend(rules, memory.endgames, wanted, deadline)
+                covered = endgame.stones_within(rules.pits, len(endgames))
                 memory = memory._replace(endgames=endgames, endgame_stones=covered)
             if entries > len(memory.entries):
                 memory = memory._replace(entries=transpositions.new_table(entries))
             self._memory = memory
 
+    def _table_stones(self, stones: int, positions: int) -> int:
+        rules = self._rules
+        if self._fixed is not None:
+            return self._fixed
+        if self._cycles:
+            most = most_cycling_stones(rules, self._memory_mb)
+            quick = endgame.stones_for_effort(rules, endgame.SMALL)
+            return min(stones if stones <= most + _NEAR else quick, most)
+        worthwhile = max(
+            int(stones * _ENDGAME_SHARE + math.log10(positions)),
+            endgame.stones_within(rules.pits, endgame.SMALL // 4),
+        )
+        return min(stones, worthwhile, endgame.stones_within(rules.pits, self._memory_mb << 17))
+
+    def _compile(self) -> None:
+        if self._cycles:
+            horizon.Search(self._memory).prove_within(1, threads.new_flag(), 0, 0, 0)
+            self._winning_moves(np.zeros((1, 2), np.int64))
+        else:
+            provers.alone(self._memory, threads.new_flag())(0, 0, 0)
+
+    def _start(self, stones: int, seconds: float | None) -> float | None:
+        """Get the tables ready in at most half of the time, and return the deadline."""
+        if self._fixed is None:
+            self._compile()  # Before the clock starts.
+        now = time.monotonic()
+        self.prepare(stones, deadline=None if seconds is None else now + seconds / 2)
+        return None if seconds is None else now + seconds
+
     @contextmanager
     def team(self, about: Bounds, seconds: float | None = None) -> Iterator[Prover]:
-        """A prover that uses all the threads. The block is left early when the time is up."""
-        _prove(self._memory, threads.new_flag(), 1, 1, 1)  # Compile before the clock starts.
-        now = time.monotonic()
-        self.prepare(about.stones, deadline=None if seconds is None else now + seconds / 2)
-        with suppress(_Stopped):
-            yield partial(_prove_together, self._memory, None if seconds is None else now + seconds)
+        """A prover that uses all the threads. The block is left early if it has to give up."""
+        deadline = self._start(about.stones, seconds)
+        with suppress(Unproved):
+            if self._cycles:
+                yield partial(horizon.Search(self._memory).prove, deadline)
+            else:
+                yield partial(provers.together, self._memory, deadline)
 
     def analyse(self, analysis: Analysis, seconds: float | None, *, line: bool = False) -> None:
         """Solve each move in place and, if asked, find a perfect line."""
-        everything = [analysis.value, *analysis.actions.values()]
         try:
-            with (
-                self.team(analysis.value, seconds) as prove,
-                progress_bar("Solving", len(everything)) if line else nullcontext() as show,
-            ):
-                for _ in range(2 if seconds else 0):  # Have something to show for every move.
-                    for bounds in everything[1:]:
-                        bounds.shave(prove)
-                for done, bounds in enumerate(everything, 1):
-                    analysis.share_bounds()
-                    bounds.solve(prove)
-                    if show:
-                        show(done, f"value {analysis.value.low:+d}")
-                step = analysis
-                while line and step.actions:
-                    action = best_action(step.value, step.actions, prove)
-                    analysis.line.append(action)
-                    step = Analysis.of(step.state.play(action))
+            (self._analyse_cycling if self._cycles else self._analyse)(analysis, seconds, line)
         finally:
             analysis.share_bounds()
+
+    def _analyse(self, analysis: Analysis, seconds: float | None, line: bool) -> None:
+        everything = [analysis.value, *analysis.actions.values()]
+        with (
+            self.team(analysis.value, seconds) as prove,
+            progress_bar("Solving", len(everything)) if line else nullcontext() as show,
+        ):
+            for _ in range(2 if seconds else 0):  # Have something to show for every move.
+                for bounds in everything[1:]:
+                    bounds.shave(prove)
+            for done, bounds in enumerate(everything, 1):
+                analysis.share_bounds()
+                bounds.solve(prove)
+                if show:
+                    show(done, f"value {analysis.value.low:+d}")
+            step = analysis
+            while line and step.actions:
+                action = best_action(step.value, step.actions, prove)
+                analysis.line.append(action)
+                step = Analysis.of(step.state.play(action))
+
+    def _analyse_cycling(self, analysis: Analysis, seconds: float | None, line: bool) -> None:
+        """The line needs the table. It stops where it comes back to a position."""
+        deadline = self._start(analysis.value.stones, seconds)
+        wanted = list(analysis.actions.values()) or [analysis.value]
+        horizon.Search(self._memory).narrow(wanted, deadline)
+        state, seen = analysis.state, set()
+        while line and not state.is_over and state not in seen:
+            if not (actions := self.best_moves(*sides(state))):
+                break
+            seen.add(state)
+            analysis.line.append(actions[0])
+            state = state.play(actions[0])
+
+    def best_moves(self, own: int, other: int) -> list[int] | None:
+        """The moves that keep the value and make progress, or None beyond the table at hand."""
+        if Bounds.of(own, other, 0).stones > self._memory.endgame_stones:
+            return None
+        return np.flatnonzero(self._winning_moves(np.array([[own, other]]))[0]).tolist()
+
+    def all_best_moves(self, positions: Sequence[Bounds]) -> Flags:
+        """`(N, pits)`: `best_moves` for each position, with the table grown to reach them all."""
+        self._prepare_for_all(positions)
+        return self._winning_moves(np.array([(each.own, each.other) for each in positions]))
+
+    def _winning_moves(self, positions: Integers) -> Flags:
+        return distance.best_moves(self._rules, self._memory.endgames, positions.reshape(-1, 2))
+
+    def _prepare_for_all(self, positions: Sequence[Bounds]) -> None:
+        stones = max((bounds.stones for bounds in positions), default=0)
+        require_table(self._rules, stones, self._memory_mb)
+        self.prepare(stones, max(len(positions), 1))
 
     def each(
         self, positions: Sequence[Bounds], work: Callable[[int, Prover], _Result]
     ) -> list[_Result]:
         """Call `work` with the index of each position, on all the threads."""
-        if len(positions) < threads.count():
+        if len(positions) < threads.count() and not self._cycles:
             results = []
             for index, bounds in enumerate(positions):
                 with self.team(bounds) as prove:
                     results.append(work(index, prove))
             return results
-        self.prepare(max(bounds.stones for bounds in positions), len(positions))
+        self._prepare_for_all(positions)
         stop, found = threads.new_flag(), {}
+        prove = provers.table(self._memory) if self._cycles else provers.alone(self._memory, stop)
 
         def job(index: int) -> None:
-            with suppress(_Stopped):
-                found[index] = work(index, partial(_prove, self._memory, stop))
+            with suppress(Unproved):
+                found[index] = work(index, prove)
 
         hardest_first = sorted(range(len(positions)), key=lambda index: -positions[index].stones)
         threads.run([partial(job, index) for index in hardest_first], stop)
@@ -232,31 +313,3 @@ def best_action(value: Bounds, actions: dict[int, Bounds], prove: Prover) -> int
     *others, last = actions
     best = value.solve(prove) if others else 0
     return next((action for action in others if actions[action].reaches(best, prove)), last)
-
-
-def _prove(memory: proof.Memory, stop: threads.Flag, own: int, other: int, goal: int) -> int:
-    if not hasattr(_per_thread, "stack"):
-        _per_thread.stack = proof.new_stack()
-    nodes, moves = _per_thread.stack
-    result = proof.prove(memory, own, other, goal, nodes, moves, stop)
-    if result == proof.STOPPED:
-        raise _Stopped
-    return result
-
-
-def _prove_together(
-    memory: proof.Memory, deadline: float | None, own: int, other: int, goal: int
-) -> int:
-    stop, results = threads.new_flag(), []
-
-    def job() -> None:
-        with suppress(_Stopped):
-            results.append(_prove(memory, stop, own, other, goal))
-            stop[0] = 1
-
-    left = None if deadline is None else deadline - time.monotonic()
-    if left is None or left > 0:
-        threads.run([job] * threads.count(), stop, left)
-    if not results:
-        raise _Stopped
-    return results[0]

@@ -2,7 +2,8 @@
 
 What is secured depends on the pits alone, so positions that differ only in their stores share
 their work. Threads may ask the same question together: each puts off the moves that another is
-already searching (the ABDADA method).
+already searching (the ABDADA method). Most of the time goes in waiting for memory, so each thread
+also takes turns between two such searches, its *lanes*: one works while the other's data arrives.
 """
 
 from typing import Any, NamedTuple
@@ -11,28 +12,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.solver import transpositions
+from mancala_agents.solver.endgame import Table
 from mancala_agents.solver.ranking import rank
 from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import load_shared, prefetch, store_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.sides import occupied, stones_at, stones_on
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import MAX_PITS, MAX_STONES
 
 STOPPED = -1
 BUSY_SLOTS = 1 << 12
+_LANES = 2
 # Each move stores a stone, or brings one nearer to its store.
 _LONGEST_GAME = MAX_STONES * (4 * MAX_PITS + 1)
 _SHARED_ABOVE = 5  # Stones beyond the endgame table. Smaller searches are not worth sharing.
 
+_REMEMBERED, _PUT_OFF = 1 << 20, 1 << 21  # In a move's `order`, above all else that it weighs.
+
 _NODE = np.dtype(
-    [(name, np.int64) for name in ("key", "stones", "goal", "count", "next", "high", "nodes")]
+    [
+        (name, np.int64)
+        for name in ("key", "stones", "goal", "count", "next", "action", "high", "nodes")
+    ]
 )
 _MOVE = np.dtype(
     [("own", np.int64), ("other", np.int64), ("key", np.int64)]
-    + [(name, np.int16) for name in ("gained", "left", "again", "action", "order", "put_off")],
-    align=True,
+    + [(name, np.int32) for name in ("gained", "left", "again", "action", "order", "reply")],
 )
 
 
@@ -41,14 +48,24 @@ class Memory(NamedTuple):
 
     rules: Packed
     terms: Integers
-    endgames: NDArray[np.uint8]
+    endgames: Table
     endgame_stones: int
     entries: Integers
     busy: Integers  # (BUSY_SLOTS,): keys that some thread is searching
 
 
-def new_stack() -> tuple[NDArray[Any], NDArray[Any]]:
-    return np.empty(_LONGEST_GAME, _NODE), np.empty((_LONGEST_GAME, MAX_PITS), _MOVE)
+class Stack(NamedTuple):
+    """One thread's paths from the root."""
+
+    nodes: NDArray[Any]  # (_LANES, depths)
+    moves: NDArray[Any]  # (_LANES, depths, MAX_PITS)
+    depths: Integers  # (_LANES,)
+
+
+def new_stack() -> Stack:
+    shape = _LANES, _LONGEST_GAME
+    moves = np.empty((*shape, MAX_PITS), _MOVE)
+    return Stack(np.empty(shape, _NODE), moves, np.empty(_LANES, np.int64))
 
 
 @inlined
@@ -62,15 +79,15 @@ def _list_moves(memory: Memory, own: int, other: int, stones: int, moves: NDArra
     """Fill `moves`, and start fetching what is known about each."""
     pits, count = pit_count(memory.rules), 0
     playable = legal(memory.rules, own, other)
-    for action in range(pits - 1, -1, -1):
-        if stones_at(playable, action) == 0:
-            continue
-        option = moves[count]
-        count += 1
-        option.own, option.other, gained, given, again = move(memory.rules, own, other, action)
+    for action in range(pits):
+        moves[np.uint64(count)].action = action  # An illegal one is overwritten by the next.
+        count += stones_at(playable, action)
+    for index in range(count):
+        option = moves[index]
+        option.own, option.other, gained, given, again = move(
+            memory.rules, own, other, option.action
+        )
         option.gained, option.left, option.again = gained, stones - gained - given, again
-        option.action, option.put_off = action, 0
-        option.order = 512 * again + gained - given
         option.key = rank(memory.terms, pits, option.own, option.other)
         if option.left <= memory.endgame_stones:
             prefetch(memory.endgames, option.key)
@@ -81,50 +98,76 @@ def _list_moves(memory: Memory, own: int, other: int, stones: int, moves: NDArra
 
 
 @inlined
-def _open(memory: Memory, own: int, other: int, node: Any, moves: NDArray[Any]) -> int:
-    """Return a proved amount that reaches the goal, or else -1 and the moves left to search."""
-    count = _list_moves(memory, own, other, node.stones, moves)
-    remembered = transpositions.best_action(transpositions.probe(memory.entries, node.key))
-    node.count = node.next = node.high = 0
-    for index in range(count):
-        option = moves[index]
-        if option.left <= memory.endgame_stones:
-            low = high = _secured(option, int(memory.endgames[option.key]))
-        else:
-            entry = transpositions.probe(memory.entries, option.key)
-            one = _secured(option, transpositions.least(entry))
-            two = _secured(option, min(transpositions.most(entry), option.left))
-            low, high = min(one, two), max(one, two)
-        if low >= node.goal:
-            node.next = index
-            return low
-        if high < node.goal:
-            node.high = max(node.high, high)
-        else:
-            if option.action == remembered:
-                option.order = 1024
-            moves[node.count] = option
-            node.count += 1
-    return -1
+def _promise(own: int, other: int, option: Any) -> int:
+    """How soon to try a move. A search is short if its moves are good and also simplify the game.
+
+    So go again, score, move a small pile, and leave the opponent few pits to choose from. The
+    weights were tuned for the fewest nodes on positions of Kalah.
+    """
+    mine = option.own if option.again else option.other
+    theirs = option.other if option.again else option.own
+    scoring = 16 * option.gained - 6 * (option.gained > 1) - 4 * max(option.gained - 2, 0)
+    choices = 4 * stones_on(occupied(mine)) - 8 * stones_on(occupied(theirs))
+    crossing = 12 * (stones_on(theirs) > stones_on(other)) - 2 * stones_on(mine)
+    pile = 4 * (option.action - stones_at(own, option.action))
+    return int(512 * option.again + scoring + choices + crossing + pile)
 
 
 @inlined
-def _pick(memory: Memory, node: Any, moves: NDArray[Any], shared: bool) -> int:
+def _begin(
+    memory: Memory, own: int, other: int, remembered: int, node: Any, moves: NDArray[Any]
+) -> None:
+    """Get a node ready for `_look_up`. `remembered` is an action that did well there, or -1."""
+    node.count = _list_moves(memory, own, other, node.stones, moves)
+    for index in range(node.count):
+        option = moves[index]
+        promise = _promise(own, other, option)
+        option.order = 8 * promise + option.action + _REMEMBERED * (option.action == remembered)
+
+
+@inlined
+def _look_up(memory: Memory, node: Any, moves: NDArray[Any]) -> int:
+    """Return a proved amount that reaches the goal, or else -1 and the moves left to search."""
+    count = node.count
+    best = high = kept = 0
+    for index in range(count):
+        option = moves[index]
+        if option.left <= memory.endgame_stones:
+            least = most = (memory.endgames[np.uint64(option.key)] + option.left) >> 1
+        else:
+            entry = transpositions.probe(memory.entries, option.key)
+            least, most = transpositions.least(entry), min(transpositions.most(entry), option.left)
+            option.reply = transpositions.best_action(entry)
+        one, two = _secured(option, least), _secured(option, most)
+        best = max(best, 8 * min(one, two) + option.action)
+        hopeful = max(one, two) >= node.goal
+        high = max(high, 0 if hopeful else max(one, two))
+        moves[np.uint64(kept)] = option
+        kept += hopeful
+    node.count, node.high, node.action = kept, high, best & 7
+    return best >> 3 if best >> 3 >= node.goal else -1
+
+
+@inlined
+def _busy_slot(option: Any) -> int:
+    return int(option.key >> 20) & (BUSY_SLOTS - 1)
+
+
+@inlined
+def _pick(memory: Memory, node: Any, moves: NDArray[Any], first: bool) -> int:
     """The index of the most promising move not yet searched."""
     while True:
-        best = 0
+        best = 8 * moves[0].order
         for index in range(1, node.count):
-            if moves[index].order > moves[best].order:
-                best = index
-        option = moves[best]
-        slot = (option.key >> 20) & (BUSY_SLOTS - 1)
-        if not shared or node.next < 0 or option.put_off:
-            return best
-        if load_shared(memory.busy, slot) != option.key:
-            store_shared(memory.busy, slot, option.key)
-            return best
-        option.put_off = 1
-        option.order -= 2048
+            best = max(best, 8 * moves[index].order + index)
+        option = moves[best & 7]
+        put_off = option.order < -_PUT_OFF // 4
+        if first or put_off or node.stones <= memory.endgame_stones + _SHARED_ABOVE:
+            return int(best & 7)
+        if load_shared(memory.busy, _busy_slot(option)) != option.key:
+            store_shared(memory.busy, _busy_slot(option), option.key)
+            return int(best & 7)
+        option.order -= _PUT_OFF
 
 
 @kernel
@@ -133,53 +176,56 @@ def prove(
     own: int,
     other: int,
     goal: int,
-    nodes: NDArray[Any],
-    moves: NDArray[Any],
+    stack: Stack,
+    most_nodes: int,
     stop: Flag,
-) -> int:
-    """Return a lower bound that reaches `goal`, an upper bound short of it, or `STOPPED`."""
+) -> tuple[int, int]:
+    """Return a lower bound that reaches `goal`, an upper bound short of it, or `STOPPED`.
+
+    With it comes the number of nodes visited.
+    """
     stones = stones_on(own) + stones_on(other)
     key = rank(memory.terms, pit_count(memory.rules), own, other)
     if stones <= memory.endgame_stones:
-        return int(memory.endgames[key])
+        return int(memory.endgames[key] + stones) >> 1, 0
     key = transpositions.key_of(memory.entries, key)
-    depth = visited = 0
-    while not load_shared(stop, 0):
+    remembered = transpositions.best_action(transpositions.probe(memory.entries, key))
+    visited = 0
+    for lane in range(_LANES):
+        node = stack.nodes[lane, 0]
+        node.key, node.stones, node.goal, node.nodes = key, stones, goal, 0
+        stack.depths[lane] = 0
+        _begin(memory, own, other, remembered, node, stack.moves[lane, 0])
+    while visited < most_nodes and not load_shared(stop, 0):
+        lane = visited % _LANES
+        nodes, moves, depth = stack.nodes[lane], stack.moves[lane], stack.depths[lane]
         node = nodes[depth]
-        node.key, node.stones, node.goal, node.nodes = key, stones, goal, visited
         visited += 1
-        result = _open(memory, own, other, node, moves[depth])
-        if result < 0:
-            node.next = -1
+        result, first = _look_up(memory, node, moves[depth]), True
         while result >= node.goal or node.count == 0:  # The node is settled: tell its parent.
+            reached = result >= node.goal
+            result = result if reached else node.high
+            low, high = result if reached else 0, node.stones if reached else result
             effort = visited - node.nodes
-            if result >= node.goal:
-                action = moves[depth, node.next].action
-                transpositions.store(memory.entries, node.key, result, node.stones, action, effort)
-            else:
-                result = node.high
-                transpositions.store(memory.entries, node.key, 0, result, 0, effort)
+            transpositions.store(memory.entries, node.key, low, high, node.action, effort)
             if depth == 0:
-                return result
-            depth -= 1
+                return result, visited
+            depth, first = depth - 1, False
             node = nodes[depth]
             option = moves[depth, node.next]
-            if node.stones > memory.endgame_stones + _SHARED_ABOVE:
-                slot = (option.key >> 20) & (BUSY_SLOTS - 1)
-                if load_shared(memory.busy, slot) == option.key:
-                    store_shared(memory.busy, slot, 0)
-            result = _secured(option, result)
-            if result < node.goal:
-                node.high = max(node.high, result)
-                node.count -= 1
-                for index in range(node.next, node.count):
-                    moves[depth, index] = moves[depth, index + 1]
-        shared = node.stones > memory.endgame_stones + _SHARED_ABOVE
-        node.next = _pick(memory, node, moves[depth], shared)
+            shared = node.stones > memory.endgame_stones + _SHARED_ABOVE
+            if shared and load_shared(memory.busy, _busy_slot(option)) == option.key:
+                store_shared(memory.busy, _busy_slot(option), 0)
+            result, node.action = _secured(option, result), option.action
+            node.high, node.count = max(node.high, result), node.count - 1
+            moves[depth, node.next] = moves[depth, node.count]
+        node.next = _pick(memory, node, moves[depth], first)
         option = moves[depth, node.next]
         own, other, key, stones = option.own, option.other, option.key, option.left
-        goal = node.goal - option.gained
-        if not option.again:
-            goal = option.left - goal + 1
-        depth += 1
-    return STOPPED
+        goal, remembered = node.goal - option.gained, option.reply
+        goal = goal if option.again else option.left - goal + 1
+        stack.depths[lane] = depth + 1
+        node = nodes[depth + 1]
+        node.key, node.stones, node.goal, node.nodes = key, stones, goal, visited
+        _begin(memory, own, other, remembered, node, moves[depth + 1])
+    return STOPPED, visited

@@ -4,7 +4,7 @@ An entry is one int64, so it is never seen half written. A position's rank is sc
 bijection; part of the result picks the bucket and the entry keeps all the rest, so two positions
 are never confused.
 
-    bits 0-7 least secured | 8-15 most secured | 16-18 best action | 19-23 effort | 24-62 tag
+    bits 0-7 least secured | 8-15 most secured | 16-18 best action | 19-23 effort | 24-59 tag
 """
 
 import numpy as np
@@ -13,10 +13,10 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import load_shared, store_shared, wrapping_mul
 from mancala_env.compiled.jit import inlined
 
-_WAYS = 8  # One cache line.
-_TAG_BITS = 39
+_WAYS = 4  # Entries in a bucket, which lies within one cache line.
+_TAG_BITS = 36
 _TAG_MASK = (1 << _TAG_BITS) - 1
-_MOST_BITS = 63 - _TAG_BITS + 3  # Keys reach no further than this many entries: 1 GiB.
+_MOST_BITS = 63 - _TAG_BITS + 2  # Keys reach no further than this many entries: 4 GiB.
 UNKNOWN = 255 << 8
 NO_KEY = -1
 
@@ -26,7 +26,7 @@ def entry_count(most_bytes: int) -> int:
 
 
 def new_table(size: int) -> Integers:
-    spare = np.zeros(size + _WAYS, np.int64)
+    spare = np.zeros(size + 8, np.int64)
     start = -spare.ctypes.data % 64 // 8
     return spare[start : start + size]
 
@@ -34,7 +34,7 @@ def new_table(size: int) -> Integers:
 @inlined
 def key_of(entries: Integers, rank: int) -> int:
     """`NO_KEY` for a rank too large to be told from others, which is then never stored."""
-    limit = min(len(entries) // _WAYS, 1 << 19) << _TAG_BITS
+    limit = min(len(entries) // _WAYS, 1 << 22) << _TAG_BITS
     return wrapping_mul(rank, 0x1E3779B97F4A7C15) & ((1 << 63) - 1) if rank < limit else NO_KEY
 
 
@@ -45,12 +45,11 @@ def bucket_of(entries: Integers, key: int) -> int:
 
 @inlined
 def probe(entries: Integers, key: int) -> int:
-    bucket, found = bucket_of(entries, key), UNKNOWN
+    bucket, found = bucket_of(entries, key), 0
     for way in range(_WAYS):
         entry = load_shared(entries, bucket + way)
-        if (entry >> 24 == key & _TAG_MASK) & (entry != 0):
-            found = entry
-    return found if key != NO_KEY else UNKNOWN
+        found = max(found, entry & -int(entry >> 24 == key & _TAG_MASK))
+    return found if (found != 0) & (key != NO_KEY) else UNKNOWN
 
 
 @inlined
@@ -74,21 +73,16 @@ def store(entries: Integers, key: int, low: int, high: int, action: int, nodes: 
     """Tighten the position's entry, or else replace the one that took the least effort."""
     if key == NO_KEY:
         return
-    effort = 1
-    while nodes > 1 and effort < 31:
-        nodes >>= 1
-        effort += 1
-    bucket = bucket_of(entries, key)
-    slot, cheapest = bucket, 32
-    for way in range(_WAYS):
+    effort = min((np.float64(nodes).view(np.int64) >> 52) - 1022, 31)  # Its number of bits.
+    bucket, tag, cheapest = bucket_of(entries, key), key & _TAG_MASK, 1 << 8
+    for way in range(_WAYS):  # Arithmetic in place of branches, which would be mispredicted.
         entry = load_shared(entries, bucket + way)
-        old_effort = (entry >> 19) & 31
-        if entry >> 24 == key & _TAG_MASK and entry != 0:
-            if least(entry) >= low:
-                low, action = least(entry), (entry >> 16) & 7
-            high, effort, slot = min(high, most(entry)), max(effort, old_effort), bucket + way
-            break
-        if old_effort < cheapest:
-            slot, cheapest = bucket + way, old_effort
-    fields = low | high << 8 | action << 16 | effort << 19
-    store_shared(entries, slot, fields | (key & _TAG_MASK) << 24)
+        price = (((entry >> 19) & 31) + 1) & -int(entry >> 24 != tag)
+        cheapest = min(cheapest, price * _WAYS + way)
+    slot = bucket + cheapest % _WAYS
+    entry = load_shared(entries, slot)
+    if (entry >> 24 == tag) & (entry != 0):
+        if least(entry) >= low:
+            low, action = least(entry), (entry >> 16) & 7
+        high, effort = min(high, most(entry)), max(effort, (entry >> 19) & 31)
+    store_shared(entries, slot, low | high << 8 | action << 16 | effort << 19 | tag << 24)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import write_text
 from mancala_env.arrays import Integers
-from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import Rules, as_rules
+from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.rules import MAX_STONES, Rules, as_rules, rule_values
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
@@ -27,7 +27,7 @@ Pits = tuple[int, ...]
 
 class Solved(TypedDict):
     board: list[int]  # As the mover sees it.
-    values: list[int | None]  # The mover's final margin after each action; None for an empty pit.
+    values: list[int | None]  # The mover's final margin after each action; None if illegal.
 
 
 @dataclass
@@ -39,6 +39,8 @@ class PositionSet:
     positions: list[Solved] = field(default_factory=list)
     seed: int | None = None  # With `drawn`, where generation goes on from.
     drawn: int = 0
+    limit: int | None = None  # On the stones in play, for the candidates.
+    part: Use | None = None
 
     @property
     def boards(self) -> Integers:
@@ -56,8 +58,13 @@ class PositionSet:
         return max((sum(pits_of(each["board"])) for each in self.positions), default=0)
 
     def save(self, path: Path) -> None:
+        """Write the set as JSON Lines. See docs/formats.md."""
         header = {"format": FORMAT, "version": FORMAT_VERSION, "rules": str(self.rules)}
-        entries = [header | {"seed": self.seed, "drawn": self.drawn}, *map(dict, self.positions)]
+        header |= {"seed": self.seed, "drawn": self.drawn}
+        entries = [
+            header | {"max_stones": self.limit, "part": self.part},
+            *map(dict, self.positions),
+        ]
         write_text(path, "".join(map(jsonl.as_line, entries)))
 
 
@@ -76,6 +83,10 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
         headers.append(entry)
         found.seed = entry.get("seed")
         found.drawn = whole_number("drawn", entry.get("drawn", 0), 0, 10**12)
+        if (limit := entry.get("max_stones")) is not None:
+            found.limit = whole_number("max_stones", limit, 2, MAX_STONES)
+        found.part = entry.get("part")
+        one_of("part", found.part, None, "test", "validation")
 
     jsonl.read_lines(path, take)
     if not found.positions and not allow_empty:
@@ -104,11 +115,18 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
 
 def shipped(rules: Rules, use: Use) -> PositionSet | None:
     """Reports use the test set. Training sees only the validation set, which shares no position."""
-    if rules != Rules(rules.pits, rules.stones, bool(rules.empty_capture)):
-        return None
-    variant = "" if rules.empty_capture else "-no-empty-capture"
-    path = _SHIPPED / f"{rules.pits}x{rules.stones}{variant}-{use}.jsonl"
+    path = _SHIPPED / f"{set_name(rules, use)}.jsonl"
     return read(path, rules) if path.exists() else None
+
+
+def set_name(rules: Rules, use: Use) -> str:
+    """Like `6x4-no-empty-capture-test`: the board, and what differs from the default rules."""
+    words, usual = [f"{rules.pits}x{rules.stones}"], rule_values(Rules(game=rules.game))
+    words += [rules.game] * (rules.game != Rules.game)
+    for name, value in rule_values(rules).items():
+        if name not in ("pits", "stones") and value != usual[name]:
+            words.append({True: name, False: f"no-{name}"}.get(value, f"{name}-{value}"))
+    return "-".join([*words, use]).replace("_", "-")
 
 
 def pits_of(board: list[int]) -> Pits:

@@ -151,7 +151,7 @@ def test_the_command_gives_what_the_function_does(mancala):
         (["evaluate", "random", "--games", 10**9], "1,000,000"),
         (["evaluate", "random", "--rules", "pit=3"], "'pits'"),
         (["evaluate", "random", "--report", "none/r.html"], "no folder"),
-        (["evaluate", "perfect", "--rules", "sow_store=no"], "cannot be solved"),
+        (["evaluate", "perfect", "--rules", "oware"], "cannot be solved"),
         (["evaluate", "pretrained", "--rules", "pits=4"], "mancala train alphazero"),
         (["tournament", "random"], "two agents"),
     ],

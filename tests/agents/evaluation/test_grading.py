@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import reference
-from mancala_agents import Solver, evaluate
-from mancala_agents.storage import positions, records
-from mancala_env import Rules, State
+from mancala_agents import evaluate
+from mancala_agents.storage import records
+from mancala_env import Rules
 from support import FIXTURES
 
 SMALL = "pits=3,stones=2"
@@ -67,76 +67,6 @@ def test_a_bad_line_is_named(mancala, tmp_path, line, cause):
     message = mancala.refusal("evaluate", "random", "--positions", "set.jsonl")
     assert "line 3" in message
     assert cause in message
-
-
-@pytest.mark.parametrize("stones", [3, 4])
-@pytest.mark.parametrize("empty_capture", [True, False])
-def test_the_shipped_sets(stones, empty_capture):
-    rules = Rules(stones=stones, empty_capture=empty_capture)
-    test, validation = (positions.shipped(rules, use).positions for use in ("test", "validation"))
-    assert len(test) >= 2000
-    everything = test + validation
-    assert len({(*each["board"][:6], *each["board"][7:13]) for each in everything}) == len(
-        everything
-    )
-    for each in everything:
-        assert len({np.sign(value) for value in each["values"] if value is not None}) > 1
-    late = [each for each in test if each["board"][6] + each["board"][13] >= 12 * stones - 20][:40]
-    solver = Solver(rules)
-    for each in late:
-        values = solver.action_values(State(rules, each["board"]))
-        assert list(map(values.get, range(6))) == each["values"]
-    phases = evaluate("random", [], rules=rules).grade.phases
-    assert [each.positions > 100 for each in phases.values()] == [True] * 3
-
-
-def test_making_a_set_is_exact_and_resumable(mancala, tmp_path):
-    rules = Rules(3, 3, capturer_stays=True)
-    mancala("positions", "--rules", rules, "--out", "whole.jsonl", "--count", 60)
-    for count in (7, 60):
-        mancala("positions", "--rules", rules, "--out", "parts.jsonl", "--count", count)
-    assert (tmp_path / "whole.jsonl").read_text() == (tmp_path / "parts.jsonl").read_text()
-    made = positions.read(tmp_path / "whole.jsonl", rules).positions
-    assert len(made) == 60
-    for each in made:
-        values = reference.action_values(rules, tuple(each["board"]), 0)
-        assert each["values"] == list(map(values.get, range(3)))
-    graded = mancala.json(
-        "evaluate", "perfect", "--rules", rules, "--games", 2, "--positions", "whole.jsonl"
-    )
-    assert graded["grade"]["overall"]["optimal"]["value"] == 1
-
-    mancala(
-        "positions",
-        "--rules",
-        rules,
-        "--out",
-        "more.jsonl",
-        "--count",
-        20,
-        "--exclude",
-        "whole.jsonl",
-    )
-    assert not any(
-        each in made for each in positions.read(tmp_path / "more.jsonl", rules).positions
-    )
-    assert "not overwritten" in mancala.refusal(
-        "positions", "--rules", rules, "--out", "whole.jsonl", "--seed", 1
-    )
-
-
-def test_a_tiny_board_runs_dry(mancala):
-    assert (
-        mancala.json("positions", "--rules", "pits=2,stones=1", "--out", "few.jsonl")["positions"]
-        < 20
-    )
-    assert "gave only" in mancala.err
-
-
-def test_without_a_set_evaluation_says_how_to_make_one(mancala):
-    assert "mancala positions --rules pits=4,stones=4" in mancala(
-        "evaluate", "greedy", "--rules", "pits=4", "--games", 4
-    )
 
 
 def test_whole_games_against_perfect_play(tmp_path):

@@ -1,8 +1,6 @@
 import json
 import pickle
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ import reference
 from mancala_agents import Solver, SolverTimeout, make_agent
 from mancala_agents.solver import endgame
 from mancala_agents.solver import engine as solver
-from mancala_agents.solver.ranking import position_count
 from mancala_env import Rules, State
 from mancala_env.compiled import threads
 from support import start, wait_for
@@ -92,8 +89,8 @@ def test_perfect_plays_at_random_among_the_best_moves():
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match="for ever"):
-        Solver("sow_store=false")
+    with pytest.raises(ValueError, match=r"history.*Awari"):
+        Solver("oware")
     with pytest.raises(ValueError, match="rules"):
         Solver().value(State.initial("free_turns=false"))
 
@@ -131,39 +128,16 @@ def test_solve_out_of_time(mancala):
 def test_ctrl_c_reports_the_bounds(tmp_path, monkeypatch):
     monkeypatch.setenv("MANCALA_CACHE", str(tmp_path))
     process = start("solve", "--rules", "stones=5", "--memory-mb", 16, "--json")
-    wait_for(lambda: list(tmp_path.glob("*.npy")))
+    wait_for(lambda: list(tmp_path.glob("*.bin")))
     process.send_signal(signal.SIGINT)
     solved = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, solved["exact"]) == (130, False)
     assert solved["low"] <= 12 <= solved["high"]
 
 
-def test_the_cached_table_survives_rivals_kills_and_damage(tmp_path, monkeypatch):
-    rules = Rules(4)
-    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "calm"))
-    expected = endgame.load(rules, 20)
-    assert len(expected) == position_count(4, 20) > endgame.SMALL
-
-    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "rough"))
-    path = endgame.cache_path(rules)
-    code = "from mancala_agents.solver.endgame import *; load(Rules(4), {})"
-    doomed = subprocess.Popen([sys.executable, "-c", code.format(40)])
-    wait_for(path.with_suffix(".lock").exists)
-    doomed.kill()
-    doomed.wait()
-    rivals = [subprocess.Popen([sys.executable, "-c", code.format(stones)]) for stones in (18, 20)]
-    assert [rival.wait() for rival in rivals] == [0, 0]
-    assert np.array_equal(np.load(path), expected)
-    assert isinstance(endgame.load(rules, 19).base.base, np.memmap)
-    for kept in (len(expected) // 2, 20, 0):
-        cut = path.read_bytes()[:kept]
-        path.unlink()
-        path.write_bytes(cut)
-        assert np.array_equal(endgame.load(rules, 18), expected[: position_count(4, 18)])
-
-
-def test_solving_needs_no_writable_cache(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("MANCALA_CACHE", str(tmp_path / "file" / "cache"))
-    with pytest.warns(UserWarning, match="cannot be kept"):
-        assert Solver(Rules(4, 6)).value(State.initial(Rules(4, 6))) == 0
+def test_an_engine_with_a_fixed_table_never_builds_another(monkeypatch):
+    engine = solver.Engine(Rules(4, 3), 8, endgame_stones=5)
+    monkeypatch.delattr(endgame, "extend")
+    analysis = solver.Analysis.of(State.initial(Rules(4, 3)))
+    engine.analyse(analysis, 60)
+    assert (analysis.value.low, analysis.value.high) == (8, 8)

@@ -1,0 +1,67 @@
+"""The values of many positions, each within a fixed effort.
+
+Every position is searched from an empty transposition table, up to a number of nodes. So which
+positions prove too hard depends neither on the clock, nor on the threads, nor on the others.
+"""
+
+from contextlib import suppress
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.solver import endgame, provers
+from mancala_agents.solver.bounds import Bounds, Unproved
+from mancala_agents.solver.engine import most_cycling_stones, require_table
+from mancala_agents.solver.ranking import position_count
+from mancala_env.arrays import Integers
+from mancala_env.compiled import threads
+from mancala_env.game.rules import Rules, can_cycle, packed, total_stones
+
+MOST_NODES = 4_000_000  # About a second.
+_MOST_ENTRY_BYTES = 16 << 20
+# How many positions the default limit on stones allows, without and with cycles.
+_SEARCHED_POSITIONS, _CYCLING_POSITIONS = 6_000_000_000, 10_000_000
+
+_table = lru_cache(maxsize=1)(endgame.load)
+
+
+def default_max_stones(rules: Rules, memory_mb: int) -> int:
+    """The most stones in play with which a few thousand positions take well under a minute."""
+    if can_cycle(rules):
+        quick = endgame.stones_within(rules.pits, _CYCLING_POSITIONS)
+        return min(total_stones(rules), quick, most_cycling_stones(rules, memory_mb))
+    every = range(total_stones(rules) + 1)
+    return max(n for n in every if position_count(rules.pits, n) <= _SEARCHED_POSITIONS)
+
+
+def action_values(
+    rules: Rules, positions: Integers, max_stones: int, memory_mb: int, *, decisive: bool = False
+) -> NDArray[np.float64]:
+    """`(N, pits)` for positions as `pack` gives them, with NaN for an illegal move.
+
+    A row is all NaN if it has more than `max_stones` or is too hard. With `decisive`, so is one in
+    which every move has the same outcome.
+    """
+    require_table(rules, max_stones, memory_mb)
+    cycles, table_stones = can_cycle(rules), max_stones
+    if not cycles:
+        fitting = endgame.stones_within(rules.pits, memory_mb << 17)
+        table_stones = min(max_stones * 7 // 10, fitting)
+    table, stop = _table(rules, table_stones), threads.new_flag()
+    values = np.full((len(positions), rules.pits), np.nan)
+
+    def solve(row: int, own: int, other: int, lead: int) -> None:
+        actions = Bounds.by_action(packed(rules), own, other, lead)
+        stones = Bounds.of(own, other, lead).stones
+        if stones > max_stones:
+            return
+        useful = 1 << (17 + max(stones - table_stones, 0) // 2)
+        memory = provers.new_memory(rules, table, min(useful, _MOST_ENTRY_BYTES))
+        prove = provers.table(memory) if cycles else provers.alone(memory, stop, MOST_NODES)
+        with suppress(Unproved):
+            if not decisive or len({each.outcome(prove) for each in actions.values()}) > 1:
+                values[row, list(actions)] = [each.solve(prove) for each in actions.values()]
+
+    threads.run([partial(solve, row, *each) for row, each in enumerate(positions.tolist())], stop)
+    return values

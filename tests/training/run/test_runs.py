@@ -112,11 +112,13 @@ def test_runs_of_each_version_resume_and_are_never_overwritten(
     assert "'network.width'" in mancala.refusal("train", "--resume", "run")
 
 
+@pytest.mark.parametrize("reward", ["margin", pytest.param("win", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("algorithm", "least"), [("alphazero", 0.98), ("ppo", 0.85)])
-def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least):
+def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least, reward):
     rules = Rules(3, 2)
     mancala("positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100)
     settings = {
+        "reward": reward,
         "network.width": 48,
         "evaluation.every": 10**6,
         "alphazero.games": 128,

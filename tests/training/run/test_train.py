@@ -108,6 +108,13 @@ def test_metrics_held_open_do_not_end_a_run(tiny, monkeypatch):
     assert [row["steps"] for row in run.metrics] == [0, 1024, 2048]
 
 
+def test_runs_that_start_at_once_get_a_folder_each(tiny):
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda _: train(TINY, grade=False, quiet=True), range(2)))
+    assert {run.folder for run in runs} == {Path("runs/tiny-1"), Path("runs/tiny-2")}
+    assert weights(runs[0].last) == weights(runs[1].last)
+
+
 def test_the_play_line_names_the_folder_and_not_a_built_in(mancala):
     assert "mancala play ./pretrained" in mancala(
         "train", TINY, "--out", "pretrained", "--no-grade"

@@ -2,8 +2,9 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -22,7 +23,16 @@ Callback = Callable[[Row], object]
 
 
 def unused_folder(name: str) -> Path:
-    return next(path for n in count(1) if not (path := Path("runs", f"{name}-{n}")).exists())
+    return next(path for n in count(1) if not os.path.lexists(path := Path("runs", f"{name}-{n}")))
+
+
+def new_folder(name: str) -> Path:
+    """Making the folder claims it, should two runs start at once."""
+    Path("runs").mkdir(exist_ok=True)
+    while True:
+        with suppress(FileExistsError):
+            (folder := unused_folder(name)).mkdir()
+            return folder
 
 
 def require_unused(folder: Path) -> None:

@@ -50,6 +50,7 @@ def train(
     extras.require("train")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function that takes a row, not {callback!r}")
+    folder, name = None, ""
     if resume is not None:
         if config is not None or out is not None:
             raise InputError("--resume takes its config and its folder from the run; give neither")
@@ -59,11 +60,13 @@ def train(
         config = "quickstart" if config is None else config
         loaded = load_config(config, overrides)
         name = loaded.section if isinstance(config, Mapping) else Path(config).stem
-        folder = run_folder.unused_folder(name) if out is None else user_path(out)
-        run_folder.require_unused(folder)
+        if out is not None:
+            run_folder.require_unused(folder := user_path(out))
     device = pick_device(loaded)
     require_memory(loaded, device)
-    inputs = load_inputs(loaded, resuming=(folder / run_folder.RESUME).exists(), grade=grade)
+    saved = folder is not None and (folder / run_folder.RESUME).exists()
+    inputs = load_inputs(loaded, resuming=saved, grade=grade)
+    folder = folder or run_folder.new_folder(name)
     if not quiet:
         print(printable(f"Training {loaded.algorithm} on {device} into {folder}"), file=sys.stderr)
     try:

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from mancala_env.compiled import threads
 from mancala_training.learners import parallel
 
 _WIDEST = 4096
@@ -26,9 +27,10 @@ class Soap(torch.optim.Optimizer):
             learning = [each for each in group["params"] if each.grad is not None]
             for parameter in learning:
                 self.state.setdefault(parameter, {})  # Now, so that their order is fixed.
-            update = partial(self._update, learning_rate=group["lr"])
-            # Matrices and vectors alternate in a module, so each thread gets a fair share.
-            parallel.each(update, learning)
+            learning.sort(key=Tensor.numel)
+            count = threads.count()  # Dealt like cards, so that each gets its share of large ones.
+            dealt = [each for first in range(count) for each in learning[first::count]]
+            parallel.each(partial(self._update, learning_rate=group["lr"]), dealt)
 
     def _update(self, parameter: Tensor, learning_rate: float) -> None:
         gradient, state = parameter.grad, self.state[parameter]

@@ -73,7 +73,7 @@ def store(entries: Integers, key: int, low: int, high: int, action: int, nodes: 
     """Tighten the position's entry, or else replace the one that took the least effort."""
     if key == NO_KEY:
         return
-    effort = min((np.float64(nodes).view(np.int64) >> 52) - 1022, 31)  # Its number of bits.
+    effort = min(int(np.float64(nodes).view(np.int64) >> 52) - 1022, 31)  # Its number of bits.
     bucket, tag, cheapest = bucket_of(entries, key), key & _TAG_MASK, 1 << 8
     for way in range(_WAYS):  # Arithmetic in place of branches, which would be mispredicted.
         entry = load_shared(entries, bucket + way)

@@ -40,7 +40,7 @@ def checked_output(given: PathLike, kind: Kind, inputs: Iterable[PathLike | None
     `inputs` are the other files that the same command reads or writes.
     """
     path = user_path(given)
-    check_writable(path)
+    _check_writable(path)
     written = path, _unfinished(path.resolve())
     for other in (user_path(each) for each in inputs if each is not None):
         if any(_same_file(each, other) for each in written):
@@ -56,7 +56,7 @@ def checked_output(given: PathLike, kind: Kind, inputs: Iterable[PathLike | None
     return path
 
 
-def check_writable(path: Path) -> None:
+def _check_writable(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mancala_agents.evaluation import contest
+from mancala_agents.evaluation import contest, sampling
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import openings
 from mancala_agents.evaluation.self_play import self_play
 from mancala_agents.players import specs
 from mancala_agents.progress import progress_bar
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Solver, require_solvable
+from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, require_solvable
 from mancala_agents.storage import datasets, files, positions
 from mancala_agents.storage.datasets import Moves
 from mancala_env.errors import InputError, whole_number
@@ -70,10 +70,7 @@ def dataset(
     values = solved = None
     if solve:
         boards, which = np.unique(moves.boards, axis=0, return_inverse=True)
-        solver = Solver(rules, memory_mb=memory_mb)
-        found = (solver.action_values(State(rules, board)) for board in boards.tolist())
-        table = [[each.get(action, np.nan) for action in range(rules.pits)] for each in found]
-        values = np.array(table, np.float64)[which.ravel()]
+        values = sampling.solved_values(rules, boards, memory_mb)[which.ravel()]
         solved = int(np.isfinite(values).any(axis=1).sum())
     datasets.save(path, moves, values, rules, entrant.name)
     return Made(str(path), str(rules), entrant.name, count, len(moves.games), solved)

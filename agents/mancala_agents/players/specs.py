@@ -10,6 +10,7 @@ from mancala_agents import user_code
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Predictor
 from mancala_agents.players import alphabeta, graph_search, mcts, onnx, spec_text
+from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
@@ -99,6 +100,7 @@ AGENTS = {
     "mcts": Entry(_mcts, ("simulations",)),
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
+    "master": Entry(lambda spec, rules: MasterAgent(rules, spec.seconds(1)), ("seconds",)),
     "sb3": Entry(_sb3, ("normalize", "check"), spec_text.file_and_options),
     "python": Entry(_python, None, _code_and_arguments),
 }

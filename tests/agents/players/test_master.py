@@ -1,0 +1,60 @@
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import reference
+from mancala_agents import Solver, load_positions
+from mancala_agents.players import master
+from mancala_agents.players.master import MasterAgent
+from mancala_env import Rules, State
+
+
+def act(agent, boards):
+    return agent.act(np.array(boards), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("variant", reference.SOLVABLE[::5], ids=reference.variant_id)
+def test_it_is_perfect_where_the_solver_finishes(variant):
+    rules, rng = Rules(3, 3, **variant), np.random.default_rng(0)
+    boards = [reference.view(rules, *each) for each in reference.random_positions(rules, rng, 3)]
+    agent = pickle.loads(pickle.dumps(MasterAgent(rules, 60)))
+    for board, action in zip(boards, act(agent, boards), strict=True):
+        values = reference.action_values(rules, tuple(board), 0)
+        assert values[action] == max(values.values())
+
+
+def test_it_proves_its_moves_beyond_its_table():
+    solved = load_positions("validation")
+    stored = solved.boards[:, [6, 13]].sum(axis=1)
+    rows = np.flatnonzero((stored > 24) & (stored < 30))[:20]
+    played = solved.values[rows, act(MasterAgent(Rules(), 60), solved.boards[rows])]
+    assert (played == np.nanmax(solved.values[rows], axis=1)).all() and len(rows) == 20
+
+
+@pytest.mark.parametrize("rules", ["oware", "awari", "pits=8,stones=9", "sow_store=false"])
+def test_it_moves_legally_with_hardly_any_time(rules):
+    rules, rng = Rules.parse(rules), np.random.default_rng(0)
+    agent, state = MasterAgent(rules, 1e-4), State.initial(rules)
+    for turn in range(40):
+        if state.is_over:
+            break
+        action = act(agent, [reference.view(rules, state.board, state.player)])[0]
+        assert action in state.legal_actions()
+        state = state.play(action if turn % 2 else rng.choice(state.legal_actions()))
+
+
+def test_the_search_stops_at_the_first_look_at_the_clock_past_its_time(monkeypatch):
+    agent, ticks = MasterAgent(Rules(stones=6), 0.05), iter(range(1000))
+    monkeypatch.setattr(master, "time", SimpleNamespace(monotonic=lambda: next(ticks) / 128))
+    act(agent, [State.initial("stones=6").board])
+    assert next(ticks) == 8
+
+
+def test_it_collects_a_win_where_play_can_cycle():
+    rules = Rules(3, 2, game="awari")
+    state, agent = State.initial(rules), MasterAgent(rules, 60)
+    while not state.is_over:
+        state = state.play(act(agent, [reference.view(rules, state.board, state.player)])[0])
+    assert state.scores[0] - state.scores[1] == Solver(rules).value(State.initial(rules)) == 3

@@ -1,5 +1,6 @@
 """Progress bars on standard error."""
 
+import random
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +20,11 @@ def progress_bar(title: str, total: float) -> Iterator[Show]:
     if not (sys.stderr.isatty() and _one_bar.acquire(blocking=False)):
         yield lambda done, note="": None
         return
+    state = random.getstate()  # The first import of rich draws from the user's generator.
     from rich import progress
     from rich.console import Console
 
+    random.setstate(state)
     try:
         with progress.Progress(
             progress.TextColumn("{task.description}", markup=False),

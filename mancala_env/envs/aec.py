@@ -27,6 +27,8 @@ _FIRST, _SECOND = _AGENTS = ("player_0", "player_1")
 _SEATS = {_FIRST: 0, _SECOND: 1}
 _ACTION_TYPES = (int, np.int64)
 _REFUSED = -1
+_LOOK = -1  # In place of an action: only write what the mover sees.
+_ONLY_GAME = np.zeros(1, np.int64)
 
 
 @with_manual
@@ -59,6 +61,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         super().__init__()
         self._games = Games(1, options)
         self._raise_on_illegal = options.on_illegal == "raise"
+        self._needs_encoding = options.encoding != "counts"
         self._rng: np.random.Generator | None = None
         self.render_mode = options.render_mode
         self.possible_agents = list(_AGENTS)
@@ -108,11 +111,10 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         position = self._games.options.start(options)
         if seed is not None or self._rng is None:
             self._rng = np.random.default_rng(seed)
-        self._games.begin(np.zeros(1, np.int64), self._rng, position)
+        self._games.begin(_ONLY_GAME, self._rng, position)
         self._over, self._stepped = False, True
         self.agents = list(_AGENTS)
-        player = int(self._games.records["player"][0])
-        _observe(self._games.records, self._games.rules, player, self._counts, self._mask)
+        player = self._move(self._games.history, _LOOK)[1]
         self.agent_selection = self._viewer = _AGENTS[player]
         self.rewards = {_FIRST: 0.0, _SECOND: 0.0}
         self._cumulative_rewards = {_FIRST: 0.0, _SECOND: 0.0}
@@ -132,14 +134,16 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         games, mover = self._games, self.agent_selection
         if type(action) not in _ACTION_TYPES or not 0 <= action < games.pits:
             action = checked_action(action, games.pits)
-        status, player, reward, other_reward = self._move(games.history_for_a_move(), action)
+        past = games.history and games.history_for_a_move()
+        status, player, reward, other_reward = self._move(past, action)
         if status == _REFUSED:
             raise games.refusal(0, action)
         self.rewards = {_FIRST: reward, _SECOND: other_reward}
         owed = self._cumulative_rewards
         owed[mover] = 0.0
-        owed[_FIRST] += reward
-        owed[_SECOND] += other_reward
+        if reward:
+            owed[_FIRST] += reward
+            owed[_SECOND] += other_reward
         self.agent_selection = self._viewer = _AGENTS[player]
         if status != game_record.PLAYING:
             self._over = True
@@ -159,7 +163,9 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         counts, mask = self._counts.copy(), self._mask.copy()
         if agent != self._viewer:
             _observe(games.records, games.rules, _SEATS[agent], counts, mask)
-        return {"observation": encode(counts, games.options), "action_mask": mask}
+        if self._needs_encoding:  # Even a call that does nothing shows in the speed of a move.
+            counts = encode(counts, games.options)
+        return {"observation": counts, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
         if not self.agents:
@@ -216,6 +222,9 @@ def _step(
     action: int,
 ) -> tuple[int, int, float, float]:
     game = games[0]
+    if action == _LOOK:
+        _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
+        return game.status, game.player, 0.0, 0.0
     game_record.play(game, rules, max_moves, action, past, 0)
     if strict and game.status == game_record.FORFEITED:
         game.status = game_record.PLAYING

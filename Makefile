@@ -51,9 +51,10 @@ $(BIN)/python:
 	$(BIN)/pip $(INSTALL) ".[dev]"
 	touch $@ .venv/train-ready
 
-.venv-integrations/ready: pyproject.toml tests/integrations/requirements.txt
+.venv-integrations/ready: pyproject.toml $(wildcard tests/integrations/*.txt)
 	$(PYTHON) -m venv .venv-integrations
-	.venv-integrations/bin/pip install --quiet --requirement tests/integrations/requirements.txt --editable ".[train]"
+	.venv-integrations/bin/pip install --quiet --constraint tests/integrations/constraints.txt \
+		--requirement tests/integrations/requirements.txt --editable ".[train]"
 	touch $@
 
 .venv-floors/ready: pyproject.toml .ci/floors.py

@@ -1,5 +1,6 @@
 """What an environment's `render` gives in each mode."""
 
+import random
 from typing import TypeAlias
 
 import numpy as np
@@ -22,9 +23,11 @@ def render(mode: str | None, state: State, last_bin: int, forfeited: bool) -> Fr
     if mode == "ansi":
         return as_text(state, last_bin, note)
     if mode == "human":
+        state_of_random = random.getstate()  # Importing rich draws from the user's generator.
         from rich import get_console
         from rich.text import Text
 
+        random.setstate(state_of_random)
         get_console().print(Text.from_ansi(as_text(state, last_bin, note, colour=True)), "")
     else:
         logger.warn("render() needs a render_mode: 'ansi', 'human' or 'rgb_array'")

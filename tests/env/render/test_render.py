@@ -3,6 +3,7 @@ import pytest
 
 import mancala_env
 from mancala_env.render.picture import draw
+from support import python
 
 
 def rendered(mode, *actions, **options):
@@ -54,3 +55,14 @@ def test_each_pit_and_store_is_drawn_in_its_own_place(pits, stones):
     assert (np.diff(across[: pits + 1]) > 40).all()  # A sows to the right, up to its store,
     assert (np.diff(across[pits + 1 :]) < -40).all()  # and B to the left,
     assert down[:pits].min() > down[pits + 1 : -1].max() + 50  # in the upper row.
+
+
+@pytest.mark.slow
+def test_printing_a_board_leaves_pythons_generator_alone():
+    code = """
+import random, mancala_env
+before = random.getstate()
+mancala_env.env(render_mode="human").reset()
+print(before == random.getstate())
+"""
+    assert python(code).endswith("True")

@@ -57,6 +57,15 @@ class MancalaVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = ActionBatch(np.full(num_envs, options.rules.pits))
 
+    @property
+    def opponent(self) -> object:
+        """The first game's opponent. Setting this changes the opponent in every game."""
+        return self._opponents.given(0)
+
+    @opponent.setter
+    def opponent(self, given: object) -> None:
+        self._opponents.seat(range(self.num_envs), [given] * self.num_envs)
+
     def reset(
         self,
         *,

@@ -86,8 +86,7 @@ class ArrayGame:
         A game that has ended stays as it is, and pays nothing more.
         """
         xp, pits = self._xp, self.rules.pits
-        if not hasattr(actions, "shape"):
-            actions = xp.asarray(actions, device=self._device)
+        actions = xp.asarray(actions, device=self._device)
         if actions.shape != state.player.shape or not xp.isdtype(actions.dtype, "integral"):
             raise InputError(
                 f"expected integer actions of shape {tuple(state.player.shape)}, "

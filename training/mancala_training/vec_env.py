@@ -123,6 +123,15 @@ class MancalaVecEnv(VersusVecEnv):
         self._opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
         super().__init__(num_envs, self._opponents, seat, checked)
 
+    @property
+    def opponent(self) -> object:
+        """The first game's opponent. Setting this changes the opponent in every game."""
+        return self._opponents.given(0)
+
+    @opponent.setter
+    def opponent(self, given: object) -> None:
+        self._opponents.seat(range(self.num_envs), [given] * self.num_envs)
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name == "opponent":
             return [self._opponents.given(row) for row in self._get_indices(indices)]

@@ -79,6 +79,13 @@ def test_any_other_attribute_gets_a_warning(make):
         make().set_attr("reward", "margin")
 
 
+@pytest.mark.parametrize("make", [lambda: gymnasium.make_vec(ID, 2), lambda: MancalaVecEnv(2)])
+def test_assigning_the_opponent_is_set_attr(make):
+    envs = make()
+    envs.opponent = "greedy"
+    assert list(envs.get_attr("opponent")) == ["greedy", "greedy"]
+
+
 def test_set_options_reaches_each_game_once():
     envs, other = MancalaVecEnv(3, seat=0), "1,0,0,0,0,0,9/1,0,0,0,0,0,9/A"
     envs.set_options([{}, {"position": POSITION}, {"position": other}])

@@ -114,7 +114,7 @@ def test_under_torch_compile_with_no_graph_break(name, backend):
 @pytest.mark.parametrize("name", GAMES)
 def test_nothing_leaves_the_device(name):
     game = functional.make(name, torch, device="meta")  # Its tensors have no values to read.
-    state = game.restart(game.step(game.init(3), torch.zeros(3, dtype=torch.long, device="meta")))
+    state = game.restart(game.step(game.init(3), np.zeros(3, int)))
     assert {field.device.type for field in state} == {"meta"}
 
 

@@ -1,4 +1,4 @@
-# AlphaZero self-play, sized for a laptop. Every value shown is the default.
+# AlphaZero self-play, sized for a laptop. Apart from `blocks`, every value shown is the default.
 # docs/training.md explains each key.
 algorithm: alphazero
 rules: {pits: 6, stones: 4}
@@ -8,7 +8,7 @@ minutes: 10               # A run ends at `minutes` or `steps`, whichever comes 
 
 network:
   width: 256
-  blocks: 3               # Residual blocks of two layers each.
+  blocks: 2               # Residual blocks of two layers each. A third suits far longer runs.
 
 alphazero:
   games: 1024             # Played at once.

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from mancala_agents import evaluate
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config.yaml_files import read_config
@@ -15,6 +16,11 @@ def tiny(tmp_path, monkeypatch):
     """`train` on the tiny config, in a scratch folder from which users' code can be imported."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.path", [str(FIXTURES), str(ROOT / "examples"), *sys.path])
+    # The full ladder and the report would take longer than the training. test_runs.py has those.
+    monkeypatch.setattr(
+        "mancala_training.run.launch.evaluate",
+        lambda spec, **_: evaluate(spec, ["random"], grade=False),
+    )
 
     def run(out, callback=None, grade=False, **overrides):
         return train(TINY, out, overrides=overrides, callback=callback, grade=grade, quiet=True)

@@ -23,7 +23,6 @@ from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 
-MAX_SIMULATIONS = 100_000
 Evaluate = Callable[[Integers], Floats]
 """Positions `(N, 4)`, as `positions_of` gives them, to `(N, pits + 1)`: logits, then the value."""
 STONES_IN_A_WIN = 6

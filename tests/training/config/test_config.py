@@ -149,7 +149,7 @@ def test_shipped_configs_load_and_show_the_real_defaults():
         assert {key: found[key] for key in written} == written
         assert not idle_keys(loaded, set(written) - {"ppo.scripted_share"})
     assert load_config("ppo") == Config(minutes=5, network=NetworkConfig(width=192, blocks=2))
-    assert load_config("alphazero") == Config(algorithm="alphazero")
+    assert load_config("alphazero") == Config(algorithm="alphazero", network={"blocks": 2})
 
 
 def test_every_key_is_documented():

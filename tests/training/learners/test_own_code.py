@@ -44,7 +44,8 @@ def test_a_checkpoint_holds_the_whole_of_an_awkward_network(tiny, algorithm):
     again = tiny(
         "again", lambda row: False, start_from=run.last, network={"factory": module.__class__}
     )
-    assert weights(again.last) == weights(run.last)
+    by_spec = tiny("by-spec", lambda row: False, start_from=f"{run.last}:network=own_code.Awkward")
+    assert weights(again.last) == weights(by_spec.last) == weights(run.last)
 
 
 @pytest.mark.slow

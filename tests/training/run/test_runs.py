@@ -8,7 +8,7 @@ from mancala_agents import evaluate
 from mancala_agents.network import checkpoint
 from mancala_env import Rules
 from mancala_training.run import folder as run_folder
-from mancala_training.run import snapshots, validation
+from mancala_training.run import snapshots
 from support import FIXTURES, TINY, start, wait_for, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:this board has only")
@@ -37,7 +37,7 @@ def test_a_run_folder_and_exact_continuation(mancala, tmp_path, algorithm):
         "report.html",
     }
     rows = run_folder.read_metrics(tmp_path / "whole")
-    best = max(reversed(rows), key=validation.merit)
+    best = max(reversed(rows), key=lambda row: -row["regret"])
     assert checkpoint.load(tmp_path / "whole").steps == best["steps"]
 
     mancala(*arguments(algorithm, "parts", steps=2048))
@@ -100,12 +100,12 @@ def test_runs_of_each_version_resume_and_are_never_overwritten(
 ):
     shutil.copytree(FIXTURES / f"run-v{version}-{algorithm}", "run")
     before = weights("run/last.safetensors")
-    mancala("train", "--resume", "run")
+    mancala("train", "--resume", "run", "--no-grade")
     assert "nothing is left to train" in mancala.err
     assert weights("run/last.safetensors") == before
     assert "--resume run" in mancala.refusal(*arguments(algorithm, "run"))
     assert "only steps" in mancala.refusal("train", "--resume", "run", "--seed", 4)
-    mancala("train", "--resume", "run", "--set", "steps=3072")
+    mancala("train", "--resume", "run", "--set", "steps=3072", "--no-grade")
     assert logged_steps(tmp_path / "run") == [0, 1024, 2048, 3072]
     config = tmp_path / "run/config.yaml"
     config.write_text(config.read_text().replace("width: 8", "width: 16"))

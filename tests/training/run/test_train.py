@@ -41,7 +41,6 @@ def test_twice_and_in_a_thread_leaving_the_process_as_it_was(tiny, algorithm):
     assert [row["steps"] for row in rows] == [0, 1024, 2048]
     for row in rows:
         assert row["low_score_vs_random"] < row["score_vs_random"] < row["high_score_vs_random"]
-    assert first.report.exists()
 
     before = process_state()
     with torch.no_grad():
@@ -80,7 +79,6 @@ def test_a_mapping_with_pythons_own_values(tiny, tmp_path, monkeypatch):
     run = train(config, "~/run", overrides={"alphazero.reuse": np.float32(2)}, grade=False)
     assert run.folder == tmp_path / "run"
     assert "regret" not in run.metrics[0]
-    assert run.evaluation.grade is None
     saved = read_config(run.folder / "config.yaml")
     assert (saved.rules, saved.seed, saved.alphazero.reuse) == (Rules(3, 2), 3, 2)
 

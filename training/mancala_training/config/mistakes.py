@@ -51,6 +51,8 @@ def all_keys() -> list[str]:
 
 
 def explain(error: ErrorDetails) -> str:
+    if error["loc"][:1] == ("starts",):  # Unquoted, YAML splits a position at its commas.
+        return "starts: should be a file's path, or a list of positions, each in quotes"
     path = error["loc"][:2] if error["loc"][:1] == ("learner",) else error["loc"]
     key = ".".join(map(str, path))
     if error["type"] == "extra_forbidden":
@@ -59,8 +61,6 @@ def explain(error: ErrorDetails) -> str:
         return f"{key}: {error['ctx']['error']}".removeprefix(": ")
     nested = error["type"] in ("model_type", "dict_type")
     expected = "should hold indented keys" if nested else error["msg"]
-    if path[:1] == ("starts",):
-        key, expected = "starts", "should be a file's path or a list of positions"
     return f"{key}: {expected.removeprefix('Input ')} (got {reprlib.repr(error['input'])})"
 
 

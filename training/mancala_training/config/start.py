@@ -26,7 +26,11 @@ def adopted(config: Config) -> Config:
     """The config with the shape of its start, and the start's reward unless it gives its own."""
     if config.start_from is None:
         return config
-    network = _checkpoint(config, config.start_from).network
+    name, _, factory = config.start_from.partition(":network=")  # As an agent's spec has it.
+    if factory:
+        named = config.network.model_copy(update={"factory": config.network.factory or factory})
+        config = config.model_copy(update={"start_from": name, "network": named})
+    network = _checkpoint(config, name).network
     changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
     if isinstance(network, Network):
         shape = {"width": network.architecture.width, "blocks": network.architecture.blocks}

@@ -14,6 +14,10 @@ def dataset(
     solve: Annotated[
         bool, Option("--solve", help="Add each move's exact value, where the solver reaches.")
     ] = False,
+    max_stones: Annotated[
+        int | None,
+        Option(metavar="N", help="Solve all with up to N stones in play, however long it takes."),
+    ] = None,
     opening_moves: Annotated[
         int | None,
         Option(metavar="N", help="Random moves before each game. Default: 4, or 0 with --starts."),
@@ -40,6 +44,7 @@ def dataset(
         opening_moves=opening_moves,
         starts=starts,
         solve=solve,
+        max_stones=max_stones,
         memory_mb=memory_mb,
     )
     if json:
@@ -49,5 +54,5 @@ def dataset(
         f"{made.agent}, under the rules {made.rules}."
     )
     if made.solved is not None:
-        rest = " The rest are out of the solver's reach, and hold NaN."
+        rest = " The rest are too hard and hold NaN; --max-stones reaches further."
         say(f"{made.solved:,} have exact values.{rest if made.solved < made.positions else ''}")

@@ -36,6 +36,16 @@ def test_the_rows_are_distinct_whole_games_with_exact_values(mancala):
         assert data["margins"][rows].tolist() == leads
 
 
+@pytest.mark.parametrize("most", [5, 12])
+def test_max_stones_labels_what_the_quick_pass_left(mancala, monkeypatch, most):
+    whole = made(mancala, *SMALL, "--games", 3, "--solve")
+    monkeypatch.setattr("mancala_agents.solver.labels.default_max_stones", lambda *_: 2)
+    data = made(mancala, *SMALL, "--games", 3, "--solve", "--max-stones", most)
+    reached = np.delete(data["boards"], [3, 7], axis=1).sum(axis=1) <= most
+    assert reached.all() == (most == 12)
+    np.testing.assert_equal(data["values"], np.where(reached[:, None], whole["values"], np.nan))
+
+
 def test_no_row_is_a_position_that_agents_are_graded_on(mancala, tmp_path):
     graded = [positions.shipped(Rules(), use).boards for use in ("test", "validation")]
     lines = [f"{','.join(map(str, b[:7]))}/{','.join(map(str, b[7:]))}/A" for b in graded[0][:50]]

@@ -78,6 +78,7 @@ def _made_on_need(rules: Rules, use: Use) -> PositionSet:
         for _ in _grow(made, count, set(), DEFAULT_MEMORY_MB, None):
             if made.drawn >= _DRAWS_ON_NEED * count:
                 break
+        labels.forget_table()  # Whatever needed the set has better uses for the memory.
         cache.write(name, json.dumps(made.positions).encode())
     return made
 

@@ -24,6 +24,7 @@ _MOST_ENTRY_BYTES = 16 << 20
 _SEARCHED_POSITIONS, _CYCLING_POSITIONS = 6_000_000_000, 10_000_000
 
 _table = lru_cache(maxsize=1)(endgame.load)
+forget_table = _table.cache_clear
 
 
 def default_max_stones(rules: Rules, memory_mb: int) -> int:

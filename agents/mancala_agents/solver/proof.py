@@ -31,12 +31,8 @@ _SHARED_ABOVE = 5  # Stones beyond the endgame table. Smaller searches are not w
 
 _REMEMBERED, _PUT_OFF = 1 << 20, 1 << 21  # In a move's `order`, above all else that it weighs.
 
-_NODE = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("key", "stones", "goal", "count", "next", "action", "high", "nodes")
-    ]
-)
+_FIELDS = "key", "stones", "goal", "count", "next", "action", "high", "nodes"
+_NODE = np.dtype([(name, np.int64) for name in _FIELDS])
 _MOVE = np.dtype(
     [("own", np.int64), ("other", np.int64), ("key", np.int64)]
     + [(name, np.int32) for name in ("gained", "left", "again", "action", "order", "reply")],
@@ -128,9 +124,8 @@ def _begin(
 @inlined
 def _look_up(memory: Memory, node: Any, moves: NDArray[Any]) -> int:
     """Return a proved amount that reaches the goal, or else -1 and the moves left to search."""
-    count = node.count
-    best = high = kept = 0
-    for index in range(count):
+    best = high = kept = 0  # `best` is 8 * the amount + its action.
+    for index in range(node.count):
         option = moves[index]
         if option.left <= memory.endgame_stones:
             least = most = (memory.endgames[np.uint64(option.key)] + option.left) >> 1
@@ -155,7 +150,10 @@ def _busy_slot(option: Any) -> int:
 
 @inlined
 def _pick(memory: Memory, node: Any, moves: NDArray[Any], first: bool) -> int:
-    """The index of the most promising move not yet searched."""
+    """The index of the most promising move not yet searched, which no one else has begun.
+
+    Everyone searches a node's `first` move, as that usually settles it.
+    """
     while True:
         best = 8 * moves[0].order
         for index in range(1, node.count):

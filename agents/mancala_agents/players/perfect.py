@@ -29,7 +29,7 @@ class PerfectAgent:
 
         if can_cycle(self._rules):
             best = self.engine.all_best_moves(values)
-            return np.argmax(best + rng.random(best.shape), axis=1).astype(np.int64)
+            return np.asarray((best + rng.random(best.shape)).argmax(axis=1), np.int64)
 
         def choose(row: int, prove: Prover) -> int:
             legal = Bounds.by_action(packed(self._rules), *positions[row])

@@ -6,6 +6,7 @@ import pytest
 import reference
 from mancala_agents import Solver, evaluate, load_positions
 from mancala_agents.evaluation import sampling
+from mancala_agents.evaluation.candidates import Candidates
 from mancala_agents.solver import labels
 from mancala_agents.storage import positions
 from mancala_agents.storage.positions import pits_of
@@ -117,14 +118,11 @@ def test_max_stones_limits_a_set_and_stays_with_its_file(mancala, tmp_path):
     )
 
 
-def test_the_start_is_never_drawn(tmp_path):
-    rules = Rules(2, 2)  # Most games here have no other position that is close.
-    start = reference.action_values(rules, (2, 2, 0, 2, 2, 0), 0)
-    assert len(set(np.sign(list(start.values())))) > 1
-    with pytest.warns(UserWarning, match="gave only"):
-        made = sampling.make_positions(tmp_path / "set.jsonl", rules, 100)
-    assert made.positions
-    assert (2, 2, 2, 2) not in arrangements(made)
+def test_a_game_with_no_fitting_position_gives_no_candidate():
+    candidates = Candidates(Rules(3, 3), seed=0, max_stones=4)
+    boards = [candidates.board(index) for index in range(256)]
+    assert None in boards  # And not the start.
+    assert max(sum(pits_of(board)) for board in boards if board) == 4
 
 
 def test_hard_positions_are_passed_over_alike_on_any_threads(tmp_path, monkeypatch):

@@ -74,8 +74,7 @@ def _accuracy(accuracy: Accuracy) -> tuple[str, ...]:
 
 
 def graded_on(grade: Grade) -> str:
-    reach = getattr(grade, "max_stones", None), getattr(grade, "total_stones", 0)
-    return position_set(grade.source, grade.overall.positions, *reach)
+    return position_set(grade.source, grade.overall.positions, grade.max_stones, grade.total_stones)
 
 
 def position_set(name: str, positions: int, max_stones: int | None, total_stones: int) -> str:

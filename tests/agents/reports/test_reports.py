@@ -45,6 +45,7 @@ def test_an_evaluation_report_holds_the_figures(mancala, tmp_path):
     assert f"{result['grade']['overall']['regret']['value']:.2f}" in page.text
     assert all(blunder["position"] in page.text for blunder in result["grade"]["blunders"])
     assert sum("webp" in link[:20] for link in page.links) == len(result["grade"]["blunders"])
+    assert f"up to {result['grade']['max_stones']} of the 48 stones" in page.text
     assert re.search(r"opening\s+middle\s+endgame", page.chart_text())
 
 

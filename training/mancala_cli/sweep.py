@@ -26,7 +26,7 @@ def sweep(
     """Train every combination of settings under several seeds, and compare them."""
     from dataclasses import asdict
 
-    from mancala_agents.printing import printable, say
+    from mancala_agents.printing import say
     from mancala_cli import output
     from mancala_training.config import yaml_files
     from mancala_training.sweeps.ledger import RESULTS_TABLE, RUNS_TABLE
@@ -56,12 +56,12 @@ def sweep(
         ]
         verdict = result.verdict._asdict()
         output.print_json({"combinations": rows, "failures": result.failures, "verdict": verdict})
-        print(printable(f"Report: {result.report}"), file=sys.stderr)
     else:
         output.print_comparison(result.combinations)
-        say()
-        say(f"Table: {out / RESULTS_TABLE}. Each run: {out / RUNS_TABLE}. Report: {result.report}")
         for folder, cause in result.failures.items():
             say(f"Failed: {folder}: {cause}", "red")
+    options.say_written(
+        json, Table=out / RESULTS_TABLE, Runs=out / RUNS_TABLE, Report=result.report
+    )
     if result.failures:
         raise Exit(1)

@@ -1,19 +1,25 @@
 import csv
 import json
-import os
-import socket
+import shutil
+import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
-from distributed import Client
 from scipy import stats
 
+from mancala_env.errors import InputError
+from mancala_training import sweep, train
 from mancala_training.sweeps.summary import _inert
-from support import TINY, start, wait_for, weights
+from support import FIXTURES, TINY, start, wait_for, weights
 
-SWEEP = ("sweep", TINY, "--seeds", 2)
+GRID = {"alphazero.learning_rate": [1e-9, 0.01]}
+SWEEP = ("sweep", TINY, "--seeds", 2, "--out", "out")
+AGAIN = (*SWEEP, "--grid", "alphazero.learning_rate=1e-9,0.01")
+RUN = "out/alphazero.learning_rate=0.01/seed-1"
 FRAGILE = """
 import os
 from mancala_agents import make_agent
@@ -23,115 +29,209 @@ class Fragile:
         self.agent = make_agent("random", rules)
 
     def act(self, boards, rng):
+        print("Printing disturbs nothing.")
         if os.path.exists("broken"):
             os._exit(9)
         return self.agent.act(boards, rng)
+
+class Faulty(Fragile):
+    def act(self, boards, rng):
+        return 1 / 0 if os.path.exists("broken") else super().act(boards, rng)
 """
+UNGUARDED = f"""
+from torch import nn
+from mancala_training import sweep
+
+class Net(nn.Module):
+    def __init__(self, rules):
+        super().__init__()
+        self.layer = nn.Linear(2 * rules.pits + 2, rules.pits + 1)
+
+    def forward(self, boards):
+        out = self.layer(boards)
+        return out[:, :-1], out[:, -1]
+
+result = sweep({TINY!r}, "out", seeds=1, overrides={{"network": {{"factory": "FACTORY"}}}})
+print(len(result.runs), result.failures)
+"""
+together = pytest.mark.xdist_group("sweep")
 
 
-def test_a_crash_stops_no_other_run_and_a_second_command_repeats_nothing(
-    mancala, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("sys.path", list(sys.path))
-    (tmp_path / "fragile.py").write_text(FRAGILE)
-    (tmp_path / "broken").touch()
-    command = (*SWEEP, "--out", "out", "--grid", "evaluation.against=python:fragile.Fragile,random")
-    first = mancala.json(*command, status=1)
-    assert [each["seeds"] for each in first["combinations"]] == [0, 2]
-    assert list(first["failures"].values()) == ["its process ended with status 9"] * 2
-    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/*=random/*/*")}
+def table(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
 
-    (tmp_path / "broken").unlink()
-    assert "mean (95% interval)" in mancala(*command)
-    assert {path: path.stat().st_mtime_ns for path in finished} == finished
-    rows = list(csv.DictReader((tmp_path / "out/results.csv").read_text().splitlines()))
-    assert [row["seeds"] for row in rows] == ["2", "2"]
-    results = [json.loads(path.read_text()) for path in tmp_path.glob("out/*=random/*/result.json")]
-    by_opponent = list(zip(*(result["matches"] for result in results), strict=True))
-    varied = [pair for pair in by_opponent if len({each["score"]["value"] for each in pair}) > 1]
-    assert varied
-    for pair in varied:
-        scores = [match["score"]["value"] for match in pair]
-        found = [float(rows[1][f"score_vs_{pair[0]['opponent']}_{end}"]) for end in ("low", "high")]
-        low, high = stats.ttest_1samp(scores, 0).confidence_interval()
-        assert found == pytest.approx([max(low, 0), min(high, 1)])
-    assert "Learning curves" in (tmp_path / "out/report.html").read_text()
-    assert "another 'steps'" in mancala.refusal(*command, "--set", "steps=9")
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """One real sweep, started in a thread, and the rows that its callback was given."""
+    out, rows = tmp_path_factory.mktemp("swept") / "out", []
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(sweep, TINY, out, seeds=2, grid=GRID, callback=rows.append, workers=1)
+    return job.result(), rows
+
+
+@pytest.fixture
+def out(swept, tmp_path):
+    return shutil.copytree(swept[0].folder, tmp_path / "out")
+
+
+@together
+def test_the_result_and_the_callback_cover_every_run(swept):
+    result, rows = swept
+    assert [(*run.overrides.values(), run.seed) for run in result.runs] == [
+        (rate, seed) for rate in (1e-9, 0.01) for seed in (0, 1)
+    ]
+    for run in result.runs:
+        given = [
+            row for row in rows if (row["overrides"], row["seed"]) == (run.overrides, run.seed)
+        ]
+        assert [row["steps"] for row in given] == [0, 1024, 2048]
+        assert [row["regret"] for row in given] == [row["regret"] for row in run.metrics]
+
+
+@together
+def test_a_run_is_what_train_gives_though_its_process_trained_others_first(swept, tmp_path):
+    run = swept[0].runs[-1]
+    alone = train(TINY, out=tmp_path / "alone", overrides=run.overrides | {"seed": run.seed})
+    assert weights(alone.last) == weights(run.last)
+    assert alone.evaluation.grade.overall.regret.value == run.figures["regret"]
+
+
+@together
+def test_the_tables_and_charts_hold_the_runs_figures(out):
+    runs, means = table(out / "runs.csv"), table(out / "results.csv")
+    for row in runs:
+        result = json.loads((out / row["folder"] / "result.json").read_text())
+        assert float(row["regret"]) == result["grade"]["overall"]["regret"]["value"]
+        assert f'href="{row["folder"].replace("=", "%3D")}/report.html"' in (
+            (out / "report.html").read_text()
+        )
+    regrets = [float(row["regret"]) for row in runs[:2]]
+    low, high = stats.ttest_1samp(regrets, 0).confidence_interval()
+    found = [float(means[0][f"regret{end}"]) for end in ("_low", "", "_high")]
+    assert found == pytest.approx([max(low, 0), np.mean(regrets), high])
+    for name in ("regret", "curve-regret", "score_vs_random"):
+        text = " ".join(ElementTree.parse(out / f"charts/{name}.svg").getroot().itertext())
+        assert "alphazero.learning_rate=0.01" in text
+
+
+@together
+def test_a_narrower_repeat_trains_nothing_and_keeps_the_wider_summary(mancala, out):
+    before = {name: (out / name).read_text() for name in ("results.csv", "runs.csv")}
+    trained = {path: path.stat().st_mtime_ns for path in out.glob("*/seed-*/*")}
+    narrow = "sweep", TINY, "--out", "out", "--seeds", 1, "--grid", "alphazero.learning_rate=0.01"
+    assert [each["seeds"] for each in mancala.json(*narrow)["combinations"]] == [1]
+    assert {name: (out / name).read_text() for name in before} == before
+    assert {path: path.stat().st_mtime_ns for path in trained} == trained
+    assert "another 'steps'" in mancala.refusal(*AGAIN, "--set", "steps=9")
+    assert "another 'network" in mancala.refusal(*AGAIN, "--set", "network.width=9")
+
+
+@together
+def test_a_run_extended_by_hand_keeps_its_work_and_is_compared_at_the_sweeps_budget(mancala, out):
+    before = (out / "runs.csv").read_text()
+    mancala("train", "--resume", RUN, "--set", "steps=3072")
+    extended = weights(f"{RUN}/last.safetensors")
+    assert "are from its first 2,048 steps" in mancala(*AGAIN)
+    assert (out / "runs.csv").read_text() == before
+    assert weights(f"{RUN}/last.safetensors") == extended
+
+
+def test_a_sweep_of_the_first_release_is_summarised_whole(mancala, tmp_path):
+    shutil.copytree(FIXTURES / "sweep-v1", tmp_path / "out")
+    before = table(tmp_path / "out/results.csv")
+    config = "out/alphazero.reuse=1/seed-0/config.yaml"
+    mancala("sweep", config, "--out", "out", "--seeds", 1, "--grid", "alphazero.reuse=1")
+    assert "0 of 1 runs to train" in mancala.err
+    assert table(tmp_path / "out/results.csv") == before
 
 
 @pytest.mark.parametrize(
-    ("grid", "cause"),
+    ("arguments", "cause"),
     [
-        ("ppo.epochs=1,0", "ppo.epochs"),
-        ("ppo.epoch=1,2", "'ppo.epochs'"),
-        ("ppo.epochs=1,1", "repeat"),
-        ("seed=1,2", "--seeds"),
-        ("evaluation.against=random,nobody", "unknown agent"),
+        ("--grid alphazero.games=1,0", "alphazero.games"),
+        ("--grid ppo.epoch=1,2", "'ppo.epochs'"),
+        ("--grid alphazero.games=1,1", "repeat"),
+        ("--grid seed=1,2", "--seeds"),
+        ("--grid evaluation.against=random,nobody", "unknown agent"),
+        ("--grid ppo.epochs=2,4", "would compare nothing"),
+        ("--grid network.width=8,8.0", "would compare nothing"),
+        ("--seed 4294967295", "the largest seed"),
     ],
 )
-def test_every_combination_is_checked_first(mancala, tmp_path, grid, cause):
-    assert cause in mancala.refusal(*SWEEP, "--out", "out", "--grid", grid)
+def test_every_combination_is_checked_first(mancala, tmp_path, arguments, cause):
+    assert cause in mancala.refusal(*SWEEP, *arguments.split())
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("values", ["ppo", 3, []])
+def test_a_grid_needs_lists(tmp_path, values):
+    with pytest.raises(InputError, match="values for 'algorithm'"):
+        sweep(TINY, tmp_path, grid={"algorithm": values})
+
+
+def test_a_sweep_does_not_write_over_another_report(mancala, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/report.html").write_text("mine")
+    assert "is not a sweep" in mancala.refusal(*SWEEP)
 
 
 def test_a_setting_cannot_become_a_spreadsheet_formula():
     assert [_inert(text) for text in ("=1+1", "@x", "0.5")] == ["'=1+1", "'@x", "0.5"]
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers on 127.0.0.1, in a folder that has none of the client's files."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address, elsewhere = f"tcp://127.0.0.1:{port}", tmp_path / "elsewhere"
-    elsewhere.mkdir()
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", address, *local, "--nthreads", "1", "--no-nanny"]
-    with ExitStack() as stack:
+@pytest.mark.slow
+def test_a_crash_or_an_exception_stops_no_other_run(mancala, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "fragile.py").write_text(FRAGILE)
+    (tmp_path / "broken").touch()
+    grid = "evaluation.against=python:fragile.Fragile,python:fragile.Faulty,random"
+    command = "sweep", TINY, "--out", "out", "--seeds", 1, "--workers", 1, "--grid", grid
+    first = mancala.json(*command, status=1)
+    assert [each["seeds"] for each in first["combinations"]] == [0, 0, 1]
+    crash, exception = first["failures"].values()
+    assert crash == "its process ended with status 9"
+    assert "ZeroDivisionError" in exception
+    assert "return 1 / 0" in mancala.err
 
-        def dask(*arguments):
-            command, quiet = [sys.executable, "-m", "dask", *arguments], subprocess.DEVNULL
-            environment = os.environ | {"TMPDIR": str(elsewhere)}
-            process = subprocess.Popen(
-                command, cwd=elsewhere, env=environment, stdout=quiet, stderr=quiet
-            )
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
-        dask("scheduler", *local, "--port", str(port))
-        workers = {name: dask(*worker, "--name", name) for name in ("one", "two")}
-        with Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, workers, elsewhere
+    (tmp_path / "broken").unlink()
+    assert "mean (95% interval)" in mancala(*command)
+    assert "2 of 3 runs to train" in mancala.err
 
 
-def without_times(result):
-    for match in result["matches"]:
-        del match["seconds_per_move"], match["opponent_seconds_per_move"]
-    return result
+@pytest.mark.slow
+def test_a_stopped_run_and_a_larger_budget_go_on_exactly(tmp_path):
+    out = tmp_path / "out"
+    (run,) = sweep(TINY, out, seeds=1, callback=lambda row: row["steps"] == 0).runs
+    assert run.metrics[-1]["steps"] == 1024
+    assert "stopped by the callback" in (out / "report.html").read_text()
+    sweep(TINY, out, seeds=1, overrides={"steps": 3072})
+    straight = train(TINY, out=tmp_path / "straight", overrides={"steps": 3072})
+    assert weights(run.last) == weights(straight.last)
 
 
-def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(mancala, tmp_path, cluster):
-    address, workers, elsewhere = cluster
-    making = "positions", "--rules", "pits=3,stones=2", "--count", 70, "--out"
-    mancala(*making, "here.jsonl")
-    mancala(*making, "there.jsonl", "--cluster", address)
-    assert (tmp_path / "here.jsonl").read_text() == (tmp_path / "there.jsonl").read_text()
+@pytest.mark.slow
+def test_ctrl_c_saves_the_runs_and_is_no_failure(tmp_path):
+    rarely = "--set", "evaluation.every=1e12", "--set", "steps=1e12"
+    process = start(*SWEEP, *rarely, "--workers", 1, cwd=tmp_path)
+    saved = tmp_path / "out/runs/seed-0/resume.safetensors"
+    wait_for(saved.with_name("metrics.csv").exists)
+    first = saved.stat().st_mtime_ns
+    process.send_signal(signal.SIGINT)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 130
+    assert errors.endswith("2 runs to train\nStopped. Run the same command again to continue.\n")
+    assert saved.stat().st_mtime_ns > first
+    assert not (tmp_path / "out/runs/seed-1").exists()
 
-    sweep = *SWEEP, "--set", "evaluation.positions=here.jsonl", "--set", "steps=8192", "--json"
-    process = start(*sweep, "--out", "there", "--cluster", address, cwd=tmp_path)
-    wait_for(lambda: len(list(elsewhere.glob("*/seed-*/config.yaml"))) == 2)  # Both are mid-job.
-    workers["one"].kill()
-    printed, errors = process.communicate(timeout=240)
-    assert process.returncode == 0, errors
-    assert errors.count(" done") == 2
-    assert json.loads(printed) == json.loads(mancala(*sweep, "--out", "here"))
-    for seed in (0, 1):
-        name = f"runs/seed-{seed}/last.safetensors"
-        assert weights(f"there/{name}") == weights(f"here/{name}")
 
-    playing = "tournament", "here/runs/seed-0", "greedy", "mcts:simulations=20", "--games", 10
-    assert without_times(mancala.json(*playing)) == without_times(
-        mancala.json(*playing, "--cluster", address)
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("factory", "printed"), [("__main__.Net", "1 {}"), ("study.Net", "starts a sweep itself")]
+)
+def test_a_script_needs_no_guard_or_is_told_so(tmp_path, factory, printed):
+    (tmp_path / "study.py").write_text(UNGUARDED.replace("FACTORY", factory))
+    done = subprocess.run(
+        [sys.executable, "study.py"], cwd=tmp_path, capture_output=True, text=True
     )
+    assert printed in done.stdout + done.stderr

@@ -10,8 +10,8 @@ def play(
         list[str] | None,
         Argument(
             metavar="[AGENT]",
-            help="Your opponent; --web takes several. Default: pretrained with search, or "
-            "alpha-beta where no weights fit the rules.",
+            help="Your opponent; --web takes several. Default: master:seconds=1, the "
+            "strongest. For an easy game, try greedy.",
         ),
     ] = None,
     seat: Annotated[

@@ -56,7 +56,7 @@ class Adviser:
     def _estimate(self, state: State) -> dict[int, int]:
         position = pack(np.array([mover_view(state)]), self._rules)
         own, other, lead = position[0].tolist()
-        if self._network:
+        if self._network and self._network.reward == "margin":
             values = guided.search(self._rules, self._network, position, _SIMULATIONS).values[0]
             return {action: lead + round(float(values[action])) for action in state.legal_actions()}
         gains = alphabeta.action_estimates(self._rules, own, other, _DEPTH)

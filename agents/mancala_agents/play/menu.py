@@ -17,7 +17,7 @@ from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
 PERSON = "human"
-DEFAULT_OPPONENT = "alphabeta:seconds=0.5"
+DEFAULT_OPPONENT = "master:seconds=1"
 _HURRIED_SOLVER = "solver, one second a move"  # A name for records. No spec makes this player.
 
 # Each name, with its label. Every one of these answers within about a second.
@@ -33,6 +33,7 @@ _BUILT_IN = {
     "pretrained": "Pretrained network",
     "pretrained:simulations=400": "Pretrained, with search",
     _HURRIED_SOLVER: "Solver, one second a move",
+    DEFAULT_OPPONENT: "Master, the strongest",
 }
 
 _agent = lru_cache(maxsize=16)(make_agent)

@@ -10,7 +10,6 @@ from PIL import Image
 import reference
 import reference_oware
 from mancala_agents.play.advice import Adviser
-from mancala_agents.play.menu import DEFAULT_OPPONENT
 from mancala_agents.play.story import refusals, tell
 from mancala_agents.storage import records
 from mancala_env import Rules, State
@@ -118,6 +117,17 @@ def test_advice_is_exact_only_when_proved():
         assert [each.exact for each in advice.values()] == [False] * 6
 
 
+def test_advice_is_exact_in_awari():
+    rules = Rules(3, 2, game="awari")
+    advice = Adviser(rules).advise(State.initial(rules), seconds=60)
+    # From an independent solver.
+    assert [(each.value, each.exact) for each in advice.values()] == [
+        (-2, True),
+        (3, True),
+        (0, True),
+    ]
+
+
 def test_two_people_play_a_whole_game(mancala, typing, tmp_path):
     typing("7", "x", "", "undo", "2", "2", "hint", "undo", "2", "1")
     text = mancala("play", "--seat", "both", "--rules", "pits=2,stones=1", "--record", "game.jsonl")
@@ -138,9 +148,9 @@ def test_two_people_play_a_whole_game(mancala, typing, tmp_path):
 
 def test_undo_takes_back_the_reply_too_and_end_of_input_leaves_cleanly(mancala, typing, tmp_path):
     typing("1", "undo", "3")
-    text = mancala("play", "--record", "game.jsonl")
+    text = mancala("play", "--rules", "pits=4,stones=2", "--record", "game.jsonl")
     (game,) = records.read(tmp_path / "game.jsonl")
-    assert (game.players, game.moves) == (("human", DEFAULT_OPPONENT), (2,))
+    assert (game.players, game.moves) == (("human", "master:seconds=1"), (2,))
     assert "B sows" in text
     assert "unfinished" in text
 

@@ -175,7 +175,8 @@ class Engine:
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""
         rules, wanted = self._rules, self._table_stones(stones, positions)
-        useful = 0 if self._cycles else position_count(rules.pits, stones) * positions // 256
+        useful = 0 if self._cycles else transpositions.useful_bytes(stones - wanted) * positions
+        useful = min(useful, position_count(rules.pits, stones) * positions // 256)
         entries = transpositions.entry_count(min(useful, self._memory_mb << 19))
         with self._growing:
             memory = self._memory

@@ -25,6 +25,7 @@ from mancala_env.game.rules import MAX_PITS, MAX_STONES
 STOPPED = -1
 BUSY_SLOTS = 1 << 12
 _LANES = 2
+_GLANCE = 256  # Nodes between checks on whether a lane's work is still needed.
 # Each move stores a stone, or brings one nearer to its store.
 _LONGEST_GAME = MAX_STONES * (4 * MAX_PITS + 1)
 _SHARED_ABOVE = 5  # Stones beyond the endgame table. Smaller searches are not worth sharing.
@@ -168,6 +169,18 @@ def _pick(memory: Memory, node: Any, moves: NDArray[Any], first: bool) -> int:
         option.order -= _PUT_OFF
 
 
+@inlined
+def _overtaken(memory: Memory, nodes: NDArray[Any], depth: int) -> tuple[int, int]:
+    """The first node on the path that someone else has settled, and what it secures; or -1s."""
+    for above in range(depth):
+        node = nodes[above]
+        entry = transpositions.probe(memory.entries, node.key)
+        if transpositions.least(entry) >= node.goal or transpositions.most(entry) < node.goal:
+            node.count, node.action, node.high = 0, 0, transpositions.most(entry)
+            return above, transpositions.least(entry)
+    return -1, -1
+
+
 @kernel
 def prove(
     memory: Memory,
@@ -197,9 +210,13 @@ def prove(
     while visited < most_nodes and not load_shared(stop, 0):
         lane = visited % _LANES
         nodes, moves, depth = stack.nodes[lane], stack.moves[lane], stack.depths[lane]
-        node = nodes[depth]
         visited += 1
-        result, first = _look_up(memory, node, moves[depth]), True
+        result, first = _look_up(memory, nodes[depth], moves[depth]), True
+        if visited % _GLANCE < _LANES:
+            above, secured = _overtaken(memory, nodes, depth)
+            if above >= 0:
+                depth, result = above, secured
+        node = nodes[depth]
         while result >= node.goal or node.count == 0:  # The node is settled: tell its parent.
             reached = result >= node.goal
             result = result if reached else node.high

@@ -21,6 +21,11 @@ UNKNOWN = 255 << 8
 NO_KEY = -1
 
 
+def useful_bytes(stones_beyond: int) -> int:
+    """For one position that far beyond the endgame table. A larger table is slower to look in."""
+    return 1 << (9 + max(stones_beyond, 0) * 2 // 3)
+
+
 def entry_count(most_bytes: int) -> int:
     return 1 << min(max((most_bytes // 8).bit_length() - 1, 15), _MOST_BITS)
 

@@ -33,7 +33,7 @@ def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward)
         rounding(boards),
         RoundedNetwork(model.architecture, network.weights).predict(BOARDS),
     ):
-        assert 0 < np.abs(np.column_stack(outputs) - ours).max() < 0.01
+        assert 0 < np.abs(np.column_stack(outputs) - ours).max() < 0.1
     richer = np.column_stack(network.predict(BOARDS + 5 * (np.arange(14) == 6)))
     assert np.array_equal(richer, ours) == (reward == "margin")
 

@@ -20,16 +20,18 @@ class Networks:
     def __init__(self, config: Config, inputs: Inputs) -> None:
         self._config, self._inputs = config, inputs
 
-    def new_module(self, *, action_values: bool = False, bfloat16: bool = False) -> nn.Module:
+    def new_module(self, *, for_search: bool = False, bfloat16: bool = False) -> nn.Module:
         """With the weights of `start_from`, if any. The options are for the built-in network."""
         factory, start = self._config.network.factory, self._inputs.start
         if factory:
             module = user_network.new_module(factory, self._config.rules)
         else:
             module = Model(self._inputs.architecture, bfloat16=bfloat16)
+            if for_search:
+                module.soften_heads()
         if start:
             user_network.load_weights(module, start.weights)
-        if action_values and isinstance(module, Model):
+        if for_search and isinstance(module, Model):
             module.add_action_values()
         return module
 

@@ -46,6 +46,9 @@ class Model(Trunk):
         self.policy = nn.Linear(architecture.width, architecture.pits)
         self.value = nn.Linear(architecture.width, 1)
         self._heads = [self.policy, self.value]
+
+    def soften_heads(self) -> None:
+        """Start from a nearly even policy and a value near 0, which a search can build on."""
         for head in self._heads:
             head.weight.data *= 0.1
 

@@ -45,7 +45,7 @@ class AlphaZero:
         self._stones = guided.STONES_IN_A_WIN if config.reward == "win" else 1
         self._rng = np.random.default_rng(config.seed)
         networks, self._bfloat16 = Networks(config, inputs), use_bfloat16(config, device)
-        self._model = networks.new_module(action_values=True, bfloat16=self._bfloat16)
+        self._model = networks.new_module(for_search=True, bfloat16=self._bfloat16)
         self._average = networks.average_of(self._model).to(device)
         self._optimiser = Soap(self._model.to(device).parameters(), self._config.learning_rate)
         self._self_play = SelfPlay(config, inputs.starts, self._rng, stopwatch)

@@ -131,7 +131,7 @@ def ranges(
     with _panel(title, 0.6 + _LINE_HEIGHT * (places[-1] + 0.55), out := io.StringIO()) as plot:
         beside = plot.get_yaxis_transform()
         for row, name, place in zip(rows, names, places, strict=True):
-            plot.text(0, place - 0.35, name, va="bottom", transform=beside, in_layout=False)
+            plot.text(0, place - 0.47, name, va="bottom", transform=beside, in_layout=False)
             mark: dict[str, Any] = {"color": row.colour, "clip_on": False, "in_layout": False}
             plot.axhline(place + 0.55, color=_GRID, linewidth=0.8, zorder=1)
             plot.plot(_ends(row.estimate), [place] * 2, "|-", **mark)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -211,9 +212,11 @@ def test_a_stopped_run_and_a_larger_budget_go_on_exactly(tmp_path):
 
 
 @pytest.mark.slow
-def test_ctrl_c_saves_the_runs_and_is_no_failure(tmp_path):
+def test_ctrl_c_saves_the_runs_and_is_no_failure(tmp_path, request):
     rarely = "--set", "evaluation.every=1e12", "--set", "steps=1e12"
-    process = start(*SWEEP, *rarely, "--workers", 1, cwd=tmp_path)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    process = start(*SWEEP, *rarely, "--workers", 1, cwd=tmp_path, preexec_fn=heed)
+    request.addfinalizer(process.kill)
     saved = tmp_path / "out/runs/seed-0/resume.safetensors"
     wait_for(saved.with_name("metrics.csv").exists)
     first = saved.stat().st_mtime_ns

@@ -13,7 +13,7 @@ test: .venv/dev-ready
 	$(BIN)/pytest $(IN_PARALLEL) -m "not slow"
 
 test-slow: .venv/dev-ready
-	$(BIN)/pytest $(IN_PARALLEL) -m slow
+	$(BIN)/pytest $(IN_PARALLEL) -m slow --timeout 900
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .

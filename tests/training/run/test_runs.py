@@ -112,8 +112,16 @@ def test_runs_of_each_version_resume_and_are_never_overwritten(
     assert "'network.width'" in mancala.refusal("train", "--resume", "run")
 
 
-@pytest.mark.parametrize("reward", ["margin", pytest.param("win", marks=pytest.mark.slow)])
-@pytest.mark.parametrize(("algorithm", "least"), [("alphazero", 0.98), ("ppo", 0.85)])
+@pytest.mark.parametrize(
+    ("algorithm", "reward", "least"),
+    [
+        ("alphazero", "margin", 0.98),
+        ("ppo", "margin", 0.85),
+        # A win gives less feedback, and the last few positions depend on the processor's rounding.
+        pytest.param("alphazero", "win", 0.92, marks=pytest.mark.slow),
+        pytest.param("ppo", "win", 0.8, marks=pytest.mark.slow),
+    ],
+)
 def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least, reward):
     rules = Rules(3, 2)
     mancala("positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import take_record, vectorise_loops_above
+from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
 from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import Actions
 from mancala_env.envs import game_record
@@ -153,12 +153,15 @@ def _play(
     illegal_move: NDArray[np.bool_],
 ) -> None:
     """Play and pay in SIMD. Games with a history do not fit in it, and have moved already."""
+    if past is None:
+        for row in range(len(games)):  # Two short loops overlap better than one long one.
+            game = take_record(games, row)
+            game_record.play(game, rules, max_moves, actions[row], None, 0)
+            put_record(games, row, game)
     for row in range(len(games)):
         game = take_record(games, row)
-        if past is None:
-            game_record.play(game, rules, max_moves, actions[row], None, 0)
         reward = game_record.collect(game, pay_margin)
-        game_record.put_whole(games, row, game, max_moves)
+        put_record(games, row, game)
         rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
         status = game.status
         terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from mancala_env.arrays import Integers
 from mancala_env.compiled.chance import below, random_action
 from mancala_env.compiled.intrinsics import (
-    put_record,
     shift_right,
     spread_eight,
     spread_four,
@@ -156,21 +155,6 @@ def collect(game: Record, pay_margin: bool) -> int:
     reward: int = earned - game.paid
     game.paid = earned
     return reward
-
-
-@inlined
-def put_whole(games: NDArray[Any], row: int, game: Record, not_negative: int) -> None:
-    """`put_record` for SIMD loops, which seems to LLVM to change every word.
-
-    LLVM moves whole records by shuffles, but parts of records by gathers and scatters, which make
-    a step take half as long again.
-    """
-    zero = not_negative >> 63
-    game.own ^= zero
-    game.other ^= zero
-    game.stream ^= zero
-    game.other_store ^= zero
-    put_record(games, row, game)
 
 
 @inlined

@@ -117,7 +117,7 @@ def _play_together(games: NDArray[Any], rules: Packed, max_moves: int, actions: 
         game, action = take_record(games, row), actions[row]
         if (game.status == game_record.PLAYING) & (action != _PASS):
             game_record.play(game, rules, max_moves, action, None, 0)
-        game_record.put_whole(games, row, game, max_moves)
+        put_record(games, row, game)
     vectorise_loops_above()
 
 

@@ -92,13 +92,11 @@ def _sweep(rules: Packed, own: int, other: int) -> tuple[int, int]:
 def _move(rules: Packed, own: int, other: int, action: int) -> Moved:
     own, other, stored, last = _sow(rules, own, other, action)
     own, other, captured = _capture(rules, own, other, last)
-    again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
-    kept = given = 0
-    if own == 0 or other == 0:  # A second `return` would keep LLVM from vectorising callers.
+    if own == 0 or other == 0:
         kept, given = _sweep(rules, own, other)
-        own, other, again = 0, 0, False
-    gained = stored + captured + kept
-    return own if again else other, other if again else own, gained, given, again
+        return 0, 0, stored + captured + kept, given, False
+    again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
+    return own if again else other, other if again else own, stored + captured, 0, again
 
 
 def _trace(rules: Packed, own: int, other: int, action: int) -> Trace:

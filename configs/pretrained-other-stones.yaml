@@ -1,8 +1,9 @@
-# Made the shipped network for 3, 5 and 6 stones, from the standard one. Run it in a clone.
+# Made the shipped network for 3, 5 and 6 stones.
+# It is the run's last.safetensors, saved in float16. Run this in a clone.
 algorithm: alphazero
 rules: {stones: 6}
 start_from: agents/mancala_agents/weights/pretrained.safetensors
-steps: 2_000_000
-alphazero:
-  other_stones: [5, 3]
-  learning_rate: 1e-3
+steps: 12_000_000
+alphazero: {other_stones: [6, 5, 3], buffer_size: 100_000, random_moves: 0.2}
+threads: 1
+evaluation: {every: 2_000_000}

@@ -1,3 +1,3 @@
-# Made the shipped network for the standard rules: alphazero.yaml, for longer.
+# Made the shipped network for the standard rules: AlphaZero's defaults, for longer.
 algorithm: alphazero
 steps: 80_000_000

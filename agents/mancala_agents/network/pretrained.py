@@ -7,27 +7,40 @@ from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
 _FOLDER = Path(__file__).parent.parent / "weights"
-_NAMES = {
-    Rules(stones=4): "pretrained",
-    Rules(stones=3): "pretrained-other-stones",
-    Rules(stones=5): "pretrained-other-stones",
-    Rules(stones=6): "pretrained-other-stones",
-    Rules(empty_capture=False): "pretrained-no-empty-capture",
+_VARIATIONS = {
+    "capturer_stays=true": "pretrained-capturer-stays",
+    "leftovers=finisher": "pretrained-finisher",
+    "free_turns=false": "pretrained-no-free-turns",
+    "sow_store=false": "pretrained-no-sown-store",
 }
+NAMES = {
+    Rules(): "pretrained",
+    **{Rules(stones=stones): "pretrained-other-stones" for stones in (3, 5, 6)},
+    Rules(empty_capture=False): "pretrained-no-empty-capture",
+    **{
+        Rules.parse(f"stones={stones},{option}"): name
+        for option, name in _VARIATIONS.items()
+        for stones in (4, 3)
+    },
+    Rules(7, 7): "pretrained-7x7",
+    Rules(7, 7, empty_capture=False): "pretrained-7x7-no-empty-capture",
+    Rules(game="oware"): "pretrained-oware",
+    Rules(game="awari"): "pretrained-awari",
+}
+"""Each is the name of a file of weights, and of the config that made it."""
 
 
 def exists(rules: Rules) -> bool:
-    return rules in _NAMES
+    return rules in NAMES
 
 
 def load(rules: Rules) -> checkpoint.Checkpoint:
     if not exists(rules):
         raise InputError(
-            f"there is no pretrained network for {rules}. There is one for each of: "
-            f"{'; '.join(sorted(map(str, _NAMES)))}. "
-            f"Train your own with `mancala train alphazero --rules {rules}`."
+            f"there is no pretrained network for {rules}; docs/strength.md lists those that ship. "
+            f"Use the agent master, or train one with `mancala train alphazero --rules {rules}`."
         )
-    return checkpoint.load(_FOLDER / f"{_NAMES[rules]}.safetensors")
+    return checkpoint.load(_FOLDER / f"{NAMES[rules]}.safetensors")
 
 
 def nearest(rules: Rules) -> checkpoint.Checkpoint:

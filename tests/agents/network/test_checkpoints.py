@@ -53,9 +53,7 @@ def test_a_foreign_checkpoint(mancala, change, cause):
     assert cause in mancala.refusal("evaluate", "other.safetensors")
 
 
-@pytest.mark.parametrize(
-    "rules", [*(Rules(stones=n) for n in (3, 4, 5, 6)), Rules(empty_capture=False)], ids=str
-)
+@pytest.mark.parametrize("rules", pretrained.NAMES, ids=str)
 def test_pretrained_networks_beat_a_search(rules):
     assert pretrained.load(rules).trained_for(rules)
     assert (
@@ -76,7 +74,7 @@ def test_the_shipped_weights_are_small_and_match_their_configs():
     from mancala_training.config.yaml_files import load_config
 
     files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
-    assert 0 < sum(file.stat().st_size for file in files) < 10_000_000
+    assert 0 < sum(file.stat().st_size for file in files) < 20_000_000
     for file in files:
         assert Config.model_validate(checkpoint.load(file).config) == Config.model_validate(
             load_config(file.stem).resolved()

@@ -9,6 +9,7 @@ import typer
 
 from mancala_cli import (
     dataset,
+    engine,
     evaluate,
     exploit,
     export,
@@ -44,6 +45,7 @@ for command in (
     sweep.sweep,
     dataset.dataset,
     export.export,
+    engine.engine,
 ):
     app.command()(options.with_home_expanded(command))
 

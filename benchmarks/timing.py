@@ -12,7 +12,7 @@ def timed(work):
     return time.perf_counter() - started
 
 
-def rates(*trials, repeats=5):
+def rates(*trials, repeats=21):
     """Each trial returns how much it did a second."""
     rounds = [[trial() for trial in trials] for _ in range(repeats + 1)]
     return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, deserialize, safe_open
 from safetensors.numpy import save as to_bytes
 
 from mancala_agents import extras
-from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward
+from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages
 from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import atomic_write
 from mancala_env.errors import InputError, one_of, whole_number
@@ -66,6 +66,8 @@ class Checkpoint:
         }
         if isinstance(network, Network):
             shape = {key: getattr(network.architecture, key) for key in ("pits", "width", "blocks")}
+            if network.architecture.stages:
+                shape["stages"] = network.architecture.stages
             metadata |= {
                 "kind": "built-in",
                 "encoding": ENCODING,
@@ -167,7 +169,9 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
 
 
 def _built_in(metadata: dict[str, str], about: Header, weights: Arrays) -> Network:
-    architecture = Architecture(**json.loads(metadata["architecture"]), reward=about.reward)
+    shape = dict(json.loads(metadata["architecture"]))
+    stages = checked_stages(shape.pop("stages", ()))
+    architecture = Architecture(**shape, reward=about.reward, stages=stages)
     whole_number("pits", architecture.pits, 1, MAX_PITS)
     whole_number("blocks", architecture.blocks, 0, len(weights))
     shapes = {name: array.shape for name, array in weights.items()}

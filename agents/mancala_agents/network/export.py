@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor
+from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor, Stage
 from mancala_agents.user_code import blamed
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
@@ -88,15 +88,24 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
+def _heads(graph: _Graph, stage: Stage, features: str) -> list[str]:
+    """The raw policy and value."""
+
+    def linear(layer: str, inputs: str) -> str:
+        matrix, bias = stage.weights[f"{layer}.weight"], stage.weights[f"{layer}.bias"]
+        return graph.add("Gemm", inputs, matrix, bias, transB=1)
+
+    state = graph.add("Relu", linear("input", features))
+    for index in range(stage.architecture.blocks):
+        hidden = graph.add("Relu", linear(f"inner.{index}", state))
+        state = graph.add("Add", state, linear(f"outer.{index}", hidden))
+    return [linear("policy", state), linear("value", state)]
+
+
 def _built_in(network: Network) -> "ModelProto":
     from onnx import TensorProto, helper
 
-    graph, pits, weights = _Graph(), network.architecture.pits, network.weights
-
-    def linear(layer: str, inputs: str, name: str = "") -> str:
-        matrix, bias = weights[f"{layer}.weight"], weights[f"{layer}.bias"]
-        return graph.add("Gemm", inputs, matrix, bias, transB=1, name=name)
-
+    graph, pits = _Graph(), network.architecture.pits
     # Each input is a pit's count or a store's lead, cut off at 0, and is looked up in a table.
     places = np.eye(2 * pits + 2)
     lead = places[pits] - places[-1]
@@ -104,12 +113,16 @@ def _built_in(network: Network) -> "ModelProto":
     counts = graph.add("Relu", graph.add("MatMul", INPUT, picks[: network.architecture.counts].T))
     indices = graph.add("Cast", counts, to=TensorProto.INT64)
     features = graph.add("Flatten", graph.add("Gather", PIT_FEATURES, indices))
-    state = graph.add("Relu", linear("input", features))
-    for index in range(network.architecture.blocks):
-        hidden = graph.add("Relu", linear(f"inner.{index}", state))
-        state = graph.add("Add", state, linear(f"outer.{index}", hidden))
-    linear("policy", state, "logits")
-    value = graph.add("Squeeze", linear("value", state), [1])
+    first, *later = network.stages
+    heads = _heads(graph, first, features)
+    # Every stage is computed for every board, since a graph cannot branch by row.
+    for limit, stage in zip(network.architecture.stages, later, strict=True):
+        in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
+        reached = graph.add("GreaterOrEqual", in_play, float(limit))
+        pairs = zip(_heads(graph, stage, features), heads, strict=True)
+        heads = [graph.add("Where", reached, *pair) for pair in pairs]
+    graph.add("Identity", heads[0], name="logits")
+    value = graph.add("Squeeze", heads[1], [1])
     if network.reward == "win":
         graph.add("Tanh", value, name="value")
     else:

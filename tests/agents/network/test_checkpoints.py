@@ -43,6 +43,7 @@ def test_a_cut_off_checkpoint(mancala, tmp_path, kept):
         ({"format": "pt"}, "not a checkpoint"),
         ({"version": "3"}, "upgrade"),
         ({"architecture": '{"pits": 3, "width": 9, "blocks": 1}'}, "do not fit"),
+        ({"architecture": '{"pits": 3, "width": 8, "blocks": 1, "stages": [4]}'}, "do not fit"),
         ({"rules": "pits=6"}, "do not fit"),
         ({"config": "{"}, "damaged"),
     ],

@@ -17,6 +17,7 @@ from mancala_env import Rules
 from support import FIXTURES, python
 
 BOARDS = load_positions("test").boards
+IN_PLAY = np.delete(BOARDS, [6, 13], axis=1).sum(axis=1)
 RUN = FIXTURES / "run-v1-alphazero"
 
 
@@ -38,7 +39,10 @@ class Branching(Convolutional):
 
 def saved(kind, reward, monkeypatch):
     if kind is Network:
-        shape, rng = Architecture(6, 16, 2, reward), np.random.default_rng(0)
+        shape, rng = (
+            Architecture(6, 16, 2, reward, (int(IN_PLAY[0]), 250)),
+            np.random.default_rng(0),
+        )
         network = Network(shape, {k: rng.normal(0, 0.2, v) for k, v in shape.shapes().items()})
         spec = "net.safetensors"
     else:

@@ -153,11 +153,11 @@ def test_shipped_configs_load_and_show_the_real_defaults():
 
 
 def test_every_key_is_documented():
-    page = (ROOT / "docs" / "training.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("training.md", "strength.md"))
     leaves = [
         key
         for key in all_keys()
-        if not key.startswith(("rules.", "lookahead.")) and f"{key}." not in " ".join(all_keys())
+        if not key.startswith("rules.") and f"{key}." not in " ".join(all_keys())
     ]
     assert [key for key in leaves if f"| `{key}` |" not in page] == []
 

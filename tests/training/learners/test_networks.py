@@ -18,12 +18,14 @@ from support import weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
 BOARDS = np.random.default_rng(0).integers(0, 19, (600, 14))
+STAGES = (100, 110, 250)  # No board reaches the last.
 
 
+@pytest.mark.parametrize("stages", [(), STAGES])
 @pytest.mark.parametrize("reward", ["margin", "win"])
-def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward):
+def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward, stages):
     torch.manual_seed(0)
-    model = Model(Architecture(6, 16, 2, reward)).requires_grad_(False)
+    model = Model(Architecture(6, 16, 2, reward, stages)).requires_grad_(False)
     network, boards = Network(model.architecture, weights_of(model)), torch.tensor(BOARDS).float()
     ours = np.column_stack(network.predict(BOARDS))
     np.testing.assert_allclose(torch.column_stack(model(boards)), ours, atol=1e-5)
@@ -38,8 +40,17 @@ def test_numpy_torch_and_bfloat16_agree_and_only_the_win_sees_the_stores(reward)
     assert np.array_equal(richer, ours) == (reward == "margin")
 
 
-def test_shards_give_the_gradients_of_the_whole_batch():
-    model, gradients = Model(Architecture(6, 16, 1)), []
+def test_the_stones_in_play_choose_the_stage():
+    shape = Architecture(2, 4, 0, stages=(3, 5))
+    zeros = {name: np.zeros(size) for name, size in shape.shapes().items()}
+    marked = {"stages.0.value.bias": np.ones(1), "stages.1.value.bias": np.full(1, 2)}
+    boards = [[1, 0, 9, 0, stones - 1, 7] for stones in (6, 2, 3, 5, 4)]
+    assert Network(shape, zeros | marked).predict(np.array(boards))[1].tolist() == [8, 0, 4, 8, 4]
+
+
+@pytest.mark.parametrize("stages", [(), STAGES])
+def test_shards_give_the_gradients_of_the_whole_batch(stages):
+    model, gradients = Model(Architecture(6, 16, 1, stages=stages)), []
     for count in (1, 2):
         with threads.limited(count):
             logits, value = run_module(model, torch.tensor(BOARDS))
@@ -60,6 +71,28 @@ def test_a_run_adopts_the_shape_of_its_start(tiny, algorithm):
         tiny("back", start_from="win", reward="margin")
     first.best.unlink()
     assert checkpoint.load(train(resume="same", grade=False).last).steps == 2048
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+def test_stages_begin_as_copies_then_part_and_stay_fixed(tiny, algorithm):
+    def logits(run):
+        return make_agent(run.last).predict(BOARDS[:, :8] % 4)[0]
+
+    plain, split = tiny("plain"), {"start_from": "plain/last.safetensors", "network.stages": [4, 8]}
+    np.testing.assert_allclose(
+        logits(tiny("copy", lambda row: False, **split)), logits(plain), 1e-4
+    )
+    trained = tiny("trained", algorithm=algorithm, **split)
+    found = weights(trained.last)
+    assert found["input.bias"] != found["stages.0.input.bias"] != found["stages.1.input.bias"]
+    win = tiny("win", lambda row: False, start_from=trained.last, reward="win")
+    np.testing.assert_allclose(logits(win), logits(trained), atol=1e-6)
+    with pytest.raises(InputError, match="cannot change"):
+        tiny("other", start_from="trained", **{"network.stages": 5})
+    with pytest.raises(InputError, match="has stages"):
+        tiny("other", start_from="trained", algorithm="lookahead")
+    with pytest.raises(InputError, match="rising numbers"):
+        tiny("other", **{"network.stages": [8, 4]})
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 LEARNERS = {
     "ppo": "mancala_training.learners.ppo.learner:PPO",
     "alphazero": "mancala_training.learners.alphazero.learner:AlphaZero",
+    "tutored": "mancala_training.learners.tutored.learner:Tutored",
     "lookahead": "mancala_training.learners.lookahead.learner:Lookahead",
 }
 """Each has the config section of its name. They are imported on use, since they need torch."""

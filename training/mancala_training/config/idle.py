@@ -15,11 +15,12 @@ def _reason(config: Config, key: str) -> str | None:
     section = key.partition(".")[0]
     if section in (*LEARNERS, "learner") and section != config.section:
         return f"the algorithm is {config.algorithm}, whose settings go under `{config.section}`"
-    if key in ("network.width", "network.blocks", "precision") and config.network.factory:
+    shape = "network.width", "network.blocks", "network.stages"
+    if key in (*shape, "precision") and config.network.factory:
         return "it is for the built-in network, and network.factory names your own"
     if key in ("network.width", "network.blocks") and config.start_from:
         return "the network takes its shape from start_from"
-    if key == "precision" and config.section not in ("ppo", "alphazero"):
+    if key == "precision" and config.section not in ("ppo", "alphazero", "tutored"):
         return f"{config.algorithm} chooses its own precision"
     if key == "ppo.scripted_share" and not config.ppo.scripted_opponents:
         return "ppo.scripted_opponents names nobody"

@@ -44,7 +44,7 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
         _check_learner(config)
     first = None if resuming else start.load(config)
     return Inputs(
-        Architecture(rules.pits, network.width, network.blocks, config.reward),
+        config.architecture,
         first.network if first else None,
         first.head_start if first else 0,
         None if resuming else _starts(config),

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import psutil  # type: ignore[import-untyped,unused-ignore]
 
-from mancala_agents.network.forward import Architecture
+from mancala_agents.solver.ranking import position_count
 from mancala_env.errors import InputError
 from mancala_training.config.schema import Config
+from mancala_training.config.table import table_stones
 
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -33,7 +34,7 @@ def _total() -> int:
 def _needs(config: Config, device: str) -> dict[str, int]:
     """Bytes, by the keys that decide them. A user's network and learner are not counted."""
     pits, width, blocks = config.rules.pits, config.network.width, config.network.blocks
-    shapes = Architecture(pits, width, blocks).shapes().values()
+    shapes = config.architecture.shapes().values()
     weights = 0 if config.network.factory else 4 * sum(map(math.prod, shapes))
     activations = 0 if config.network.factory or device != "cpu" else 8 * width * (blocks + 2)
     if config.algorithm == "ppo":
@@ -45,15 +46,16 @@ def _needs(config: Config, device: str) -> dict[str, int]:
             "ppo.batch_size": min(ppo.batch_size, steps) * activations,
             "the network's size and ppo.pool_size": weights * (14 + 3 * ppo.pool_size),
         }
-    if config.algorithm == "alphazero":
-        alphazero = config.alphazero
-        held = min(alphazero.buffer_size, config.steps or alphazero.buffer_size)
+    if (name := config.algorithm) in ("alphazero", "tutored"):
+        search, table = config.search, table_stones(config) if name == "tutored" else 0
+        held = min(search.buffer_size, config.steps or search.buffer_size)
         return {
+            "tutored.table_stones": position_count(pits, table),
             # A save holds two more copies.
-            "alphazero.buffer_size": 3 * held * (10 * pits + 6),
-            "alphazero.games and alphazero.simulations": alphazero.games * 1000 * pits
-            + alphazero.games * alphazero.simulations * (20 * pits + 32),
-            "alphazero.batch_size": alphazero.batch_size * activations,
+            f"{name}.buffer_size": 3 * held * (10 * pits + 6),
+            f"{name}.games and {name}.simulations": search.games * 1000 * pits
+            + search.games * search.simulations * (20 * pits + 32),
+            f"{name}.batch_size": search.batch_size * activations,
             "the network's size": weights * 30,
         }
     return {"the network's size": weights * 6}

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from mancala_agents.network.forward import Reward
+from mancala_agents.network.forward import Architecture, Reward, checked_stages
 from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_env.game.state import State
@@ -57,6 +57,10 @@ def _algorithm(name: str) -> str:
     return name.lower()
 
 
+def _stages(limits: list[int]) -> list[int]:
+    return list(checked_stages(limits))
+
+
 def plain(value: Any) -> Any:
     """A copy that YAML can hold, of what Python callers pass: paths, states, NumPy's numbers."""
     if isinstance(value, Mapping):
@@ -94,6 +98,7 @@ class Section(BaseModel):
 class NetworkConfig(Section):
     width: Whole = Field(default=256, ge=4, le=4096)
     blocks: Whole = Field(default=3, ge=0, le=32)
+    stages: Annotated[list[Whole], BeforeValidator(_listed), AfterValidator(_stages)] = []
     factory: str | None = None
 
 
@@ -123,7 +128,9 @@ class PPOConfig(Section):
     scripted_share: Share = 0.2
 
 
-class AlphaZeroConfig(Section):
+class SearchConfig(Section):
+    """What the learners that search have in common."""
+
     games: Whole = Field(default=1024, ge=1, le=262_144)
     simulations: Whole = Field(default=8, ge=1, le=1024)
     random_moves: Share = 0.35
@@ -132,7 +139,18 @@ class AlphaZeroConfig(Section):
     batch_size: Whole = Field(default=2048, ge=1, le=1_000_000)
     reuse: Real = Field(default=1.5, gt=0, le=1000)
     learning_rate: Positive = 2.5e-3
+
+
+class AlphaZeroConfig(SearchConfig):
     learning_rate_half_life: Count = 6_000_000
+
+
+class TutoredConfig(SearchConfig):
+    random_moves: Share = 0.15
+    alphabeta_moves: Share = 0.6
+    table_stones: Annotated[Whole, Field(ge=0, le=48)] | None = None
+    learning_rate: Positive = 4e-3
+    decay_steps: Count = 10_000_000
 
 
 class LookaheadConfig(Section):
@@ -162,6 +180,7 @@ class Config(Section):
     evaluation: EvaluationConfig = EvaluationConfig()
     ppo: PPOConfig = PPOConfig()
     alphazero: AlphaZeroConfig = AlphaZeroConfig()
+    tutored: TutoredConfig = TutoredConfig()
     lookahead: LookaheadConfig = LookaheadConfig()
     learner: Annotated[dict[str, JsonValue], BeforeValidator(_section)] = {}
 
@@ -173,11 +192,16 @@ class Config(Section):
             raise ValueError("the alphazero section needs the line `algorithm: alphazero`")
         if self.algorithm == "lookahead" and (self.network.factory or self.reward == "win"):
             raise ValueError("lookahead trains only the built-in network, and only for the margin")
+        if self.algorithm == "lookahead" and self.network.stages:
+            raise ValueError("lookahead trains only a network without stages")
+        if self.algorithm == "tutored" and self.reward == "win":
+            raise ValueError("tutored trains only for the margin, which is what its table holds")
         if self.starts and "random_opening" not in self.ppo.model_fields_set:
             # Random moves would spoil the positions that were asked for.
             object.__setattr__(self, "ppo", self.ppo.model_copy(update={"random_opening": 0}))
-        for stones in (*self.alphazero.other_stones, *self.lookahead.other_stones):
-            Rules(self.rules.pits, stones)
+        for section in (self.alphazero, self.tutored, self.lookahead):
+            for stones in section.other_stones:
+                Rules(self.rules.pits, stones)
         if self.ppo.games * self.ppo.rollout_steps % self.ppo.batch_size == 1:
             raise ValueError("ppo.batch_size leaves a last batch of one step, too few to normalise")
         return self
@@ -186,6 +210,19 @@ class Config(Section):
     def section(self) -> str:
         """The key under which the chosen algorithm's settings stand."""
         return "learner" if self.algorithm.startswith(USERS) else self.algorithm
+
+    @property
+    def architecture(self) -> Architecture:
+        """That of the built-in network."""
+        shape = self.network
+        return Architecture(
+            self.rules.pits, shape.width, shape.blocks, self.reward, tuple(shape.stages)
+        )
+
+    @property
+    def search(self) -> SearchConfig:
+        """The settings of whichever learner that searches is chosen."""
+        return self.tutored if self.algorithm == "tutored" else self.alphazero
 
     def resolved(self) -> dict[str, Any]:
         """Plain data with every key that applies to the chosen algorithm."""

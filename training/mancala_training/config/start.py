@@ -1,13 +1,13 @@
 """The checkpoint that `start_from` names, and how a run takes over from it."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
-from mancala_agents.network.forward import Network
+from mancala_agents.network.forward import Architecture, Network
 from mancala_agents.storage.files import user_path
 from mancala_env.errors import InputError
 from mancala_training.config.schema import Config
@@ -33,7 +33,14 @@ def adopted(config: Config) -> Config:
     network = _checkpoint(config, name).network
     changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
     if isinstance(network, Network):
+        shape: dict[str, Any]
         shape = {"width": network.architecture.width, "blocks": network.architecture.blocks}
+        if stages := list(network.architecture.stages):
+            if config.algorithm == "lookahead":
+                raise InputError(f"lookahead cannot start from {name}, whose network has stages")
+            if config.network.stages not in ([], stages):
+                raise InputError(f"network.stages cannot change: {name} has the stages {stages}")
+            shape["stages"] = stages
         changes["network"] = config.network.model_copy(update=shape)
     return config.model_copy(update=changes)
 
@@ -49,6 +56,8 @@ def load(config: Config) -> Start | None:
     head_start = min(steps, _MOST_HEAD_START) * (1 if same_task else _SHARE_FOR_A_NEW_TASK)
     if isinstance(network, Network) and network.reward != config.reward:
         network = _for_the_win(network)
+    if isinstance(network, Network) and network.architecture != config.architecture:
+        network = _in_stages(network, config.architecture)
     return Start(network, int(head_start))
 
 
@@ -76,6 +85,13 @@ def _for_the_win(network: Network) -> Network:
     architecture = replace(network.architecture, reward="win")
     weights = network.weights["input.weight"]
     more = architecture.shapes()["input.weight"][1] - weights.shape[1]
-    return Network(
-        architecture, network.weights | {"input.weight": np.pad(weights, ((0, 0), (0, more)))}
-    )
+    names = [f"{prefix}input.weight" for prefix in architecture.prefixes]
+    wider = {name: np.pad(network.weights[name], ((0, 0), (0, more))) for name in names}
+    return Network(architecture, network.weights | wider)
+
+
+def _in_stages(network: Network, architecture: Architecture) -> Network:
+    """Each stage begins as a copy of a start that has only one."""
+    weights = network.weights.items()
+    copies = {prefix + name: array for prefix in architecture.prefixes for name, array in weights}
+    return Network(architecture, copies)

@@ -1,17 +1,18 @@
 """The built-in network with its blocks in bfloat16, for self-play on a processor that has it."""
 
+from collections.abc import Mapping
+
 import torch
 
-from mancala_agents.network.forward import Architecture, Network
-from mancala_agents.network.user_network import Weights
+from mancala_agents.network.forward import Architecture, Network, Stage
 from mancala_env.arrays import Floats
 
 _FEWEST_ROWS = 64  # Below this, calling torch costs more than it saves.
 _ROWS = 16  # torch compiles a kernel for each size of batch, so keep to multiples of this.
 
 
-class RoundedNetwork(Network):
-    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+class _RoundedStage(Stage):
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Floats]) -> None:
         super().__init__(architecture, weights)
         self._rounded = [
             [torch.tensor(array, dtype=torch.bfloat16) for layer in block for array in layer]
@@ -30,3 +31,7 @@ class RoundedNetwork(Network):
             rounded.addmm_(hidden, outer).add_(outer_bias)
         torch.from_numpy(state).copy_(rounded[:rows])
         return state
+
+
+class RoundedNetwork(Network):
+    _stage_type = _RoundedStage

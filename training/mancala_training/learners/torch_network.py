@@ -11,6 +11,7 @@ from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Archit
 from mancala_training.learners.interface import Snapshot
 
 _AVERAGED_SHARE = 0.04
+_ROWS = 64  # torch compiles a bfloat16 kernel for each size of batch, so keep to multiples of this.
 
 
 class Trunk(nn.Module):
@@ -37,7 +38,8 @@ class Trunk(nn.Module):
 class Model(Trunk):
     """Boards to `(logits, value)`, as a user's module has it.
 
-    With `bfloat16` the trunk multiplies in that type. Weights and heads stay float32.
+    With `bfloat16` the trunk multiplies in that type. Weights and heads stay float32. The first
+    stage's weights are the model's own, and each further stage is a model in `stages`.
     """
 
     def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
@@ -46,11 +48,17 @@ class Model(Trunk):
         self.policy = nn.Linear(architecture.width, architecture.pits)
         self.value = nn.Linear(architecture.width, 1)
         self._heads = [self.policy, self.value]
+        self._later = [
+            Model(architecture.one_stage, bfloat16=bfloat16) for _ in architecture.stages
+        ]
+        self.stages = nn.ModuleList(self._later)
 
     def soften_heads(self) -> None:
         """Start from a nearly even policy and a value near 0, which a search can build on."""
         for head in self._heads:
             head.weight.data *= 0.1
+        for stage in self._later:
+            stage.soften_heads()
 
     def add_action_values(self) -> None:
         """A third head, which only shapes the trunk. Checkpoints leave it out."""
@@ -58,12 +66,28 @@ class Model(Trunk):
         self.action_values.weight.data[:] = self.value.weight
         self.action_values.bias.data[:] = self.value.bias
         self._heads.append(self.action_values)
+        for stage in self._later:
+            stage.add_action_values()
 
     def forward(self, boards: Tensor) -> Any:
         return self.split(self.outputs(boards))[:2]
 
     def outputs(self, boards: Tensor) -> Tensor:
         """Every head's raw outputs, side by side."""
+        if not self._later:
+            return self._own_outputs(boards)
+        whole = boards.long()
+        in_play = whole.sum(1) - whole[:, self.architecture.pits] - whole[:, -1]
+        stage_of = torch.bucketize(in_play, whole.new_tensor(self.architecture.stages), right=True)
+        order, parts = stage_of.argsort(stable=True), []
+        # A stage with no rows runs too, so that every weight gets a gradient.
+        sizes = stage_of.bincount(minlength=1 + len(self._later)).tolist()
+        for stage, rows in zip([self, *self._later], torch.split(whole[order], sizes), strict=True):
+            padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
+            parts.append(stage._own_outputs(padded)[: len(rows)])
+        return torch.cat(parts)[order.argsort()]
+
+    def _own_outputs(self, boards: Tensor) -> Tensor:
         pits, whole = self.architecture.pits, boards.long()
         counts = [whole[:, :pits], whole[:, pits + 1 : -1]]
         if self.architecture.reward == "win":

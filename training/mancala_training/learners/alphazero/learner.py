@@ -39,8 +39,11 @@ def policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor
 
 
 class AlphaZero:
+    _games: type[SelfPlay] = SelfPlay
+
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._config, self._head_start = config.alphazero, inputs.head_start
+        self._config, self._head_start = config.search, inputs.head_start
+        self._half_life = config.alphazero.learning_rate_half_life
         self._rules, self._device, self._stopwatch = config.rules, device, stopwatch
         self._stones = guided.STONES_IN_A_WIN if config.reward == "win" else 1
         self._rng = np.random.default_rng(config.seed)
@@ -48,7 +51,7 @@ class AlphaZero:
         self._model = networks.new_module(for_search=True, bfloat16=self._bfloat16)
         self._average = networks.average_of(self._model).to(device)
         self._optimiser = Soap(self._model.to(device).parameters(), self._config.learning_rate)
-        self._self_play = SelfPlay(config, inputs.starts, self._rng, stopwatch)
+        self._self_play = self._games(config, inputs.starts, self._rng, stopwatch)
         self._replay = Replay(self._config.buffer_size, config.rules.pits)
         self._updates = 0
 
@@ -58,6 +61,8 @@ class AlphaZero:
 
     def advance(self) -> Mapping[str, float]:
         self._replay.add(self._self_play.play(self._evaluator()))
+        if not self.steps:  # A learner that passes over some positions may have none yet.
+            return {}
         due = self._updates_for(self.steps) - self._updates
         with self._stopwatch("learning"):
             losses = [self._update() for _ in range(max(due, 1))]
@@ -88,13 +93,14 @@ class AlphaZero:
         torch.autograd.backward(torch.stack(losses).sum())
 
         self._updates += 1
-        age = self._head_start + self.steps
-        rate = decayed(config.learning_rate, config.learning_rate_half_life, age)
-        self._optimiser.param_groups[0]["lr"] = rate * min(1, self._updates / _WARM_UP)
+        self._optimiser.param_groups[0]["lr"] = self._rate() * min(1, self._updates / _WARM_UP)
         self._optimiser.step()
         updates = self._updates_for(self._head_start) + self._updates
         torch_network.update_average(self._average, self._model, updates)
         return torch.stack(losses[:2]).detach()
+
+    def _rate(self) -> float:
+        return decayed(self._config.learning_rate, self._half_life, self._head_start + self.steps)
 
     def _evaluator(self) -> guided.Evaluate:
         """The average network as it is now, in the fastest form for its kind and its device."""

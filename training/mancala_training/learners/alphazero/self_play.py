@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mancala_agents.boards import boards_of
 from mancala_agents.players import guided
@@ -64,7 +64,7 @@ class SelfPlay:
         rng: np.random.Generator,
         stopwatch: Stopwatch,
     ) -> None:
-        self._rules, self._config, self._rng = config.rules, config.alphazero, rng
+        self._rules, self._config, self._rng = config.rules, config.search, rng
         self._for_the_win, self._stopwatch = config.reward == "win", stopwatch
         others = [replace(self._rules, stones=count) for count in self._config.other_stones]
         games = -(-self._config.games // (1 + len(others)))
@@ -98,9 +98,8 @@ class SelfPlay:
                 for_the_win=self._for_the_win,
                 whole_batch=True,
             )
-        any_legal = np.where(np.isfinite(searched.logits), rng.random(noise.shape), -1).argmax(1)
-        explores = rng.random(len(games)) < self._config.random_moves
-        action = np.where(explores, any_legal, searched.action)
+        boards = boards_of(positions, self._rules.pits)
+        action = self._choose(boards, searched)
         with self._stopwatch("games"):
             parts = zip(self._envs, np.split(action, len(self._envs)), strict=True)
             steps = [env.step(part) for env, part in parts]
@@ -109,8 +108,15 @@ class SelfPlay:
         reward = np.concatenate([step.rewards[:, 0] for step in steps]) * (1 - 2 * games["player"])
         again = np.concatenate([step.player for step in steps]) == games["player"]
         ended = np.concatenate([step.terminated | step.truncated for step in steps])
-        boards = boards_of(positions, self._rules.pits)
         return Move(boards, searched, action, reward - unpaid, (2 * again - 1) * ~ended)
+
+    def _choose(self, boards: NDArray[np.uint8], searched: guided.Searched) -> Integers:
+        return self._at_random(searched.action, searched, self._config.random_moves)
+
+    def _at_random(self, action: Integers, searched: guided.Searched, share: ArrayLike) -> Integers:
+        """`action`, but a random legal one with this chance, which may differ by game."""
+        luck = np.where(np.isfinite(searched.logits), self._rng.random(searched.logits.shape), -1)
+        return np.where(np.less(self._rng.random(len(action)), share), luck.argmax(1), action)
 
     def snapshot(self) -> Snapshot:
         return {str(index): env._games.snapshot() for index, env in enumerate(self._envs)}

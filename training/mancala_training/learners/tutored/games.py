@@ -1,0 +1,63 @@
+"""Games between players of many kinds, and which of their positions are learned from."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.players import guided
+from mancala_agents.players.alphabeta import AlphaBetaAgent
+from mancala_agents.storage.positions import held_out
+from mancala_env import State
+from mancala_env.arrays import Integers
+from mancala_training.config.schema import Config
+from mancala_training.config.table import table_stones
+from mancala_training.learners.alphazero.self_play import Examples, SelfPlay
+from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.tutored.table import Table
+
+_DEPTH = 4
+_ALL_KEPT_FROM = 4  # Stones in play for each pit of a side. Endings are many, and soon learned.
+
+
+class TutoredGames(SelfPlay):
+    def __init__(
+        self,
+        config: Config,
+        starts: tuple[State, ...] | None,
+        rng: np.random.Generator,
+        stopwatch: Stopwatch,
+    ) -> None:
+        super().__init__(config, starts, rng, stopwatch)
+        rules, settings = config.rules, config.tutored
+        self._table = Table(rules, table_stones(config))
+        self._alphabeta = AlphaBetaAgent(rules, _DEPTH)
+        games, styles = sum(env.num_envs for env in self._envs), np.random.default_rng(config.seed)
+        self._random_share, self._alphabeta_share = (
+            _spread(mean, styles.random(games))
+            for mean in (settings.random_moves, settings.alphabeta_moves)
+        )
+        self._mixers = styles.integers(1 << 54, size=2 * rules.pits)
+        counts = np.array(list(held_out(rules)), np.int64).reshape(-1, 2 * rules.pits)
+        self._held_out = counts @ self._mixers
+
+    def play(self, evaluate: guided.Evaluate) -> Examples:
+        examples = super().play(partial(self._table.evaluate, evaluate))
+        pits = self._rules.pits
+        counts = np.delete(examples.boards, [pits, -1], axis=1).astype(np.int64)
+        most = min(_ALL_KEPT_FROM, self._rules.stones) * pits
+        kept = self._rng.random(len(counts)) < (counts.sum(axis=1) / most) ** 2
+        kept &= ~np.isin(counts @ self._mixers, self._held_out)
+        return Examples._make(column[kept] for column in examples)
+
+    def _choose(self, boards: NDArray[np.uint8], searched: guided.Searched) -> Integers:
+        action, handed_over = searched.action.copy(), self._rng.random(len(boards))
+        rows = np.flatnonzero(handed_over < self._alphabeta_share)
+        with self._stopwatch("games"):
+            action[rows] = self._alphabeta.act(boards[rows], self._rng)
+        return self._at_random(action, searched, self._random_share)
+
+
+def _spread(mean: float, luck: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Shares with this mean, as widely spread as fits between 0 and 1."""
+    return mean + (2 * luck - 1) * min(mean, 1 - mean)

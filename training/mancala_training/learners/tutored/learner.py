@@ -1,0 +1,23 @@
+"""AlphaZero's updates, on the tutor's games, at a learning rate that runs out."""
+
+from dataclasses import replace
+
+from mancala_training.config.inputs import Inputs
+from mancala_training.config.schema import Config
+from mancala_training.learners.alphazero.learner import AlphaZero
+from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.tutored.games import TutoredGames
+
+_LAST_RATE = 0.01  # Of the first.
+
+
+class Tutored(AlphaZero):
+    _games = TutoredGames
+
+    def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
+        # The whole schedule is run again, whatever the start has had.
+        super().__init__(config, replace(inputs, head_start=0), device, stopwatch)
+        self._decay_steps = config.tutored.decay_steps
+
+    def _rate(self) -> float:
+        return self._config.learning_rate * max(1 - self.steps / self._decay_steps, _LAST_RATE)

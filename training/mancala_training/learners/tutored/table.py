@@ -1,0 +1,51 @@
+"""The endgame table in the place of the network, wherever it reaches."""
+
+import numpy as np
+
+from mancala_agents.boards import OTHER, OWN
+from mancala_agents.players.guided import Evaluate
+from mancala_agents.solver import endgame
+from mancala_agents.solver.ranking import terms
+from mancala_env.arrays import Flags, Floats, Integers
+from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.game.kernels import Packed, legal, move, pit_count
+from mancala_env.game.rules import Rules, packed
+
+
+class Table:
+    def __init__(self, rules: Rules, stones: int) -> None:
+        self._pits = rules.pits
+        self._known = packed(rules), terms(rules.pits), endgame.load(rules, stones), stones
+
+    def evaluate(self, network: Evaluate, positions: Integers) -> Floats:
+        """As `network`. An exact position's logits are minus the stones that each move loses."""
+        outputs = np.zeros((len(positions), self._pits + 1), np.float32)
+        beyond = np.empty(len(positions), np.bool_)
+        _look_up(*self._known, positions, outputs, beyond)
+        if beyond.any():
+            outputs[beyond] = network(positions[beyond])
+        return outputs
+
+
+@kernel
+def _look_up(
+    rules: Packed,
+    ranks: Integers,
+    table: endgame.Table,
+    stones: int,
+    positions: Integers,
+    outputs: Floats,
+    beyond: Flags,
+) -> None:
+    for row in range(len(positions)):
+        own, other = positions[row, OWN], positions[row, OTHER]
+        beyond[row] = stones_on(own) + stones_on(other) > stones
+        if beyond[row] or own == 0:
+            continue
+        outputs[row, -1] = value = endgame.margin(rules, ranks, table, own, other)
+        for action in range(pit_count(rules)):
+            if stones_at(legal(rules, own, other), action):
+                mine, theirs, gained, given, again = move(rules, own, other, action)
+                after = endgame.margin(rules, ranks, table, mine, theirs)
+                outputs[row, action] = gained - given + (after if again else -after) - value

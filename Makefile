@@ -60,5 +60,5 @@ $(BIN)/python:
 .venv-floors/ready: pyproject.toml .ci/floors.py
 	$(PYTHON) -m venv .venv-floors
 	$(PYTHON) .ci/floors.py > .venv-floors/floors.txt
-	.venv-floors/bin/pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]"
+	.venv-floors/bin/pip install --quiet --constraint .venv-floors/floors.txt --editable ".[test]"
 	touch $@

@@ -4,7 +4,8 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
-extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+optional = project["optional-dependencies"]
+extras = [each for name, each in optional.items() if name not in ("dev", "test")]
 for requirement in sum(extras, project["dependencies"]):
     name, floor = requirement.split(">=")  # Fails for a dependency that has no floor.
     print(f"{name}=={floor}")

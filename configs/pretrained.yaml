@@ -1,3 +1,3 @@
-# Made the shipped network for the standard rules: AlphaZero's defaults, for longer.
+# Made the network that most shipped ones start from: AlphaZero's defaults, for longer.
 algorithm: alphazero
 steps: 80_000_000

@@ -14,8 +14,7 @@ _VARIATIONS = {
     "sow_store=false": "pretrained-no-sown-store",
 }
 NAMES = {
-    Rules(): "pretrained",
-    **{Rules(stones=stones): "pretrained-other-stones" for stones in (3, 5, 6)},
+    **{Rules(stones=stones): "pretrained-3-to-6-stones" for stones in (4, 3, 5, 6)},
     Rules(empty_capture=False): "pretrained-no-empty-capture",
     **{
         Rules.parse(f"stones={stones},{option}"): name
@@ -27,7 +26,10 @@ NAMES = {
     Rules(game="oware"): "pretrained-oware",
     Rules(game="awari"): "pretrained-awari",
 }
-"""Each is the name of a file of weights, and of the config that made it."""
+"""Each is the name of a file of weights, and of the config that made it.
+
+The file `pretrained` plays no game itself. Most of those configs start from it.
+"""
 
 
 def exists(rules: Rules) -> bool:

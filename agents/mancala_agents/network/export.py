@@ -115,9 +115,9 @@ def _built_in(network: Network) -> "ModelProto":
     features = graph.add("Flatten", graph.add("Gather", PIT_FEATURES, indices))
     first, *later = network.stages
     heads = _heads(graph, first, features)
+    in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
     # Every stage is computed for every board, since a graph cannot branch by row.
     for limit, stage in zip(network.architecture.stages, later, strict=True):
-        in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
         reached = graph.add("GreaterOrEqual", in_play, float(limit))
         pairs = zip(_heads(graph, stage, features), heads, strict=True)
         heads = [graph.add("Where", reached, *pair) for pair in pairs]

@@ -37,12 +37,9 @@ class Branching(Convolutional):
         return super().forward(boards if boards.max() < 9 else boards / 2)
 
 
-def saved(kind, reward, monkeypatch):
+def saved(kind, reward, monkeypatch, stages=()):
     if kind is Network:
-        shape, rng = (
-            Architecture(6, 16, 2, reward, (int(IN_PLAY[0]), 250)),
-            np.random.default_rng(0),
-        )
+        shape, rng = Architecture(6, 16, 2, reward, stages), np.random.default_rng(0)
         network = Network(shape, {k: rng.normal(0, 0.2, v) for k, v in shape.shapes().items()})
         spec = "net.safetensors"
     else:
@@ -61,9 +58,13 @@ def moves(spec, boards=BOARDS):
 
 
 @pytest.mark.parametrize("reward", ["margin", "win"])
-@pytest.mark.parametrize("kind", [Network, Convolutional])
-def test_the_file_equals_its_source_in_any_batch(mancala, monkeypatch, tmp_path, kind, reward):
-    spec = saved(kind, reward, monkeypatch)
+@pytest.mark.parametrize(
+    ("kind", "stages"), [(Network, ()), (Network, (int(IN_PLAY[0]), 250)), (Convolutional, ())]
+)
+def test_the_file_equals_its_source_in_any_batch(
+    mancala, monkeypatch, tmp_path, kind, stages, reward
+):
+    spec = saved(kind, reward, monkeypatch, stages)
     mancala("export", spec, "--out", "net.onnx")
     assert sorted(each.name for each in tmp_path.glob("net.*")) == ["net.onnx", "net.safetensors"]
     model = onnx.load("net.onnx")

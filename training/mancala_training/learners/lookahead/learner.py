@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
 from mancala_agents.network.forward import Network
-from mancala_agents.storage.positions import held_out
 from mancala_env.game.state import State, mover_view
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
-from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.held_out import held_out_keys
+from mancala_training.learners.interface import Snapshot, Stopwatch, run_down
 from mancala_training.learners.lookahead.model import Model, pit_counts
 from mancala_training.learners.lookahead.muon import Muon
 from mancala_training.learners.lookahead.self_play import (
@@ -28,7 +27,6 @@ from mancala_training.learners.lookahead.self_play import (
 )
 
 _WARM_UP = 100  # Updates.
-_LAST_RATE = 0.01  # Of the first.
 _ADAM_SHARE = 0.25  # Of Muon's rate, for the heads and the biases.
 _AVERAGED_UPDATES = 64
 _LOGITS_PER_STONE = 2.0
@@ -91,8 +89,8 @@ class Lookahead:
         self._model.zero_grad()
         torch.autograd.backward(losses.sum())
         self._updates += 1
-        left = max(1 - self.steps / self._config.decay_steps, _LAST_RATE)
-        rate = self._config.learning_rate * left * min(1, self._updates / _WARM_UP)
+        rate = run_down(self._config.learning_rate, self._config.decay_steps, self.steps)
+        rate *= min(1, self._updates / _WARM_UP)
         for optimiser, share in ((self._muon, 1.0), (self._adam, _ADAM_SHARE)):
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
@@ -128,11 +126,9 @@ class _HeldOut:
     """Billions of moves meet some test and validation positions. Those are never learned from."""
 
     def __init__(self, config: Config, device: str) -> None:
-        width = 2 * config.rules.pits
-        mixers = np.random.default_rng(0).integers(1 << 54, size=width)
-        counts = np.array(list(held_out(config.rules)), np.int64).reshape(-1, width)
+        mixers, keys = held_out_keys(config.rules)
         self._mixers = torch.tensor(mixers, device=device)
-        self._keys = torch.tensor(counts @ mixers, device=device)
+        self._keys = torch.tensor(keys, device=device)
 
     def __call__(self, boards: Tensor) -> Tensor:
         return torch.isin((pit_counts(boards) * self._mixers).sum(1), self._keys)

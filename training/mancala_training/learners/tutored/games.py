@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from mancala_agents.players import guided
 from mancala_agents.players.alphabeta import AlphaBetaAgent
-from mancala_agents.storage.positions import held_out
 from mancala_env import State
 from mancala_env.arrays import Integers
 from mancala_training.config.schema import Config
 from mancala_training.config.table import table_stones
 from mancala_training.learners.alphazero.self_play import Examples, SelfPlay
+from mancala_training.learners.held_out import held_out_keys
 from mancala_training.learners.interface import Stopwatch
 from mancala_training.learners.tutored.table import Table
 
@@ -37,9 +37,7 @@ class TutoredGames(SelfPlay):
             _spread(mean, styles.random(games))
             for mean in (settings.random_moves, settings.alphabeta_moves)
         )
-        self._mixers = styles.integers(1 << 54, size=2 * rules.pits)
-        counts = np.array(list(held_out(rules)), np.int64).reshape(-1, 2 * rules.pits)
-        self._held_out = counts @ self._mixers
+        self._mixers, self._held_out = held_out_keys(rules)
 
     def play(self, evaluate: guided.Evaluate) -> Examples:
         examples = super().play(partial(self._table.evaluate, evaluate))

@@ -5,10 +5,8 @@ from dataclasses import replace
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero.learner import AlphaZero
-from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.interface import Stopwatch, run_down
 from mancala_training.learners.tutored.games import TutoredGames
-
-_LAST_RATE = 0.01  # Of the first.
 
 
 class Tutored(AlphaZero):
@@ -20,4 +18,4 @@ class Tutored(AlphaZero):
         self._decay_steps = config.tutored.decay_steps
 
     def _rate(self) -> float:
-        return self._config.learning_rate * max(1 - self.steps / self._decay_steps, _LAST_RATE)
+        return run_down(self._config.learning_rate, self._decay_steps, self.steps)

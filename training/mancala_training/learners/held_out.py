@@ -1,0 +1,14 @@
+"""Recognising, in large batches, the positions that agents are graded on."""
+
+import numpy as np
+
+from mancala_agents.storage.positions import held_out
+from mancala_env.arrays import Integers
+from mancala_env.game.rules import Rules
+
+
+def held_out_keys(rules: Rules) -> tuple[Integers, Integers]:
+    """`(mixers, keys)`: a position is held out if its pit counts `@ mixers` are among the keys."""
+    mixers = np.random.default_rng(0).integers(1 << 54, size=2 * rules.pits)
+    counts = np.array(list(held_out(rules)), np.int64).reshape(-1, len(mixers))
+    return mixers, counts @ mixers

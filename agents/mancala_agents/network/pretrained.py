@@ -45,6 +45,11 @@ def load(rules: Rules) -> checkpoint.Checkpoint:
     return checkpoint.load(_FOLDER / f"{NAMES[rules]}.safetensors")
 
 
+def without_stages() -> checkpoint.Checkpoint:
+    """The network that the staged one began from, and that version 0.1.0 called `pretrained`."""
+    return checkpoint.load(_FOLDER / "pretrained.safetensors")
+
+
 def nearest(rules: Rules) -> checkpoint.Checkpoint:
     """A network to start training from: the one for these rules, or else the standard one."""
     return load(rules if exists(rules) else Rules())

@@ -45,10 +45,21 @@ def adopted(config: Config) -> Config:
     return config.model_copy(update=changes)
 
 
+def as_begun(config: Config, saved: Config) -> Config:
+    """Runs that began from `pretrained` when it had no stages go on without them."""
+    if saved.start_from != "pretrained" or saved.network.stages:
+        return config
+    if not pretrained.nearest(saved.rules).network.architecture.stages:
+        return config
+    return config.model_copy(update={"network": config.network.model_copy(update={"stages": []})})
+
+
 def load(config: Config) -> Start | None:
     if config.start_from is None:
         return None
     found = _checkpoint(config, config.start_from)
+    if isinstance(found.network, Network) and found.network.architecture.stages:
+        found = found if config.network.stages else _without_stages(config.start_from)
     network = found.network
     # A fine-tuned checkpoint counts only its own steps, and not those of its start.
     steps = _MOST_HEAD_START if found.config.get("start_from") else found.steps
@@ -76,6 +87,13 @@ def _checkpoint(config: Config, name: str) -> Checkpoint:
     if (found.rules.game, found.rules.pits) != (rules.game, rules.pits):
         raise InputError(f"start_from: no pretrained network has the game and pits of {rules}")
     return found
+
+
+def _without_stages(name: str) -> Checkpoint:
+    """For a stored config, which took its shape from its start as that was then."""
+    if name != "pretrained":
+        raise InputError(f"{name} has changed since this run was set up: it now has stages")
+    return pretrained.without_stages()
 
 
 def _for_the_win(network: Network) -> Network:

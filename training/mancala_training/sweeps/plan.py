@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from mancala_env.errors import InputError, whole_number
+from mancala_training.config import start
 from mancala_training.config.idle import idle_keys
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
 from mancala_training.config.memory import require_memory
 from mancala_training.config.schema import Config, plain
-from mancala_training.config.yaml_files import ConfigLike, load_config
+from mancala_training.config.yaml_files import ConfigLike, load_config, read_config
+from mancala_training.run.folder import CONFIG
 
 MOST_RUNS, MOST_SEED = 10_000, 2**32 - 1
 
@@ -55,6 +57,8 @@ def plan(
             raise InputError(
                 f"{seeds} seeds counted up from {base.seed} pass the largest seed, {MOST_SEED}"
             )
+        if stored := next((out / _folder_name(point)).glob(f"seed-*/{CONFIG}"), None):
+            base = start.as_begun(base, read_config(stored))
         inputs, definitions = load_inputs(base), _definitions(base)
         if local:
             require_memory(base, pick_device(base))

@@ -16,7 +16,8 @@ def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estim
     """Fit the Bradley-Terry model to each pairing's score on each opening, with `anchor` at 0.
 
     One imaginary drawn game in each pairing keeps a clean sweep finite. The intervals treat an
-    opening, with all the games played from it, as one sample.
+    opening, with all the games played from it, as one sample. A pairing has NaN for an opening
+    that gave it no sample.
     """
     from scipy.optimize import minimize
     from scipy.special import expit, log_expit
@@ -25,7 +26,8 @@ def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estim
     unit = np.delete(np.eye(entrants), anchor, axis=1)
     design = np.array([unit[first] - unit[second] for first, second in scores])
     by_opening = np.array(list(scores.values()))
-    games, points = 2 * by_opening.shape[1] + 1, 2 * by_opening.sum(axis=1) + 0.5
+    games = 2 * np.isfinite(by_opening).sum(axis=1) + 1
+    points = 2 * np.nansum(by_opening, axis=1) + 0.5
 
     def loss(ratings: Floats) -> tuple[float, Floats]:
         gaps = design @ ratings
@@ -35,7 +37,7 @@ def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estim
     ratings = minimize(loss, np.zeros(entrants - 1), jac=True, method="BFGS").x
     expected = expit(design @ ratings)
     curvature = design.T * (games * expected * (1 - expected)) @ design
-    surprises = design.T @ (2 * (by_opening - expected[:, None]))
+    surprises = design.T @ np.nan_to_num(2 * (by_opening - expected[:, None]))
     imagined = design.T * (0.5 - expected * (1 - expected)) @ design
     spread = unit @ np.linalg.inv(curvature)
     errors = np.sqrt(np.diag(spread @ (surprises @ surprises.T + imagined) @ spread.T))

@@ -1,33 +1,34 @@
 """The one checkpoint format: a safetensors file with our metadata. See docs/formats.md."""
 
+import base64
 import json
+import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
-from safetensors import SafetensorError, deserialize, safe_open
-from safetensors.numpy import save as to_bytes
 
 from mancala_agents import extras
+from mancala_agents.network import tensor_files
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages
-from mancala_agents.storage import jsonl
-from mancala_agents.storage.files import atomic_write
+from mancala_agents.network.tensor_files import Arrays
+from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.rules import MAX_PITS, Rules, as_rules
 
 if TYPE_CHECKING:
     from mancala_agents.network.user_network import UserNetwork
 
-FORMAT, FORMAT_VERSION = "mancala-checkpoint", 2
+FORMAT = tensor_files.Format("mancala-checkpoint", newest=3, first_with_digests=3)
 BEST, LAST = "best.safetensors", "last.safetensors"
-Arrays = dict[str, NDArray[Any]]
 SavedNetwork: TypeAlias = "Network | UserNetwork"
-_NUMPY_TYPES = {"BOOL", "F16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64"}
+_MOST_SEEN_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Header:
     steps: int
     reward: Reward
     factory: str | None  # None for the built-in network.
+    seen: frozenset[Pits] = field(default=frozenset(), repr=False)  # As in `Checkpoint`.
+    trained_on: frozenset[Pits] = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Checkpoint:
     rules: Rules
     config: dict[str, Any]
     steps: int
+    seen: frozenset[Pits] = field(default=frozenset(), repr=False)
+    """The positions that it, or a network that it began from, was trained on or chosen by."""
+    trained_on: frozenset[Pits] = field(default=frozenset(), repr=False)
+    """The part of `seen` that training games began from."""
 
     def trained_for(self, rules: Rules) -> bool:
         settings = self.config.get(self.config.get("algorithm", ""), {})
@@ -57,12 +64,12 @@ class Checkpoint:
         """`half` stores float16, which halves the file. It is read back as float32."""
         network = self.network
         metadata = {
-            "format": FORMAT,
-            "version": str(FORMAT_VERSION),
             "rules": str(self.rules),
             "reward": network.reward,
             "config": json.dumps(self.config),
             "steps": str(self.steps),
+            "trained_on": _packed(self.trained_on),
+            "chosen_by": _packed(self.seen - self.trained_on),
         }
         if isinstance(network, Network):
             shape = {key: getattr(network.architecture, key) for key in ("pits", "width", "blocks")}
@@ -79,51 +86,20 @@ class Checkpoint:
             name: array.astype(np.float16) if half and array.dtype.kind == "f" else array
             for name, array in network.weights.items()
         }
-        write_arrays(path, weights, metadata)
+        tensor_files.write(path, FORMAT, weights, metadata)
 
 
-def write_arrays(path: Path, arrays: Arrays, metadata: dict[str, str]) -> None:
-    contiguous = {name: np.array(array, order="C", copy=None) for name, array in arrays.items()}
-    with atomic_write(path) as file:
-        file.write(to_bytes(contiguous, metadata))
+@lru_cache(maxsize=2)  # A run saves the same ones again and again.
+def _packed(arrangements: frozenset[Pits]) -> str:
+    return base64.b64encode(zlib.compress(b"".join(sorted(map(bytes, arrangements))))).decode()
 
 
-def read_arrays(path: Path, name: str, newest: int) -> tuple[Arrays, dict[str, str]]:
-    """Read a safetensors file whose metadata gives this format and a known version."""
-    with _opened(path, name, newest) as file:
-        types = {key: file.get_slice(key).get_dtype() for key in file.keys()}  # noqa: SIM118
-        if unknown := set(types.values()) - _NUMPY_TYPES - {"BF16"}:
-            raise InputError(f"it holds {min(unknown)} numbers; save them as float32")
-        arrays = {key: file.get_tensor(key) for key, kind in types.items() if kind != "BF16"}
-        return arrays | (_bfloat16(path) if len(arrays) < len(types) else {}), file.metadata()
-
-
-def _bfloat16(path: Path) -> Arrays:
-    """NumPy lacks this type, which is the upper half of a float32."""
-    return {
-        key: (np.frombuffer(raw["data"], "<u2").astype("<u4") << 16)
-        .view("<f4")
-        .reshape(raw["shape"])
-        for key, raw in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
-        if raw["dtype"] == "BF16"
-    }
-
-
-@contextmanager
-def _opened(path: Path, name: str, newest: int) -> Iterator[Any]:
-    if not path.is_file():
-        raise InputError(f"there is no checkpoint {path}")
-    try:
-        with safe_open(path, "numpy") as file:
-            jsonl.check_format(file.metadata() or {}, name, newest)
-            yield file
-    except SafetensorError as error:
-        hint = f" For a Stable-Baselines3 archive, use sb3:{path}." * (path.suffix == ".zip")
-        raise InputError(
-            f"{path} is cut off or is not a safetensors file ({error}).{hint}"
-        ) from None
-    except InputError as error:
-        raise InputError(f"{path} is not a checkpoint that we can read: {error}") from None
+def _unpacked(text: str, rules: Rules) -> frozenset[Pits]:
+    inflater = zlib.decompressobj()
+    counts = inflater.decompress(base64.b64decode(text), _MOST_SEEN_BYTES)
+    if text and not inflater.eof:
+        raise ValueError("its list of positions is cut off, or too long")
+    return frozenset(struct.iter_unpack(f"{2 * rules.pits}B", counts))
 
 
 def file_of(path: Path) -> Path:
@@ -135,15 +111,22 @@ def file_of(path: Path) -> Path:
 
 def header(path: Path) -> Header:
     """Describe a checkpoint, or the best one in a run folder, without reading its weights."""
-    with _opened(file_of(path), FORMAT, FORMAT_VERSION) as file:
-        metadata = file.metadata()
-    with _blaming(file_of(path)):
+    file = file_of(path)
+    return _header(file, tensor_files.read_metadata(file, FORMAT))
+
+
+def _header(file: Path, metadata: dict[str, str]) -> Header:
+    with _blaming(file):
         kind, reward = metadata.get("kind", "built-in"), metadata.get("reward", "margin")
         one_of("kind", kind, "built-in", "user")
         one_of("reward", reward, "margin", "win")
         config, steps = dict(json.loads(metadata["config"])), int(metadata["steps"])
         factory = metadata["factory"] if kind == "user" else None
-        return Header(as_rules(metadata["rules"]), config, steps, reward, factory)
+        rules = as_rules(metadata["rules"])
+        trained_on, chosen_by = (
+            _unpacked(metadata.get(key, ""), rules) for key in ("trained_on", "chosen_by")
+        )
+        return Header(rules, config, steps, reward, factory, trained_on | chosen_by, trained_on)
 
 
 def load(path: Path, network: str | None = None) -> Checkpoint:
@@ -151,7 +134,8 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
 
     A user's network is built by `network`, a MODULE.FACTORY: a file never makes us import code.
     """
-    about, factory = header(path), network
+    weights, metadata = tensor_files.read(file := file_of(path), FORMAT)
+    about, factory = _header(file, metadata), network
     if about.factory and not factory:
         raise InputError(
             f"{path} holds a user's own network, and a file never makes us import code. "
@@ -159,13 +143,12 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
         )
     if factory and not about.factory:
         raise InputError(f"{path} holds the built-in network, not one of {factory}")
-    weights, metadata = read_arrays(file_of(path), FORMAT, FORMAT_VERSION)
     if factory:
         found = _users(factory, about, weights)
     else:
-        with _blaming(file_of(path)):
+        with _blaming(file):
             found = _built_in(metadata, about, weights)
-    return Checkpoint(found, about.rules, about.config, about.steps)
+    return Checkpoint(found, about.rules, about.config, about.steps, about.seen, about.trained_on)
 
 
 def _built_in(metadata: dict[str, str], about: Header, weights: Arrays) -> Network:
@@ -195,7 +178,7 @@ def _users(factory: str, about: Header, weights: Arrays) -> SavedNetwork:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, struct.error, zlib.error) as error:
         raise InputError(f"the checkpoint {path} is damaged: {error}") from None
 
 

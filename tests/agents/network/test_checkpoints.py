@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from mancala_agents import evaluate
 from mancala_agents.boards import pack
 from mancala_agents.network import checkpoint, pretrained
 from mancala_env import Rules
+from mancala_env.errors import InputError
 from mancala_training.config.schema import Config
 from support import FIXTURES, ROOT
 
@@ -41,7 +43,8 @@ def test_a_cut_off_checkpoint(mancala, tmp_path, kept):
     ("change", "cause"),
     [
         ({"format": "pt"}, "not a checkpoint"),
-        ({"version": "3"}, "upgrade"),
+        ({"version": "4"}, "upgrade"),
+        ({"version": "3"}, "damaged"),
         ({"architecture": '{"pits": 3, "width": 9, "blocks": 1}'}, "do not fit"),
         ({"architecture": '{"pits": 3, "width": 8, "blocks": 1, "stages": [4]}'}, "do not fit"),
         ({"rules": "pits=6"}, "do not fit"),
@@ -107,3 +110,24 @@ def test_half_precision_is_read_as_float32(tmp_path):
     for name, array in saved.network.weights.items():
         np.testing.assert_equal(float16.network.weights[name], array.astype("f2").astype("f4"))
         np.testing.assert_equal(bfloat16.network.weights[name], halved[name].float().numpy())
+
+
+def test_a_checkpoint_knows_what_it_has_seen(tmp_path):
+    saved = checkpoint.load(SAVED)
+    assert saved.seen == checkpoint.header(SAVED).seen == frozenset()
+    trained_on = frozenset({(0, 255, 0, 0, 0, 0), (1, 2, 3, 4, 5, 6)})
+    seen = trained_on | {(0, 0, 1, 1, 0, 0)}
+    replace(saved, seen=seen, trained_on=trained_on).save(tmp_path / "new", half=True)
+    for about in (checkpoint.load(tmp_path / "new"), checkpoint.header(tmp_path / "new")):
+        assert (about.seen, about.trained_on) == (seen, trained_on)
+    assert load_file(tmp_path / "new").keys() == saved.network.weights.keys()
+
+
+def test_a_change_to_any_byte_is_refused(tmp_path):
+    checkpoint.load(SAVED).save(file := tmp_path / "new")
+    whole = file.read_bytes()
+    version = whole.index(b'"version":"3"') + len('"version":"')
+    for at in (version, *range(0, len(whole), 7)):
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        with pytest.raises(InputError):
+            checkpoint.load(file)

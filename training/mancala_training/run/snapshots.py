@@ -8,24 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from mancala_agents.network.checkpoint import Arrays, read_arrays, write_arrays
+from mancala_agents.network import tensor_files
+from mancala_agents.network.tensor_files import Arrays
 from mancala_env.errors import InputError
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run import migration
 
-FORMAT, FORMAT_VERSION = "mancala-run", 3
+FORMAT = tensor_files.Format("mancala-run", newest=4, first_with_digests=4)
 
 
 def save(path: Path, snapshot: Snapshot) -> None:
     arrays: Arrays = {}
     tree = json.dumps(_encoded(snapshot, arrays))
-    write_arrays(path, arrays, {"format": FORMAT, "version": str(FORMAT_VERSION), "tree": tree})
+    tensor_files.write(path, FORMAT, arrays, {"tree": tree})
 
 
 def load(path: Path) -> Snapshot | None:
     if not path.exists():
         return None
-    arrays, metadata = read_arrays(path, FORMAT, FORMAT_VERSION)
+    arrays, metadata = tensor_files.read(path, FORMAT)
     try:
         snapshot = json.loads(metadata["tree"], object_hook=lambda node: _decoded(node, arrays))
         return migration.to_newest(snapshot, int(metadata["version"]))

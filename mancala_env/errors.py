@@ -1,12 +1,45 @@
 """Errors that are the caller's mistake, and the checks that raise them."""
 
+import re
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
+_LONGEST_LINE, _LONGEST_MESSAGE = 700, 2000  # Our own advice, with its paths, stays under these.
+_LONG_WORD = re.compile(r"\S{250,}")
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 2, 100, 100
+
+
+def shown(value: object) -> str:
+    """A `repr` of at most a line, which does not read all of a huge text or list."""
+    return _ends(_BRIEF.repr(value), 80, 40)
+
+
+def shortened(message: str) -> str:
+    """A message without the middle of any long input in it. Its place and cause are at the ends."""
+    lines, room = [], _LONGEST_MESSAGE
+    for line in message.split("\n", 30)[:30]:
+        brief = _LONG_WORD.sub(lambda word: _ends(word[0], 60, 60), _ends(line, 5000, 5000))
+        lines.append(brief if len(brief) <= _LONGEST_LINE else _ends(brief, 260, 160))
+        room -= len(lines[-1])
+        if room < 0:
+            break
+    if more := message.count("\n") + 1 - len(lines):
+        lines[-1] = f"... and {more + 1:,} more lines"
+    return "\n".join(lines)
+
+
+def _ends(text: str, first: int, last: int) -> str:
+    return text if len(text) <= first + last + 3 else f"{text[:first]}...{text[-last:]}"
+
 
 class InputError(ValueError):
     """Bad input. The command line prints the message and exits with status 2."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(shortened(str(message)))
 
 
 class IllegalMoveError(InputError):
@@ -20,16 +53,18 @@ class AgentError(InputError):
 def suggestion(word: object, known: Iterable[str]) -> str:
     """The nearest known word as a question or, failing that, all of them."""
     words = list(known)
-    nearest = get_close_matches(str(word), words, n=1)
+    nearest = get_close_matches(str(word)[:100], words, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(words)}."
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+        raise InputError(
+            f"{name} must be a whole number from {low} to {high:,}, not {shown(value)}"
+        )
     return int(value)
 
 
 def one_of(name: str, value: object, *choices: object) -> None:
     if value not in choices:
-        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {shown(value)}")

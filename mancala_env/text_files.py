@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mancala_env.errors import InputError
 
-_MOST_BYTES = 256 << 20
+MOST_BYTES = 256 << 20
+_LONGEST_LINE = 1 << 20
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -22,10 +23,13 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 def read_lines(path: Path, take: Callable[[str], None]) -> None:
     """Hand each line that is not blank to `take`, which raises for a bad one."""
-    for number, line in enumerate(read_text(path, _MOST_BYTES).split("\n"), 1):
+    for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
         try:
-            if line.strip():
-                take(line.strip())
+            if len(line) > _LONGEST_LINE:
+                raise InputError(f"longer than the limit of {_LONGEST_LINE:,} characters")
+            # A byte-order mark shows where a second file was joined on, even in mid-line.
+            for part in filter(None, map(str.strip, line.split("\ufeff"))):
+                take(part)
         except json.JSONDecodeError as error:
             cause = f"not a whole JSON object ({error.msg})"
             raise InputError(f"{path}, line {number}: {cause}") from None

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import read_side, stones_at
-from mancala_env.errors import InputError, one_of, suggestion, whole_number
+from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
 from mancala_env.game.catalogue import GAMES
 from mancala_env.game.definition import Game
 from mancala_env.game.kernels import Packed, is_decided, legal, pit_count
@@ -91,11 +91,13 @@ def as_rules(rules: RulesLike) -> Rules:
     if rules is None or isinstance(rules, str):
         rules = rule_pairs(rules or "")
     if not isinstance(rules, Mapping):
-        raise InputError(f"rules must be a Rules, a mapping or text like 'stones=3', not {rules!r}")
+        raise InputError(
+            f"rules must be a Rules, a mapping or text like 'stones=3', not {shown(rules)}"
+        )
     names = [field.name for field in fields(Rules)]
     for name in rules:
         if name not in names:
-            raise InputError(f"unknown rule {name!r}. {suggestion(name, names)}")
+            raise InputError(f"unknown rule {shown(name)}. {suggestion(name, names)}")
     given = {name: _typed(value) for name, value in rules.items()}
     for name, choices in _game_named(given.get("game", Rules.game)).options.items():
         one_of(name, given.get(name, choices[0]), *choices)  # A blank is a slip, not the default.
@@ -116,9 +118,9 @@ def parse_pairs(text: str) -> dict[str, str]:
     for pair in filter(str.strip, text.split(",")):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
-            raise InputError(f"expected NAME=VALUE, not {pair.strip()!r}")
+            raise InputError(f"expected NAME=VALUE, not {shown(pair.strip())}")
         if name in pairs:
-            raise InputError(f"{name!r} is given twice in {text!r}")
+            raise InputError(f"{shown(name)} is given twice in {shown(text)}")
         pairs[name] = value
     return pairs
 
@@ -138,7 +140,7 @@ def total_stones(rules: Rules) -> int:
 
 def _game_named(name: object) -> Game:
     if not isinstance(name, str) or name not in GAMES:
-        raise InputError(f"unknown game {name!r}. {suggestion(name, GAMES)}")
+        raise InputError(f"unknown game {shown(name)}. {suggestion(name, GAMES)}")
     return GAMES[name]
 
 

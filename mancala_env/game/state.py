@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import ClassVar
 
 from mancala_env.compiled.sides import pack_side, pits_in, unpack_side
-from mancala_env.errors import IllegalMoveError, InputError, whole_number
+from mancala_env.errors import IllegalMoveError, InputError, shown, whole_number
 from mancala_env.game import kernels
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, game_of, packed
 
@@ -59,18 +59,18 @@ class State:
         """Read `4,4,4,4,4,4,0/4,4,4,4,4,4,0/A`: each player's pits and store, then the mover."""
         rules = as_rules(rules)
         try:
-            first, second, mover = text.split("/")
-            halves = [[int(count) for count in half.split(",")] for half in (first, second)]
+            first, second, mover = text.split("/", 3)
+            halves = [[int(count) for count in half.split(",", 1000)] for half in (first, second)]
             player = PLAYER_NAMES.index(mover.strip().upper())
         except (ValueError, AttributeError):
             raise InputError(
-                f"cannot read the position {text!r}: expected A's pits and store, B's pits and "
-                f"store, and who moves, like {cls.initial(rules)}"
+                f"cannot read the position {shown(text)}: expected A's pits and store, B's pits "
+                f"and store, and who moves, like {cls.initial(rules)}"
             ) from None
         for name, half in zip(PLAYER_NAMES, halves, strict=True):
             if len(half) != rules.pits + 1:
                 raise InputError(
-                    f"{name} has {len(half)} numbers in {text!r}, but the rules have "
+                    f"{name} has {len(half)} numbers in {shown(text)}, but the rules have "
                     f"{rules.pits} pits and a store"
                 )
         return cls(rules, halves[0] + halves[1], player)
@@ -158,7 +158,9 @@ def checked_action(action: object, pits: int) -> int:
     if not isinstance(action, Integral) and getattr(action, "shape", None) == ():
         action = action.item()  # type: ignore[attr-defined]  # A 0-d array or tensor.
     if isinstance(action, bool) or not isinstance(action, Integral) or not 0 <= int(action) < pits:
-        raise IllegalMoveError(f"an action is a whole number from 0 to {pits - 1}, not {action!r}")
+        raise IllegalMoveError(
+            f"an action is a whole number from 0 to {pits - 1}, not {shown(action)}"
+        )
     return int(action)
 
 

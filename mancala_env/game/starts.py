@@ -1,18 +1,23 @@
 """Positions for games to start from, as users list them or keep them in a file."""
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mancala_env.errors import InputError
+from mancala_env.errors import InputError, shown
 from mancala_env.game.rules import Rules, as_rules, total_stones
 from mancala_env.game.state import State
 from mancala_env.text_files import read_lines
 
 StartsLike: TypeAlias = Iterable[State | str] | State | str | PathLike[str]
+
+# Such as #REF!, #DIV/0!, #NAME? and #N/A, which spreadsheets also translate.
+_BROKEN_CELL = re.compile(r'#(N/[ABD]|NV|[¡¿]?[A-ZÀ-Þ][A-ZÀ-Þ/0_]+[!?])(?=\s*([,;\t"/]|$))')
+_HEADING = re.compile(r"[^\d/]{1,200}")
 
 
 def as_start(position: State | str, rules: Rules) -> State:
@@ -37,7 +42,7 @@ def as_starts(given: StartsLike, rules: Rules) -> tuple[State, ...]:
     if isinstance(given, str | PathLike):
         return _read(Path(given).expanduser(), rules)
     if not isinstance(given, Iterable):
-        raise InputError(f"starts must be a list of positions or a file's path, not {given!r}")
+        raise InputError(f"starts must be a list of positions or a file's path, not {shown(given)}")
     starts = []
     for number, position in enumerate(given, 1):
         try:
@@ -59,13 +64,21 @@ def _read(path: Path, rules: Rules) -> tuple[State, ...]:
     def take(line: str) -> None:
         if line.startswith("{"):
             starts.extend(as_start(state, rules) for state in _in_entry(json.loads(line), rules))
-        elif text := line.partition("#")[0].strip().strip('"'):  # Spreadsheets add the quotes.
+        elif (text := _in_row(line)) and (starts or not _HEADING.fullmatch(text)):
             starts.append(as_start(text, rules))
 
     read_lines(path, take)
     if not starts:
         raise InputError(f"{path} holds no positions")
     return tuple(starts)
+
+
+def _in_row(line: str) -> str:
+    """A line without its comment, and without the quotes and empty cells of a spreadsheet."""
+    text = line.partition("#")[0]
+    if broken := _BROKEN_CELL.match(line, len(text)):
+        raise InputError(f"{broken[0]} is a spreadsheet's error; mend that cell, or delete the row")
+    return ",".join(cell.strip().strip('"') for cell in re.split(r"[,;]\s*|\t", text)).strip(", ")
 
 
 def _in_entry(entry: dict[str, Any], rules: Rules) -> list[State]:

@@ -4,7 +4,8 @@ import gymnasium
 import pytest
 
 import mancala_env
-from mancala_env import BatchEnv, State
+from mancala_env import BatchEnv, Rules, State
+from mancala_env.game.starts import as_starts
 from support import FIXTURES
 
 STARTS = ["0,0,0,0,0,1,23/0,0,0,0,2,3,19/A", "0,0,0,0,2,3,9/0,0,0,0,0,1,9/B"]
@@ -67,6 +68,11 @@ def test_position_sets_and_game_records_serve_as_starts(tmp_path):
         ("0,0,0,0,0,0,24/1,0,0,0,0,0,23/A", "over"),
         ("9,9,9,9,9,9,0/4,4,4,4,4,4,0/A", "at most 48"),
         ('{"format":"mancala-positions","rules":"oware"}', "oware"),
+        ('{"format":"mancala-game","version":1,"rul', "not a whole JSON object"),
+        *((cell, "spreadsheet") for cell in ("#REF!", '"#N/A"', ";#DIV/0!;", "4,#NAME?,4")),
+        ("0,0,,0,0,0,1,23/0,0,0,0,2,3,19/A", "cannot read"),
+        ("missing", "cannot read"),
+        pytest.param("1," * 600_000, "longer than the limit", id="huge"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, cause):
@@ -81,3 +87,21 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
 def test_bad_starts(starts, cause):
     with pytest.raises(ValueError, match=cause):
         mancala_env.env(starts=starts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{},,\r\n,,,,,,\r\n{},,\r\n",
+        ',"{}",""\n"","",""\n,"{}",""\n',
+        "My endings;;\n\nposition\n{}\n{}",
+        "\ufeff{}\r\n\ufeff{}\r\n",
+        "\ufeff{}\ufeff{}",
+        "#### Endings\n{} # was #REF!\n#NOTE! B wins\n{}\t#2",
+    ],
+)
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", ", ",\t", '","'])
+def test_a_file_from_a_spreadsheet_or_joined_from_two(tmp_path, text, separator):
+    rows = [start.replace(",", separator) for start in STARTS]
+    (tmp_path / "starts").write_bytes(text.format(*rows).encode())
+    assert list(map(str, as_starts(tmp_path / "starts", Rules()))) == STARTS

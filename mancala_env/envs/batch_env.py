@@ -38,7 +38,7 @@ class BatchStep(NamedTuple):
     terminated: NDArray[np.bool_]  # (N,)
     truncated: NDArray[np.bool_]  # (N,)
     illegal_move: NDArray[np.bool_]  # (N,): the mover forfeited
-    final_board: NDArray[np.uint8]  # (N, 2 * pits + 2), as `State.board`; zeros unless it ended
+    final_board: NDArray[np.int16]  # (N, 2 * pits + 2), as `State.board`; zeros unless it ended
 
 
 @with_manual
@@ -102,7 +102,7 @@ class BatchEnv:
             new(count, np.bool_),
             new(count, np.bool_),
             new(count, np.bool_),
-            new((count, 2 * pits + 2), np.uint8),
+            new((count, 2 * pits + 2), np.int16),
         )
 
     def _encoded(self, out: BatchStep) -> BatchStep:
@@ -172,7 +172,7 @@ def _play(
 
 @kernel
 def _restart(
-    games: NDArray[Any], rules: Packed, start: game_record.Start, final_board: NDArray[np.uint8]
+    games: NDArray[Any], rules: Packed, start: game_record.Start, final_board: NDArray[np.int16]
 ) -> None:
     for index in range(final_board.size):
         final_board.flat[index] = 0
@@ -201,7 +201,7 @@ def _step(
     terminated: NDArray[np.bool_],
     truncated: NDArray[np.bool_],
     illegal_move: NDArray[np.bool_],
-    final_board: NDArray[np.uint8],
+    final_board: NDArray[np.int16],
 ) -> None:
     for at in range(first, stop, game_record.BLOCK):
         rows = slice(at, min(at + game_record.BLOCK, stop))

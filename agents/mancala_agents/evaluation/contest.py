@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from mancala_agents.evaluation.match import Entrant, Match
-from mancala_agents.evaluation.openings import OPENING_MOVES, openings
+from mancala_agents.evaluation.openings import OPENING_MOVES, draw
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.network import checkpoint, pretrained
@@ -100,7 +100,8 @@ def paired_openings(
     moves = whole_number(
         "opening_moves", (0 if given else OPENING_MOVES) if moves is None else moves, 0, 100
     )
-    found = openings(rules, games // 2, whole_number("seed", seed, 0, MOST_SEED), moves, given)
+    seed = whole_number("seed", seed, 0, MOST_SEED)
+    found = [each.state for each in draw(rules, games // 2, seed, moves, given)]
     if len(found) < games // 2:
         source = "these starts give" if given else "this board has"
         message = f"{source} only {len(found)} openings, so a match is {2 * len(found)} games"

@@ -36,7 +36,7 @@ from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, total
 _MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
 """The size and the seed of the sets that do not ship."""
 
-_RECIPE = 1  # In the names of cached sets. Raise it when the same seed gives other positions.
+_RECIPE = 2  # In the names of cached sets. Raise it when the same seed gives other positions.
 _DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller set has to do.
 _BATCH, _CLUSTER_JOB, _CLUSTER_BATCH = 64, 32, 2048
 _PATIENCE = 4096  # Candidates in a row with nothing new, after which a small board has run dry.
@@ -50,9 +50,10 @@ def load_positions(source: str | Path, rules: RulesLike = None) -> PositionSet:
     of shape `(N, pits)`: the mover's final margin after each action, or NaN where it is illegal.
     A set that does not ship is made on first need, which can take a minute.
     """
-    rules = as_rules(rules)
+    is_file = source not in ("test", "validation")
+    rules = as_rules(positions.stated_rules(source) if is_file and rules is None else rules)
     require_solvable(rules)
-    if source not in ("test", "validation"):
+    if is_file:
         return positions.read(files.user_path(source), rules)
     if found := graded_set(rules, "test" if source == "test" else "validation"):
         return found
@@ -65,6 +66,12 @@ def graded_set(rules: Rules, use: Use) -> PositionSet | None:
         return None
     found = positions.shipped(rules, use) or _made_on_need(rules, use)
     return found if found.positions else None
+
+
+def held_out(rules: Rules) -> frozenset[Pits]:
+    """The arrangements that nothing may learn from, because agents are graded on them."""
+    own = (graded_set(rules, use) for use in _MADE_ON_NEED)
+    return positions.held_out(rules).union(*(each.arrangements for each in own if each))
 
 
 def _made_on_need(rules: Rules, use: Use) -> PositionSet:
@@ -110,6 +117,7 @@ def make_positions(
 ) -> PositionSet:
     """Fill the file up to `count` positions, none with the same pits as one in `exclude`.
 
+    With no `part` the set is for learning from, and shares nothing with those that grade.
     A file that is already there keeps its own `max_stones` and `part` unless they are given.
     """
     require_solvable(rules)
@@ -169,9 +177,11 @@ def _grow(
     """Add positions that are not in `seen`, and pause after each batch of candidates."""
     rules = made.rules
     source = Candidates(rules, made.seed or 0, made.limit or total_stones(rules), made.part)
-    seen |= {pits_of(solved["board"]) for solved in made.positions}
+    seen |= set(made.arrangements)
     if made.part:  # The oldest shipped sets are not divided by `in_part`.
         seen |= positions.held_out(rules, "validation" if made.part == "test" else "test")
+    else:
+        seen |= held_out(rules)
     solve, last_new = partial(_solve, source, memory_mb), made.drawn
     with progress_bar("Solving positions", count) as show:
         while len(made.positions) < count and made.drawn - last_new < _PATIENCE:

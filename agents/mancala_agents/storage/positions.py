@@ -1,7 +1,9 @@
 """Files of solved positions, and the sets that ship in the package."""
 
 import json
+import os
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.storage import jsonl
-from mancala_agents.storage.files import write_text
+from mancala_agents.storage.files import user_path, write_text
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.rules import MAX_STONES, Rules, as_rules, rule_values
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
+_LONGEST_HEADER = 1 << 16
 _SHIPPED = Path(__file__).parent.parent / "positions"
 
 Use = Literal["test", "validation"]
@@ -51,6 +54,11 @@ class PositionSet:
     def values(self) -> NDArray[np.float64]:
         """`(N, pits)`: the mover's final margin after each action, or NaN where it is illegal."""
         return np.array([each["values"] for each in self.positions], np.float64)
+
+    @property
+    def arrangements(self) -> list[Pits]:
+        """Each board without its stores."""
+        return [pits_of(each["board"]) for each in self.positions]
 
     @property
     def max_stones(self) -> int:
@@ -94,6 +102,22 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
     if not headers and rules != Rules(rules.pits, rules.stones):
         warnings.warn(f"{path} does not state its rules; assuming {rules}", stacklevel=2)
     return found
+
+
+def stated_rules(source: object) -> Rules | None:
+    """Those of some states, or on the first line of a file of positions or games, if any."""
+    if isinstance(source, list | tuple) and source:
+        source = source[0]
+    if isinstance(source, State):
+        return source.rules
+    if isinstance(source, str | os.PathLike):
+        # Whoever reads the file in earnest says what is wrong with it.
+        with (
+            suppress(OSError, ValueError, KeyError, TypeError, RecursionError),
+            user_path(source).open(encoding="utf-8-sig") as file,
+        ):
+            return as_rules(json.loads(file.readline(_LONGEST_HEADER))["rules"])
+    return None
 
 
 def _checked(entry: dict[str, Any], rules: Rules) -> Solved:

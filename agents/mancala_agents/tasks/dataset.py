@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.evaluation import contest, sampling
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.self_play import self_play
 from mancala_agents.players import specs
 from mancala_agents.progress import progress_bar
@@ -68,7 +68,8 @@ def dataset(
     (entrant,) = contest.entrants_of([agent], rules)
 
     # The spare openings replace games that turn out to be no different from another.
-    first_positions = openings(rules, games + games // 4 + 64, seed, opening_moves, given)
+    spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)
+    first_positions = [each.state for each in spare]
     kept = list(_distinct_games(entrant, first_positions, games, seed))
     if not kept:
         raise InputError("every position of these games is in a shipped test or validation set")
@@ -107,7 +108,7 @@ def _distinct_games(
     entrant: Entrant, starts: list[State], wanted: int, seed: int
 ) -> Iterator[Moves]:
     """Batches of games numbered from 0, without the positions that agents are graded on."""
-    held_out, rng = positions.held_out(starts[0].rules), np.random.default_rng([seed, 4])
+    held_out, rng = sampling.held_out(starts[0].rules), np.random.default_rng([seed, 4])
     seen: set[bytes] = set()
     with progress_bar("Playing", wanted) as show:
         while starts and len(seen) < wanted:

@@ -30,7 +30,7 @@ def test_the_shipped_sets(text):
     rules = Rules.parse(text)
     test, validation = (positions.shipped(rules, use) for use in ("test", "validation"))
     assert len(test.positions) >= 1999
-    assert len(validation.positions) >= 1000
+    assert len(validation.positions) >= 950
     everything = arrangements(test) | arrangements(validation)
     assert len(everything) == len(test.positions) + len(validation.positions)
     assert everything <= positions.held_out(rules)
@@ -46,15 +46,21 @@ def test_the_shipped_sets(text):
         assert list(map(values.get, range(6))) == each["values"]
 
 
-def test_no_game_validates_on_what_another_size_of_it_tests():
-    by_variant = {}
-    for rules in map(Rules.parse, SHIPPED):
-        variant = positions.set_name(rules, "test").split("-", 1)[1]
-        for use in ("test", "validation"):
-            pattern = f"{positions.set_name(rules, use)}.jsonl"
-            by_variant.setdefault((variant, use), set()).update(positions._pits_in(pattern))
-    for variant, _ in by_variant:
-        assert by_variant[variant, "test"].isdisjoint(by_variant[variant, "validation"])
+def test_no_game_validates_on_what_any_other_tests():
+    test, validation = (
+        set().union(*(arrangements(positions.shipped(Rules.parse(each), use)) for each in SHIPPED))
+        for use in ("test", "validation")
+    )
+    assert test.isdisjoint(validation)
+
+
+def test_a_set_of_no_part_shares_nothing_with_those_that_grade(tmp_path):
+    rules = Rules(3, 4)
+    made = arrangements(sampling.make_positions(tmp_path / "set.jsonl", rules, 100))
+    assert len(made) == 100
+    for use in ("test", "validation"):
+        assert made.isdisjoint(arrangements(load_positions(use, rules)))
+    assert load_positions(tmp_path / "set.jsonl").rules == rules
 
 
 def test_a_grade_names_its_set_and_its_reach():

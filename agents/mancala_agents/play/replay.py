@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mancala_agents.play.story import tell, why_unfinished
 from mancala_agents.printing import say, show_board
-from mancala_agents.storage.files import atomic_write
+from mancala_agents.storage.files import GIF_COMMENT, atomic_write
 from mancala_agents.storage.records import GameRecord
 from mancala_env.render.picture import draw
 
@@ -41,4 +41,12 @@ def write_gif(game: GameRecord, path: Path) -> None:
     rest = (draw(story.after, story.bin) for story in map(tell, game.states(), game.moves))
     durations = [_MILLISECONDS_A_MOVE] * len(game.moves) + [_MILLISECONDS_AT_THE_END]
     with atomic_write(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        first.save(
+            file,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations,
+            loop=0,
+            comment=GIF_COMMENT,
+        )

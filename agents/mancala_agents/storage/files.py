@@ -2,30 +2,50 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
+from mancala_agents.storage import scratch
 from mancala_env.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
 class Kind(NamedTuple):
-    """A kind of output, and how a file of that kind begins."""
+    """A kind of output, and how one that we wrote begins. No other file is written over."""
 
     name: str
     beginning: bytes  # A regular expression.
 
 
 _TEXT = rb"(\xef\xbb\xbf)?\s*"
-PAGE = Kind("an HTML page", rb"(?i)" + _TEXT + rb"<(!doctype html|html)")
-GAMES = Kind("a file of games", _TEXT + rb'\{[^\n]*"mancala-game"')
-POSITIONS = Kind("a position set", _TEXT + rb'\{[^\n]*("mancala-positions"|"board".*"values")')
-GIF = Kind("a GIF", rb"GIF8[79]a")
-DATA_SET = Kind("a data set", rb"(?s)PK\x03\x04.{26}mancala_dataset\.npy")
-ONNX = Kind("an ONNX model", rb"\x08[\x03-\x1f]\x12")  # Its IR version, then its producer.
+PAGE = Kind(
+    "a report that mancala wrote",
+    _TEXT + rb'<!doctype html>\s*<html lang="en">\s*<head>\s*(<meta [^>]*>\s*)*'
+    rb'<meta http-equiv="Content-Security-Policy"[^>]*>\s*<title>[^<]* - Mancala report</title>',
+)
+GAMES = Kind(
+    "a file of games",  # Its first line may have been cut, even within the format's name.
+    _TEXT + rb'\{([^\n]*"format"\s*:\s*"mancala-game"|"format":"m[a-z-]*(\r?\n|\Z))',
+)
+POSITIONS = Kind(
+    "a position set that mancala wrote", _TEXT + rb'\{[^\n]*"format"\s*:\s*"mancala-positions"'
+)
+GIF_COMMENT = b"mancala-env"
+GIF = Kind(
+    "a GIF that mancala drew",
+    rb"(?s)GIF89a(.{,820}!\xfe\x0b" + GIF_COMMENT + rb"\0"
+    # Those of 0.1 have no comment. They are known by their height, their paper and their pace.
+    rb"|..\x40\x01...(...){,255}\xfa\xf6\xef(...){,255}"
+    rb"!\xff\x0bNETSCAPE2\.0.{5}!\xf9\x04.(\x50\x00|\x2c\x01))",
+)
+DATA_SET = Kind("a data set that mancala wrote", rb"(?s)PK\x03\x04.{26}mancala_dataset\.npy")
+ONNX = Kind(  # Its IR version, then its producer.
+    "an ONNX model that mancala exported", rb"\x08[\x03-\x1f]\x12\x0bmancala-env"
+)
 _BEGINNING_BYTES = 1 << 16
 
 
@@ -48,7 +68,7 @@ def checked_output(given: PathLike, kind: Kind, inputs: Iterable[PathLike | None
                 f"cannot write {path}: this command also uses {other}; choose another name"
             )
     for each in written:
-        if each.exists() and not _is_blank_or(kind, each):
+        if not _is_replaceable(kind, each):
             raise InputError(
                 f"cannot write {path}: {'it' if each is path else each} exists and is not "
                 f"{kind.name}; choose another name, or delete it"
@@ -71,11 +91,14 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def _is_blank_or(kind: Kind, path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        beginning = file.read(_BEGINNING_BYTES)
+def _is_replaceable(kind: Kind, path: Path) -> bool:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return False
+        with path.open("rb") as file:
+            beginning = file.read(_BEGINNING_BYTES)
+    except FileNotFoundError:
+        return True
     return bool(re.fullmatch(_TEXT, beginning) or re.match(kind.beginning, beginning))
 
 
@@ -85,17 +108,31 @@ def _unfinished(path: Path) -> Path:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """For one writer at a time. The next write replaces whatever a killed one left behind."""
+    """Writers of one file take turns. Each replaces whatever a killed one left behind."""
     path = path.resolve()  # A link stays a link.
     unfinished = _unfinished(path)
-    try:
-        with unfinished.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+    with scratch.held(unfinished, wait=True) as file:
+        with suppress(OSError):  # A private file stays private.
+            unfinished.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
         unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Hold this over the work that makes a file, so that a second command is refused at once."""
+    real = path.resolve()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(scratch.held(real.with_name(f".{real.name}.lock"), wait=False))
+        except scratch.BusyError:
+            raise InputError(
+                f"another command is writing {path}; wait for it, or choose another name"
+            ) from None
+        yield
 
 
 def write_text(path: Path, text: str) -> None:

@@ -13,15 +13,11 @@ def replay(
     from mancala_agents.play.replay import step_through, write_gif
     from mancala_agents.printing import say
     from mancala_agents.storage import files, records
-    from mancala_env.errors import InputError
 
     if gif:
-        files.checked_output(gif, files.GIF, [file])
-    games = records.read(file)
-    if not 1 <= game <= len(games):
-        raise InputError(f"there is no game {game} in {file}, which holds {len(games)}")
-    chosen = games[game - 1]
-    say(f"Game {game} of {len(games)}: {chosen.players[0]} (A) against {chosen.players[1]} (B)")
+        gif = files.checked_output(gif, files.GIF, [file])
+    chosen, total = records.read_one(files.user_path(file), game)
+    say(f"Game {game} of {total}: {chosen.players[0]} (A) against {chosen.players[1]} (B)")
     if gif:
         write_gif(chosen, gif)
         say(f"Wrote {gif}")

@@ -1,8 +1,10 @@
 """Game records: one game to a line of JSON. See docs/formats.md."""
 
 import hashlib
+import json
 import tempfile
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
-from mancala_agents.storage import files, jsonl
+from mancala_agents.storage import files, game_lines, jsonl
 from mancala_env.errors import InputError
 from mancala_env.game.state import State
 
@@ -69,12 +71,13 @@ class GameRecord:
 def checked_file(
     path: files.PathLike | None, inputs: Iterable[files.PathLike | None] = ()
 ) -> Path | None:
-    """Games are appended, so a file that is already there must be a sound one of games."""
+    """Games are appended, so a file that is already there must be one of games."""
     if path is None:
         return None
     checked = files.checked_output(path, files.GAMES, inputs)
     if checked.exists():
-        read(checked)
+        for _ in game_lines.scan(checked, _warn):
+            pass
     return checked
 
 
@@ -103,12 +106,45 @@ def _lock(path: Path) -> BaseFileLock:
 
 
 def count(path: Path) -> int:
-    """How many games a sound file holds, without playing them."""
-    lines = path.read_text("utf-8-sig").split("\n") if path.exists() else []
-    return sum(bool(line.strip()) for line in lines)
+    """How many games the file holds, without playing them. The next one gets the next number."""
+    return sum(1 for _ in game_lines.scan(path, lambda _: None)) if path.exists() else 0
 
 
 def read(path: Path) -> list[GameRecord]:
-    games: list[GameRecord] = []
-    jsonl.read_lines(path, lambda entry: games.append(GameRecord.from_entry(entry)))
-    return games
+    return [_played(path, line) for line in _lines(path)]
+
+
+def read_one(path: Path, number: int) -> tuple[GameRecord, int]:
+    """The game with this number, from 1, and how many there are. No other is played through."""
+    chosen, total = None, 0
+    for total, line in enumerate(_lines(path), 1):
+        if total == number:
+            chosen = line
+    if chosen is None:
+        raise InputError(f"there is no game {number} in {path}, which holds {total}")
+    return _played(path, chosen), total
+
+
+def _lines(path: Path) -> Iterator[game_lines.Line]:
+    """Damage is an error only if it leaves no game."""
+    damage: list[str] = []
+    line = None
+    for line in game_lines.scan(path, damage.append):
+        yield line
+    if damage and line is None:
+        raise InputError(damage[0])
+    if damage:
+        _warn(damage[0])
+
+
+def _warn(damage: str) -> None:
+    warnings.warn(f"{damage}; the whole games are numbered without it", stacklevel=2)
+
+
+def _played(path: Path, line: game_lines.Line) -> GameRecord:
+    try:
+        return GameRecord.from_entry(json.loads(line.text))
+    except KeyError as error:
+        raise InputError(f"{path}, line {line.number}: {error} is missing") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}, line {line.number}: {error}") from None

@@ -189,7 +189,7 @@ def test_version_1_records_replay_as_text_and_as_a_gif(mancala, tmp_path):
 def test_a_bad_record_is_named(mancala, tmp_path, change, cause):
     line = (FIXTURES / "games-v1.jsonl").read_text().splitlines()[0]
     (tmp_path / "bad.jsonl").write_text(f"{line}\n{json.dumps(json.loads(line) | change)}")
-    assert "line 2" in mancala.refusal("replay", "bad.jsonl")
+    assert "line 2" in mancala.refusal("replay", "bad.jsonl", "--game", 2)
     assert cause in mancala.err
 
 

@@ -37,7 +37,7 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         self._playing = False
         self.render_mode = options.render_mode
         self.observation_space: gymnasium.Space[Any] = observation_space(options)
-        self.action_space = Actions(options.rules.pits)
+        self.action_space = Actions.of(options.rules)
 
     @property
     def game(self) -> State:

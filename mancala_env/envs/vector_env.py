@@ -53,7 +53,7 @@ class MancalaVectorEnv(VectorEnv):
         self.num_envs = num_envs
         self.render_mode = options.render_mode
         self.single_observation_space = observation_space(options)
-        self.single_action_space = Actions(options.rules.pits)
+        self.single_action_space = Actions.of(options.rules)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = ActionBatch(np.full(num_envs, options.rules.pits))
 

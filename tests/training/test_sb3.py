@@ -73,3 +73,14 @@ def test_snapshots_never_change_and_a_game_keeps_its_opponent():
     for _ in range(40):
         learner.advance()
     assert 0 not in pool.selves
+
+
+def test_the_vec_env_samples_from_its_masks():
+    envs = MancalaVecEnv(6)
+    envs.reset()
+    for _ in range(20):
+        masks = envs.env_method("action_masks")
+        for form in (masks, list(masks), tuple(masks.astype(np.int8))):
+            actions = envs.action_space.sample(form)
+            assert masks[np.arange(6), actions].all()
+        envs.step(actions)

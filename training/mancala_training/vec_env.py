@@ -23,7 +23,7 @@ class VersusVecEnv(VecEnv):
         self._versus = Versus(num_envs, opponents, seat, options)
         self._rng = np.random.default_rng()
         self.render_mode = options.render_mode
-        super().__init__(num_envs, observation_space(options), Actions(options.rules.pits))
+        super().__init__(num_envs, observation_space(options), Actions.of(options.rules))
         self.metadata = dict(METADATA)
 
     def reset(self) -> NDArray[np.float32]:

@@ -1,6 +1,7 @@
-"""A user's own Stable-Baselines3 archive as an agent. Loading one unpickles it."""
+"""A user's own Stable-Baselines3 archive as an agent."""
 
-import zipfile
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,38 +9,61 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
-from stable_baselines3.common.save_util import load_from_zip_file
 
 from mancala_agents.boards import pack
-from mancala_agents.players.sb3_observations import Observer
+from mancala_agents.players.sb3_files import POLICY_SETTINGS, Archive, brief
+from mancala_agents.players.sb3_observations import Observer, stones_shown
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules
+from mancala_env.game.rules import MAX_PITS, Rules
 from mancala_env.game.state import State
 
-# Only training needs these, and as pickled code they break across Python versions.
-_SCHEDULES = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule")
-_NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space")
+
+def stated_rules(path: Path, trust: bool = False) -> Rules | None:
+    """The rules that an archive was trained under, as far as it tells.
+
+    One whose action space is not ours, or is from release 0.1, shows only the size of its board.
+    The usual size then tells nothing.
+    """
+    archive = Archive(path, trust)
+    actions = archive.setting("action_space")
+    if not isinstance(actions, spaces.Discrete) or not 1 <= actions.n <= MAX_PITS:
+        return None
+    if carried := _carried_rules(archive):
+        return carried
+    shown = _with_stones_shown(archive, Rules(pits=int(actions.n)))
+    return None if shown == Rules() else shown
 
 
 class SB3Agent:
     """Plays the policy's favourite among the legal moves, whether or not it learned with masks."""
 
     def __init__(
-        self, path: Path, rules: Rules, statistics: Path | None = None, *, check: bool = True
+        self,
+        path: Path,
+        rules: Rules,
+        statistics: Path | None = None,
+        *,
+        check: bool = True,
+        trust: bool = False,
     ) -> None:
-        if not path.is_file() and not (path := Path(f"{path}.zip")).is_file():
-            raise InputError(f"there is no file {path.with_suffix('')}, with or without .zip")
-        settings, weights = _read(path)
-        _check_actions(path, settings["action_space"], rules)
-        self._rules, self._observe = rules, Observer(path, settings, rules, statistics, check)
+        archive = Archive(path, trust)
+        path, trained_for = archive.path, _carried_rules(archive)
+        if trained_for and (trained_for.game, trained_for.pits) != (rules.game, rules.pits):
+            raise InputError(f"{path} was trained for {trained_for}, which does not fit {rules}")
+        _check_actions(path, archive.setting("action_space"), rules)
+        self.rules, self._observe = rules, Observer(archive, rules, statistics, check)
+        if (trained_for := trained_for or _with_stones_shown(archive, rules)) != rules:
+            warnings.warn(f"{path} was trained for {trained_for}, not for {rules}", stacklevel=2)
+        settings = {name: archive.setting(name) for name in POLICY_SETTINGS}
+        weights = archive.weights()
         try:
             self._policy = _policy(settings, weights)
             if not (recurrent := hasattr(self._policy, "lstm_actor")):
                 self._liking(np.array([State.initial(rules).board]))
         except Exception as error:
             raise InputError(
-                f"cannot use the policy in {path}: {type(error).__name__}: {error}"
+                f"cannot use the policy in {path}: {type(error).__name__}: {brief(error)}"
             ) from error
         if recurrent:
             raise InputError(
@@ -49,9 +73,9 @@ class SB3Agent:
             )
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        if not len(pack(boards, self._rules)):
+        if not len(pack(boards, self.rules)):
             return np.empty(0, np.int64)
-        masks = self._rules.action_masks(boards)
+        masks = self.rules.action_masks(boards)
         return np.asarray(np.where(masks, self._liking(boards), -np.inf).argmax(axis=1))
 
     def _liking(self, boards: NDArray[Any]) -> NDArray[Any]:
@@ -73,25 +97,17 @@ class SB3Agent:
         return np.asarray(liking.numpy())
 
 
-def _read(path: Path) -> tuple[dict[str, Any], Any]:
-    if not zipfile.is_zipfile(path):
-        raise InputError(f"{path} is not a Stable-Baselines3 archive: it is not a whole zip file")
+def _carried_rules(archive: Archive) -> Rules | None:
+    text = getattr(archive.setting("action_space"), "rules", None)
     try:
-        settings, weights, _ = load_from_zip_file(
-            path, device="cpu", custom_objects=dict.fromkeys(_SCHEDULES)
-        )
-    except ImportError as error:
-        raise InputError(
-            f"{path} needs the module {error.name!r}, which cannot be imported here; "
-            "install it, or put its folder on PYTHONPATH"
-        ) from None
-    except Exception as error:
-        raise InputError(f"cannot read the archive {path}: {error}") from error
-    if not settings or "policy" not in weights:
-        raise InputError(f"{path} is not a Stable-Baselines3 archive that `model.save` wrote")
-    if lost := [key for key in _NEEDED if key not in settings]:
-        raise InputError(f"the {lost[0]} in {path} cannot be unpickled here")
-    return settings, weights["policy"]
+        return Rules.parse(text) if isinstance(text, str) else None
+    except InputError as error:
+        raise InputError(f"cannot read the rules in {archive.path}: {brief(error)}") from None
+
+
+def _with_stones_shown(archive: Archive, rules: Rules) -> Rules:
+    stones = stones_shown(archive.setting("observation_space"), rules.pits)
+    return replace(rules, stones=stones or rules.stones)
 
 
 def _check_actions(path: Path, space: Any, rules: Rules) -> None:

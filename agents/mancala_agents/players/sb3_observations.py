@@ -1,8 +1,6 @@
 """Showing a Stable-Baselines3 policy the board as it saw boards in training, or refusing to."""
 
-import pickle
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecNormalize
 
+from mancala_agents.players.sb3_files import Archive, read_statistics
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.errors import InputError
@@ -24,33 +23,52 @@ _ADVICE = (
 )
 
 
-def last_observations(settings: dict[str, Any]) -> tuple[Any, Any]:
+def last_observations(archive: Archive) -> tuple[Any, Any]:
     """What the policy saw last, and some observations from before any `VecNormalize`.
 
     These are private to SB3, and the only trace that wrappers leave in an archive.
     """
-    return settings.get("_last_obs"), settings.get("_last_original_obs")
+    return archive.setting("_last_obs"), archive.setting("_last_original_obs")
+
+
+def stones_shown(space: Any, pits: int) -> int | None:
+    """The stones in a pit at the start, by the bounds of counts or by the number of planes."""
+    if not isinstance(part := _board_part(space)[1], spaces.Box):
+        return None
+    planes = part.high.size / (2 * pits + 2)
+    total = float(part.high.max(initial=0)) if planes == 1 else planes - 1
+    return int(total) // (2 * pits) if total in _totals(pits) else None
+
+
+def _totals(pits: int) -> range:
+    return range(2 * pits, MAX_STONES + 1, 2 * pits)
+
+
+def _board_part(space: Any) -> tuple[str | None, Any]:
+    keys = set(space.spaces) if isinstance(space, spaces.Dict) else set()
+    key = next((key for key in _BOARD_KEYS if keys == {key, _MASK}), None)
+    return key, space[key] if key else space
 
 
 class Observer:
     """Turns boards into one archive's observations."""
 
     def __init__(
-        self,
-        path: Path,
-        settings: dict[str, Any],
-        rules: Rules,
-        statistics: Path | None,
-        check: bool,
+        self, archive: Archive, rules: Rules, statistics: Path | None, check: bool
     ) -> None:
+        path, space = archive.path, archive.setting("observation_space")
         self._path, self._rules = path, rules
-        self._key, self._space = self._board_part(settings["observation_space"])
+        self._key, self._space = _board_part(space)
+        if not isinstance(self._space, spaces.Box):
+            raise InputError(f"{path} observes {space}, unlike our environments. {_ADVICE}")
         self._options = self._encoding()
         self._saw_others = False
-        normalised = self._was_normalised(settings) if check else None
+        normalised = self._was_normalised(archive) if check else None
         if statistics is None and normalised is not False:
             statistics = _statistics_beside(path)
-        self._normaliser = statistics and _load(statistics, settings["observation_space"])
+        self._normaliser = statistics and read_statistics(statistics, archive.trust)
+        if self._normaliser and (theirs := self._normaliser.observation_space) != space:
+            raise InputError(f"{statistics} is for the observations {theirs}")
         if normalised and not self._normaliser:
             raise InputError(
                 f"{path} was trained behind VecNormalize, and cannot play without its statistics. "
@@ -78,13 +96,6 @@ class Observer:
             seen = {self._key: seen, _MASK: self._rules.action_masks(boards).astype(np.int8)}
         return self._normaliser.normalize_obs(seen) if self._normaliser else seen
 
-    def _board_part(self, space: Any) -> tuple[str | None, spaces.Box]:
-        keys = set(space.spaces) if isinstance(space, spaces.Dict) else set()
-        key = next((key for key in _BOARD_KEYS if keys == {key, _MASK}), None)
-        if not isinstance(part := space[key] if key else space, spaces.Box):
-            raise InputError(f"{self._path} observes {space}, unlike our environments. {_ADVICE}")
-        return key, part
-
     def _encoding(self) -> Options:
         counts, planes = Options(self._rules, "raise"), Options(self._rules, "raise", "planes")
         grid = observation_space(planes).shape
@@ -97,9 +108,9 @@ class Observer:
             f"{self._rules}. Give the rules that it was trained under. {_ADVICE}"
         )
 
-    def _was_normalised(self, settings: dict[str, Any]) -> bool | None:
+    def _was_normalised(self, archive: Archive) -> bool | None:
         """None if the archive does not tell. Raises if it shows observations of another kind."""
-        stones, (seen, original) = self._stones(), last_observations(settings)
+        stones, (seen, original) = self._stones(), last_observations(archive)
         self._saw_others = seen is not None and not self._are_boards(seen, stones)
         before = seen if original is None else original
         if before is not None and not self._are_boards(before, stones):
@@ -112,23 +123,19 @@ class Observer:
             return self._saw_others
         # Loading a model forgets what it saw last. Without a replay buffer, only VecNormalize
         # makes it keep the other observations.
-        return True if original is not None and "buffer_size" not in settings else None
+        return True if original is not None and not archive.has("buffer_size") else None
 
     def _stones(self) -> int:
         """How many stones its training had, by the bounds of its observations."""
         low, high = np.unique(self._space.low), np.unique(self._space.high)
         planes, pits = self._options.encoding == "planes", self._rules.pits
-        tops = [1] if planes else range(2 * pits, MAX_STONES + 1, 2 * pits)
+        tops = [1] if planes else _totals(pits)
         if low.tolist() != [0] or len(high) > 1 or high[0] not in tops:
             raise InputError(
                 f"{self._path} was trained on observations from {low[0]:g} to {high[-1]:g}, "
                 f"unlike those of our environments. {_ADVICE}"
             )
-        stones = total_stones(self._rules) if planes else int(high[0])
-        if stones != total_stones(self._rules):
-            message = f"{self._path} was trained for stones={stones // (2 * pits)}"
-            warnings.warn(f"{message}, not for {self._rules}", stacklevel=2)
-        return stones
+        return total_stones(self._rules) if planes else int(high[0])
 
     def _are_boards(self, observations: Any, stones: int) -> bool:
         counts = np.asarray(observations[self._key] if self._key else observations)
@@ -157,17 +164,3 @@ def _statistics_beside(archive: Path) -> Path | None:
         or (archive.stem == "best_model" and (folder / f"{path.parent.name}.zip").is_file())
     ]
     return found[0] if len(found) == 1 else None
-
-
-def _load(path: Path, space: spaces.Space[Any]) -> VecNormalize:
-    try:
-        normaliser = pickle.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except Exception as error:
-        raise InputError(f"{path} is not a saved VecNormalize: {error}") from None
-    if not isinstance(normaliser, VecNormalize):
-        raise InputError(f"{path} holds a {type(normaliser).__name__}, not a VecNormalize")
-    if normaliser.observation_space != space:
-        raise InputError(f"{path} is for the observations {normaliser.observation_space}")
-    return normaliser

@@ -1,6 +1,11 @@
+import base64
+import functools
+import io
+import json
 import pickle
 import sys
 import types
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -11,14 +16,19 @@ import torch
 from gymnasium import spaces, wrappers
 from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import reference
 from mancala_agents import make_agent
+from mancala_agents.players import sb3_pickles
+from mancala_agents.players.sb3 import SB3Agent, stated_rules
+from mancala_agents.players.sb3_files import Archive
 from mancala_agents.players.sb3_observations import last_observations
 from mancala_env import Rules
+from mancala_training.vec_env import MancalaVecEnv
 from support import FIXTURES
 
 pytestmark = pytest.mark.usefixtures("mancala")
@@ -161,23 +171,184 @@ def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatc
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "my_layers", module)
         saved(PPO, env_of(), policy_kwargs={"features_extractor_class": module.Mine})
-    assert "needs the module 'my_layers'" in refusal("sb3:mine")
+    assert "needs my_layers.Mine" in refusal("sb3:mine")
+    with pytest.raises(ValueError, match="needs the module 'my_layers'"):
+        SB3Agent(Path("mine"), Rules(), trust=True)
     zipfile.ZipFile("empty.zip", "w").close()
     assert "not a Stable-Baselines3 archive" in refusal("sb3:empty")
 
 
 def test_other_stones_give_a_warning():
     saved(PPO, env_of(rules="stones=3"))
-    with pytest.warns(UserWarning, match="trained for stones=3"):
+    with pytest.warns(UserWarning, match="trained for pits=6,stones=3"):
         make_agent("sb3:mine")
 
 
 def test_sb3_still_saves_its_last_observations():
     saved(PPO, VecNormalize(env_of()))
-    found = last_observations(load_from_zip_file("mine")[0])
+    found = last_observations(Archive(Path("mine"), trust=False))
     assert all(each is not None for each in found), "SB3 renamed _last_obs or _last_original_obs"
 
 
 def test_an_archive_from_the_first_release_plays():
     path = FIXTURES / "sb3-v1.zip"
     assert_plays_as(f"sb3:{path}", MaskablePPO.load(path), BOARDS)
+
+
+def in_a_subprocess(**options):
+    return SubprocVecEnv([functools.partial(gymnasium.make, "mancala_env:Mancala-v0", **options)])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        functools.partial(env_of, Monitor),
+        functools.partial(env_of, wrappers.FlattenObservation, encoding="planes"),
+        lambda **options: VecNormalize(MancalaVecEnv(1, **options)),
+        pytest.param(in_a_subprocess, marks=pytest.mark.slow),
+    ],
+)
+def test_an_archive_states_its_rules(make):
+    saved(PPO, env := make(rules="oware,pits=4,stones=3"))
+    PPO.load("mine", env).save("again")
+    env.close()
+    assert stated_rules(Path("mine")) == Rules(4, 3, game="oware") == stated_rules(Path("again"))
+
+
+def test_other_rules_are_treated_as_for_a_checkpoint():
+    saved(PPO, env_of(rules="sow_store=false"))
+    with warnings.catch_warnings(action="error"):
+        assert SB3Agent(Path("mine"), Rules(sow_store=False)).rules == Rules(sow_store=False)
+    with pytest.warns(UserWarning, match="trained for pits=6,stones=4,sow_store=false"):
+        make_agent("sb3:mine", Rules())
+    assert "does not fit game=oware" in refusal("sb3:mine", "oware")
+    PPO.load("mine", env_of(rules="oware")).learn(16)
+
+
+@pytest.mark.parametrize("encoding", ["counts", "planes"])
+def test_an_archive_without_rules_shows_its_board(encoding):
+    env = env_of(wrappers.FlattenObservation, rules="oware,pits=4,stones=3", encoding=encoding)
+    del env.action_space.rules
+    saved(PPO, env)
+    assert stated_rules(Path("mine")) == Rules(4, 3)
+    with warnings.catch_warnings(action="error"):
+        make_agent("sb3:mine", "oware,pits=4,stones=3")
+
+
+@pytest.mark.parametrize(
+    ("activation", "optimizer"),
+    [
+        (torch.nn.GELU, torch.optim.AdamW),
+        (functools.partial(torch.nn.LeakyReLU, 0.3), RMSpropTFLike),
+    ],
+)
+def test_ordinary_policy_settings_need_no_trust(activation, optimizer):
+    settings = {"activation_fn": activation, "optimizer_class": optimizer}
+    settings["net_arch"] = {"pi": [np.int64(32)], "vf": [4]}
+    env = env_of()
+    env.action_space.seed(0)
+    env.observation_space.seed(0)
+    model = saved(PPO, env, policy_kwargs=settings, learning_rate=lambda left: left / 1000)
+    assert_plays_as("sb3:mine", model, BOARDS)
+
+
+class Payload:
+    """Unpickling this makes the file `ran`."""
+
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+class Nested:
+    def __reduce__(self):
+        return torch.storage._load_from_bytes, (torch_bytes(Payload()),)
+
+
+def torch_bytes(value):
+    torch.save(value, file := io.BytesIO())
+    return file.getvalue()
+
+
+def altered(name, value):
+    """A copy of the released archive, with another value for a setting or for the weights."""
+    with zipfile.ZipFile(FIXTURES / "sb3-v1.zip") as source:
+        members = {each: source.read(each) for each in source.namelist()}
+    if name in members:
+        members[name] = torch_bytes(value)
+    else:
+        setting = {":serialized:": base64.b64encode(pickle.dumps(value)).decode()}
+        members["data"] = json.dumps(json.loads(members["data"]) | {name: setting})
+    with zipfile.ZipFile("theirs.zip", "w") as copy:
+        for each, data in members.items():
+            copy.writestr(each, data)
+    return Path("theirs.zip")
+
+
+@pytest.mark.parametrize("value", [Payload(), {"net_arch": [Nested()]}, np.array([Payload()])])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "policy_class",
+        "policy_kwargs",
+        "observation_space",
+        "action_space",
+        "_last_obs",
+        "policy.pth",
+    ],
+)
+def test_code_in_an_archive_is_refused(name, value):
+    assert "trust=true" in refusal(f"sb3:{altered(name, value)}")
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("name", ["lr_schedule", "ep_info_buffer", "policy.optimizer.pth"])
+def test_what_playing_does_not_need_is_not_read(name):
+    make_agent(f"sb3:{altered(name, Payload())}")
+    assert not Path("ran").exists()
+
+
+def test_code_in_statistics_runs_only_with_trust():
+    saved(PPO, env := VecNormalize(env_of()), path="model_16_steps")
+    env.note = Payload()
+    env.save(beside := "model_vecnormalize_16_steps.pkl")
+    assert "trust=true" in refusal("sb3:model_16_steps")
+    assert "trust=true" in refusal(f"sb3:model_16_steps:normalize={beside}")
+    assert not Path("ran").exists()
+    SB3Agent(Path("model_16_steps"), Rules(), trust=True)
+    assert Path("ran").exists()
+
+
+def test_a_users_own_layers_play_with_trust():
+    class Halved(FlattenExtractor):
+        def forward(self, observations):
+            return observations / 2
+
+    model = saved(PPO, env_of(), policy_kwargs={"features_extractor_class": Halved})
+    assert "trust=true" in refusal("sb3:mine")
+    actions = SB3Agent(Path("mine"), Rules(), trust=True).act(BOARDS, None)
+    expected = model.predict(BOARDS, deterministic=True)[0]
+    legal = BOARDS[np.arange(len(BOARDS)), expected] > 0
+    assert legal.any() and (actions == expected)[legal].all()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\x80\x04cgymnasium.spaces.box\nBox.__init__\n.",  # Through a listed name.
+        b"cgymnasium.spaces.box\nnp\n.",  # Through a listed module.
+        b"ctorch.nn.modules.activation\nReLU\n)R.",  # A call of a listed class.
+        pickle.dumps(np.array([None])),
+    ],
+)
+def test_only_the_listed_uses_of_the_listed_names_are_read(data):
+    with pytest.raises(sb3_pickles.NeedsTrust):
+        sb3_pickles.loads(data, trust=False)
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_arrays_are_read_as_pickle_reads_them(protocol):
+    cube = np.arange(24, dtype=">f4").reshape(2, 3, 4)
+    arrays = [cube, cube.T, cube.transpose(1, 2, 0), cube[:0], cube > 3, np.int8(-3)]
+    found = sb3_pickles.loads(pickle.dumps(arrays, protocol), trust=False)
+    for got, expected in zip(found, arrays, strict=True):
+        np.testing.assert_array_equal(got, expected)

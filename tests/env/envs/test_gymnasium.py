@@ -150,3 +150,22 @@ def test_the_action_sent_to_a_finished_game_is_ignored():
 def test_seats_are_drawn_for_each_game():
     _, info = gymnasium.make_vec(ID, 1000).reset(seed=0)
     assert 400 < info["seat"].sum() < 600
+
+
+@pytest.mark.parametrize(
+    "mode", ["vector_entry_point", "sync", pytest.param("async", marks=pytest.mark.slow)]
+)
+def test_a_batch_samples_from_masks_in_any_form(mode):
+    envs = gymnasium.make_vec(ID, 2, vectorization_mode=mode, rules="oware")
+    assert envs.action_space == gymnasium.spaces.MultiDiscrete([6, 6])
+    assert envs.single_action_space == gymnasium.spaces.Discrete(6)
+    assert envs.single_action_space.rules == "game=oware,pits=6,stones=4"
+    _, info = envs.reset(seed=0)
+    envs.action_space.seed(0)
+    for _ in range(20):
+        masks, small = envs.call("action_masks"), info["action_mask"]
+        for form in (masks, list(masks), np.array(masks), small, tuple(small), list(small)):
+            actions = envs.action_space.sample(form)
+            assert actions in envs.action_space and small[[0, 1], actions].all()
+        info = envs.step(actions)[-1]
+    envs.close()

@@ -26,7 +26,7 @@ OPSET, IR_VERSION = 17, 8
 _TOLERANCE = 1e-3
 
 
-def as_onnx(network: Predictor, rules: Rules, samples: Integers) -> bytes:
+def as_onnx(network: Predictor, rules: Rules, samples: Integers, seen: str = "") -> bytes:
     """The file's bytes, once they are seen to give the network's outputs on the sample boards."""
     import onnx
 
@@ -36,6 +36,8 @@ def as_onnx(network: Predictor, rules: Rules, samples: Integers) -> bytes:
         model = _traced(cast("UserNetwork", network), samples[:3])
     model.ir_version, model.producer_name = IR_VERSION, "mancala-env"
     about = {"version": str(FORMAT_VERSION), "rules": str(rules), "reward": network.reward}
+    if seen:
+        about["seen"] = seen
     onnx.helper.set_model_props(model, {"format": FORMAT, **about})
     onnx.checker.check_model(model)
     data: bytes = model.SerializeToString()
@@ -150,20 +152,35 @@ def _traced(network: "UserNetwork", boards: Integers) -> "ModelProto":
             logits, value = (each.float() for each in self.module(counts))
             return logits, value.clamp(-1, 1) if network.reward == "win" else value
 
-    file: Any = io.BytesIO()
-    with (
-        blamed(f"exporting the network {network.factory}"),
-        torch.compiler.set_stance("force_eager"),  # A compiled module cannot be traced.
-        warnings.catch_warnings(action="ignore"),  # What they warn of is checked afterwards.
-    ):
+    def trace(module: torch.nn.Module) -> "ModelProto":
+        file: Any = io.BytesIO()
         torch.onnx.export(
-            AsPredicted().eval(),
-            (torch.tensor(boards, dtype=torch.float32),),
+            module,
+            example,
             file,
             input_names=[INPUT],
             output_names=OUTPUTS,
             dynamic_axes={name: {0: "N"} for name in (INPUT, *OUTPUTS)},
             opset_version=OPSET,
             dynamo=False,
+            training=torch.onnx.TrainingMode.PRESERVE,  # A recorded module cannot change mode.
         )
-    return onnx.load_from_string(file.getvalue())
+        return onnx.load_from_string(file.getvalue())
+
+    module, example = AsPredicted().eval(), (torch.tensor(boards, dtype=torch.float32),)
+    with (
+        blamed(f"exporting the network {network.factory}"),
+        torch.compiler.set_stance("force_eager"),
+        warnings.catch_warnings(action="ignore"),  # What they warn of is checked afterwards.
+    ):
+        try:
+            return trace(module)
+        except RuntimeError as error:
+            if "dynamo-optimized" not in str(error):
+                raise
+        # The tracer refuses whatever went through `torch.compile`, be it a module or a function.
+        # `torch.export` sees through that, but takes fewer kinds of network, so it comes second.
+        shapes = ({0: torch.export.Dim.AUTO},)
+        return trace(
+            torch.export.export(module, example, dynamic_shapes=shapes, strict=False).module()
+        )

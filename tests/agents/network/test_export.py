@@ -37,6 +37,28 @@ class Branching(Convolutional):
         return super().forward(boards if boards.max() < 9 else boards / 2)
 
 
+def compiled(rules):
+    return torch.compile(Convolutional(rules), backend="eager")
+
+
+def partly_compiled(rules):
+    module = Convolutional(rules)
+    module.body = torch.compile(module.body, backend="eager")
+    return module
+
+
+def compiled_in_place(rules):
+    module = Convolutional(rules)
+    module.compile(backend="eager")
+    return module
+
+
+def with_compiled_forward(rules):
+    module = Convolutional(rules)
+    module.forward = torch.compile(module.forward, backend="eager")
+    return module
+
+
 def saved(kind, reward, monkeypatch, stages=()):
     if kind is Network:
         shape, rng = Architecture(6, 16, 2, reward, stages), np.random.default_rng(0)
@@ -80,6 +102,17 @@ def test_the_file_equals_its_source_in_any_batch(
     assert moves("net.onnx:simulations=9", BOARDS[:40]) == moves(
         f"{spec}:simulations=9", BOARDS[:40]
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "kind", [compiled, partly_compiled, compiled_in_place, with_compiled_forward]
+)
+def test_a_compiled_network_exports(mancala, monkeypatch, kind):
+    with torch.compiler.set_stance("force_eager"):
+        spec = saved(kind, "margin", monkeypatch)
+    mancala("export", spec, "--out", "net.onnx")
+    assert moves("net.onnx") == moves(spec)
 
 
 def test_pretrained_exports(mancala):

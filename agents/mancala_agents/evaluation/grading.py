@@ -50,6 +50,15 @@ class Grade:
     total_stones: int
 
 
+def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones: int) -> Estimate:
+    """`stakes` is what the worst move of each position costs, and `stones` is the game's total.
+
+    The interval allows for a blunder that the sample missed, of the mean stake. Few positions say
+    little about that, so the mean includes one at which every stone is at stake.
+    """
+    return intervals.mean(regret, 0, max(np.append(stakes, stones).mean(), regret.max()))
+
+
 def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
     boards, values = solved.boards, solved.values
     rng, actions = np.random.default_rng([seed, 2]), np.empty(len(boards), np.int64)
@@ -62,13 +71,14 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
             show(rows.stop)
     played, best = values[np.arange(len(boards)), actions], np.nanmax(values, axis=1)
     kept, regret = np.sign(played) == np.sign(best), best - played
+    stakes, stones = best - np.nanmin(values, axis=1), total_stones(solved.rules)
 
     def accuracy(rows: NDArray[np.bool_]) -> Accuracy:
         shares = intervals.share(kept[rows]), intervals.share(regret[rows] == 0)
-        return Accuracy(int(rows.sum()), *shares, intervals.mean(regret[rows], least=0))
+        return Accuracy(int(rows.sum()), *shares, mean_regret(regret[rows], stakes[rows], stones))
 
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
-    thirds = 3 * in_play / total_stones(solved.rules)
+    thirds = 3 * in_play / stones
     phases = {"opening": thirds > 2, "middle": (thirds > 1) & (thirds <= 2), "endgame": thirds <= 1}
     worst = np.lexsort((-regret, kept))[:_BLUNDERS_LISTED]  # Those that change the result first.
     return Grade(
@@ -88,5 +98,5 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
             if regret[row]
         ],
         solved.max_stones,
-        total_stones(solved.rules),
+        stones,
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,36 +13,94 @@ _ELO_PER_LOGIT = 400 / math.log(10)
 Floats = NDArray[np.float64]
 
 
+class _Pairings(NamedTuple):
+    """Ratings are in logits, and leave out the anchor's."""
+
+    design: Floats  # (pairings, ratings): 1 for the first entrant and -1 for the second
+    games: Floats
+    points: Floats  # The first entrant's.
+
+    def fit(self, guess: Floats, held: int | None = None) -> tuple[Floats, float]:
+        """The likeliest ratings and their deviance. The rating `held` stays as it was guessed."""
+        from scipy.optimize import minimize
+        from scipy.special import expit, log_expit
+
+        free = np.arange(len(guess)) != held
+
+        def loss(ratings: Floats) -> tuple[float, Floats]:
+            gaps = self.design @ ratings
+            likelihood = self.points @ gaps + self.games @ log_expit(-gaps)
+            return -likelihood, free * (self.design.T @ (self.games * expit(gaps) - self.points))
+
+        found = minimize(loss, guess, jac=True, method="L-BFGS-B", options={"ftol": 1e-13})
+        return found.x, 2 * found.fun
+
+
 def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estimate]:
     """Fit the Bradley-Terry model to each pairing's score on each opening, with `anchor` at 0.
 
-    One imaginary drawn game in each pairing keeps a clean sweep finite. The intervals treat an
-    opening, with all the games played from it, as one sample. A pairing has NaN for an opening
-    that gave it no sample.
+    A pairing has NaN for an opening that gave it no sample. One imaginary drawn game for each
+    entrant, shared among its opponents, keeps a rating finite after a clean sweep. The games then
+    set no limit on how far out the rating is, and that end of its interval is None.
     """
-    from scipy.optimize import minimize
-    from scipy.special import expit, log_expit
+    from scipy.sparse.csgraph import shortest_path
 
     entrants = max(map(max, scores)) + 1
     unit = np.delete(np.eye(entrants), anchor, axis=1)
     design = np.array([unit[first] - unit[second] for first, second in scores])
     by_opening = np.array(list(scores.values()))
-    games = 2 * np.isfinite(by_opening).sum(axis=1) + 1
-    points = 2 * np.nansum(by_opening, axis=1) + 0.5
+    games, points = 2.0 * np.isfinite(by_opening).sum(axis=1), 2 * np.nansum(by_opening, axis=1)
+    played, draws = _Pairings(design, games, points), 1 / (entrants - 1)
+    padded = _Pairings(design, games + draws, points + draws / 2)
+    ratings, _ = padded.fit(np.zeros(entrants - 1))
+    limits = Z**2 * _dispersion(padded, ratings, by_opening)
 
-    def loss(ratings: Floats) -> tuple[float, Floats]:
-        gaps = design @ ratings
-        likelihood = points @ log_expit(gaps) + (games - points) @ log_expit(-gaps)
-        return -likelihood, design.T @ (games * expit(gaps) - points)
+    scored = np.zeros((entrants, entrants))
+    for (first, second), won, lost in zip(scores, points, games - points, strict=True):
+        scored[first, second], scored[second, first] = won, lost
+    chained = np.isfinite(shortest_path(scored))  # By a chain of entrants that took points.
 
-    ratings = minimize(loss, np.zeros(entrants - 1), jac=True, method="BFGS").x
+    found = []
+    for index, entrant in enumerate(np.delete(np.arange(entrants), anchor)):
+        low, high = (
+            _ELO_PER_LOGIT * _end(played, ratings, index, side, limits[index]) if bounded else None
+            for side, bounded in ((-1, chained[entrant, anchor]), (1, chained[anchor, entrant]))
+        )
+        found.append(Estimate(_ELO_PER_LOGIT * float(ratings[index]), low, high))
+    return [*found[:anchor], Estimate(0.0, 0.0, 0.0), *found[anchor:]]
+
+
+def _dispersion(pairings: _Pairings, ratings: Floats, by_opening: Floats) -> Floats:
+    """By what factor each rating varies more because games share an opening, and at least 1."""
+    from scipy.special import expit
+
+    design = pairings.design
     expected = expit(design @ ratings)
-    curvature = design.T * (games * expected * (1 - expected)) @ design
-    surprises = design.T @ np.nan_to_num(2 * (by_opening - expected[:, None]))
-    imagined = design.T * (0.5 - expected * (1 - expected)) @ design
-    spread = unit @ np.linalg.inv(curvature)
-    errors = np.sqrt(np.diag(spread @ (surprises @ surprises.T + imagined) @ spread.T))
-    return [
-        Estimate(float(elo), float(elo - Z * error), float(elo + Z * error))
-        for elo, error in zip(unit @ ratings * _ELO_PER_LOGIT, errors * _ELO_PER_LOGIT, strict=True)
-    ]
+    spread = np.linalg.inv(design.T * (pairings.games * expected * (1 - expected)) @ design)
+    pulls = spread @ design.T @ np.nan_to_num(2 * (by_opening - expected[:, None]))
+    return np.asarray(np.maximum((pulls**2).sum(axis=1) / np.diag(spread), 1))
+
+
+def _end(played: _Pairings, ratings: Floats, index: int, side: int, limit: float) -> float:
+    """Where the profile deviance of one rating has risen by `limit`, above (1) or below (-1).
+
+    Half an imaginary game against the anchor goes that way, as a correction for continuity.
+    """
+    from scipy.optimize import brentq
+
+    along = np.eye(len(ratings))[index]
+    pairings = _Pairings(
+        np.vstack([played.design, side * along]),
+        np.append(played.games, 0.5),
+        np.append(played.points, 0.5),
+    )
+    _, least = pairings.fit(ratings)
+
+    def excess(distance: float) -> float:
+        return pairings.fit(ratings + side * distance * along, index)[1] - least - limit
+
+    near, far = 0.0, 0.5
+    while excess(far) < 0:
+        near, far = far, 2 * far
+    distance = brentq(excess, near, far, xtol=1e-3) if near or excess(0) < 0 else 0
+    return float(ratings[index] + side * distance)

@@ -114,9 +114,8 @@ def _wrapped(name: str, width: int = _NAME_WIDTH) -> str:
 
 
 def _ends(estimate: Estimate) -> tuple[float, float]:
-    if estimate.low is None or estimate.high is None:
-        return estimate.value, estimate.value
-    return estimate.low, estimate.high
+    value, low, high = estimate.value, estimate.low, estimate.high
+    return value if low is None else low, value if high is None else high
 
 
 def ranges(
@@ -141,10 +140,21 @@ def ranges(
             plot.axvline(even, color=GREY, linestyle=":")
         left, right = within if even is not None else plot.get_xlim()
         plot.set(xlim=(max(left, within[0]), min(right, within[1])), ylim=(places[-1] + 0.55, 0))
+        for row, place in zip(rows, places, strict=True):
+            _open_end(plot, row, place)
         plot.xaxis.set_major_locator(MaxNLocator(5))
         plot.set_yticks([])
         plot.spines["left"].set_visible(False)
     return out.getvalue()
+
+
+def _open_end(plot: Axes, row: Range, place: float) -> None:
+    """An interval with one end goes on to the edge of the chart, where it has an arrow."""
+    if (row.estimate.low is None) != (row.estimate.high is None):
+        side = int(row.estimate.high is None)
+        mark: dict[str, Any] = {"color": row.colour, "clip_on": False, "in_layout": False}
+        reach = row.estimate.value, plot.get_xlim()[side]
+        plot.plot(reach, [place] * 2, "<>"[side] + "-", markevery=[1], **mark)
 
 
 def phases(figure: str, grades: Mapping[str, Grade], colours: Mapping[str, str]) -> str:

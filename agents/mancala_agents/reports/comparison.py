@@ -1,7 +1,8 @@
 """A sweep's settings side by side: their means across seeds, and whether one is really ahead."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -22,6 +23,10 @@ class Trial:
     history: History
     notes: list[str]
     keys: dict[str, Any] = field(default_factory=dict)  # Its config, by dotted key.
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # `figures`, with their intervals.
+
+    def estimate(self, figure: str) -> Estimate:
+        return self.estimates.get(figure, Estimate(self.figures[figure], None, None))
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Combination:
     def figures(self) -> dict[str, Estimate]:
         """The mean and 95% interval of each figure that every seed has."""
         return {
-            name: intervals.mean(self.samples(name), *limits(name))
+            name: intervals.across_seeds([one.estimate(name) for one in self.trials], *limits(name))
             for name in (self.trials[0].figures if self.trials else ())
             if all(name in trial.figures for trial in self.trials)
         }
@@ -63,12 +68,24 @@ class Verdict(NamedTuple):
     text: str
 
 
-def mean_score(trial: Trial) -> float:
-    return fmean(value for name, value in trial.figures.items() if name.startswith(SCORE))
+def shared_scores(trials: Sequence[Trial]) -> list[str]:
+    """Scores compare only against the opponents that every run met."""
+    names = (name for name in (trials[0].figures if trials else ()) if name.startswith(SCORE))
+    return [name for name in names if all(name in trial.figures for trial in trials)]
+
+
+def opponents(scores: Sequence[str]) -> str:
+    return ", ".join(name.removeprefix(SCORE) for name in scores)
+
+
+def mean_of(trial: Trial, figures: Sequence[str]) -> Estimate:
+    """Each end is the mean of the figures' ends, which holds however they go together."""
+    parts = zip(*(astuple(trial.estimate(name)) for name in figures), strict=True)
+    low, high = (None if None in ends else fmean(ends) for ends in list(parts)[1:])
+    return Estimate(fmean(trial.figures[name] for name in figures), low, high)
 
 
 def verdict(combinations: Sequence[Combination]) -> Verdict:
-    """The best is picked after seeing the results, so the test allows for every possible pair."""
     finished = [each for each in combinations if each.trials]
     trials = [trial for each in finished for trial in each.trials]
     if len(finished) < 2:
@@ -76,18 +93,34 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
     if len({trial.history.rules for trial in trials}) > 1:
         return Verdict(None, False, "These settings play by different rules, so none is the best.")
     sets = {trial.graded_on for trial in trials}
-    by_regret = len(sets) == 1 and None not in sets
-    merits = {
-        each.name: [-one.figures["regret"] if by_regret else mean_score(one) for one in each.trials]
-        for each in finished
-    }
-    best, second, *rest = sorted(merits, key=lambda name: -fmean(merits[name]))
-    pairs = len(merits) * (len(merits) - 1) // 2
-    leads = [intervals.difference(merits[best], merits[name], pairs) for name in (second, *rest)]
-    figure = "the lowest mean regret" if by_regret else "the highest mean score"
-    text = f"{best} has {figure}. It is ahead of {second} by {leads[0].show()}. "
+    if len(sets) == 1 and None not in sets:
+        figures, claim = ["regret"], f"the lowest mean regret on {trials[0].graded_on}"
+    elif figures := shared_scores(trials):
+        claim = f"the highest mean score against {opponents(figures)}"
+    else:
+        text = "These settings share no test positions and no opponent, so none is the best."
+        return Verdict(None, False, text)
+    runs = {each.name: [mean_of(trial, figures) for trial in each.trials] for each in finished}
+    found = _ranked(runs, claim, lowest=figures == ["regret"])
+    if left_out := [each.name for each in combinations if not each.trials]:
+        return found._replace(text=f"{found.text} No run finished for {'; '.join(left_out)}.")
+    return found
+
+
+def _ranked(runs: Mapping[str, Sequence[Estimate]], claim: str, *, lowest: bool) -> Verdict:
+    """The best is picked after seeing the results, so the test allows for every possible pair."""
+    means = {name: fmean(run.value for run in runs[name]) for name in runs}
+    best, second, *rest = sorted(means, key=means.__getitem__, reverse=not lowest)
+    if len(tied := [name for name in means if math.isclose(means[name], means[best])]) > 1:
+        return Verdict(best, False, f"{' and '.join(tied)} tie for {claim}.")
+    pairs = math.comb(len(runs), 2)
+    ordered = ((name, best) if lowest else (best, name) for name in (second, *rest))
+    leads = [intervals.difference(runs[higher], runs[lower], pairs) for higher, lower in ordered]
+    text = f"{best} has {claim}. It is ahead of {second} by {leads[0].show()}"
+    text += f", allowing for all {pairs} pairs of settings. " if rest and leads[0].low else ". "
     if any(lead.low is None for lead in leads):
-        return Verdict(best, False, text + "One seed cannot tell whether that is beyond noise.")
+        seeds = "One seed" if min(map(len, runs.values())) < 2 else "Seeds that all agree"
+        return Verdict(best, False, f"{text}{seeds} cannot tell whether that is beyond noise.")
     close = sum(lead.low is not None and lead.low <= 0 for lead in leads)
     if not rest:
         text += f"That is {'within' if close else 'beyond'} the noise between seeds."

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.grading import Accuracy, grade
+from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.players.specs import make_agent
@@ -96,11 +98,20 @@ def _column(rows: Curve, key: str) -> Floats:
 def _line(name: str, colour: str, figure: str, runs: Sequence[History]) -> Line:
     logs = [[row for row in run.rows if figure in row] for run in runs]
     series = [(_column(rows, "steps"), _column(rows, figure)) for rows in logs]
+    bands = [(_column(rows, f"low_{figure}"), _column(rows, f"high_{figure}")) for rows in logs]
     if len(runs) == 1:
-        band = _column(logs[0], f"low_{figure}"), _column(logs[0], f"high_{figure}")
-        return Line(name, colour, *series[0], band, marked=runs[0].steps)
+        return Line(name, colour, *series[0], bands[0], marked=runs[0].steps)
     steps = min((steps for steps, _ in series), key=lambda steps: steps[-1])
-    samples = np.array([np.interp(steps, *points) for points in series]).T
-    means = [intervals.mean(column, *limits(figure)) for column in samples]
-    middle, low, high = np.array([(each.value, each.low, each.high) for each in means]).T
+    seeds = [_at(steps, *points, band) for points, band in zip(series, bands, strict=True)]
+    means = [intervals.across_seeds(each, *limits(figure)) for each in zip(*seeds, strict=True)]
+    middle, low, high = np.array([astuple(each) for each in means], np.float64).T
     return Line(name, colour, steps, middle, (low, high), series)
+
+
+def _at(steps: Floats, logged: Floats, values: Floats, band: Sequence[Floats]) -> list[Estimate]:
+    """One run's figure at these steps. Older runs did not log its interval."""
+    points = np.array([np.interp(steps, logged, column) for column in (values, *band)]).T
+    return [
+        Estimate(value, None, None) if np.isnan(low) else Estimate(value, low, high)
+        for value, low, high in points
+    ]

@@ -20,7 +20,7 @@ def write_sweep_report(
 ) -> None:
     """Write the page, and each of its charts into a folder beside it."""
     finished = [each for each in combinations if each.trials]
-    verdict = comparison.verdict(finished)
+    verdict = comparison.verdict(combinations)
     drawn = sorted(finished, key=lambda each: each.name != verdict.best)[:_MOST_DRAWN]
     drawn = [each for each in finished if each in drawn]
     colours = charts.palette(each.name for each in drawn)
@@ -52,6 +52,7 @@ def write_sweep_report(
         scores=_results([each for each in figures if each not in GRADES], finished, results),
         curves=sections,
         runs=_runs(finished),
+        opponents=comparison.opponents(comparison.shared_scores(trials)),
         links=[quote(f"{trial.folder}/{path.name}") for trial in trials],
     )
 
@@ -107,7 +108,8 @@ def _results(
 
 
 def _runs(finished: Sequence[Combination]) -> Table:
-    graded = all(trial.graded_on for each in finished for trial in each.trials)
+    trials = [trial for each in finished for trial in each.trials]
+    graded, scores = all(trial.graded_on for trial in trials), comparison.shared_scores(trials)
     rows = [
         (
             each.name,
@@ -115,10 +117,10 @@ def _runs(finished: Sequence[Combination]) -> Table:
             f"{trial.history.final_steps:,}",
             f"{trial.history.steps:,}",
             *([f"{trial.figures['regret']:.3f}"] if graded else []),
-            f"{comparison.mean_score(trial):.3f}",
+            *([f"{comparison.mean_of(trial, scores).value:.3f}"] if scores else []),
         )
         for each in finished
         for trial in each.trials
     ]
-    head = "setting", "seed", "steps", "best at step", *["regret"] * graded, "mean score"
-    return Table("Each run", head, rows)
+    head = "setting", "seed", "steps", "best at step", *["regret"] * graded
+    return Table("Each run", (*head, *["mean score"] * bool(scores)), rows)

@@ -1,5 +1,5 @@
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument
@@ -16,10 +16,9 @@ def engine(
 
     from mancala_agents import make_agent
     from mancala_agents.play import manchester
+    from mancala_cli.referee import private_output
 
-    referee = sys.stdout
-    # Whatever an agent prints must not reach the referee, which may hang up at any time.
-    with redirect_stdout(sys.stderr), suppress(BrokenPipeError):
+    with private_output() as referee, suppress(BrokenPipeError):  # It may hang up at any time.
         player, rng = make_agent(agent, manchester.RULES), np.random.default_rng(seed)
         for answer in manchester.answers(player, agent, sys.stdin, rng):
             print(answer, file=referee, flush=True)

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import reference
 from mancala_agents import make_agent
 from mancala_agents.play import manchester
 from mancala_env import Rules
-from support import start
+from support import MANCALA, start
 
 RULES = Rules(7, 7, empty_capture=False)
 START = (7, 7, 7, 7, 7, 7, 7, 0) * 2  # South's half first.
@@ -89,6 +90,51 @@ def test_the_command_flushes_each_line_and_keeps_an_agents_prints_out(tmp_path):
         exchange("END", False)
         assert (engine.wait(), engine.stdout.read()) == (0, "")
         assert "hmm" in engine.stderr.read()
+
+
+LOUD = """
+import atexit, ctypes, os, subprocess, sys
+
+class Agent:
+    def __init__(self, rules):
+        atexit.register(print, "goodbye")
+
+    def act(self, boards, rng):
+        print("p" * 70_000)
+        os.write(2, b"e" * 70_000)
+        ctypes.PyDLL(None).printf(b"c" * 70_001)  # This holds the interpreter's lock.
+        subprocess.run([sys.executable, "-Sc", "print('s' * 70_000)"])
+        return boards[:, :7].argmax(axis=1)
+"""
+TWO_MOVES = f"START;North\n{change(1, START, 'OPP')}\n" + f"{change(1, START, 'YOU')}\n" * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses the C library and Linux's pipes")
+@pytest.mark.parametrize("is_read", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_loud_agent_stalls_nothing_and_errors_are_still_told(tmp_path, is_read):
+    (tmp_path / "loud.py").write_text(LOUD)
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [*MANCALA, "engine", "python:loud.Agent"], cwd=tmp_path, **pipes
+    ) as engine:
+        engine.stdin.write(f"{TWO_MOVES}nonsense\n".encode())
+        engine.stdin.flush()
+        try:
+            if not is_read:
+                engine.wait(120)
+            output, errors = engine.communicate(timeout=120)
+        finally:
+            engine.kill()
+    assert (engine.returncode, output) == (2, b"MOVE;1\n" * 2)
+    assert b"error: line 5" in errors and b"goodbye" in errors
+    assert not is_read or all(errors.count(letter) > 140_000 for letter in b"pecs")
+
+
+def test_lines_end_in_a_line_feed_where_the_system_would_add_more(mancala, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(TWO_MOVES))
+    sys.stdout.reconfigure(newline="\r\n")
+    output = mancala("engine", "random")
+    assert output.count("\n") == 2 and "\r" not in output
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mancala_env.envs.options import MAX_MOVES
-from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.errors import InputError, one_of, shown, whole_number
 from mancala_env.functional.array_rules import Array, array_rules
-from mancala_env.game.rules import RulesLike, as_rules
+from mancala_env.functional.history import History
+from mancala_env.game.rules import RulesLike, as_rules, game_of
 
 __all__ = ["ArrayGame", "ArrayState", "make"]
 
@@ -30,6 +31,8 @@ class ArrayState(NamedTuple):
     truncated     bool (N,): the game has reached `max_moves`.
     illegal_move  bool (N,): `player` forfeited.
     moves         int32 (N,): the moves played so far.
+    history       int32 (N, ...): the positions so far, packed. It is empty in Kalah, which has
+                  no repetition rule.
     """
 
     observation: Array
@@ -40,6 +43,7 @@ class ArrayState(NamedTuple):
     truncated: Array
     illegal_move: Array
     moves: Array
+    history: Array
 
 
 class ArrayGame:
@@ -48,12 +52,14 @@ class ArrayGame:
     def __init__(self, rules: RulesLike, xp: Any, device: Any, reward: str, max_moves: int) -> None:
         one_of("reward", reward, "win", "margin")
         if not hasattr(xp, "zeros"):
-            raise InputError(f"xp must be the module numpy, torch or jax.numpy, not {xp!r}")
+            raise InputError(f"xp must be the module numpy, torch or jax.numpy, not {shown(xp)}")
         self.rules = as_rules(rules)
         self._max_moves = whole_number("max_moves", max_moves, 1, 10**9)
         self._pay_margin = reward == "margin"
         self._arrays = array_rules(self.rules, xp, device)
         self._xp, self._device = self._arrays.xp, device
+        remembers = game_of(self.rules).on_repetition != "play on"
+        self._history = History(self._arrays, self._max_moves) if remembers else None
 
     def init(self, n: int) -> ArrayState:
         """`n` games at the start, with player 0 to move."""
@@ -63,12 +69,20 @@ class ArrayGame:
         return self.from_boards(stones * is_pit)
 
     def from_boards(self, boards: Array) -> ArrayState:
-        """Games that begin from boards `(N, 2 * pits + 2)`, as `act` gets them. Player 0 moves."""
+        """Games that begin from boards `(N, 2 * pits + 2)`, as `act` gets them. Player 0 moves.
+
+        The boards may be lists, a NumPy array or an array of `xp`. Each counts as its own first
+        occurrence.
+        """
         xp, width = self._xp, 2 * self.rules.pits + 2
-        if boards.shape[-1] != width:
+        if isinstance(boards, list | tuple | np.ndarray):
+            boards = np.array(boards)  # torch takes no reversed or read-only view.
+        boards = xp.asarray(boards, dtype=xp.int32, device=self._device)
+        if boards.ndim == 0 or boards.shape[-1] != width:
             raise InputError(f"boards must have the shape (N, {width}), not {tuple(boards.shape)}")
-        legal = self._arrays.legal(xp.astype(boards, xp.int32))
+        legal = self._arrays.legal(boards)
         over = ~xp.any(legal, axis=-1)
+        room = self._history.shape if self._history else (0, 0)
         return ArrayState(
             observation=xp.astype(boards, xp.float32),
             action_mask=legal | over[..., None],
@@ -78,6 +92,7 @@ class ArrayGame:
             truncated=xp.zeros_like(over),
             illegal_move=xp.zeros_like(over),
             moves=xp.zeros_like(over, dtype=xp.int32),
+            history=xp.zeros((*over.shape, *room), dtype=xp.int32, device=self._device),
         )
 
     def step(self, state: ArrayState, actions: Array) -> ArrayState:
@@ -98,7 +113,12 @@ class ArrayGame:
         playing = ~(state.terminated | state.truncated)
         plays, forfeits = playing & allowed, playing & ~allowed
 
-        moved = self._arrays.move(before, actions)
+        moved, past = self._arrays.move(before, actions), state.history
+        if self._history:
+            # The position moved from has the other mover, so it need not be noted first.
+            repeated = self._history.holds(past, state.moves + 1, moved.boards)
+            moved = self._arrays.stopped(moved, repeated)
+            past = self._history.noted(past, xp.where(plays, state.moves, -1), before)
         boards = xp.where(plays[..., None], moved.boards, before)
         moves, finishes = state.moves + plays, plays & moved.over
         terminated = state.terminated | finishes | forfeits
@@ -121,6 +141,7 @@ class ArrayGame:
             truncated=truncated,
             illegal_move=state.illegal_move | forfeits,
             moves=moves,
+            history=past,
         )
 
     def restart(self, state: ArrayState) -> ArrayState:
@@ -128,7 +149,7 @@ class ArrayGame:
         ended, fresh = state.terminated | state.truncated, self.init(1)
         return ArrayState(
             *[
-                self._xp.where(ended if new.ndim == 1 else ended[..., None], new[0], old)
+                self._xp.where(ended[(..., *[None] * (new.ndim - 1))], new[0], old)
                 for new, old in zip(fresh, state, strict=True)
             ]
         )
@@ -145,7 +166,7 @@ def make(
     """A game whose states are arrays of `xp`: `numpy`, `jax.numpy`, or `torch` on `device`.
 
     `rules`, `reward` and `max_moves` are as in `BatchEnv`, and `help(ArrayState)` lists the fields.
-    States hold no history. So where Oware or Awari would end because a position has come back,
-    play goes on here until `max_moves` truncates it.
+    Oware and Awari end when a position comes back, so their states have room for `max_moves`
+    positions. A lower limit makes them smaller and quicker.
     """
     return ArrayGame(rules, xp, device, reward, max_moves)

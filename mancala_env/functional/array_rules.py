@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 from array_api_compat import array_namespace
 
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules
+from mancala_env.game.rules import Rules, game_of
 
 Array: TypeAlias = Any
 
 
 class Moved(NamedTuple):
-    boards: Array  # As the next player sees them. An ended game's pits are empty.
+    boards: Array  # As the next player sees them. `move` empties an ended game's pits.
     gain: Array  # The change in the mover's lead.
     sign: Array  # 1 if the mover goes again, or else -1.
     over: Array
@@ -38,6 +38,7 @@ class ArrayRules:
     def __init__(self, rules: Rules, xp: Any, device: Any) -> None:
         self.rules, self.pits, self.device = rules, rules.pits, device
         self.xp = array_namespace(xp.zeros(0))
+        self._on_repetition = game_of(rules).on_repetition
 
     def legal(self, boards: Array) -> Array:
         """Booleans `(..., pits)`. A finished board has no legal move."""
@@ -58,6 +59,17 @@ class ArrayRules:
         after = xp.concat([xp.where(again, same, turned) for same, turned in pairs], axis=-1)
         sign = 2 * xp.astype(again, boards.dtype) - 1
         return Moved(after, (gained - given)[..., 0], sign[..., 0], turn.over[..., 0])
+
+    def stopped(self, moved: Moved, repeated: Array) -> Moved:
+        """End the games in which the move has brought back a position."""
+        boards, gain = moved.boards, moved.gain
+        if self._on_repetition == "take leftovers":
+            own, other, store, their_store = self._parts(boards)
+            kept, given = self._leftovers(self._sum(own), self._sum(other))
+            swept = self.xp.concat([own * 0, store + kept, other * 0, their_store + given], axis=-1)
+            boards = self.xp.where(repeated[..., None], swept, boards)
+            gain = gain + (kept - given)[..., 0] * moved.sign * repeated
+        return Moved(boards, gain, moved.sign, moved.over | repeated)
 
     def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
         raise NotImplementedError

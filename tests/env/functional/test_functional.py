@@ -17,36 +17,40 @@ def any_legal(masks, rng):
     return (rng.random(masks.shape) + np.asarray(masks)).argmax(axis=1)
 
 
+def fixed_moves(step):
+    """A player that never varies, and so often brings a position back."""
+    weights = np.random.default_rng(1).random(
+        (step.observation.shape[1], step.action_mask.shape[1])
+    )
+    return (step.observation @ weights % 1 + step.action_mask).argmax(axis=1)
+
+
+def assert_same_move(state, expected, rows=slice(None)):
+    state = functional.ArrayState(*map(np.asarray, state))
+    for name in ("rewards", "terminated", "truncated", "illegal_move"):
+        np.testing.assert_array_equal(getattr(state, name)[rows], getattr(expected, name)[rows])
+    turned = np.roll(state.observation, state.observation.shape[1] // 2, axis=1)
+    last = np.where(state.player[:, None], turned, state.observation)
+    last *= (state.terminated | state.truncated)[:, None]
+    np.testing.assert_array_equal(last[rows], expected.final_board[rows])
+
+
 def assert_plays_as_batch_env(rules, game, step, as_array, steps, slips=0.0, **options):
-    """Returns how many games ended. BatchEnv also ends games on a repeated position."""
+    """Returns how many games ended."""
     count, rng, ends = 32, np.random.default_rng(0), 0
     env = BatchEnv(count, rules=rules, on_illegal="forfeit", **options)
     expected, state = env.reset(seed=0), game.init(count)
     layout = [(field.shape, field.dtype) for field in state]
-    seen = [set() for _ in range(count)]
     for _ in range(steps):
         for name in ("observation", "action_mask", "player"):
             np.testing.assert_array_equal(getattr(state, name), getattr(expected, name))
-        for row, board in enumerate(expected.observation):
-            seen[row].add((*board, expected.player[row]))
         slip = rng.random(count) < slips
         actions = np.where(slip, 0, any_legal(expected.action_mask, rng))
         expected, state = env.step(actions), step(state, as_array(actions))
         assert [(field.shape, field.dtype) for field in state] == layout
-        got, repeated = functional.ArrayState(*map(np.asarray, state)), np.zeros(count, bool)
-        for row in np.flatnonzero(expected.terminated | expected.truncated):
-            board, player = got.observation[row], got.player[row]
-            came_back = (*board, player) in seen[row] and not got.illegal_move[row]
-            repeated[row] = came_back and rules.game != "kalah"
-            if not repeated[row]:
-                ends += 1
-                from_a = np.roll(board, player * (rules.pits + 1))
-                np.testing.assert_array_equal(from_a, expected.final_board[row])
-            seen[row].clear()
-        for name in ("rewards", "terminated", "truncated", "illegal_move"):
-            ours, theirs = getattr(got, name), getattr(expected, name)
-            np.testing.assert_array_equal(ours[~repeated], theirs[~repeated])
-        state = game.restart(state._replace(truncated=state.truncated | as_array(repeated)))
+        assert_same_move(state, expected)
+        ends += (expected.terminated | expected.truncated).sum()
+        state = game.restart(state)
     return ends
 
 
@@ -118,6 +122,90 @@ def test_nothing_leaves_the_device(name):
     assert {field.device.type for field in state} == {"meta"}
 
 
+@pytest.mark.parametrize("name", ["oware", "awari"])
+@pytest.mark.parametrize(("xp", "reward"), [(np, "win"), (torch, "margin"), (jnp, "margin")])
+def test_players_that_never_vary_end_games_as_in_batch_env(name, xp, reward):
+    rules, rng = Rules(game=name), np.random.default_rng(0)
+    boards = rng.multinomial(rng.integers(2, [13, 49], (60, 2)).ravel(), ([1 / 12] * 6 + [0]) * 2)
+    boards = boards[rules.action_masks(boards).any(axis=1)]
+    options = {"reward": reward, "max_moves": 150}
+    env = BatchEnv(len(boards), rules=rules, starts=[State(rules, b) for b in boards], **options)
+    game, expected = functional.make(rules, xp, **options), env.reset(seed=0)
+    step = jax.jit(game.step) if xp is jnp else game.step
+    state, playing = game.from_boards(expected.observation), np.ones(len(boards), bool)
+    repeats = 0
+    while playing.any():
+        actions, arrays = fixed_moves(expected), array_rules(rules, np)
+        goes_on = ~arrays.move(expected.observation.astype(int), actions).over
+        expected, state = env.step(actions), step(state, actions)
+        assert_same_move(state, expected, playing)
+        repeats += (playing & goes_on & expected.terminated).sum()
+        playing &= ~(expected.terminated | expected.truncated)
+    assert repeats >= 5
+
+
+@pytest.mark.parametrize(("name", "last"), [("oware", [0] * 6 + [1]), ("awari", [1] + [0] * 6)])
+@pytest.mark.parametrize("max_moves", [11, 12, 1000])
+def test_a_start_is_its_own_first_occurrence_even_at_the_last_move(name, last, max_moves):
+    """Two seeds chase each other round the board, and are back after 12 moves."""
+    game = functional.make(name, jnp, max_moves=max_moves)
+
+    def advance(state, _):
+        return game.step(state, state.action_mask.argmax(axis=1)), None
+
+    start = game.from_boards([[1, 0, 0, 0, 0, 0, 0] * 2])
+    state, _ = jax.lax.scan(advance, start, length=20)
+    assert state.moves.tolist() == [min(12, max_moves)]
+    assert state.terminated.tolist() == [max_moves >= 12]
+    assert state.truncated.tolist() == [max_moves < 12]
+    assert max_moves < 12 or state.observation.tolist() == [last * 2]
+    np.testing.assert_equal(*jax.device_get([game.restart(state), game.init(1)]))
+
+
+@pytest.mark.parametrize("name", ["oware", "awari"])
+def test_a_position_is_remembered_through_hundreds_of_moves_without_a_capture(name):
+    start = State(name, [1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0])
+    line, places = [], {start: 0}
+
+    def extend(state):
+        """Depth first, to a position that was last seen over 300 moves before."""
+        for action in state.legal_actions():
+            after = State(name, state.board, state.player).play(action)
+            line.append(action)
+            if after.scores == (0, 0) and len(line) - places.get(after, len(line)) > 300:
+                return True
+            if after.scores == (0, 0) and after not in places and len(line) < 800:
+                places[after] = len(line)
+                if extend(after):
+                    return True
+                places[after] = np.inf
+            line.pop()
+        return False
+
+    assert extend(start)
+    env, game = BatchEnv(1, rules=name, starts=[start]), functional.make(name)
+    state = game.from_boards(env.reset().observation)
+    for action in line:
+        assert not state.terminated.any()
+        state = game.step(state, [action])
+        assert_same_move(state, env.step([action]))
+    assert state.terminated.all()
+
+
+def test_kalah_holds_no_history():
+    assert functional.make(max_moves=10**9).init(5).history.size == 0
+
+
+@pytest.mark.parametrize("device", [None, "meta"])
+def test_torch_takes_numpy_boards_and_lists_to_its_device(device):
+    boards = np.array([[0, 4, 4, 4, 4, 4, 4] * 2, [0, 1, 0, 2, 0, 3, 4] * 2], np.uint8)[:, ::-1]
+    game = functional.make("oware", torch, device=device)
+    for given in (boards, boards * 1.0, list(boards), boards.tolist(), torch.tensor(boards * 1)):
+        state = game.from_boards(given)
+        assert {field.device.type for field in state} == {device or "cpu"}
+        assert device or state.observation.tolist() == boards.tolist()
+
+
 def test_a_scan_pays_each_game_once_and_leaves_it_at_its_last_board():
     game = functional.make("stones=30,pits=4", jnp, reward="margin")
 
@@ -150,6 +238,7 @@ def test_a_step_changes_nothing_that_it_is_given_and_any_stray_action_forfeits()
     [
         (lambda: functional.make(reward="score"), "reward"),
         (lambda: functional.make(max_moves=0), "max_moves"),
+        (lambda: functional.make("oware", max_moves=10**9), "at most 100,000"),
         (lambda: functional.make(xp=jax), "jax.numpy"),
         (lambda: functional.make().from_boards(np.ones((2, 12))), "14"),
         (lambda: (game := functional.make()).step(game.init(2), np.zeros((2, 1), int)), "shape"),

@@ -136,10 +136,17 @@ def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
     return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
 
 
-def _vectorise_loops_above(_: Any) -> Any:
-    """Overrule LLVM's cost model, which does not count mispredicted branches."""
+def _vectorise_loops_above(_: Any, rules: Any) -> Any:
+    """Overrule LLVM's cost model, which does not count mispredicted branches.
+
+    LLVM prints a warning if it cannot obey. So loops that play a game pass its packed rules, and
+    are left alone unless their class sets `VECTORISES`. Other loops pass None.
+    """
+    able = rules == types.none or getattr(rules.instance_class, "VECTORISES", False)
 
     def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        if not able:
+            return
         module = builder.module
         hint = module.add_metadata(["llvm.loop.vectorize.enable", cgutils.true_bit])
         loop = module.add_metadata([hint])
@@ -148,7 +155,7 @@ def _vectorise_loops_above(_: Any) -> Any:
             if isinstance(block.terminator, ir.Branch):  # Only back edges are read.
                 block.terminator.set_metadata("llvm.loop", loop)
 
-    return types.void(), generate
+    return types.void(rules), generate
 
 
 wrapping_add = intrinsic(_wrapping_add)

@@ -140,24 +140,25 @@ def _play_each(
 
 
 @kernel
-def _play(
+def _play_together(games: NDArray[Any], actions: Integers, rules: Packed, max_moves: int) -> None:
+    """Play in SIMD, in which games with a history do not fit."""
+    for row in range(len(games)):
+        game = take_record(games, row)
+        game_record.play(game, rules, max_moves, actions[row], None, 0)
+        put_record(games, row, game)
+    vectorise_loops_above(rules)
+
+
+@kernel
+def _pay(
     games: NDArray[Any],
-    actions: Integers,
-    rules: Packed,
-    max_moves: int,
     pay_margin: bool,
-    past: History | None,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
     truncated: NDArray[np.bool_],
     illegal_move: NDArray[np.bool_],
 ) -> None:
-    """Play and pay in SIMD. Games with a history do not fit in it, and have moved already."""
-    if past is None:
-        for row in range(len(games)):  # Two short loops overlap better than one long one.
-            game = take_record(games, row)
-            game_record.play(game, rules, max_moves, actions[row], None, 0)
-            put_record(games, row, game)
+    """A loop apart from the move's, since two short loops overlap better than one long one."""
     for row in range(len(games)):
         game = take_record(games, row)
         reward = game_record.collect(game, pay_margin)
@@ -167,7 +168,7 @@ def _play(
         terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)
         truncated[row] = status == game_record.TRUNCATED
         illegal_move[row] = status == game_record.FORFEITED
-    vectorise_loops_above()
+    vectorise_loops_above(None)
 
 
 @kernel
@@ -209,6 +210,8 @@ def _step(
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
         if past is not None:
             _play_each(block, actions[rows], rules, max_moves, past, at)
-        _play(block, actions[rows], rules, max_moves, pay_margin, past, *results)
+        else:
+            _play_together(block, actions[rows], rules, max_moves)
+        _pay(block, pay_margin, *results)
         _restart(block, rules, start, final_board[rows])
         _observe(block, rules, observation[rows], mask[rows], player[rows], known_legal[rows])

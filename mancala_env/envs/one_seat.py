@@ -118,7 +118,7 @@ def _play_together(games: NDArray[Any], rules: Packed, max_moves: int, actions: 
         if (game.status == game_record.PLAYING) & (action != _PASS):
             game_record.play(game, rules, max_moves, action, None, 0)
         put_record(games, row, game)
-    vectorise_loops_above()
+    vectorise_loops_above(rules)
 
 
 @kernel

@@ -17,6 +17,7 @@ _FREE_TURN_WORTH = 2  # Stones, on top of what the extra move gains at once.
 
 class KalahRules(NamedTuple):
     code: int
+    VECTORISES = True  # type: ignore[misc]  # See `vectorise_loops_above`.
 
 
 def _code(

@@ -127,3 +127,10 @@ def test_random_openings_are_uniform_and_never_end_the_game():
     assert counts.min() > 900
     tiny = BatchEnv(200, rules="pits=2,stones=1", random_opening=50, first_player="random")
     assert tiny.reset(seed=0).action_mask.any(axis=1).all()
+
+
+def test_the_stores_of_a_final_board_can_be_subtracted():
+    env = BatchEnv(1, rules="pits=3,stones=42", starts="0,0,1,0/0,0,1,250/A")
+    env.reset()
+    board = env.step([2]).final_board
+    assert (board[:, 3] - board[:, 7]).tolist() == [1 - 251]

@@ -1,7 +1,8 @@
 """A game in the terminal."""
 
+import signal
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from mancala_env.errors import InputError
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
 
 _COLOURS = ("red", "blue")
+_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
 def play_game(
@@ -29,16 +31,33 @@ def play_game(
     names = [seat.name if seat else PERSON for seat in seats]
     say(f"A (red): {names[0]}. B (blue): {names[1]}. Rules: {start.rules}.")
     say("Type a bin's number to sow from it, or hint, undo or quit.")
+    with ExitStack() as ending:
+        is_playing = True
+
+        def leave(*_: object) -> None:
+            nonlocal is_playing
+            if is_playing:  # A closing terminal may signal twice, and must not stop the saving.
+                is_playing = False
+                raise KeyboardInterrupt
+
+        for number in _ENDING_SIGNALS:
+            ending.callback(signal.signal, number, signal.signal(number, leave))
+        try:
+            with suppress(EOFError, KeyboardInterrupt):
+                game.run()
+        finally:
+            is_playing = False
+            _finish(records.GameRecord(start, (names[0], names[1]), tuple(game.moves)), record)
+
+
+def _finish(game: records.GameRecord, record: Path | None) -> None:
     try:
-        with suppress(EOFError, KeyboardInterrupt):
-            game.run()
-    finally:
-        played = records.GameRecord(start, (names[0], names[1]), tuple(game.moves))
-        if not game.states[-1].is_over:
+        if not game.result()["finished"]:
             say()
-            say(why_unfinished(played))
+            say(why_unfinished(game))
+    finally:  # The terminal may be gone.
         if record and game.moves:
-            _save(played, record)
+            _save(game, record)
 
 
 def _save(game: records.GameRecord, path: Path) -> None:

@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+import signal
 
 import gymnasium
 import numpy as np
@@ -163,6 +164,17 @@ def test_ctrl_c_leaves_cleanly(mancala, monkeypatch):
     text = mancala("play", "greedy", "--seat", "b", "--rules", "pits=3")
     assert "A (red): greedy" in text
     assert "A sows" in text
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_closing_the_terminal_saves_the_game(mancala, monkeypatch, tmp_path, number):
+    keys, before = ["1"], signal.getsignal(number)
+    monkeypatch.setattr(
+        "builtins.input", lambda _: keys.pop() if keys else signal.raise_signal(number)
+    )
+    mancala("play", "greedy", "--record", "game.jsonl")
+    assert records.read(tmp_path / "game.jsonl")[0].moves[0] == 0
+    assert signal.getsignal(number) == before
 
 
 def test_version_1_records_replay_as_text_and_as_a_gif(mancala, tmp_path):

@@ -289,3 +289,90 @@ def test_after_a_restart_no_other_agent_plays_under_the_old_name(page, server, t
     finally:
         server.stop()
         server.start()
+
+
+def shelved(page):
+    games = page.evaluate("JSON.parse(localStorage.getItem('mancala-games-v1'))")
+    return [each["record"]["moves"] for each in games]
+
+
+def two_people(page):
+    begin(page, seat1="human")
+    expect(page.locator("#players")).to_contain_text("B: Human")
+
+
+def sow(page, bins):
+    for key in bins:
+        count = page.locator("#moves li").count()
+        page.wait_for_selector(PLAYABLE)
+        page.keyboard.press(key)
+        expect(page.locator("#moves li")).to_have_count(count + 1)
+    page.wait_for_selector(PLAYABLE)
+
+
+def test_looking_at_a_record_shelves_nothing_until_a_move_is_played(page):
+    two_people(page)
+    sow(page, "1")
+    games = [GameRecord(START, ("human", "human"), (action, 2)) for action in (0, 1, 3)]
+    open_record(page, "".join(game.as_line() for game in games))
+    for number, game in enumerate(games, 1):
+        page.select_option("#file-games", str(number))
+        expect(page.locator("#moves li").first).to_contain_text(f"from bin {game.moves[0] + 1}")
+    page.reload()
+    expect(page.locator("#moves li")).to_have_count(2)
+    assert shelved(page) == [[0]]
+    page.keyboard.press("2")
+    expect(page.locator("#notes")).to_contain_text("is in its file")
+    wait_for(lambda: shelved(page) == [[1], [0]])
+
+
+def test_undo_at_an_earlier_position_only_steps_back(page, tmp_path):
+    two_people(page)
+    sow(page, "152")
+    page.click("#back")
+    page.click("#undo")
+    assert shows(page, START.play(0))
+    assert saved(page, tmp_path).moves == (0, 0, 1) and shelved(page) == [[0, 0, 1]]
+
+
+def test_no_game_replaces_another_that_began_alike(open_tab):
+    page, other = open_tab(), open_tab()
+    page.on("dialog", lambda dialog: dialog.accept())
+    two_people(page)
+    sow(page, "1")
+    page.click("#new")
+    expect(page.locator("#moves li")).to_have_count(0)
+    sow(page, "15")
+    assert shelved(page) == [[0, 0], [0]]
+    other.click("#earlier summary")
+    other.get_by_text("unfinished, 2 moves").click()
+    expect(other.locator("#moves li")).to_have_count(2)
+    sow(other, "2")
+    sow(page, "4")
+    wait_for(lambda: shelved(page) == [[0, 0, 3], [0, 0, 1], [0]])
+
+
+def test_the_first_releases_shelf_opens_and_watched_games_push_out_no_persons(page):
+    (own,) = json.loads((FIXTURES / "browser-shelf-v1.json").read_text())
+    watched = [own | {"by": ["greedy"] * 2, "id": str(number)} for number in range(60)]
+    store = "games => localStorage.setItem('mancala-games-v1', JSON.stringify(games))"
+    page.evaluate(store, [*watched, own])
+    page.click("#earlier summary")
+    page.locator("#shelf button").last.click()
+    assert shows(page, START.play(0).play(0))
+    sow(page, "2")
+    assert shelved(page) == [[0, 0, 1]] + [[0, 0]] * 50
+
+
+@pytest.mark.filterwarnings("ignore:.*not a whole game")
+def test_a_cut_and_joined_record_has_the_numbers_that_replay_gives(page, tmp_path):
+    one, two = (game.as_line() for game in records.read(FIXTURES / "games-v1.jsonl"))
+    text = f"{one}{one[:90]}\n\ufeff{one * 1000}{one[:50]}\ufeff{two.strip()}\r\n"
+    (path := tmp_path / "games.jsonl").write_bytes(text.encode())
+    page.set_input_files("#record-file", path)
+    expect(page.locator("#file-name")).to_have_text("of 1002 in games.jsonl")
+    expect(page.locator("#file-damage")).to_contain_text("Line 2 of games.jsonl (and 1 more)")
+    page.fill("#file-number", "1002")
+    page.keyboard.press("Enter")
+    expect(page.locator("#players")).to_contain_text("A: Random")
+    assert (saved(page, tmp_path), 1002) == records.read_one(path, 1002)

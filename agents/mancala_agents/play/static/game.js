@@ -13,21 +13,24 @@ export class Game {
     moves.forEach((move, index) => (move.by = record.players[this.states[index].player]));
     this.at = moves.length; // How many moves led to the position on show.
     this.paused = false;
-    this.recorded = null; // The ending that the server has recorded.
+    this.id = null; // Of its copy on the shelf, which the next move replaces.
+    this.isFromFile = false; // Whether a file holds all its moves, so that the shelf need not.
+    this.ending = { recorded: null }; // What the server has recorded. A branch gets its own.
     this.owesRecord = false; // Whether it ended here, and the server has not recorded that yet.
   }
 
   /** The inverse of `saved`. */
-  static async restore({ record, by, players, at, paused, recorded, owesRecord }, signal) {
+  static async restore(saved, signal) {
+    const { record, by, players, at, paused, recorded, owesRecord, id, isFromFile } = saved;
     const game = new Game(await ask("open", { record }, signal), players);
     game.moves.forEach((move, index) => (move.by = by[index]));
-    return Object.assign(game, { at, paused, recorded, owesRecord });
+    return Object.assign(game, { at, paused, ending: { recorded }, owesRecord, id, isFromFile });
   }
 
   saved() {
-    const { players, at, paused, recorded, owesRecord } = this;
+    const { players, at, paused, ending, owesRecord, id, isFromFile } = this;
     const by = this.moves.map((move) => move.by);
-    return { record: this.record(), by, players, at, paused, recorded, owesRecord };
+    return { record: this.record(), by, players, at, paused, ...ending, owesRecord, id, isFromFile };
   }
 
   /** The game in the format of `--record`. A seat that changed hands names all who held it. */
@@ -79,6 +82,7 @@ export class Game {
     this.states.push(move.state);
     this.at = this.moves.length;
     this.owesRecord = this.isOver;
+    this.isFromFile = false;
   }
 
   keep(count) {
@@ -87,9 +91,9 @@ export class Game {
     this.owesRecord = false;
   }
 
-  /** How many moves stay after an undo: all before a human's last one. Negative if none can go. */
+  /** How many moves came before a human's last one, up to the position on show. Negative if none. */
   undoPoint() {
-    const before = this.states.slice(0, -1);
+    const before = this.states.slice(0, this.at);
     if (!this.players.includes(HUMAN)) return before.length - 1;
     return before.findLastIndex((state) => this.isHuman(state));
   }

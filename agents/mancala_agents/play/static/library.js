@@ -1,10 +1,10 @@
 // Choosing another game to look at: from a file of records, or from the shelf.
 
-import { byId, counted, make } from "./dom.js";
+import { byId, capitalised, counted, make } from "./dom.js";
+import { scan } from "./records.js";
 import { labelOf } from "./settings.js";
 import { earlierGames } from "./shelf.js";
 
-const MOST_MEGABYTES = 64;
 const MOST_LISTED = 1000;
 
 function describe({ players, moves, result, rules }) {
@@ -12,40 +12,38 @@ function describe({ players, moves, result, rules }) {
   return `${players.map(labelOf).join(" v ")}, ${outcome}, ${counted(moves.length, "move")}, ${rules}`;
 }
 
-/** Each record of the file, with its description. */
-export async function readRecords(file) {
-  if (file.size > MOST_MEGABYTES << 20) throw new Error(`it is larger than ${MOST_MEGABYTES} MB.`);
-  const games = (await file.text()).split("\n").flatMap((line, index) => {
-    if (!line.trim()) return [];
-    try {
-      const record = JSON.parse(line);
-      return [{ record, text: describe(record) }];
-    } catch {
-      throw new Error(`line ${index + 1} of ${file.name} is not a game record.`);
-    }
-  });
-  if (!games.length) throw new Error(`${file.name} holds no games.`);
-  return games;
+function describeLine(text) {
+  try {
+    return describe(JSON.parse(text));
+  } catch {
+    return "damaged"; // Opening it says how.
+  }
 }
 
-/** A number box reaches any game of a large file, and a list names the first ones. */
-export function listRecords(name, games, onOpen) {
+/** Opens the first game. A number box reaches any other, and a list names the first ones. */
+export async function listRecords(file, onOpen) {
+  const { texts, count, damage } = await scan(file, (at) => at <= MOST_LISTED);
+  if (!count) throw new Error(`${damage ?? `${file.name} holds no games`}.`);
   const [number, list] = [byId("file-number"), byId("file-games")];
-  const listed = games.slice(0, MOST_LISTED);
-  list.replaceChildren(...listed.map(({ text }, at) => new Option(`${at + 1}. ${text}`, at + 1)));
-  Object.assign(number, { value: 1, max: games.length });
-  byId("file-name").textContent = `of ${games.length} in ${name}`;
-  byId("file").hidden = games.length < 2;
-  number.onchange = list.onchange = ({ target }) => {
-    const chosen = games[target.value - 1];
-    if (!chosen) return;
-    number.value = list.value = target.value;
-    onOpen(chosen.record);
+  const options = texts.map((text, at) => new Option(`${at + 1}. ${describeLine(text)}`, at + 1));
+  list.replaceChildren(...options);
+  Object.assign(number, { value: 1, max: count });
+  byId("file-name").textContent = `of ${count} in ${file.name}`;
+  byId("file-damage").textContent = damage ? `${capitalised(damage)}, and is left out.` : "";
+  byId("file").hidden = count < 2 && !damage;
+  const open = (chosen) => {
+    if (!Number.isInteger(chosen) || chosen < 1 || chosen > count) return;
+    number.value = list.value = chosen;
+    onOpen(async () => {
+      return JSON.parse(texts[chosen - 1] ?? (await scan(file, (at) => at === chosen)).texts[0]);
+    });
   };
+  number.onchange = list.onchange = ({ target }) => open(Number(target.value));
+  open(1);
 }
 
-export function listEarlierGames(onOpen) {
-  const items = earlierGames().map((saved) => {
+export function listEarlierGames(game, onOpen) {
+  const items = earlierGames(game).map((saved) => {
     const when = new Date(saved.time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
     const properties = { type: "button", onclick: () => onOpen(saved) };
     return make("li", {}, make("button", properties, `${when}: ${describe(saved.record)}`));

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { Game, HUMAN } from "./game.js";
 import { onKey } from "./keys.js";
-import { listEarlierGames, listRecords, readRecords } from "./library.js";
+import { listEarlierGames, listRecords } from "./library.js";
 import { attempt, clearNotes, note } from "./messages.js";
 import { ask, Latest } from "./server.js";
 import * as settings from "./settings.js";
@@ -18,12 +18,11 @@ function bring(job, fetchGame) {
     const signal = arrivals.next();
     await settings.refresh();
     const [game, notes] = await fetchGame(signal);
-    shelf.release();
     clearNotes();
     notes.forEach(note);
     settings.showRules(game.rules, game.states[0].player);
     table.sitDown(game);
-    listEarlierGames(resume);
+    listEarlierGames(table.game, resume);
     scrollTo(0, 0);
   });
 }
@@ -31,7 +30,7 @@ function bring(job, fetchGame) {
 function newGame() {
   const { game } = table;
   const question = "Leave this unfinished game? It will stay under “Earlier games”.";
-  if (game?.moves.length && !game.isOver && !confirm(question)) return;
+  if (game?.moves.length && !game.isOver && !game.isFromFile && !confirm(question)) return;
   bring("start the game", async (signal) => {
     const started = await ask("start", settings.chosenStart(), signal);
     return [new Game(started, started.names), started.notes];
@@ -58,14 +57,16 @@ async function seat(game, signal) {
 }
 
 function resume(saved) {
-  bring("open the game", async (signal) => seat(await Game.restore(saved, signal), signal));
+  bring("open the game", async (signal) => {
+    return seat(await Game.restore({ ...saved, id: shelf.idOf(saved) }, signal), signal);
+  });
 }
 
-function openRecord(record) {
+function openRecord(fetchRecord) {
   bring("open the game", async (signal) => {
-    const opened = await ask("open", { record }, signal);
+    const opened = await ask("open", { record: await fetchRecord() }, signal);
     const game = new Game(opened, [...opened.record.players]);
-    Object.assign(game, { at: 0, paused: true });
+    Object.assign(game, { at: 0, paused: true, isFromFile: true });
     return seat(game, signal);
   });
 }
@@ -82,11 +83,7 @@ function changePlayers() {
 function openFile({ target }) {
   const [file] = target.files;
   target.value = ""; // So that the same file can be chosen again.
-  attempt("open the file", async () => {
-    const games = await readRecords(file);
-    listRecords(file.name, games, openRecord);
-    openRecord(games[0].record);
-  });
+  attempt("open the file", () => listRecords(file, openRecord));
 }
 
 const atTheTable = {
@@ -107,7 +104,7 @@ for (const [id, handler] of Object.entries(atTheTable)) {
 byId("new").onclick = newGame;
 byId("open").onclick = () => byId("record-file").click();
 byId("record-file").onchange = openFile;
-byId("earlier").ontoggle = () => listEarlierGames(resume);
+byId("earlier").ontoggle = () => listEarlierGames(table.game, resume);
 byId("settings").onsubmit = (event) => {
   event.preventDefault();
   document.activeElement.blur(); // Hand the keys back to the board.

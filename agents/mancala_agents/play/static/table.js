@@ -107,10 +107,11 @@ function stall() {
 }
 
 function record() {
-  const [ended, record] = [game, game.record()];
+  const [ended, { ending }, record] = [game, game, game.record()];
   const send = async () => {
-    await ask("record", { record, replaces: ended.recorded });
-    Object.assign(ended, { recorded: record, owesRecord: false });
+    await ask("record", { record, replaces: ending.recorded });
+    ending.recorded = record;
+    if (JSON.stringify(ended.record()) === JSON.stringify(record)) ended.owesRecord = false;
     if (ended === game) shelf.keep(game);
   };
   recording = recording.then(() => attempt("record the game", send));
@@ -131,13 +132,13 @@ export function goTo(count) {
   byId("board").scrollIntoView({ block: "nearest" });
 }
 
-/** Begin a new game at the position on show. The old one stays on the shelf. */
+/** Begin a new game at the position on show. The old one stays on the shelf, or in its file. */
 function branch() {
-  shelf.release();
+  const place = game.isFromFile ? "in its file" : "under “Earlier games”";
+  Object.assign(game, { id: null, ending: { recorded: null } });
   game.keep(game.at);
-  game.recorded = null;
   closeReview();
-  note("You are playing on from an earlier position. The game as it was is under “Earlier games”.");
+  note(`You are playing on from an earlier position. The game as it was is ${place}.`);
 }
 
 export function playOn() {
@@ -146,9 +147,11 @@ export function playOn() {
   settle();
 }
 
+/** From an earlier position this only steps back: the later moves are not the ones being undone. */
 export function undo() {
   if (game.undoPoint() < 0) return;
-  if (game.isOver) shelf.release();
+  if (!game.isAtEnd) return goTo(game.undoPoint());
+  if (game.isOver) game.id = null; // The finished game stays on the shelf.
   game.keep(game.undoPoint());
   game.paused = !game.players.includes(HUMAN);
   closeReview();

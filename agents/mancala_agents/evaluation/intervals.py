@@ -91,7 +91,7 @@ def difference(
     if sizes.min() < 2:
         return Estimate(gap, None, None)
     level = 1 - _TAIL / comparisons
-    errors = np.array([_own_reach(runs).mean() / Z for runs in (first, second)])
+    errors = np.array([_own_reach(runs).max() / Z for runs in (first, second)])
     reach = float(ndtri(level) * math.sqrt((errors**2 / sizes).sum()))
     if any(map(np.ptp, groups)):
         variances = np.array([group.var(ddof=1) for group in groups]) / sizes

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mancala_agents.evaluation.intervals import Estimate, Z
 
 _ELO_PER_LOGIT = 400 / math.log(10)
+_TINY = 1e-7
 Floats = NDArray[np.float64]
 
 
@@ -21,19 +22,21 @@ class _Pairings(NamedTuple):
     points: Floats  # The first entrant's.
 
     def fit(self, guess: Floats, held: int | None = None) -> tuple[Floats, float]:
-        """The likeliest ratings and their deviance. The rating `held` stays as it was guessed."""
-        from scipy.optimize import minimize
+        """The likeliest ratings and their deviance, by Newton's method. `held` stays as guessed."""
         from scipy.special import expit, log_expit
 
-        free = np.arange(len(guess)) != held
-
-        def loss(ratings: Floats) -> tuple[float, Floats]:
+        ratings, free = guess.copy(), np.arange(len(guess)) != held
+        design = self.design[:, free]
+        ridge = _TINY * np.eye(design.shape[1])  # After a clean sweep, the curvature vanishes.
+        while True:
             gaps = self.design @ ratings
-            likelihood = self.points @ gaps + self.games @ log_expit(-gaps)
-            return -likelihood, free * (self.design.T @ (self.games * expit(gaps) - self.points))
-
-        found = minimize(loss, guess, jac=True, method="L-BFGS-B", options={"ftol": 1e-13})
-        return found.x, 2 * found.fun
+            slope = design.T @ (self.points - self.games * expit(gaps))
+            curvature = design.T * (self.games * expit(gaps) * expit(-gaps)) @ design
+            step = np.linalg.solve(curvature + ridge, slope)
+            if not slope @ step > _TINY:
+                return ratings, -2 * float(self.points @ gaps + self.games @ log_expit(-gaps))
+            stride = np.abs(design @ step).max()
+            ratings[free] += step * np.log1p(stride) / stride  # So damped, it never overshoots.
 
 
 def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estimate]:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from mancala_agents.evaluation import intervals
-from mancala_agents.reports import comparison
+from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
 from mancala_env import Rules
@@ -30,7 +33,8 @@ def test_a_difference_has_welchs_interval():
     first, second = [1.0, 1.4, 0.9], [2.0, 3.1, 2.2, 2.5]
     test = stats.ttest_ind(first, second, equal_var=False)
     for comparisons in (1, 6):
-        found = intervals.difference(first, second, comparisons)
+        runs = ([Estimate(each, None, None) for each in group] for group in (first, second))
+        found = intervals.difference(*runs, comparisons)
         expected = test.confidence_interval(1 - 0.05 / comparisons)
         assert (found.low, found.high) == pytest.approx(tuple(expected))
 
@@ -53,6 +57,66 @@ def test_settings_that_do_not_differ_seldom_have_a_clear_winner():
     rng = np.random.default_rng(0)
     sweeps = ([setting(name, rng.normal(5, 1, 3)) for name in "abcd"] for _ in range(200))
     assert sum(comparison.verdict(each).beyond_noise for each in sweeps) <= 10
+
+
+def scored(name, *runs):
+    history, trials = History({}, Rules(), 0, []), []
+    for seed, scores in enumerate(runs):
+        found = {f"score_vs_{key}": intervals.share(games) for key, games in scores.items()}
+        figures = {key: each.value for key, each in found.items()}
+        trials.append(Trial(seed, name, figures, None, history, [], {}, found))
+    return Combination({"key": name}, trials)
+
+
+@pytest.mark.parametrize(
+    "seeds", [2, pytest.param(3, marks=pytest.mark.slow), pytest.param(5, marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize(("chance", "games"), [(0.5, 2), (0.9, 10), (0.99, 100), (0.5, 100)])
+def test_coarse_figures_that_often_tie_seldom_give_a_false_winner(seeds, chance, games):
+    rng = np.random.default_rng(0)
+
+    def one(name):
+        return scored(name, *({"x": won} for won in rng.random((seeds, games)) < chance))
+
+    assert sum(comparison.verdict([one("a"), one("b")]).beyond_noise for _ in range(200)) <= 10
+
+
+def test_tied_seeds_show_a_large_lead_but_not_a_small_one():
+    def tied(name, wins):
+        return scored(name, *[{"x": np.arange(100) < wins}] * 2)
+
+    assert comparison.verdict([tied("a", 80), tied("b", 50)]).beyond_noise
+    assert not comparison.verdict([tied("a", 52), tied("b", 50)]).beyond_noise
+    assert not comparison.verdict([setting("a", [1, 1]), setting("b", [2, 2])]).beyond_noise
+    found = comparison.verdict([tied("a", 50), tied("b", 50)])
+    assert found.text == "key=a and key=b tie for the highest mean score against x."
+
+
+def test_the_verdict_says_what_it_compared():
+    settings = [setting("a", [1, 2]), setting("b", [3, 5]), setting("c", [6, 7]), setting("d", [])]
+    text = comparison.verdict(settings).text
+    assert text.startswith("key=a has the lowest mean regret on a set. It is ahead of key=b by 2.5")
+    assert "all 3 pairs" in text
+    assert text.endswith("No run finished for key=d.")
+
+
+def test_scores_compare_only_against_the_same_opponents():
+    flattered = scored("a", {"x": [0.4], "weak": [1]})
+    assert comparison.verdict([flattered, scored("b", {"x": [0.5]})]).best == "key=b"
+    assert comparison.verdict([flattered, scored("b", {"y": [0.5]})]).best is None
+
+
+def test_a_curves_band_stays_open_where_seeds_tie():
+    def band(**logged):
+        rows = [{"steps": steps, "score_vs_x": 0.5, **logged} for steps in (0, 10)]
+        run = History({}, Rules(), 0, rows)
+        (section,) = curves.sections({"a": [run, replace(run, steps=10)]}, {"a": "red"})
+        return np.array(section.panels[0].lines[0].band).T
+
+    assert band(low_score_vs_x=0.4, high_score_vs_x=0.7) == pytest.approx(
+        np.tile([0.4, 0.7], (2, 1))
+    )
+    assert np.isnan(band()).all()
 
 
 def test_only_figures_that_were_measured_alike_are_compared():

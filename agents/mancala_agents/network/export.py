@@ -1,8 +1,12 @@
 """A network as one ONNX file that takes raw boards. The built-in one needs no torch for it."""
 
+import gc
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -152,35 +156,46 @@ def _traced(network: "UserNetwork", boards: Integers) -> "ModelProto":
             logits, value = (each.float() for each in self.module(counts))
             return logits, value.clamp(-1, 1) if network.reward == "win" else value
 
-    def trace(module: torch.nn.Module) -> "ModelProto":
-        file: Any = io.BytesIO()
+    file: Any = io.BytesIO()
+    with (
+        blamed(f"exporting the network {network.factory}"),
+        _uncompiled(),
+        warnings.catch_warnings(action="ignore"),  # What they warn of is checked afterwards.
+    ):
         torch.onnx.export(
-            module,
-            example,
+            AsPredicted().eval(),
+            (torch.tensor(boards, dtype=torch.float32),),
             file,
             input_names=[INPUT],
             output_names=OUTPUTS,
             dynamic_axes={name: {0: "N"} for name in (INPUT, *OUTPUTS)},
             opset_version=OPSET,
             dynamo=False,
-            training=torch.onnx.TrainingMode.PRESERVE,  # A recorded module cannot change mode.
         )
-        return onnx.load_from_string(file.getvalue())
+    return onnx.load_from_string(file.getvalue())
 
-    module, example = AsPredicted().eval(), (torch.tensor(boards, dtype=torch.float32),)
-    with (
-        blamed(f"exporting the network {network.factory}"),
-        torch.compiler.set_stance("force_eager"),
-        warnings.catch_warnings(action="ignore"),  # What they warn of is checked afterwards.
-    ):
-        try:
-            return trace(module)
-        except RuntimeError as error:
-            if "dynamo-optimized" not in str(error):
-                raise
-        # The tracer refuses whatever went through `torch.compile`, be it a module or a function.
-        # `torch.export` sees through that, but takes fewer kinds of network, so it comes second.
-        shapes = ({0: torch.export.Dim.AUTO},)
-        return trace(
-            torch.export.export(module, example, dynamic_shapes=shapes, strict=False).module()
-        )
+
+@contextmanager
+def _uncompiled() -> Iterator[None]:
+    """Whatever went through `torch.compile` runs as plain code, and can be traced.
+
+    Its wrappers refuse the tracer even when they compile nothing, and torch has no setting for
+    that. They may be around any module or function, so the check is silenced in all of them.
+    """
+    import torch
+
+    checks = [
+        (cell, cell.cell_contents)
+        for each in gc.get_objects()
+        if type(each) is FunctionType and each.__code__.co_filename.endswith("eval_frame.py")
+        for name, cell in zip(each.__code__.co_freevars, each.__closure__ or (), strict=True)
+        if name == "is_jit_tracing"
+    ]
+    try:
+        for cell, _ in checks:
+            cell.cell_contents = lambda: False
+        with torch.compiler.set_stance("force_eager"):
+            yield
+    finally:
+        for cell, check in checks:
+            cell.cell_contents = check

@@ -104,13 +104,18 @@ def test_the_file_equals_its_source_in_any_batch(
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    "kind", [compiled, partly_compiled, compiled_in_place, with_compiled_forward]
+    "kind",
+    [
+        compiled,
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in (partly_compiled, compiled_in_place, with_compiled_forward)
+        ),
+    ],
 )
 def test_a_compiled_network_exports(mancala, monkeypatch, kind):
-    with torch.compiler.set_stance("force_eager"):
-        spec = saved(kind, "margin", monkeypatch)
+    spec = saved(kind, "margin", monkeypatch)
     mancala("export", spec, "--out", "net.onnx")
     assert moves("net.onnx") == moves(spec)
 

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from mancala_agents.play.api import Api, Json, Question
 from mancala_agents.play.workers import Abandoned
-from mancala_env.errors import InputError
+from mancala_env.errors import InputError, shortened
 
 _HOST = "127.0.0.1"
 _MOST_BYTES = 16_384
@@ -111,4 +111,4 @@ def _endpoint(call: Callable[[Question], Json], closing: Callable[[], bool]) -> 
 
 
 def _refusal(status: int, cause: str) -> Response:
-    return JSONResponse({"error": cause}, status)
+    return JSONResponse({"error": shortened(cause)}, status)

@@ -31,7 +31,8 @@ def read_lines(path: Path, take: Callable[[str], None]) -> None:
             for part in filter(None, map(str.strip, line.split("\ufeff"))):
                 take(part)
         except json.JSONDecodeError as error:
-            cause = f"not a whole JSON object ({error.msg})"
+            fault = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            cause = f"not a whole JSON object ({fault}); if it was cut off, delete the line"
             raise InputError(f"{path}, line {number}: {cause}") from None
         except KeyError as error:
             raise InputError(f"{path}, line {number}: {error} is missing") from None

@@ -78,6 +78,7 @@ def _in_row(line: str) -> str:
     text = line.partition("#")[0]
     if broken := _BROKEN_CELL.match(line, len(text)):
         raise InputError(f"{broken[0]} is a spreadsheet's error; mend that cell, or delete the row")
+    text = re.sub(r"(?<=\d)\.0+\b", "", text)  # pandas writes 4.0 in a column with an empty cell.
     return ",".join(cell.strip().strip('"') for cell in re.split(r"[,;]\s*|\t", text)).strip(", ")
 
 

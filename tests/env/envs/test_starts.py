@@ -71,6 +71,7 @@ def test_position_sets_and_game_records_serve_as_starts(tmp_path):
         ('{"format":"mancala-game","version":1,"rul', "not a whole JSON object"),
         *((cell, "spreadsheet") for cell in ("#REF!", '"#N/A"', ";#DIV/0!;", "4,#NAME?,4")),
         ("0,0,,0,0,0,1,23/0,0,0,0,2,3,19/A", "cannot read"),
+        ("0,0,0,0,0,1.05,23/0,0,0,0,2,3,19/A", "cannot read"),
         ("missing", "cannot read"),
         pytest.param("1," * 600_000, "longer than the limit", id="huge"),
     ],
@@ -100,7 +101,7 @@ def test_bad_starts(starts, cause):
         "#### Endings\n{} # was #REF!\n#NOTE! B wins\n{}\t#2",
     ],
 )
-@pytest.mark.parametrize("separator", [",", ";", "\t", ", ", ",\t", '","'])
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", ", ",\t", ".0,", '","'])
 def test_a_file_from_a_spreadsheet_or_joined_from_two(tmp_path, text, separator):
     rows = [start.replace(",", separator) for start in STARTS]
     (tmp_path / "starts").write_bytes(text.format(*rows).encode())

@@ -1,7 +1,7 @@
 # AlphaZero self-play, sized for a laptop. Apart from `blocks`, every value shown is the default.
 # docs/training.md explains each key.
 algorithm: alphazero
-rules: {pits: 6, stones: 4}
+# rules: {pits: 6, stones: 4}  # With `start_from`, the default is the rules of that checkpoint.
 seed: 0
 device: auto              # cuda if there is a GPU
 minutes: 10               # A run ends at `minutes` or `steps`, whichever comes first.

@@ -16,7 +16,8 @@ def sweep(
     ] = None,
     settings: options.Settings = None,
     workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Local runs at once. Default: one a core.")
+        int | None,
+        Option(min=1, metavar="N", help="Local runs at once. Default: one a core, or one a GPU."),
     ] = None,
     cluster: options.Cluster = None,
     rules: options.RulesText = None,

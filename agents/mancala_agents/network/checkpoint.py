@@ -5,8 +5,8 @@ import json
 import struct
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -18,15 +18,20 @@ from mancala_agents import extras
 from mancala_agents.network import tensor_files
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages
 from mancala_agents.network.tensor_files import Arrays
+from mancala_agents.storage import positions
+from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.rules import MAX_PITS, Rules, as_rules
+from mancala_env.game.starts import as_starts
+from mancala_env.game.state import State, mover_view
 
 if TYPE_CHECKING:
     from mancala_agents.network.user_network import UserNetwork
 
 FORMAT = tensor_files.Format("mancala-checkpoint", newest=3, first_with_digests=3)
 BEST, LAST = "best.safetensors", "last.safetensors"
+STARTS = "starts.txt"  # A run's own copy, beside them.
 SavedNetwork: TypeAlias = "Network | UserNetwork"
 _MOST_SEEN_BYTES = 1 << 28
 
@@ -68,8 +73,8 @@ class Checkpoint:
             "reward": network.reward,
             "config": json.dumps(self.config),
             "steps": str(self.steps),
-            "trained_on": _packed(self.trained_on),
-            "chosen_by": _packed(self.seen - self.trained_on),
+            "trained_on": packed(self.trained_on),
+            "chosen_by": packed(self.seen - self.trained_on),
         }
         if isinstance(network, Network):
             shape = {key: getattr(network.architecture, key) for key in ("pits", "width", "blocks")}
@@ -90,14 +95,15 @@ class Checkpoint:
 
 
 @lru_cache(maxsize=2)  # A run saves the same ones again and again.
-def _packed(arrangements: frozenset[Pits]) -> str:
-    return base64.b64encode(zlib.compress(b"".join(sorted(map(bytes, arrangements))))).decode()
+def packed(seen: frozenset[Pits]) -> str:
+    """As text for metadata: a byte for each pit, compressed."""
+    return base64.b64encode(zlib.compress(b"".join(sorted(map(bytes, seen))))).decode()
 
 
-def _unpacked(text: str, rules: Rules) -> frozenset[Pits]:
+def unpacked(text: str, rules: Rules) -> frozenset[Pits]:
     inflater = zlib.decompressobj()
     counts = inflater.decompress(base64.b64decode(text), _MOST_SEEN_BYTES)
-    if text and not inflater.eof:
+    if not inflater.eof:
         raise ValueError("its list of positions is cut off, or too long")
     return frozenset(struct.iter_unpack(f"{2 * rules.pits}B", counts))
 
@@ -123,10 +129,34 @@ def _header(file: Path, metadata: dict[str, str]) -> Header:
         config, steps = dict(json.loads(metadata["config"])), int(metadata["steps"])
         factory = metadata["factory"] if kind == "user" else None
         rules = as_rules(metadata["rules"])
-        trained_on, chosen_by = (
-            _unpacked(metadata.get(key, ""), rules) for key in ("trained_on", "chosen_by")
-        )
+        if "trained_on" in metadata:
+            trained_on = unpacked(metadata["trained_on"], rules)
+            chosen_by = unpacked(metadata["chosen_by"], rules)
+        else:
+            trained_on, chosen_by = _seen_before_version_3(file, config, rules)
         return Header(rules, config, steps, reward, factory, trained_on | chosen_by, trained_on)
+
+
+def _seen_before_version_3(
+    file: Path, config: dict[str, Any], rules: Rules
+) -> tuple[frozenset[Pits], frozenset[Pits]]:
+    """What it was trained on and chosen by, as far as the files that it names still tell."""
+    trained_on = chosen_by = frozenset[Pits]()
+    starts, copy = config.get("starts"), file.with_name(STARTS)
+    if isinstance(starts, str) and file.name in (BEST, LAST) and copy.is_file():
+        starts = copy
+    with suppress(InputError, OSError):
+        if starts and (isinstance(starts, list) or user_path(starts).is_file()):
+            trained_on = arrangements(as_starts(starts, rules))
+    named = dict(config.get("evaluation", {})).get("positions")
+    with suppress(InputError, OSError):
+        if named and user_path(named).is_file():
+            chosen_by = frozenset(positions.read(user_path(named), rules).arrangements)
+    return trained_on, chosen_by
+
+
+def arrangements(states: Iterable[State]) -> frozenset[Pits]:
+    return frozenset(positions.pits_of(list(mover_view(state))) for state in states)
 
 
 def load(path: Path, network: str | None = None) -> Checkpoint:

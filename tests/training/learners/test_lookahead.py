@@ -7,7 +7,6 @@ from mancala_agents import make_agent
 from mancala_agents.network.forward import Architecture
 from mancala_agents.storage.positions import held_out
 from mancala_env import Rules
-from mancala_training.config.schema import Config
 from mancala_training.learners.lookahead.learner import _HeldOut
 from mancala_training.learners.lookahead.model import Model
 from mancala_training.learners.lookahead.muon import orthogonal
@@ -60,4 +59,4 @@ def test_a_step_is_near_the_orthogonal_factor(shape):
 def test_graded_positions_are_never_learned_from():
     pits = next(iter(held_out(Rules())))
     boards = torch.tensor([[*pits[:6], 3, *pits[6:], 1], [4, 4, 4, 4, 4, 4, 0] * 2])
-    assert _HeldOut(Config(), "cpu")(boards).tolist() == [True, False]
+    assert _HeldOut(Rules(), held_out(Rules()), "cpu")(boards).tolist() == [True, False]

@@ -6,6 +6,7 @@ import pytest
 import reference
 from mancala_agents import load_positions
 from mancala_agents.boards import positions_of
+from mancala_agents.storage.positions import held_out
 from mancala_env import Rules, State
 from mancala_env.errors import InputError
 from mancala_training import train
@@ -26,7 +27,7 @@ def ignorant(pits, value=0):
 
 def played(rules, starts=None, **settings):
     config = Config(algorithm="tutored", rules=rules, tutored=settings)
-    games = TutoredGames(config, starts, np.random.default_rng(0), Stopwatch())
+    games = TutoredGames(config, starts, np.random.default_rng(0), Stopwatch(), held_out(rules))
     return games.play(ignorant(rules.pits))
 
 

@@ -1,23 +1,26 @@
 """Loading all that a config refers to, so that a mistake shows before any work starts."""
 
 import inspect
+import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mancala_agents import extras, user_code
+from mancala_agents.evaluation import sampling
 from mancala_agents.evaluation.contest import entrants_of
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.sampling import graded_set
+from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import Architecture
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
-from mancala_agents.storage.positions import PositionSet
+from mancala_agents.storage.positions import Pits, PositionSet
 from mancala_env.errors import InputError, suggestion
 from mancala_env.game.starts import as_starts
-from mancala_env.game.state import State, mover_view
-from mancala_training.config import start
+from mancala_env.game.state import State
+from mancala_training.config import digests, gpus, start
 from mancala_training.config.algorithms import USERS
+from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
 
 
@@ -32,6 +35,20 @@ class Inputs:
     benchmarks: list[Entrant]
     scripted: list[Entrant]
     validation: PositionSet | None
+    held_out: frozenset[Pits]  # What the learners that meet very many positions pass over.
+    seen: frozenset[Pits]  # With `trained_on`, as in `Checkpoint`.
+    trained_on: frozenset[Pits]
+    digests: Digests
+
+    def with_starts(self, config: Config, starts: tuple[State, ...]) -> "Inputs":
+        begun = checkpoint.arrangements(starts)
+        return replace(
+            self,
+            starts=starts,
+            seen=self.seen | begun,
+            trained_on=self.trained_on | begun,
+            digests=self.digests | digests.of_starts(config, starts),
+        )
 
 
 def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -> Inputs:
@@ -43,37 +60,54 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
     if config.algorithm.startswith(USERS):
         _check_learner(config)
     first = None if resuming else start.load(config)
-    return Inputs(
-        config.architecture,
-        first.network if first else None,
-        first.head_start if first else 0,
-        None if resuming else _starts(config),
-        entrants_of(config.evaluation.against, rules),
-        entrants_of(config.ppo.scripted_opponents if config.algorithm == "ppo" else [], rules),
-        _validation(config, grade),  # Last, since a set may have to be made first.
+    starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
+    scripted = config.ppo.scripted_opponents if config.algorithm == "ppo" else []
+    benchmarks, opponents = (
+        entrants_of(each, rules) for each in (config.evaluation.against, scripted)
     )
+    named = _named_positions(config, grade)
+    chosen_by = frozenset(named.arrangements if named else ())
+    found = digests.of_code(config) | (first.digests if first else {})
+    found |= digests.of_agents("ppo.scripted_opponents", scripted)
+    found |= digests.of_agents("evaluation.against", config.evaluation.against)
+    if named:
+        name = f"evaluation.positions {config.evaluation.positions}"
+        found[name] = digests.of_text(json.dumps(named.positions))
+    inputs = Inputs(
+        architecture=config.architecture,
+        start=first.network if first else None,
+        head_start=first.head_start if first else 0,
+        starts=None,
+        benchmarks=benchmarks,
+        scripted=opponents,
+        # Last, since sets may have to be made first.
+        validation=(named or sampling.graded_set(rules, "validation")) if grade else None,
+        held_out=chosen_by | _held_out(config, grade),
+        seen=chosen_by | (first.seen if first else frozenset()),
+        trained_on=first.trained_on if first else frozenset(),
+        digests=found,
+    )
+    return inputs.with_starts(config, starts) if starts else inputs
 
 
-def _validation(config: Config, grade: bool) -> PositionSet | None:
-    path = config.evaluation.positions
-    if grade and path:
-        return positions.read(user_path(path), config.rules)
-    if path:
-        warnings.warn("evaluation.positions will do nothing: grading is off", stacklevel=3)
-    return graded_set(config.rules, "validation") if grade else None
-
-
-def _starts(config: Config) -> tuple[State, ...] | None:
-    if config.starts is None:
+def _named_positions(config: Config, grade: bool) -> PositionSet | None:
+    if not (path := config.evaluation.positions):
         return None
-    starts, held_out = as_starts(config.starts, config.rules), positions.held_out(config.rules)
-    if seen := sum(positions.pits_of(list(mover_view(each))) in held_out for each in starts):
-        warnings.warn(
-            f"{seen:,} of the {len(starts):,} starts are in the shipped test or validation sets, "
-            "so grades on those sets will flatter this run",
-            stacklevel=3,
-        )
-    return starts
+    if not grade:
+        warnings.warn("evaluation.positions will do nothing: grading is off", stacklevel=3)
+        return None
+    return positions.read(user_path(path), config.rules)
+
+
+def _held_out(config: Config, grade: bool) -> frozenset[Pits]:
+    """Sets are made for it only if the run is graded."""
+    if config.algorithm not in ("tutored", "lookahead"):
+        return frozenset()
+    if not grade:
+        return positions.held_out(config.rules)
+    settings = config.tutored if config.algorithm == "tutored" else config.lookahead
+    others = (replace(config.rules, stones=stones) for stones in settings.other_stones)
+    return sampling.held_out(config.rules).union(*map(sampling.held_out, others))
 
 
 def _check_network(config: Config, factory: str) -> None:
@@ -108,11 +142,14 @@ def _check_learner(config: Config) -> None:
 
 
 def pick_device(config: Config) -> str:
-    import torch
-
-    if config.device == "cpu" or not torch.cuda.is_available():
-        if config.device == "cuda":
-            raise InputError("device is cuda, but torch finds no GPU; use --set device=cpu")
-        return "cpu"
     # PPO's small batches would spend longer travelling to a GPU than they save there.
-    return "cpu" if (config.device, config.algorithm) == ("auto", "ppo") else "cuda"
+    if config.device == "cpu" or (config.device, config.algorithm) == ("auto", "ppo"):
+        return "cpu"
+    if 0 in gpus.usable():  # The one that torch means by "cuda".
+        return "cuda"
+    if config.device == "cuda":
+        raise InputError(
+            "device is cuda, but torch finds no GPU, or has no code for the first that it finds; "
+            "install a build of torch for it, or use --set device=cpu"
+        )
+    return "cpu"

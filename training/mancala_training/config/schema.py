@@ -21,6 +21,7 @@ from mancala_agents.network.forward import Architecture, Reward, checked_stages
 from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_env.game.state import State
+from mancala_training.config import repeats
 from mancala_training.config.algorithms import LEARNERS, USERS
 
 DEFAULT_MINUTES = 10.0
@@ -63,10 +64,15 @@ def _stages(limits: list[int]) -> list[int]:
 
 def plain(value: Any) -> Any:
     """A copy that YAML can hold, of what Python callers pass: paths, states, NumPy's numbers."""
+    repeats.require_few(value, "the config")
+    return _plain(value)
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
+        return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
+        return list(map(_plain, value))
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, PathLike):

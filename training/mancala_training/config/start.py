@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.network import checkpoint, pretrained, tensor_files
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
 from mancala_agents.network.forward import Architecture, Network
 from mancala_agents.storage.files import user_path
+from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules
 from mancala_training.config.schema import Config
 
 _MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at all.
@@ -20,6 +22,17 @@ class Start(NamedTuple):
     network: SavedNetwork
     head_start: int
     """Steps that the schedules count as taken. A beginner's learning rate would undo a master."""
+    seen: frozenset[Pits]
+    trained_on: frozenset[Pits]
+    digests: dict[str, str]
+
+
+def rules_of(start_from: object) -> Rules | None:
+    """`pretrained` has none of its own: it stands for the shipped network of any rules."""
+    if not isinstance(start_from, str):
+        return None
+    name = start_from.partition(":network=")[0]
+    return None if name == "pretrained" else checkpoint.header(user_path(name)).rules
 
 
 def adopted(config: Config) -> Config:
@@ -45,8 +58,14 @@ def adopted(config: Config) -> Config:
     return config.model_copy(update=changes)
 
 
-def as_begun(config: Config, saved: Config) -> Config:
-    """Runs that began from `pretrained` when it had no stages go on without them."""
+def as_begun(config: Config, written: Config, saved: Config) -> Config:
+    """Stored work goes on as it began. `written` is the config before it `adopted` anything.
+
+    Earlier releases did not take the rules from the start, and their `pretrained` had no stages.
+    """
+    if (saved.start_from, saved.rules) != (config.start_from, written.rules):
+        return config
+    config = config.model_copy(update={"rules": saved.rules})
     if saved.start_from != "pretrained" or saved.network.stages:
         return config
     if not pretrained.nearest(saved.rules).network.architecture.stages:
@@ -69,7 +88,11 @@ def load(config: Config) -> Start | None:
         network = _for_the_win(network)
     if isinstance(network, Network) and network.architecture != config.architecture:
         network = _in_stages(network, config.architecture)
-    return Start(network, int(head_start))
+    name = f"start_from {config.start_from}"
+    if config.start_from == "pretrained":
+        name += f" for {found.rules}" + " in stages" * bool(found.network.architecture.stages)
+    digests = {name: tensor_files.digest(found.network.weights)}
+    return Start(network, int(head_start), found.seen, found.trained_on, digests)
 
 
 def _checkpoint(config: Config, name: str) -> Checkpoint:

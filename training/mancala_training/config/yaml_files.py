@@ -18,7 +18,7 @@ from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError, suggestion
 from mancala_env.game.rules import rule_pairs
 from mancala_env.text_files import read_text
-from mancala_training.config import start
+from mancala_training.config import repeats, start
 from mancala_training.config.idle import idle_keys
 from mancala_training.config.mistakes import explain
 from mancala_training.config.schema import Config, dotted, plain
@@ -46,10 +46,16 @@ def find(name: str | PathLike[str]) -> Path:
 def load_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
     """The config of a new run. Overrides have dotted keys, like `ppo.epochs`.
 
-    The network takes the shape of `start_from`. A setting that does nothing gets a warning.
+    The network takes the shape of `start_from`, and its rules unless others are stated. A setting
+    that does nothing gets a warning.
     """
-    config = start.adopted(read_config(source, overrides))
-    asked = dotted(plain(overrides or {}))
+    (settings, name), changes = _settings(source), _changes(overrides)
+    stated = (source if isinstance(source, Mapping) else settings).get("rules")
+    if stated is None and (theirs := start.rules_of((settings | changes).get("start_from"))):
+        # A dotted key, like `rules.stones`, changes one rule and leaves the others.
+        settings["rules"] = rule_pairs(str(theirs)) | (settings.get("rules") or {})
+    config = start.adopted(_validated(settings, name, changes))
+    asked = dotted(_changes(overrides))
     if isinstance(source, Mapping) or find(source).parent != _SHIPPED:
         # A file may well list defaults that do not apply. A run's own config.yaml does.
         defaults = dotted(Config().model_dump(exclude={"rules"}))
@@ -68,9 +74,18 @@ def load_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) 
 
 def read_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
     """The config just as it is written, without opening any file that it names."""
-    (settings, name), changes = _settings(source), plain(overrides or {})
+    return _validated(*_settings(source), _changes(overrides))
+
+
+def _changes(overrides: Mapping[str, Any] | None) -> dict[str, Any]:
+    changes = plain(overrides or {})
     if not isinstance(changes, dict):
-        raise InputError(f"overrides must be a mapping like {{'minutes': 1}}, not {overrides!r}")
+        given = reprlib.repr(overrides)
+        raise InputError(f"overrides must be a mapping like {{'minutes': 1}}, not {given}")
+    return changes
+
+
+def _validated(settings: dict[str, Any], name: str, changes: Mapping[str, Any]) -> Config:
     for key, value in changes.items():
         _override(settings, str(key), value)
     try:
@@ -88,7 +103,7 @@ def _settings(source: ConfigLike) -> tuple[dict[str, Any], str]:
             _override(nested, str(key), value)
         return nested, "the config"
     if not isinstance(source, str | PathLike):
-        raise InputError(f"a config is a name, a path or a mapping, not {source!r}")
+        raise InputError(f"a config is a name, a path or a mapping, not {reprlib.repr(source)}")
     path = find(source)
     settings = _parse(read_text(path, _MOST_BYTES), str(path))
     if not isinstance(settings, dict | None):
@@ -121,7 +136,7 @@ def parse_assignments(
             raise InputError(f"{flag} takes KEY={'A,B' if lists else 'VALUE'}, not {assignment!r}")
         if key in settings:
             raise InputError(f"{flag} gives {key!r} twice")
-        settings[key] = _parse(f"[{text}]" if lists else text, f"{flag} {assignment}")
+        settings[key] = _parse(f"[{text}]" if lists else text, f"{flag} {assignment:.60}")
     return settings
 
 
@@ -135,7 +150,10 @@ def overrides_from(
 
 def _parse(text: str, source: str) -> Any:
     try:
+        repeats.require_few(YAML(typ="safe", pure=True).compose(text), source)
         return YAML(typ="safe", pure=True).load(text)
+    except InputError:
+        raise
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = str(error.problem).partition(" with value")[0]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mancala_agents.storage.positions import held_out
+from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
 
 
-def held_out_keys(rules: Rules) -> tuple[Integers, Integers]:
+def held_out_keys(rules: Rules, held_out: frozenset[Pits]) -> tuple[Integers, Integers]:
     """`(mixers, keys)`: a position is held out if its pit counts `@ mixers` are among the keys."""
     mixers = np.random.default_rng(0).integers(1 << 54, size=2 * rules.pits)
-    counts = np.array(list(held_out(rules)), np.int64).reshape(-1, len(mixers))
+    counts = np.array(list(held_out), np.int64).reshape(-1, len(mixers))
     return mixers, counts @ mixers

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from mancala_agents.network.checkpoint import STARTS as STARTS
 from mancala_agents.printing import command_line
 from mancala_agents.reports.history import METRICS as METRICS
 from mancala_agents.reports.history import read_metrics as read_metrics
@@ -17,7 +18,8 @@ from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
 
 CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"
-STARTS, LOCK = "starts.txt", ".lock"
+INPUTS, LOCK = "inputs.json", ".lock"
+INPUTS_FORMAT, INPUTS_VERSION = "mancala-inputs", 1
 Row = dict[str, float]
 Callback = Callable[[Row], object]
 

@@ -1,7 +1,6 @@
 """A run in its folder: the lock, the training, and then the report."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from mancala_agents import evaluate
@@ -9,7 +8,6 @@ from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.specs import spec_for
 from mancala_agents.printing import command_line
 from mancala_agents.storage.files import write_text
-from mancala_env.game.starts import as_starts
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.config.yaml_files import save_config
@@ -17,7 +15,7 @@ from mancala_training.run import folder as run_folder
 from mancala_training.run.folder import Callback
 from mancala_training.run.resuming import CHANGEABLE_ON_RESUME as CHANGEABLE_ON_RESUME
 from mancala_training.run.resuming import differences as differences
-from mancala_training.run.resuming import saved_state
+from mancala_training.run.resuming import inputs_to_resume, saved_state
 
 
 def train(
@@ -41,8 +39,8 @@ def train(
         if not resuming:
             run_folder.require_unused(folder)  # Again, now that nobody else can start here.
         snapshot = saved_state(config, folder)
-        if snapshot and config.starts:
-            inputs = replace(inputs, starts=as_starts(folder / run_folder.STARTS, config.rules))
+        if snapshot:
+            inputs = inputs_to_resume(config, inputs, folder, snapshot)
         # Nothing is written until the learner stands, so that a mistake leaves the folder free.
         loop = Loop(config, inputs, folder, generators, snapshot)
         command = command_line(Path(sys.argv[0]).name, *sys.argv[1:])

@@ -1,5 +1,6 @@
 """The training loop that all learners share: budgets, validation, saving and resuming."""
 
+import json
 import math
 import sys
 import time
@@ -13,6 +14,7 @@ from torch.utils.tensorboard import SummaryWriter
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.progress import progress_bar
+from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config
@@ -40,10 +42,16 @@ class Loop:
         self._stopwatch, self._networks = Stopwatch(), Networks(config, inputs)
         self._learner = new_learner(config, inputs, pick_device(config), self._stopwatch)
         self._validation = validation.Validation(config, inputs)
+        self._inputs = inputs
+        self._positions = {
+            "seen": np.array(sorted(inputs.seen), np.uint8),
+            "trained_on": np.array(sorted(inputs.trained_on), np.uint8),
+        }
         self._rows: list[Row] = []
         self._best = self._networks.frozen(self._learner.network())
         self._best_row: Row = {}
         self._seconds, self._saved_steps = 0.0, 0
+        self._callback_seconds = 0.0  # The caller's time, which no budget or figure counts.
         self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
         if snapshot:
             self._restore(snapshot)
@@ -61,8 +69,10 @@ class Loop:
             if not (quiet or sys.stderr.isatty()):
                 where = f"{row['minutes']:5.1f} min {row['steps']:>13,} steps"
                 print(f"{where}: {validation.summary(row)}", file=sys.stderr)
+            called = time.monotonic()
             with self._generators.lent_back():
                 answer = callback(dict(row)) if callback else None
+            self._callback_seconds += time.monotonic() - called
             return answer is not False and answer is not np.False_
 
         try:
@@ -83,7 +93,7 @@ class Loop:
             while wanted and self._spent() < 1 and not interrupted.is_set():
                 before = learner.steps
                 figures = self._advance()
-                self._seconds = time.monotonic() - started
+                self._seconds = time.monotonic() - started - self._callback_seconds
                 if learner.steps // every > before // every:
                     wanted = validate(figures)
                 if time.monotonic() > self._next_save:
@@ -133,7 +143,9 @@ class Loop:
 
     def _save(self, network: SavedNetwork) -> None:
         """The snapshot goes first, and everything else can be written again from it."""
-        config, steps = self._config, self._learner.steps
+        config, inputs, steps = self._config, self._inputs, self._learner.steps
+        # Before the first step only the starts have counted, so code that failed may be mended.
+        digests = {k: v for k, v in inputs.digests.items() if steps or k.startswith("start")}
         with self._stopwatch("saving"):
             snapshot = {
                 "config": config.resolved(),
@@ -145,13 +157,20 @@ class Loop:
                 "rows": self._rows,
                 "seconds": self._seconds,
                 "stopwatch": self._stopwatch.seconds,
+                "digests": digests,
+                **self._positions,
             }
             snapshots.save(self._folder / run_folder.RESUME, snapshot)
+            form = {"format": run_folder.INPUTS_FORMAT, "version": run_folder.INPUTS_VERSION}
+            noted = json.dumps(form | {"digests": digests}, indent=1)
+            write_text(self._folder / run_folder.INPUTS, noted)
             for name, held, at in (
                 (checkpoint.LAST, network, steps),
                 (checkpoint.BEST, self._best, int(self._best_row["steps"])),
             ):
-                saved = checkpoint.Checkpoint(held, config.rules, config.resolved(), at)
+                saved = checkpoint.Checkpoint(
+                    held, config.rules, config.resolved(), at, inputs.seen, inputs.trained_on
+                )
                 saved.save(self._folder / name)
             self._write_metrics()
         self._saved_steps, self._next_save = steps, time.monotonic() + _SECONDS_BETWEEN_SAVES

@@ -21,7 +21,7 @@ _GAME_1 = np.dtype(
 
 
 def to_newest(snapshot: Snapshot, version: int) -> Snapshot:
-    for step in (_from_version_1, _from_version_2)[version - 1 :]:
+    for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
         step(snapshot)
     return snapshot
 
@@ -48,6 +48,11 @@ def _from_version_2(snapshot: Snapshot) -> None:
         pits = replay["counts"].shape[1] // 2
         replay["boards"] = np.insert(replay.pop("counts"), [pits, 2 * pits], 0, axis=1)
         snapshot["steps"] = replay["added"]
+
+
+def _from_version_3(snapshot: Snapshot) -> None:
+    """It noted nothing of its inputs. They are noted from now on."""
+    snapshot |= {"digests": {}, "seen": np.empty(0, np.uint8), "trained_on": np.empty(0, np.uint8)}
 
 
 def _named_fields(raw: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:

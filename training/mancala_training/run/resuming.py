@@ -2,12 +2,16 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mancala_agents.network import checkpoint
 from mancala_agents.printing import command_line
 from mancala_env.errors import InputError
+from mancala_env.game.starts import as_starts
+from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config, dotted
 from mancala_training.config.yaml_files import read_config
 from mancala_training.learners.interface import Snapshot
@@ -43,17 +47,18 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
     snapshot = snapshots.load(folder / run_folder.RESUME)
     if snapshot is None:
         if kept:
-            start = f"start_from={folder / kept[0]}"
-            command = command_line("mancala", "train", folder / run_folder.CONFIG, "--set", start)
             raise InputError(
                 f"{folder} has lost its {run_folder.RESUME}, so it cannot go on. Train a new run "
-                f"from its weights: {command}"
+                f"from its weights: {_new_run_from(folder / kept[0])}"
             )
         if (folder / run_folder.METRICS).exists():
             raise InputError(f"{folder} has lost its {run_folder.RESUME} and its checkpoints")
         return None
-    trained = [checkpoint.header(folder / name).config for name in kept[:1]]
-    for settings in trained:
+    trained = []
+    for name in kept:
+        with suppress(InputError):  # A damaged checkpoint is written again, from the snapshot.
+            trained.append(checkpoint.header(folder / name).config)
+    for settings in trained[:1]:
         if changed := differences(config, read_config(settings)):
             raise InputError(
                 f"{changed[0]!r} in {folder / run_folder.CONFIG} is not what this run was trained "
@@ -66,6 +71,34 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
             f"{folder / run_folder.CONFIG}"
         )
     return snapshot
+
+
+def inputs_to_resume(config: Config, inputs: Inputs, folder: Path, snapshot: Snapshot) -> Inputs:
+    """With all that the run had before. What it learns from must be as it was."""
+    if config.starts:
+        inputs = inputs.with_starts(config, as_starts(folder / run_folder.STARTS, config.rules))
+    for name, digest in snapshot["digests"].items():
+        # What it is validated by may change, since its best checkpoint is measured again.
+        if inputs.digests.get(name, digest) != digest and not name.startswith("evaluation."):
+            what = folder / run_folder.STARTS if name.startswith("starts ") else name
+            raise InputError(
+                f"{what} has changed since {folder} was trained with it. Put it back as it was, or "
+                f"train a new run from the weights: {_new_run_from(folder / checkpoint.LAST)}"
+            )
+    seen, trained_on = (
+        frozenset(map(tuple, snapshot[key].tolist())) for key in ("seen", "trained_on")
+    )
+    return replace(
+        inputs,
+        seen=inputs.seen | seen,
+        trained_on=inputs.trained_on | trained_on,
+        digests=snapshot["digests"] | inputs.digests,
+    )
+
+
+def _new_run_from(file: Path) -> str:
+    config = file.with_name(run_folder.CONFIG)
+    return command_line("mancala", "train", config, "--set", f"start_from={file}")
 
 
 def _with_room(config: Config, snapshot: Snapshot, overrides: Mapping[str, Any]) -> Config:

@@ -1,25 +1,28 @@
 """The periodic evaluation that draws the learning curve and picks the best checkpoint."""
 
+import warnings
+from dataclasses import replace
+
 from mancala_agents.evaluation.grading import grade
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.openings import validation_openings
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.reports.tables import SCORE
+from mancala_agents.storage.positions import Pits, PositionSet, pits_of
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.run.folder import Row
 
-# Twice the length of the openings that `evaluate` reports on, so that no game serves both.
-_OPENING_MOVES = 6
 _GRADES = "outcome_kept", "optimal", "regret"
 
 
 class Validation:
     def __init__(self, config: Config, inputs: Inputs) -> None:
         self._config, self._inputs = config, inputs
+        self._solved = inputs.validation and _untrained(inputs.validation, inputs.trained_on)
         pairs = config.evaluation.games // 2
-        self._openings = openings(config.rules, pairs, config.seed, _OPENING_MOVES)
+        self._openings = validation_openings(config.rules, pairs, config.seed)
 
     def measure(self, network: SavedNetwork) -> Row:
         learner, seed = (
@@ -27,8 +30,8 @@ class Validation:
             self._config.seed,
         )
         found = {}
-        if self._inputs.validation:
-            graded = grade(learner, self._inputs.validation, seed).overall
+        if self._solved:
+            graded = grade(learner, self._solved, seed).overall
             for figure in _GRADES:
                 found[figure] = getattr(graded, figure)
         for opponent in self._inputs.benchmarks:
@@ -39,6 +42,17 @@ class Validation:
             if estimate.low is not None and estimate.high is not None:  # One sample has none.
                 row |= {f"low_{name}": float(estimate.low), f"high_{name}": float(estimate.high)}
         return row
+
+
+def _untrained(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet | None:
+    kept = [each for each in solved.positions if pits_of(each["board"]) not in trained_on]
+    if left_out := len(solved.positions) - len(kept):
+        warnings.warn(
+            f"validation leaves out {left_out:,} of its {len(solved.positions):,} positions, since "
+            "training games begin from them" + ". Scores pick the best checkpoint" * (not kept),
+            stacklevel=1,
+        )
+    return replace(solved, positions=kept) if kept else None
 
 
 def is_ours(name: str) -> bool:

@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from mancala_agents.evaluation.results import Evaluation
+from mancala_agents.network import checkpoint
 from mancala_agents.reports.sweep_page import CHARTS
 from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError
+from mancala_env.game.starts import as_starts
 from mancala_env.text_files import read_text
+from mancala_training.config import digests
+from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
 from mancala_training.config.yaml_files import read_config
 from mancala_training.run import folder as run_folder
@@ -80,6 +84,7 @@ def config_to_train(job: Job) -> Config:
 
 def unfinished(jobs: Sequence[Job]) -> list[Job]:
     """The jobs with work left. A folder that another config has trained into is an error."""
+    _require_same_inputs(jobs)
     todo, larger, agreeing = [], [], 0
     for job in jobs:
         if (saved := saved_config(job.folder)) is None:
@@ -98,12 +103,47 @@ def unfinished(jobs: Sequence[Job]) -> list[Job]:
             larger.append(_trained_otherwise(job, key))
             if noted:
                 raise larger[-1]
-        if result is None or given != budget or noted.get("stopped"):
+        if result is None or given != budget or noted.get("stopped") or _damaged(job.folder, noted):
             todo.append(job)
     # Among runs that do not record the sweep's budget, only the others show one to be extended.
     if larger and not agreeing:
         raise larger[0]
     return todo
+
+
+def _damaged(folder: Path, noted: Mapping[str, Any]) -> bool:
+    """Whether a finished run has lost files that going on with it would write again."""
+    try:
+        checkpoint.header(folder / checkpoint.BEST), checkpoint.header(folder / checkpoint.LAST)
+        whole = run_folder.read_metrics(folder)[-1]["steps"] >= noted.get("steps", 0)
+    except (InputError, LookupError):
+        whole = False
+    return not whole and (folder / run_folder.RESUME).exists()
+
+
+def _require_same_inputs(jobs: Sequence[Job]) -> None:
+    """Every run in the folder is compared with the others, even one that is not asked for now."""
+    now: Digests = {}
+    for job in jobs:
+        for name, digest in job.inputs.digests.items():
+            if now.setdefault(name, digest) != digest:
+                raise InputError(f"{name} changed while the sweep was reading it; try again")
+    for config in sorted(jobs[0].folder.parents[1].glob(f"*/seed-*/{run_folder.CONFIG}")):
+        for name, digest in _digests_in(config.parent).items():
+            if now.get(name, digest) != digest:
+                raise InputError(
+                    f"{name} has changed since {config.parent} was trained with it, so the runs "
+                    "would not be alike. Put it back as it was, or choose another --out"
+                )
+
+
+def _digests_in(folder: Path) -> Digests:
+    if noted := _read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION):
+        return dict(noted.get("digests", {}))
+    # Earlier releases noted none, but kept the starts.
+    if (folder / run_folder.STARTS).exists() and (config := saved_config(folder)):
+        return digests.of_starts(config, as_starts(folder / run_folder.STARTS, config.rules))
+    return {}
 
 
 def _trained_otherwise(job: Job, key: str) -> InputError:

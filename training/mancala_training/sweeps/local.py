@@ -17,6 +17,8 @@ from typing import Any
 import cloudpickle
 
 from mancala_env.compiled import threads
+from mancala_training.config import gpus
+from mancala_training.config.inputs import pick_device
 from mancala_training.sweeps.child import Failure
 from mancala_training.sweeps.plan import Job
 
@@ -33,7 +35,8 @@ Endings = Generator[tuple[Job, Failure | None], None, None]
 class _Child:
     job: Job
 
-    def __init__(self, messages: "SimpleQueue[tuple[_Child, Any]]") -> None:
+    def __init__(self, messages: "SimpleQueue[tuple[_Child, Any]]", gpu: int | None) -> None:
+        self.gpu = gpu
         start = _START.format(path=list(map(str, sys.path)), argv=sys.argv)
         # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
         self._process: Any = subprocess.Popen(
@@ -41,6 +44,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            env=None if gpu is None else gpus.environment_with_only(gpu),
         )
         threading.Thread(target=self._listen, args=(messages,), daemon=True).start()
 
@@ -80,16 +84,22 @@ def run_locally(
 ) -> Endings:
     """Yield each job as it ends. Closing this, or `wanted` turning false, stops them all."""
     widest = max((job.config.threads or 1 for job in jobs), default=1)
-    workers = workers or max(threads.count() // widest, 1)
+    on_gpus = len(jobs) > 1 and any(pick_device(job.config) == "cuda" for job in jobs)
+    usable, room = gpus.usable() if on_gpus else [], max(threads.count() // widest, 1)
+    workers = workers or min(room, len(usable) or room)
     messages: SimpleQueue[tuple[_Child, Any]] = SimpleQueue()
     waiting, children = deque(jobs), []
     busy: set[_Child] = set()
     try:
         while (waiting or busy) and wanted():
-            fresh = [_Child(messages) for _ in range(min(workers - len(busy), len(waiting)))]
-            children += fresh
-            for child in fresh:
+            fresh = []
+            for _ in range(min(workers - len(busy), len(waiting))):
+                taken = [each.gpu for each in busy]
+                child = _Child(messages, min(usable, key=taken.count, default=None))
+                fresh.append(child)
+                children.append(child)
                 busy.add(child)
+            for child in fresh:  # Only now, since sending a job waits for its child to start.
                 child.begin(waiting.popleft())
             try:
                 child, message = messages.get(timeout=POLL_SECONDS)

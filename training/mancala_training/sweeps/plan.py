@@ -57,8 +57,9 @@ def plan(
             raise InputError(
                 f"{seeds} seeds counted up from {base.seed} pass the largest seed, {MOST_SEED}"
             )
-        if stored := next((out / _folder_name(point)).glob(f"seed-*/{CONFIG}"), None):
-            base = start.as_begun(base, read_config(stored))
+        if base.start_from and (stored := _stored_config(out, _folder_name(point))):
+            written = read_config(config, {**overrides, **point})
+            base = start.as_begun(base, written, stored)
         inputs, definitions = load_inputs(base), _definitions(base)
         if local:
             require_memory(base, pick_device(base))
@@ -69,6 +70,12 @@ def plan(
             folder = out / _folder_name(point) / f"seed-{seed}"
             jobs.append(Job(point, seeded, inputs, folder, definitions))
     return jobs
+
+
+def _stored_config(out: Path, combination: str) -> Config | None:
+    """A run's of this combination, or else of another, which a new one must be like."""
+    paths = [*(out / combination).glob(f"seed-*/{CONFIG}")] or [*out.glob(f"*/seed-*/{CONFIG}")]
+    return read_config(min(paths)) if paths else None
 
 
 def _values(key: str, given: Iterable[Any]) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
 from mancala_agents.reports.tables import GRADES, SCORE, position_set
@@ -35,7 +36,11 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
     best = result.get("origin") or max(reversed(rows), key=merit)
     history = History(config.resolved() | trained, config.rules, int(best["steps"]), rows)
 
-    notes = [note for note in result["notes"] if note.startswith("Not graded")]
+    # The comparison adds the cautions itself. On a cluster, the agent had a scratch folder's name.
+    cautions = history.cautions(result["agent"])
+    notes = [
+        each.replace(result["agent"], name) for each in result["notes"] if each not in cautions
+    ]
     if noted.get("stopped"):
         notes.append(f"{name} was stopped by the callback, at step {history.final_steps:,}.")
     if trained != budget:
@@ -46,13 +51,17 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
             f"first {history.final_steps:,} steps."
         )
     graded_on = _graded_on(result["grade"])
-    return Trial(seed, name, _figures(result), graded_on, history, notes, dotted(history.config))
+    estimates = _estimates(result)
+    figures = {key: each.value for key, each in estimates.items()}
+    return Trial(seed, name, figures, graded_on, history, notes, dotted(history.config), estimates)
 
 
-def _figures(result: Mapping[str, Any]) -> dict[str, float]:
+def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
     figures = {name: result["grade"]["overall"][name] for name in GRADES if result["grade"]}
     figures |= {SCORE + match["opponent"]: match["score"] for match in result["matches"]}
-    return {name: estimate["value"] for name, estimate in figures.items()}
+    return {
+        name: Estimate(each["value"], each["low"], each["high"]) for name, each in figures.items()
+    }
 
 
 def _graded_on(grade: Mapping[str, Any] | None) -> str | None:

@@ -39,8 +39,6 @@ def policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor
 
 
 class AlphaZero:
-    _games: type[SelfPlay] = SelfPlay
-
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         self._config, self._head_start = config.search, inputs.head_start
         self._half_life = config.alphazero.learning_rate_half_life
@@ -51,9 +49,12 @@ class AlphaZero:
         self._model = networks.new_module(for_search=True, bfloat16=self._bfloat16)
         self._average = networks.average_of(self._model).to(device)
         self._optimiser = Soap(self._model.to(device).parameters(), self._config.learning_rate)
-        self._self_play = self._games(config, inputs.starts, self._rng, stopwatch)
+        self._self_play = self._new_games(config, inputs)
         self._replay = Replay(self._config.buffer_size, config.rules.pits)
         self._updates = 0
+
+    def _new_games(self, config: Config, inputs: Inputs) -> SelfPlay:
+        return SelfPlay(config, inputs.starts, self._rng, self._stopwatch)
 
     @property
     def steps(self) -> int:

@@ -30,7 +30,12 @@ class Soap(torch.optim.Optimizer):
             learning.sort(key=Tensor.numel)
             count = threads.count()  # Dealt like cards, so that each gets its share of large ones.
             dealt = [each for first in range(count) for each in learning[first::count]]
-            parallel.each(partial(self._update, learning_rate=group["lr"]), dealt)
+            update = partial(self._update, learning_rate=group["lr"])
+            if all(each.is_cpu for each in dealt):
+                parallel.each(update, dealt)
+            else:  # CUDA's first `qr` fails if several threads make it (pytorch issue 90613).
+                for parameter in dealt:
+                    update(parameter)
 
     def _update(self, parameter: Tensor, learning_rate: float) -> None:
         gradient, state = parameter.grad, self.state[parameter]

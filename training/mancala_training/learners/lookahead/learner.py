@@ -9,6 +9,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
 from mancala_agents.network.forward import Network
+from mancala_agents.storage.positions import Pits
+from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
@@ -50,7 +52,7 @@ class Lookahead:
         ]
         boards = torch.tensor(list(map(mover_view, starts)), dtype=torch.int32, device=device)
         self._self_play = SelfPlay(config.rules, self._config, boards, self._average, device)
-        self._is_held_out = _HeldOut(config, device)
+        self._is_held_out = _HeldOut(config.rules, inputs.held_out, device)
         self._fused_losses = fused(self._losses, device)
         self.steps = self._updates = 0
 
@@ -125,8 +127,8 @@ class Lookahead:
 class _HeldOut:
     """Billions of moves meet some test and validation positions. Those are never learned from."""
 
-    def __init__(self, config: Config, device: str) -> None:
-        mixers, keys = held_out_keys(config.rules)
+    def __init__(self, rules: Rules, held_out: frozenset[Pits], device: str) -> None:
+        mixers, keys = held_out_keys(rules, held_out)
         self._mixers = torch.tensor(mixers, device=device)
         self._keys = torch.tensor(keys, device=device)
 

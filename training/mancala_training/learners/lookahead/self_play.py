@@ -1,6 +1,9 @@
 """Games on the device, in which each move is valued by the network's view of where it leads."""
 
+import os
+import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -42,7 +45,15 @@ class _Move(NamedTuple):
 
 def fused(function: _Function, device: str) -> _Function:
     """A GPU gains much from merging small operations. A CPU would need a C++ compiler for it."""
-    return function if device == "cpu" else torch.compile(function, dynamic=False)  # type: ignore[return-value]
+    if device == "cpu" or not _triton_works():
+        return function
+    return torch.compile(function, dynamic=False)  # type: ignore[return-value]
+
+
+def _triton_works() -> bool:
+    """torch compiles for a GPU through Triton, which may be missing, and needs a C compiler."""
+    compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    return bool(find_spec("triton") and compiler) and torch.cuda.get_device_capability() >= (7, 0)
 
 
 class SelfPlay:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.players import guided
 from mancala_agents.players.alphabeta import AlphaBetaAgent
+from mancala_agents.storage.positions import Pits
 from mancala_env import State
 from mancala_env.arrays import Integers
 from mancala_training.config.schema import Config
@@ -27,6 +28,7 @@ class TutoredGames(SelfPlay):
         starts: tuple[State, ...] | None,
         rng: np.random.Generator,
         stopwatch: Stopwatch,
+        held_out: frozenset[Pits],
     ) -> None:
         super().__init__(config, starts, rng, stopwatch)
         rules, settings = config.rules, config.tutored
@@ -37,7 +39,7 @@ class TutoredGames(SelfPlay):
             _spread(mean, styles.random(games))
             for mean in (settings.random_moves, settings.alphabeta_moves)
         )
-        self._mixers, self._held_out = held_out_keys(rules)
+        self._mixers, self._held_out = held_out_keys(rules, held_out)
 
     def play(self, evaluate: guided.Evaluate) -> Examples:
         examples = super().play(partial(self._table.evaluate, evaluate))

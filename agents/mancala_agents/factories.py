@@ -4,15 +4,21 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from mancala_agents.players.specs import AgentLike, agent_and_name
+from mancala_agents.players.specs import AgentLike, agent_and_name, rules_for
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.envs.vector_env import MancalaVectorEnv
 
 
+def read_options(opponent: AgentLike, options: dict[str, Any]) -> Options:
+    """With no `rules`, an opponent that knows its own supplies them."""
+    rules = rules_for([opponent], options.get("rules"))
+    return Options.read(options | {"rules": rules}, on_illegal="forfeit")
+
+
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
-    checked = Options.read(options, on_illegal="forfeit")
+    checked = read_options(opponent, options)
     return MancalaEnv(ChosenOpponents(1, opponent, checked.rules, agent_and_name), seat, checked)
 
 
@@ -28,6 +34,6 @@ def make_vector_env(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> MancalaVectorEnv:
-    checked = Options.read(options, on_illegal="forfeit")
+    checked = read_options(opponent, options)
     opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
     return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode, max_episode_steps)

@@ -59,7 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe or a file is not UTF-8.
             stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
         try:
             app(arguments, prog_name="mancala")
         except (ValueError, OSError) as error:
@@ -69,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
                 raise
             if fault := _fault_in_users_code(error):
                 _complain("".join(traceback.format_exception(fault)).rstrip())
-            _complain(f"error: {error}")
+            _tell("error", error)
             sys.exit(2)
 
 
@@ -86,6 +86,12 @@ def _fault_in_users_code(error: BaseException) -> BaseException | None:
     )
     ours = all(module.partition(".")[0] in _NOT_A_USERS for module in modules)
     return None if ours and isinstance(error, InputError) else error
+
+
+def _tell(kind: str, message: object) -> None:
+    from mancala_env.errors import shortened
+
+    _complain(f"{kind}: {shortened(str(message))}")
 
 
 def _complain(message: str) -> None:

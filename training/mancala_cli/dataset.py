@@ -2,7 +2,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from mancala_cli import options
 
@@ -32,27 +32,34 @@ def dataset(
 ) -> None:
     """Save an agent's games against itself as arrays, for learning from."""
     from mancala_agents.printing import say
-    from mancala_agents.tasks.dataset import dataset
+    from mancala_agents.tasks.dataset import Unfinished, dataset
     from mancala_cli import output
 
-    made = dataset(
-        out,
-        agent,
-        games,
-        rules=rules,
-        seed=seed,
-        opening_moves=opening_moves,
-        starts=starts,
-        solve=solve,
-        max_stones=max_stones,
-        memory_mb=memory_mb,
-    )
+    stopped = False
+    try:
+        made = dataset(
+            out,
+            agent,
+            games,
+            rules=rules,
+            seed=seed,
+            opening_moves=opening_moves,
+            starts=starts,
+            solve=solve,
+            max_stones=max_stones,
+            memory_mb=memory_mb,
+        )
+    except Unfinished as stop:
+        made, stopped = stop.made, True
     if json:
-        return output.print_json(asdict(made))
-    say(
-        f"Wrote {made.file}: {made.positions:,} positions from {made.games:,} games of "
-        f"{made.agent}, under the rules {made.rules}."
-    )
-    if made.solved is not None:
-        rest = " The rest are too hard and hold NaN; --max-stones reaches further."
-        say(f"{made.solved:,} have exact values.{rest if made.solved < made.positions else ''}")
+        output.print_json(asdict(made))
+    else:
+        say(
+            f"{'Stopped. ' * stopped}Wrote {made.file}: {made.positions:,} positions from "
+            f"{made.games:,} games of {made.agent}, under the rules {made.rules}."
+        )
+        if made.solved is not None:
+            rest = " The rest hold NaN" + ("." if stopped else "; --max-stones reaches further.")
+            say(f"{made.solved:,} have exact values.{rest * (made.solved < made.positions)}")
+    if stopped:
+        raise Exit(130)

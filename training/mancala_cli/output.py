@@ -9,7 +9,7 @@ from rich.table import Table
 
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.printing import console, printable, say
-from mancala_agents.reports import comparison, history, tables
+from mancala_agents.reports import comparison, tables
 
 
 def print_json(result: Any) -> None:
@@ -32,6 +32,7 @@ def print_evaluation(result: Evaluation) -> None:
     if result.origin:
         say(tables.measured(result.origin))
     if result.matches:
+        say(f"Openings: {result.openings}.")
         print_table(*tables.matches(result.matches))
         print_table(*tables.by_seat(result.matches))
     if result.grade:
@@ -43,22 +44,21 @@ def print_evaluation(result: Evaluation) -> None:
         say(tables.held(held), "bold")
         if held.slips:
             print_table(*tables.slips(held))
-    cautions = history.of_origin(result.origin).cautions(result.agent) if result.origin else []
-    _print_notes([*cautions, *result.notes])
+    print_notes(result.notes)
 
 
 def print_comparison(combinations: Sequence[comparison.Combination]) -> None:
     for combination in combinations:
         print_table(*combination.table())
     sets = {trial.graded_on: None for each in combinations for trial in each.trials}
-    _print_notes([f"Graded on {each}." for each in sets if each])
-    _print_notes(comparison.cautions(combinations))
+    print_notes([f"Graded on {each}." for each in sets if each])
+    print_notes(comparison.cautions(combinations))
     if verdict := comparison.verdict(combinations).text:
         say()
         say(verdict, "bold")
 
 
-def _print_notes(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         say()
         say(note)

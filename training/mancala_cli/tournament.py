@@ -45,10 +45,9 @@ def tournament(
         output.print_json(asdict(result))
     else:
         say(f"Under the rules {result.rules}. Brackets hold 95% intervals.")
+        say(f"Openings: {result.openings}.")
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
         output.print_table(*tables.standings(result.standings))
-        for note in result.notes if grade or (report and grade is None) else ():
-            say()
-            say(note)
+        output.print_notes(result.notes)
     options.say_written(json, Games=record, Report=report)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from mancala_agents.evaluation.match import Entrant, Match
-from mancala_agents.evaluation.openings import OPENING_MOVES, draw
+from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe, draw
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import specs
+from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.specs import AgentLike
 from mancala_agents.solver.engine import unsolvable
 from mancala_agents.storage import files, positions, records
@@ -86,8 +87,17 @@ def origin_of(agent: AgentLike, rules: Rules) -> Origin | None:
 
 
 class Openings(NamedTuple):
-    states: list[State]
-    description: str
+    drawn: list[Opening]
+    starts: tuple[State, ...] | None
+    notes: list[str]
+
+    @property
+    def states(self) -> list[State]:
+        return [each.state for each in self.drawn]
+
+    def description(self, pairs: int | None = None) -> str:
+        """Of the first so many, if no more were played."""
+        return describe(self.drawn[:pairs], self.starts)
 
 
 def paired_openings(
@@ -101,13 +111,46 @@ def paired_openings(
         "opening_moves", (0 if given else OPENING_MOVES) if moves is None else moves, 0, 100
     )
     seed = whole_number("seed", seed, 0, MOST_SEED)
-    found = [each.state for each in draw(rules, games // 2, seed, moves, given)]
+    found, notes = draw(rules, games // 2, seed, moves, given), []
     if len(found) < games // 2:
-        source = "these starts give" if given else "this board has"
-        message = f"{source} only {len(found)} openings, so a match is {2 * len(found)} games"
-        warnings.warn(message, stacklevel=3)
-    start = f"the given positions ({len(given):,})" if given else "the start"
-    return Openings(found, start if given and not moves else f"{moves} random moves from {start}")
+        notes.append(
+            f"This board has only {len(found)} openings, so a match is {2 * len(found)} games."
+        )
+        warnings.warn(notes[0], stacklevel=3)
+    return Openings(found, given, notes)
+
+
+def rule_notes(entrants: Iterable[Entrant], given: Iterable[AgentLike], rules: Rules) -> list[str]:
+    return [
+        f"{entrant.name} was made or trained under other rules, {own}. Here it plays under {rules}."
+        for entrant, agent in zip(entrants, given, strict=True)
+        if (own := specs.rules_of(agent)) not in (None, rules)
+    ]
+
+
+def fair_positions(
+    solved: PositionSet | None, entrants: Iterable[Entrant]
+) -> tuple[PositionSet | None, list[str]]:
+    """Those that no entrant was trained on or chosen by, so that all are graded alike."""
+    if solved is None:
+        return None, []
+    every = set(solved.arrangements)
+    seen = {
+        name: shared
+        for name, agent in entrants
+        if isinstance(agent, NetworkAgent) and (shared := every & agent.seen)
+    }
+    if not seen:
+        return solved, []
+    fair = solved.without(set().union(*seen.values()))
+    total, why = (
+        len(solved.positions),
+        f"{' or '.join(seen)} was trained on them, or chosen by them",
+    )
+    if not fair.positions:
+        return None, [f"Not graded: all {total:,} positions of {solved.name} are left out. {why}."]
+    left_out = total - len(fair.positions)
+    return fair, [f"{left_out:,} of the {total:,} positions of {solved.name} are left out: {why}."]
 
 
 def reported_positions(

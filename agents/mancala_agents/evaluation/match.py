@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.storage.records import GameRecord
 from mancala_env.agent import Agent, checked_act
-from mancala_env.arrays import Integers
+from mancala_env.arrays import Flags, Integers
 from mancala_env.envs import game_record
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.options import Options
@@ -62,18 +63,41 @@ class Match:
     truncated: int
     seconds_per_move: tuple[float, float]
 
+    @cached_property
+    def counted(self) -> Flags:
+        """Which pairs are samples. Where no repeated opening went differently, only the firsts."""
+        first_with: dict[State, int] = {}
+        firsts = np.array(
+            [first_with.setdefault(each, at) for at, each in enumerate(self.openings)]
+        )
+        pairs = self.actions.reshape(len(firsts), -1)
+        return np.asarray((firsts == np.arange(len(firsts))) | (pairs != pairs[firsts]).any())
+
     @property
     def pair_scores(self) -> NDArray[np.float64]:
-        return np.asarray((np.sign(self.margins).mean(axis=1) + 1) / 2)
+        """NaN for a pair that is not counted."""
+        return np.where(self.counted, (np.sign(self.margins).mean(axis=1) + 1) / 2, np.nan)
+
+    def notes(self) -> list[str]:
+        who, games, distinct = " v ".join(self.names), self.margins.size, 2 * self.counted.sum()
+        notes = []
+        if distinct < games:
+            notes.append(
+                f"{who}: neither agent varied, so the {games:,} games are repeats of "
+                f"{distinct:,}. The figures and their intervals count each of those once."
+            )
+        if self.truncated:
+            notes.append(f"{who}: {self.truncated:,} games were cut short at the move limit.")
+        return notes
 
     def result(self) -> MatchResult:
         as_a, as_b = (
             Tally(*(int((np.sign(margins) == sign).sum()) for sign in (1, 0, -1)))
             for margins in self.margins.T
         )
-        score = intervals.share(self.pair_scores)
+        score = intervals.share(self.pair_scores[self.counted])
         most = total_stones(self.openings[0].rules)
-        margin = intervals.mean(self.margins.mean(axis=1), -most, most)
+        margin = intervals.mean(self.margins[self.counted].mean(axis=1), -most, most)
         (name, opponent), games, seconds = self.names, self.margins.size, self.seconds_per_move
         return MatchResult(
             name, opponent, games, score, margin, as_a, as_b, self.truncated, *seconds

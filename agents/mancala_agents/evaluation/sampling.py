@@ -10,12 +10,10 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike, NDArray
 
 from mancala_agents.boards import pack
@@ -128,7 +126,7 @@ def make_positions(
     exclude = list(exclude)
     path = files.checked_output(path, files.POSITIONS, exclude)
     others = [solved for other in exclude for solved in positions.read(other, rules).positions]
-    with _sole_writer(path):
+    with files.sole_writer(path):
         limit = max_stones or labels.default_max_stones(rules, memory_mb)
         made = PositionSet(path.name, rules, seed=seed, limit=limit, part=part)
         if path.exists() and path.stat().st_size:
@@ -144,17 +142,6 @@ def make_positions(
         message = f"these rules gave only {len(made.positions)} positions where the choice matters"
         warnings.warn(message, stacklevel=2)
     return made
-
-
-@contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
-    real = path.resolve()
-    try:
-        held = FileLock(real.with_name(f".{real.name}.lock")).acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another command is adding to {path}; wait for it, or stop it") from None
-    with held:
-        yield
 
 
 def _resumed(
@@ -181,7 +168,10 @@ def _grow(
     if made.part:  # The oldest shipped sets are not divided by `in_part`.
         seen |= positions.held_out(rules, "validation" if made.part == "test" else "test")
     else:
-        seen |= held_out(rules)
+        # On a tiny board the two sets hold every position there is. Only the tests then stay out.
+        test, validation = graded_set(rules, "test"), graded_set(rules, "validation")
+        tiny = validation and len(validation.positions) < _MADE_ON_NEED["validation"][0]
+        seen |= set(test.arrangements) if test and tiny else held_out(rules)
     solve, last_new = partial(_solve, source, memory_mb), made.drawn
     with progress_bar("Solving positions", count) as show:
         while len(made.positions) < count and made.drawn - last_new < _PATIENCE:

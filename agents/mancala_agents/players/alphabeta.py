@@ -27,11 +27,11 @@ class AlphaBetaAgent:
     """Searches to `depth` or, given `seconds` a move, as deep as that allows. Ties go by chance."""
 
     def __init__(self, rules: Rules, depth: int, seconds: float | None = None) -> None:
-        self._rules, self._packed = rules, packed(rules)
+        self.rules, self._packed = rules, packed(rules)
         self._depth, self._seconds = depth, seconds
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._rules)
+        positions = pack(boards, self.rules)
         streams = chance.seeds(rng, len(positions))
         actions = np.empty(len(positions), np.int64)
 

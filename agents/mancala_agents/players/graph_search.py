@@ -27,10 +27,11 @@ _CAUTION, _PRIOR_SAY = 2.0, 0.5
 
 
 @lru_cache(maxsize=8)
-def knowledge(rules: Rules, reward: Reward) -> graph.Knowledge:
-    """With a small endgame table, whose size depends on the rules alone and not on any cache."""
+def knowledge(rules: Rules, reward: Reward, endgames: bool) -> graph.Knowledge:
+    """The size of the endgame table depends on the rules alone, and not on any cache."""
     positions = _CYCLING_ENDGAMES if can_cycle(rules) else endgame.SMALL
-    stones = 0 if unsolvable(rules) else endgame.stones_within(rules.pits, positions)
+    has_table = endgames and not unsolvable(rules)
+    stones = endgame.stones_within(rules.pits, positions) if has_table else 0
     stones = min(stones, 2 * rules.pits * rules.stones)
     table = endgame.load(rules, stones)
     return graph.Knowledge(packed(rules), terms(rules.pits), table, stones, reward == "win")
@@ -61,9 +62,12 @@ class Search:
         boards: Integers,
         simulations: int,
         together: int,
+        *,
+        endgames: bool = False,
     ) -> None:
         """At most `simulations` for each board, of which `together` share a call of `predict`."""
-        self._known, self._predict, self._pits = knowledge(rules, reward), predict, rules.pits
+        self._known = knowledge(rules, reward, endgames)
+        self._predict, self._pits = predict, rules.pits
         self._left, self._together = simulations, together
         count, room = len(boards), simulations + 1
         self._graphs = graph.Graphs(

@@ -36,7 +36,7 @@ class MasterAgent:
     def __init__(self, rules: Rules, seconds: float = 1.0) -> None:
         if not 0 < seconds <= 86_400:
             raise InputError(f"seconds must be above 0 and at most 86,400, not {seconds}")
-        self._rules, self._seconds = rules, seconds
+        self.rules, self._seconds = rules, seconds
         self._network = pretrained.load(rules).network if pretrained.exists(rules) else None
         self._engine, self._reach = None, 0.0
         if not unsolvable(rules):
@@ -49,22 +49,22 @@ class MasterAgent:
         self._warm_up()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MasterAgent, (self._rules, self._seconds)
+        return MasterAgent, (self.rules, self._seconds)
 
     def _warm_up(self) -> None:
         """Compile and load everything now, so that the first move keeps its clock too."""
-        board = np.array(State.initial(self._rules).board)
+        board = np.array(State.initial(self.rules).board)
         self._search(board, np.random.default_rng(0), time.monotonic())
-        ending = np.array(([0] * (self._rules.pits - 1) + [1, 0]) * 2)
+        ending = np.array(([0] * (self.rules.pits - 1) + [1, 0]) * 2)
         value, moves = self._bounds(ending)
-        if self._engine and can_cycle(self._rules):
+        if self._engine and can_cycle(self.rules):
             self._engine.best_moves(value.own, value.other)
         else:
             self._prove(value, moves, time.monotonic() + self._seconds)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        counts = checked_boards(boards, self._rules.pits)
-        pack(counts, self._rules)  # Refuses a finished game before any time is spent.
+        counts = checked_boards(boards, self.rules.pits)
+        pack(counts, self.rules)  # Refuses a finished game before any time is spent.
         return np.array([self._choose(board, rng) for board in counts], np.int64)
 
     def _choose(self, board: Integers, rng: np.random.Generator) -> int:
@@ -74,7 +74,7 @@ class MasterAgent:
             return next(iter(moves))
         if self._engine is None or value.stones > self._reach:
             return int(self._search(board, rng, now + seconds).argmax())
-        if can_cycle(self._rules):  # A move that only keeps the value could go round for ever.
+        if can_cycle(self.rules):  # A move that only keeps the value could go round for ever.
             return int(rng.choice(self._engine.best_moves(value.own, value.other) or list(moves)))
         if (perfect := self._prove(value, moves, now + seconds * _TRY_ENDS)) is not None:
             return perfect
@@ -86,8 +86,8 @@ class MasterAgent:
         return list(moves)[admissible(np.ones(len(moves), np.bool_), low, high).argmax()]
 
     def _bounds(self, board: Integers) -> tuple[Bounds, dict[int, Bounds]]:
-        own, other, lead = pack(board[None], self._rules)[0, :3].tolist()
-        return Bounds.of(own, other, lead), Bounds.by_action(packed(self._rules), own, other, lead)
+        own, other, lead = pack(board[None], self.rules)[0, :3].tolist()
+        return Bounds.of(own, other, lead), Bounds.by_action(packed(self.rules), own, other, lead)
 
     def _prove(self, value: Bounds, moves: dict[int, Bounds], deadline: float) -> int | None:
         """Narrow the bounds in place, results before margins. Returns a perfect move, if proved."""
@@ -100,13 +100,15 @@ class MasterAgent:
 
     def _search(self, board: Integers, rng: np.random.Generator, deadline: float) -> NDArray[Any]:
         """How much each action is liked."""
-        rules, network, left = self._rules, self._network, deadline - time.monotonic()
+        rules, network, left = self.rules, self._network, deadline - time.monotonic()
         if network is None:
             action = AlphaBetaAgent(rules, MAX_DEPTH, max(left, 1e-6)).act(board[None], rng)[0]
             return np.asarray(np.arange(rules.pits) == action, np.float64)
         most = min(int(max(left, 0) * _MOST_SIMULATIONS_A_SECOND), _MOST_SIMULATIONS) + _TOGETHER
         with single_threaded_blas():
-            search = Search(rules, network.predict, network.reward, board[None], most, _TOGETHER)
+            search = Search(
+                rules, network.predict, network.reward, board[None], most, _TOGETHER, endgames=True
+            )
             while search.advance() and time.monotonic() < deadline:
                 pass
         return np.asarray(search.preferences[0])

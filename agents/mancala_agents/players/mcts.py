@@ -43,12 +43,12 @@ _TERMS = np.dtype([(name, np.float64) for name in ("share", "root_of_share", "bo
 
 class MCTSAgent:
     def __init__(self, rules: Rules, simulations: int) -> None:
-        self._rules, self._packed, self._simulations = rules, packed(rules), simulations
+        self.rules, self._packed, self._simulations = rules, packed(rules), simulations
         self._terms = np.empty(simulations + 1, _TERMS)
         _tabulate(self._terms)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._rules)
+        positions = pack(boards, self.rules)
         streams = chance.seeds(rng, len(positions))
         actions = np.empty(len(positions), np.int64)
 

@@ -11,6 +11,7 @@ from mancala_agents.boards import pack
 from mancala_agents.network.forward import Predictor, Reward
 from mancala_agents.players import graph_search
 from mancala_agents.players.graph_search import MAX_SIMULATIONS, Predict, Search
+from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError, one_of, whole_number
@@ -24,17 +25,28 @@ class NetworkAgent:
     """Plays the policy's favourite move, or samples one, or searches with the network."""
 
     def __init__(
-        self, network: Predictor, rules: Rules, simulations: int = 0, temperature: float = 0.0
+        self,
+        network: Predictor,
+        rules: Rules,
+        simulations: int = 0,
+        temperature: float = 0.0,
+        *,
+        endgames: bool = False,
+        seen: frozenset[Pits] = frozenset(),
     ) -> None:
-        self.network, self._rules = network, rules
+        """`seen` is what the network was trained on or chosen by, and so is not graded on."""
+        self.network, self.rules, self.seen = network, rules, seen
         self._simulations = whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
         if not 0 <= temperature < np.inf:
             raise InputError(f"temperature must be a number from 0 up, not {temperature!r}")
         if temperature and simulations:
             raise InputError("temperature samples from the policy, so it takes no simulations")
-        self._temperature = temperature
-        if simulations:
-            graph_search.knowledge(rules, network.reward)  # So that no move waits for the table.
+        one_of("endgames", endgames, True, False)
+        if endgames and not simulations:
+            raise InputError("endgames adds the table to a search, so it needs simulations")
+        self._temperature, self._endgames = temperature, endgames
+        if endgames:  # So that no move waits for the table.
+            graph_search.knowledge(rules, network.reward, endgames)
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """The network's logits `(N, pits)` and values `(N,)` for boards as `act` gets them.
@@ -43,12 +55,12 @@ class NetworkAgent:
         the player to move. It is the margin still to be won, in stones, or for a network trained
         with `reward: win` the expected result from -1 to 1.
         """
-        return self.network.predict(checked_boards(boards, self._rules.pits))
+        return self.network.predict(checked_boards(boards, self.rules.pits))
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        pack(boards, self._rules)  # Refuses finished games.
-        counts = checked_boards(boards, self._rules.pits)
-        scores = np.empty((len(counts), self._rules.pits))
+        pack(boards, self.rules)  # Refuses finished games.
+        counts = checked_boards(boards, self.rules.pits)
+        scores = np.empty((len(counts), self.rules.pits))
 
         def score(rows: slice, stop: threads.Flag) -> None:
             if len(counts[rows]):
@@ -65,12 +77,20 @@ class NetworkAgent:
         return np.asarray(scores.argmax(axis=1))
 
     def _scores(self, boards: Integers, stop: threads.Flag) -> NDArray[Any]:
-        rules, network = self._rules, self.network
+        rules, network = self.rules, self.network
         if not self._simulations:
             logits, _ = graph_search.checked_prediction(network.predict, boards, rules.pits)
             return np.where(rules.action_masks(boards), logits, -np.inf)
         together = min(-(-self._simulations // _ROUNDS), _MOST_TOGETHER)
-        search = Search(rules, network.predict, network.reward, boards, self._simulations, together)
+        search = Search(
+            rules,
+            network.predict,
+            network.reward,
+            boards,
+            self._simulations,
+            together,
+            endgames=self._endgames,
+        )
         while search.advance() and not stop[0]:
             pass
         return search.preferences
@@ -86,15 +106,28 @@ class _Function:
 
 
 def guided(
-    predict: Predict, rules: RulesLike = None, simulations: int = 200, *, reward: Reward = "margin"
+    predict: Predict,
+    rules: RulesLike = None,
+    simulations: int = 200,
+    *,
+    reward: Reward | None = None,
+    endgames: bool = False,
 ) -> NetworkAgent:
     """An agent that searches with your own function in the place of a network.
 
     `predict(boards)` gets float32 boards `(N, 2 * pits + 2)`, each as its mover sees it. It returns
     logits `(N, pits)` and values `(N,)` for the mover. A value is the margin still to be won, in
     stones, or with `reward="win"` the expected result from -1 to 1.
+
+    The search knows only that function and the rules. `endgames=True` adds exact values from a
+    small endgame table. With no `rules`, an agent's own `predict` brings that agent's.
     """
     if not callable(predict):
         raise InputError(f"predict must be a function of boards, not {predict!r}")
-    one_of("reward", reward, "margin", "win")
-    return NetworkAgent(_Function(predict, reward), as_rules(rules), simulations)
+    one_of("reward", reward or "margin", "margin", "win")
+    seen: frozenset[Pits] = frozenset()
+    if isinstance(owner := getattr(predict, "__self__", None), NetworkAgent):
+        rules, seen = owner.rules if rules is None else rules, owner.seen
+        reward = reward or owner.network.reward
+    function = _Function(predict, reward or "margin")
+    return NetworkAgent(function, as_rules(rules), simulations, endgames=endgames, seen=seen)

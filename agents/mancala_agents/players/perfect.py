@@ -19,20 +19,20 @@ class PerfectAgent:
     """
 
     def __init__(self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
-        self._rules = rules
+        self.rules = rules
         self.engine = Engine(rules, memory_mb)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self._rules).tolist()
-        orders = rng.random((len(positions), self._rules.pits)).argsort().tolist()
+        positions = pack(boards, self.rules).tolist()
+        orders = rng.random((len(positions), self.rules.pits)).argsort().tolist()
         values = [Bounds.of(*position) for position in positions]
 
-        if can_cycle(self._rules):
+        if can_cycle(self.rules):
             best = self.engine.all_best_moves(values)
             return np.asarray((best + rng.random(best.shape)).argmax(axis=1), np.int64)
 
         def choose(row: int, prove: Prover) -> int:
-            legal = Bounds.by_action(packed(self._rules), *positions[row])
+            legal = Bounds.by_action(packed(self.rules), *positions[row])
             shuffled = {action: legal[action] for action in orders[row] if action in legal}
             return best_action(values[row], shuffled, prove)
 

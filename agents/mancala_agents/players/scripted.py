@@ -16,10 +16,10 @@ from mancala_env.game.rules import Rules, packed
 
 class _Scripted:
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._packed = rules, packed(rules)
+        self.rules, self._packed = rules, packed(rules)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        return self.act_on_sides(pack(boards, self._rules), rng)
+        return self.act_on_sides(pack(boards, self.rules), rng)
 
     def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
         """For the environments, whose games are packed already and need no checks."""

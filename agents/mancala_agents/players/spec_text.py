@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mancala_agents.storage.files import user_path
-from mancala_env.errors import InputError, suggestion, whole_number
+from mancala_env.errors import InputError, one_of, suggestion, whole_number
 from mancala_env.game.rules import parse_pairs
 
 MOST_SECONDS = 86_400
@@ -41,6 +41,11 @@ class Spec:
     def whole(self, name: str, default: int, low: int, high: int) -> int:
         number = self.number(name, default)
         return whole_number(name, int(number) if number.is_integer() else number, low, high)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        value = self.arguments().get(name, default)
+        one_of(name, value, True, False)
+        return bool(value)
 
     def seconds(self, default: float) -> float:
         seconds = self.number("seconds", default)

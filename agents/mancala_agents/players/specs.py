@@ -3,10 +3,11 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from mancala_agents import user_code
+from mancala_agents import extras, user_code
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Predictor
 from mancala_agents.players import alphabeta, graph_search, mcts, onnx, spec_text
@@ -17,8 +18,9 @@ from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomA
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
+from mancala_agents.storage.positions import Pits, stated_rules
 from mancala_env.agent import Agent
-from mancala_env.errors import AgentError, InputError, one_of, suggestion
+from mancala_env.errors import AgentError, InputError, suggestion
 from mancala_env.game.rules import Rules, RulesLike, as_rules, parse_pairs
 
 AgentLike: TypeAlias = str | Path | Agent
@@ -29,6 +31,7 @@ class Entry(NamedTuple):
     options: tuple[str, ...] | None = ()  # None takes any.
     # Splits what follows the name into the file or code to load, and the options.
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
+    rules: Callable[[Spec], Rules | None] = lambda spec: None  # Those that its file states.
 
 
 def _alphabeta(spec: Spec, rules: Rules) -> Agent:
@@ -45,18 +48,22 @@ def _perfect(spec: Spec, rules: Rules) -> Agent:
     return PerfectAgent(rules, spec.whole("memory_mb", DEFAULT_MEMORY_MB, 1, 1 << 20))
 
 
-def _playing(network: Predictor, spec: Spec, rules: Rules) -> Agent:
+def _playing(
+    network: Predictor, spec: Spec, rules: Rules, seen: frozenset[Pits] = frozenset()
+) -> Agent:
     simulations = spec.whole("simulations", 0, 0, graph_search.MAX_SIMULATIONS)
-    return NetworkAgent(network, rules, simulations, spec.number("temperature", 0))
+    temperature, endgames = spec.number("temperature", 0), spec.flag("endgames")
+    return NetworkAgent(network, rules, simulations, temperature, endgames=endgames, seen=seen)
 
 
 def _pretrained(spec: Spec, rules: Rules) -> Agent:
-    return _playing(pretrained.load(rules).network, spec, rules)
+    shipped = pretrained.load(rules)
+    return _playing(shipped.network, spec, rules, shipped.seen)
 
 
 def _checkpoint(spec: Spec, rules: Rules) -> Agent:
     found = checkpoint.load_for(spec.path, rules, network=spec.options.get("network"))
-    return _playing(found.network, spec, rules)
+    return _playing(found.network, spec, rules, found.seen)
 
 
 def _onnx(spec: Spec, rules: Rules) -> Agent:
@@ -64,17 +71,19 @@ def _onnx(spec: Spec, rules: Rules) -> Agent:
 
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
-    try:
-        from mancala_agents.players.sb3 import SB3Agent
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"sb3: agents need {error.name}, from the extra 'train': in a clone of the project, "
-            'run pip install ".[train]"'
-        ) from None
+    extras.require("train")
+    from mancala_agents.players.sb3 import SB3Agent
+
     statistics = user_path(spec.options["normalize"]) if "normalize" in spec.options else None
-    check = spec.arguments().get("check", True)
-    one_of("check", check, True, False)
-    return SB3Agent(spec.path, rules, statistics, check=bool(check))
+    check, trust = spec.flag("check", True), spec.flag("trust")
+    return SB3Agent(spec.path, rules, statistics, check=check, trust=trust)
+
+
+def _sb3_rules(spec: Spec) -> Rules | None:
+    extras.require("train")
+    from mancala_agents.players import sb3
+
+    return sb3.stated_rules(spec.path, trust=spec.flag("trust"))
 
 
 def _python(spec: Spec, rules: Rules) -> Agent:
@@ -83,6 +92,9 @@ def _python(spec: Spec, rules: Rules) -> Agent:
         agent = factory(rules, **spec.arguments())
     if not isinstance(agent, Agent):
         raise AgentError(f"agent {spec.text!r} has no act(boards, rng) method")
+    if not hasattr(agent, "rules"):
+        with suppress(AttributeError):  # It may be frozen.
+            agent.rules = rules  # type: ignore[attr-defined]
     return agent
 
 
@@ -91,7 +103,7 @@ def _code_and_arguments(text: str) -> tuple[str, dict[str, str]]:
     return target.strip(), parse_pairs(arguments)
 
 
-_NETWORK_OPTIONS = ("simulations", "temperature")
+_NETWORK_OPTIONS = ("simulations", "temperature", "endgames")
 AGENTS = {
     "random": Entry(lambda _, rules: RandomAgent(rules)),
     "greedy": Entry(lambda _, rules: GreedyAgent(rules)),
@@ -101,17 +113,22 @@ AGENTS = {
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
     "master": Entry(lambda spec, rules: MasterAgent(rules, spec.seconds(1)), ("seconds",)),
-    "sb3": Entry(_sb3, ("normalize", "check"), spec_text.file_and_options),
+    "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _sb3_rules),
     "python": Entry(_python, None, _code_and_arguments),
 }
-_CHECKPOINT = Entry(_checkpoint, (*_NETWORK_OPTIONS, "network"))
-_ONNX = Entry(_onnx, _NETWORK_OPTIONS)
+_CHECKPOINT = Entry(
+    _checkpoint,
+    (*_NETWORK_OPTIONS, "network"),
+    rules=lambda spec: checkpoint.header(spec.path).rules,
+)
+_ONNX = Entry(_onnx, _NETWORK_OPTIONS, rules=lambda spec: onnx.load(spec.path).rules)
 
 
 def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
     """Build the agent that `spec` names, such as "alphabeta:depth=6" or a run folder.
 
-    Without `rules`, a checkpoint supplies its own. docs/agents.md lists the specs.
+    Without `rules`, a file supplies its own. The agent keeps them as `rules`.
+    docs/agents.md lists the specs.
     """
     entry, parsed = _read(spec)
     if (name := built_in_name(spec)) and Path(name, checkpoint.LAST).exists():
@@ -127,7 +144,10 @@ def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
         raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
     if not isinstance(agent, Agent):
         raise InputError(f"an agent is a spec or has an act method, unlike {agent!r}")
-    return agent, type(agent).__name__
+    name, own = type(agent).__name__, rules_of(agent)
+    if own and (own.game, own.pits) != (rules.game, rules.pits):
+        raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
+    return agent, name
 
 
 def built_in_name(spec: object) -> str | None:
@@ -169,15 +189,27 @@ def _specs(agents: Iterable[AgentLike] | None) -> list[tuple[Entry, Spec]]:
     return [_read(agent) for agent in agents or () if isinstance(agent, str | Path)]
 
 
-def rules_for(agents: Iterable[AgentLike], rules: RulesLike) -> Rules:
-    """The rules given, or else those of the first checkpoint, or else the defaults."""
-    if rules is None:
-        for entry, spec in _specs(agents):
-            if entry is _CHECKPOINT:
-                return checkpoint.header(spec.path).rules
-            if entry is _ONNX and (stated := onnx.load(spec.path).rules):
-                return stated
-    return as_rules(rules)
+def rules_of(agent: AgentLike) -> Rules | None:
+    """The rules that an object was made for, or that a spec's file states."""
+    if isinstance(agent, str | Path):
+        entry, spec = _read(agent)
+        return entry.rules(spec)
+    own = getattr(agent, "rules", None)
+    return own if isinstance(own, Rules) else None
+
+
+def rules_for(agents: Iterable[AgentLike], rules: RulesLike, *files: object) -> Rules:
+    """The rules given, or else the first that an agent or a file states, or else the defaults.
+
+    An object with no network that has only the default rules may never have been given any.
+    """
+    if rules is not None:
+        return as_rules(rules)
+    for agent in agents:
+        trained = isinstance(agent, str | Path) or hasattr(agent, "predict")
+        if (own := rules_of(agent)) and (trained or own != Rules()):
+            return own
+    return next(filter(None, map(stated_rules, files)), Rules())
 
 
 def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:

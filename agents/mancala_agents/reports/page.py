@@ -86,16 +86,9 @@ def _shared(
     histories: Mapping[str, History],
     blunders_each: int | None,
 ) -> dict[str, Any]:
-    cautions = [note for name, run in histories.items() for note in run.cautions(name)]
-    cautions += [
-        f"{name} was trained under other rules, {run.rules}. "
-        f"Here it plays under {result.rules}{', but its curves do not' * bool(run.rows)}."
-        for name, run in histories.items()
-        if str(run.rules) != result.rules
-    ]
     return {
         "colours": colours,
-        "notes": [*cautions, *result.notes],
+        "notes": result.notes,
         "phases": {each: charts.phases(each, grades, colours) for each in tables.GRADES if grades},
         "curves": curves.sections({name: [run] for name, run in histories.items()}, colours),
         "blunders": [

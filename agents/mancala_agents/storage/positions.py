@@ -3,8 +3,9 @@
 import json
 import os
 import warnings
+from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -64,6 +65,11 @@ class PositionSet:
     def max_stones(self) -> int:
         """The most stones in play in any of the positions."""
         return max((sum(pits_of(each["board"])) for each in self.positions), default=0)
+
+    def without(self, arrangements: Container[Pits]) -> "PositionSet":
+        """The same set, less the positions with these pits."""
+        kept = [each for each in self.positions if pits_of(each["board"]) not in arrangements]
+        return replace(self, positions=kept)
 
     def save(self, path: Path) -> None:
         """Write the set as JSON Lines. See docs/formats.md."""

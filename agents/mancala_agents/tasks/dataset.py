@@ -4,6 +4,8 @@ import hashlib
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +41,13 @@ class Made:
     solved: int | None  # How many of the positions have values, if any were asked for.
 
 
+class Unfinished(KeyboardInterrupt):
+    """Ctrl-C, after which the games and the values so far were saved."""
+
+    def __init__(self, made: Made) -> None:
+        self.made = made
+
+
 def dataset(
     out: files.PathLike,
     agent: str,
@@ -52,7 +61,7 @@ def dataset(
     max_stones: int | None = None,
     memory_mb: int = DEFAULT_MEMORY_MB,
 ) -> Made:
-    rules = specs.rules_for([agent], rules)
+    rules = specs.rules_for([agent], rules, starts)
     whole_number("games", games, 1, MOST_GAMES)
     path = files.checked_output(out, files.DATA_SET, [starts, *specs.files_of([agent])])
     if solve:
@@ -70,38 +79,73 @@ def dataset(
     # The spare openings replace games that turn out to be no different from another.
     spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)
     first_positions = [each.state for each in spare]
-    kept = list(_distinct_games(entrant, first_positions, games, seed))
-    if not kept:
-        raise InputError("every position of these games is in a shipped test or validation set")
-    moves = Moves(*map(np.concatenate, zip(*kept, strict=True)))
-    if (count := int(moves.games[-1]) + 1) < games:
-        warnings.warn(f"the openings gave only {count} distinct games", stacklevel=2)
-    values = solved = None
-    if solve:
-        boards, which = np.unique(moves.boards, axis=0, return_inverse=True)
-        values = _values(rules, boards, max_stones, memory_mb)[which.ravel()]
-        solved = int(np.isfinite(values).any(axis=1).sum())
-    datasets.save(path, moves, values, rules, entrant.name)
-    return Made(str(path), str(rules), entrant.name, count, len(moves.games), solved)
+    kept: list[Moves] = []
+    labels = _Labels(rules, max_stones, memory_mb) if solve else None
+
+    def save(path: Path) -> Made:
+        moves = Moves(*map(np.concatenate, zip(*kept, strict=True)))
+        values = labels.of(moves.boards) if labels else None
+        datasets.save(path, moves, values, rules, entrant.name)
+        solved = None if values is None else int(np.isfinite(values).any(axis=1).sum())
+        played = int(moves.games[-1]) + 1
+        return Made(str(path), str(rules), entrant.name, played, len(moves.games), solved)
+
+    with files.sole_writer(path):
+        try:
+            for batch in _distinct_games(entrant, first_positions, games, seed):
+                kept.append(batch)  # One by one, so that Ctrl-C finds them.
+            if not kept:
+                raise InputError("every position of these games is in a test or validation set")
+            if labels:
+                labels.solve(np.concatenate([batch.boards for batch in kept]))
+        except KeyboardInterrupt:
+            if kept:
+                raise Unfinished(save(_free_name(path))) from None
+            raise
+        made = save(path)
+    if made.games < games:
+        warnings.warn(f"the openings gave only {made.games} distinct games", stacklevel=2)
+    return made
 
 
-def _values(
-    rules: Rules, boards: Integers, max_stones: int | None, memory_mb: int
-) -> NDArray[np.float64]:
-    """First what is quick to solve, then all else with up to `max_stones` in play."""
-    if max_stones is None:
+def _free_name(path: Path) -> Path:
+    """Part of a data set must not take the place of a whole one."""
+    others = (path.with_suffix(f".unfinished-{number}.npz") for number in count(1))
+    return next(each for each in chain([path], others) if not each.exists())
+
+
+class _Labels:
+    """Exact values, of which those found so far can be read at any time."""
+
+    def __init__(self, rules: Rules, max_stones: int | None, memory_mb: int) -> None:
         small = total_stones(rules) <= _SMALL_GAME and not can_cycle(rules)
-        max_stones = _SMALL_GAME if small else 0
-    values = sampling.solved_values(rules, boards, memory_mb)
-    in_play = boards.sum(axis=1) - boards[:, rules.pits] - boards[:, -1]
-    rows = np.flatnonzero(np.isnan(values).all(axis=1) & (in_play <= max_stones))
-    solver = Solver(rules, memory_mb=memory_mb)
-    with progress_bar("Solving", len(rows)) as show:
-        for done, row in enumerate(rows[np.argsort(in_play[rows])], 1):
-            found = solver.action_values(State(rules, boards[row]))
-            values[row, list(found)] = list(found.values())
-            show(done)
-    return values
+        self._max_stones = _SMALL_GAME * small if max_stones is None else max_stones
+        self._rules, self._memory_mb = rules, memory_mb
+        self._found: dict[bytes, NDArray[np.float64]] = {}
+
+    def of(self, boards: Integers) -> NDArray[np.float64]:
+        unknown = np.full(self._rules.pits, np.nan)
+        return np.array([self._found.get(board.tobytes(), unknown) for board in boards])
+
+    def solve(self, boards: Integers) -> None:
+        """First what is quick to solve, then all else with up to `max_stones` in play."""
+        rules, boards = self._rules, np.unique(boards, axis=0)
+        in_play = boards.sum(axis=1) - boards[:, rules.pits] - boards[:, -1]
+        boards, in_play = boards[np.argsort(in_play)], np.sort(in_play)
+        with progress_bar("Solving", len(boards)) as show:
+            for first in range(0, len(boards), _BATCH):
+                some = boards[first : first + _BATCH]
+                values = sampling.solved_values(rules, some, self._memory_mb)
+                self._found.update(zip(map(np.ndarray.tobytes, some), values, strict=True))
+                show(first + len(some))
+        hard = boards[np.isnan(self.of(boards)).all(axis=1) & (in_play <= self._max_stones)]
+        solver = Solver(rules, memory_mb=self._memory_mb)
+        with progress_bar("Solving the hard ones", len(hard)) as show:
+            for done, board in enumerate(hard, 1):
+                found = solver.action_values(State(rules, board))
+                row = [found.get(action, np.nan) for action in range(rules.pits)]
+                self._found[board.tobytes()] = np.array(row, np.float64)
+                show(done)
 
 
 def _distinct_games(

@@ -9,6 +9,7 @@ from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.specs import rules_for
 from mancala_agents.progress import progress_bar
+from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
 from mancala_agents.tasks.exploit import games_of
@@ -48,7 +49,7 @@ def evaluate(
     """
     everyone = [contest.only_one(agent), *contest.named(against)]
     agents = [each.agent for each in everyone]
-    rules = rules_for(agents, rules)
+    rules = rules_for(agents, rules, positions, starts)
     seconds = search.DEFAULT_SECONDS if exploit is True else exploit
     if seconds:
         search.check_seconds(seconds)
@@ -60,7 +61,11 @@ def evaluate(
     )
     solved, notes = contest.reported_positions(rules, positions, wanted=grade)
 
-    results, held, played = [], None, []
+    solved, left_out = contest.fair_positions(solved, [entrant])
+    notes += [*left_out, *contest.rule_notes([entrant, *opponents], agents, rules), *openings.notes]
+    notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+
+    results, held = [], None
     games_before = records.count(record) if record else 0
     with progress_bar("Playing", len(opponents)) as show:
         for done, (opponent, given) in enumerate(zip(opponents, agents[1:], strict=True)):
@@ -69,13 +74,13 @@ def evaluate(
             chosen = openings.states[: GAMES_AGAINST_PERFECT // 2 if few else None]
             match = play_match(entrant, opponent, chosen, seed)
             results.append(match.result())
+            notes += match.notes()
+            kept = contest.games_to_record(match, agents[0], given)
+            if record:  # At once, so that Ctrl-C keeps it.
+                records.append(record, kept)
             if isinstance(opponent.agent, PerfectAgent):
                 held = holding(match, opponent.agent.engine, games_before)
-            kept = contest.games_to_record(match, agents[0], given)
             games_before += len(kept)
-            played += kept if record else []
-    if record:
-        records.append(record, played)
     graded = grading.grade(entrant, solved, seed) if solved else None
     exploited = search.best_response(entrant, rules, seconds, seed) if seconds else None
 
@@ -87,7 +92,7 @@ def evaluate(
         grade=graded,
         against_perfect=held,
         notes=notes,
-        openings=openings.description,
+        openings=openings.description(max((each.games // 2 for each in results), default=None)),
         origin=origin,
         exploit=exploited,
     )

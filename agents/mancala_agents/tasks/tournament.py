@@ -11,6 +11,7 @@ from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.evaluation.results import Standing, Tournament
 from mancala_agents.players.specs import built_in_name, rules_for
 from mancala_agents.progress import progress_bar
+from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
 from mancala_env.errors import InputError
@@ -52,13 +53,17 @@ def tournament(
     if all(built_in_name(each.agent) != ANCHOR for each in everyone):
         everyone.append(Named(None, ANCHOR))
     given = [each.agent for each in everyone]
-    rules = rules_for(given, rules)
+    rules = rules_for(given, rules, starts)
     report, record = contest.checked_outputs(report, record, given, starts)
     entrants = contest.entrants_of(everyone, rules)
     origins = [contest.origin_of(agent, rules) for agent in given]
     openings = contest.paired_openings(rules, games, seed, opening_moves, starts)
     wanted = bool(report) if grade is None else grade
     solved, notes = contest.reported_positions(rules, None, wanted=wanted)
+    solved, left_out = contest.fair_positions(solved, entrants)
+    notes += [*left_out, *contest.rule_notes(entrants, given, rules), *openings.notes]
+    for entrant, origin in zip(entrants, origins, strict=True):
+        notes += history.of_origin(origin).cautions(entrant.name) if origin else []
 
     pairings = list(combinations(range(len(entrants)), 2))
     firsts, seconds = ([entrants[pairing[side]] for pairing in pairings] for side in (0, 1))
@@ -68,11 +73,12 @@ def tournament(
     with progress_bar("Playing", len(pairings)) as show:
         for pairing, match in zip(pairings, played, strict=True):
             matches[pairing] = match
+            notes += match.notes()
+            if record:  # At once, so that Ctrl-C keeps it.
+                records.append(
+                    record, contest.games_to_record(match, *(given[at] for at in pairing))
+                )
             show(len(matches))
-    if record:
-        kept = (contest.games_to_record(matches[a, b], given[a], given[b]) for a, b in pairings)
-        records.append(record, (game for games in kept for game in games))
-
     scores = {pairing: match.pair_scores for pairing, match in matches.items()}
     ratings = fit_elo(scores, list(map(built_in_name, given)).index(ANCHOR))
     standings = [
@@ -81,7 +87,7 @@ def tournament(
     ]
     standings.sort(key=lambda standing: -standing.elo.value)
     results = [match.result() for match in matches.values()]
-    result = Tournament(str(rules), int(seed), standings, results, notes, openings.description)
+    result = Tournament(str(rules), int(seed), standings, results, notes, openings.description())
     if report:
         from mancala_agents.reports.page import write_tournament_report
 

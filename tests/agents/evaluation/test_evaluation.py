@@ -9,7 +9,7 @@ import reference
 from mancala_agents import evaluate, tournament
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.openings import draw, validation_openings
 from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.storage import records
 from mancala_env import Rules, State
@@ -48,9 +48,14 @@ def test_a_deterministic_agent_scores_a_half_against_itself():
     assert match.as_a.wins == match.as_b.losses > 10 < match.as_a.losses
 
 
-def test_openings_are_seeded_and_training_uses_others():
-    assert openings(Rules(), 50, 1) == openings(Rules(), 50, 1) != openings(Rules(), 50, 2)
-    assert not set(openings(Rules(), 500, 0)) & set(openings(Rules(), 500, 0, moves=6))
+@pytest.mark.parametrize("rules", [Rules(), Rules(3, 2), Rules(2, 3)], ids=str)
+def test_openings_are_seeded_and_training_uses_others(rules):
+    assert draw(rules, 10, 1) == draw(rules, 10, 1) != draw(rules, 10, 2)
+    evaluated = {each.state for seed in (0, 1) for each in draw(rules, 3000, seed)}
+    assert evaluated.isdisjoint(validation_openings(rules, 100, 0))
+
+
+def test_a_tiny_board_says_that_it_ran_out_of_openings():
     with pytest.warns(UserWarning, match="only 2 openings"):
         assert evaluate("random", ["greedy"], rules="pits=1").matches[0].games == 4
 

@@ -8,7 +8,7 @@ from mancala_agents import Solver, evaluate, load_positions
 from mancala_agents.evaluation import sampling
 from mancala_agents.evaluation.candidates import Candidates
 from mancala_agents.solver import labels
-from mancala_agents.storage import positions
+from mancala_agents.storage import files, positions
 from mancala_agents.storage.positions import pits_of
 from mancala_env import Rules, State
 from mancala_env.compiled import threads
@@ -55,7 +55,7 @@ def test_no_game_validates_on_what_any_other_tests():
 
 
 def test_a_set_of_no_part_shares_nothing_with_those_that_grade(tmp_path):
-    rules = Rules(3, 4)
+    rules = Rules(4, 3)
     made = arrangements(sampling.make_positions(tmp_path / "set.jsonl", rules, 100))
     assert len(made) == 100
     for use in ("test", "validation"):
@@ -149,7 +149,7 @@ def test_hard_positions_are_passed_over_alike_on_any_threads(tmp_path, monkeypat
 
 
 def test_a_second_command_leaves_a_busy_file_alone(mancala, tmp_path):
-    with sampling._sole_writer(tmp_path / "set.jsonl"):
+    with files.sole_writer(tmp_path / "set.jsonl"):
         assert "another command" in mancala.refusal("positions", "--out", "./set.jsonl")
     assert not (tmp_path / "set.jsonl").exists()
 

@@ -3,7 +3,6 @@ import pytest
 
 import reference
 from mancala_agents import make_agent
-from mancala_agents.players import graph_search
 from mancala_agents.players.graph_search import Search, admissible
 from mancala_agents.players.network_agent import NetworkAgent, guided
 from mancala_env import Rules, State
@@ -24,14 +23,8 @@ def finished(rules, predict, boards, simulations, together=4):
     return search
 
 
-@pytest.fixture
-def no_table(monkeypatch):
-    monkeypatch.setattr(graph_search, "unsolvable", lambda rules: "so that only search proves")
-    monkeypatch.setattr(graph_search, "knowledge", graph_search.knowledge.__wrapped__)
-
-
 @pytest.mark.parametrize("variant", reference.SOLVABLE[::3], ids=reference.variant_id)
-def test_proofs_back_up_to_the_values_of_brute_force(variant, no_table):
+def test_proofs_back_up_to_the_values_of_brute_force(variant):
     rules = Rules(3, 2, **variant)
     positions = reference.random_positions(rules, np.random.default_rng(0), 3)
     boards = [reference.view(rules, *position) for position in positions]
@@ -55,13 +48,21 @@ def test_no_position_is_shown_to_the_network_twice_and_stores_are_true():
     assert {sum(board) for board in seen} == {48}
 
 
-def test_the_endgame_table_overrules_the_network():
+def test_the_endgame_table_overrules_the_network_only_when_asked_for():
     rules, rng = Rules(4, 1), np.random.default_rng(0)
     boards = [reference.view(rules, *each) for each in reference.random_positions(rules, rng, 5)]
-    liar = guided(lambda each: (rng.normal(size=(len(each), 4)) * 9, np.ones(len(each))), rules, 1)
-    for board, action in zip(boards, act(liar, boards), strict=True):
-        values = reference.action_values(rules, tuple(board), 0)
-        assert values[action] == max(values.values())
+    values = [reference.action_values(rules, tuple(board), 0) for board in boards]
+
+    def regret(**options):
+        def lie(each):
+            return rng.normal(size=(len(each), 4)) * 9, np.ones(len(each))
+
+        actions = act(guided(lie, rules, 1, **options), boards)
+        return sum(max(each.values()) - each[at] for each, at in zip(values, actions, strict=True))
+
+    assert regret(endgames=True) == 0 < regret()
+    with pytest.raises(ValueError, match="needs simulations"):
+        make_agent("pretrained:endgames=true")
 
 
 def test_a_sure_win_is_taken_over_a_larger_promise():
@@ -78,7 +79,7 @@ def test_a_sure_win_is_taken_over_a_larger_promise():
 
 
 @pytest.mark.parametrize("game", ["oware", "awari"])
-def test_a_cycle_ends_a_simulation_and_proves_nothing(game, no_table):
+def test_a_cycle_ends_a_simulation_and_proves_nothing(game):
     rules = Rules.parse(game)
     search = finished(rules, blind, [[0, 1, 1, 0, 0, 0, 3, 0, 1, 1, 0, 0, 0, 3]], 400, together=1)
     root = search._graphs.nodes[0, 0]

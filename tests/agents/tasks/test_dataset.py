@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import reference
+from mancala_agents import load_positions
+from mancala_agents.evaluation import sampling
 from mancala_agents.storage import files, positions
 from mancala_env import Rules
 from support import FIXTURES
@@ -18,7 +20,8 @@ def made(mancala, *arguments):
     return data
 
 
-def test_the_rows_are_distinct_whole_games_with_exact_values(mancala):
+def test_the_rows_are_distinct_whole_games_with_exact_values(mancala, monkeypatch):
+    monkeypatch.setattr("mancala_agents.evaluation.sampling.held_out", lambda rules: set())
     rules, data = Rules(3, 2), made(mancala, *SMALL, "--agent", "greedy", "--games", 12, "--solve")
     games = [np.flatnonzero(data["games"] == game) for game in range(12)]
     assert len({data["boards"][rows].tobytes() for rows in games}) == 12
@@ -58,6 +61,37 @@ def test_no_row_is_a_position_that_agents_are_graded_on(mancala, tmp_path):
     assert len(found) > 200
     assert not found & held_out
     assert "values" not in data
+
+
+def test_sets_that_are_made_on_need_are_held_out_too(mancala):
+    data = made(mancala, "--rules", "pits=3,stones=3", "--agent", "greedy", "--games", 200)
+    found = set(map(positions.pits_of, data["boards"].tolist()))
+    for use in ("test", "validation"):
+        assert found.isdisjoint(load_positions(use, "pits=3,stones=3").arrangements)
+
+
+def test_ctrl_c_keeps_the_games_and_the_values_so_far(mancala, monkeypatch):
+    whole, calls = made(mancala, *SMALL, "--games", 8, "--solve"), iter([sampling.solved_values])
+
+    def interrupted(*arguments):
+        if solve := next(calls, None):
+            return solve(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(sampling, "solved_values", interrupted)
+    monkeypatch.setattr("mancala_agents.tasks.dataset._BATCH", 8)
+    arguments = "dataset", "--out", "data.npz", *SMALL, "--games", 8, "--solve"
+    part = np.load(mancala.json(*arguments, status=130)["file"])
+    np.testing.assert_equal(dict(np.load("data.npz")), whole)
+    np.testing.assert_equal(part["boards"], whole["boards"])
+    solved = np.isfinite(part["values"]).any(axis=1)
+    assert 0 < solved.sum() < len(solved)
+    np.testing.assert_equal(part["values"][solved], whole["values"][solved])
+
+
+def test_a_second_command_leaves_a_busy_file_alone(mancala, tmp_path):
+    with files.sole_writer(tmp_path / "data.npz"):
+        assert "another command" in mancala.refusal("dataset", "--out", "data.npz", *SMALL)
 
 
 def test_a_seed_names_the_data(mancala):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from mancala_agents.factories import read_options
 from mancala_agents.players.specs import AgentLike, agent_and_name
 from mancala_env.encoding import Actions
 from mancala_env.envs.gym_env import METADATA
@@ -119,7 +120,7 @@ class MancalaVecEnv(VersusVecEnv):
     def __init__(
         self, num_envs: int, opponent: AgentLike = "random", seat: Seat = "random", **options: Any
     ) -> None:
-        checked = Options.read(options, on_illegal="forfeit")
+        checked = read_options(opponent, options)
         self._opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
         super().__init__(num_envs, self._opponents, seat, checked)
 

@@ -98,7 +98,9 @@ def _worths(states: list[State]) -> Floats:
     """For the player to move. Agents only choose moves, so our own search judges the swap."""
     network, boards = pretrained.load(RULES).network, np.array(list(map(mover_view, states)))
     with single_threaded_blas():
-        search = Search(RULES, network.predict, network.reward, boards, _SIMULATIONS, _TOGETHER)
+        search = Search(
+            RULES, network.predict, network.reward, boards, _SIMULATIONS, _TOGETHER, endgames=True
+        )
         while search.advance():
             pass
     return search.worths

@@ -50,10 +50,6 @@ def draw(
     return list(islice(cycle(distinct) if starts or not moves else distinct, count))
 
 
-def openings(rules: Rules, count: int, seed: int, moves: int = OPENING_MOVES) -> list[State]:
-    return [each.state for each in draw(rules, count, seed, moves)]
-
-
 def validation_openings(rules: Rules, count: int, seed: int) -> list[State]:
     """None of them is ever evaluated on. A game of a few moves has only its start to offer."""
     found = draw(rules, count, seed, _VALIDATION_MOVES, part="validation")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents import extras
+from mancala_agents.network.checkpoint import unpacked
 from mancala_agents.network.export import FORMAT, FORMAT_VERSION, INPUT, OUTPUTS, session_of
 from mancala_agents.network.forward import Reward
 from mancala_agents.storage import jsonl
@@ -26,6 +27,7 @@ class OnnxNetwork:
         if metadata.get("format") == FORMAT:
             jsonl.check_format(metadata, FORMAT, FORMAT_VERSION)
         self.rules = as_rules(metadata["rules"]) if "rules" in metadata else None
+        self.seen = unpacked(metadata.get("seen", ""), self.rules) if self.rules else frozenset()
         self.reward: Reward = metadata.get("reward", "margin")
         one_of("reward", self.reward, "margin", "win")
         inputs = {each.name: each.type for each in self._session.get_inputs()}

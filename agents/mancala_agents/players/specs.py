@@ -67,7 +67,8 @@ def _checkpoint(spec: Spec, rules: Rules) -> Agent:
 
 
 def _onnx(spec: Spec, rules: Rules) -> Agent:
-    return _playing(onnx.load_for(spec.path, rules), spec, rules)
+    network = onnx.load_for(spec.path, rules)
+    return _playing(network, spec, rules, network.seen)
 
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:

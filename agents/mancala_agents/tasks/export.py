@@ -8,6 +8,7 @@ import numpy as np
 from mancala_agents import extras
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.self_play import self_play
+from mancala_agents.network import checkpoint
 from mancala_agents.network.export import as_onnx
 from mancala_agents.players import specs
 from mancala_agents.players.network_agent import NetworkAgent
@@ -37,7 +38,7 @@ def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Pa
         warnings.warn(f"only the network is exported, without {unused[0]}=", stacklevel=2)
     starts = [State.initial(rules)] * _SAMPLE_GAMES
     samples = self_play(Entrant("random", RandomAgent(rules)), starts, np.random.default_rng(0))
-    data = as_onnx(player.network, rules, samples.boards)
+    data = as_onnx(player.network, rules, samples.boards, checkpoint.packed(player.seen))
     with files.atomic_write(path) as file:
         file.write(data)
     return path, rules

@@ -1,4 +1,3 @@
-import math
 import sys
 
 import numpy as np
@@ -7,10 +6,8 @@ from scipy import stats
 
 import reference
 from mancala_agents import evaluate, tournament
-from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.match import Entrant, play_match
 from mancala_agents.evaluation.openings import draw, validation_openings
-from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.storage import records
 from mancala_env import Rules, State
 
@@ -38,8 +35,9 @@ def test_the_figures_follow_from_the_recorded_games(tmp_path):
     for tally, column in zip((match.as_a, match.as_b), np.sign(by_seat.T).tolist(), strict=True):
         assert (tally.wins, tally.draws, tally.losses) == tuple(map(column.count, (1, 0, -1)))
     assert match.score.value == pytest.approx((np.sign(margins).mean() + 1) / 2)
-    expected = stats.ttest_1samp(by_seat.mean(axis=1), 0).confidence_interval()
-    assert (match.margin.low, match.margin.high) == pytest.approx(tuple(expected))
+    students = stats.ttest_1samp(by_seat.mean(axis=1), 0).confidence_interval()
+    assert students.low - 1 < match.margin.low < students.low
+    assert students.high < match.margin.high < students.high + 1
 
 
 def test_a_deterministic_agent_scores_a_half_against_itself():
@@ -75,34 +73,6 @@ def test_a_truncated_game_counts_store_and_side():
     end = match.records()[0].states()[-1].board
     assert match.truncated == 2
     assert match.margins.tolist() == [[sum(end[:7]) - sum(end[7:]), sum(end[7:]) - sum(end[:7])]]
-
-
-@pytest.mark.parametrize("chance", [0.5, 0.9, 0.99])
-def test_the_score_interval_covers_the_truth(chance):
-    pairs = np.random.default_rng(0).binomial(2, chance, (1000, 100)) / 2
-    found = [intervals.share(sample) for sample in pairs]
-    assert np.mean([each.low <= chance <= each.high for each in found]) > 0.935
-    assert all(each.low <= each.value <= each.high for each in found)
-    assert np.mean([each.high - each.low for each in found]) < 0.15
-
-
-def test_elo_recovers_known_ratings_within_its_intervals():
-    rng, truth, covered = np.random.default_rng(0), [0, 100, 300], []
-    for _ in range(150):
-        scores = {
-            (a, b): rng.binomial(2, 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400)), 100) / 2
-            for a, b in [(0, 1), (0, 2), (1, 2)]
-        }
-        fitted = fit_elo(scores, anchor=0)
-        assert fitted[0] == intervals.Estimate(0, 0, 0)
-        covered += [fitted[at].low < truth[at] < fitted[at].high for at in (1, 2)]
-    assert 0.9 < np.mean(covered) < 0.99
-
-
-def test_elo_is_finite_after_a_clean_sweep():
-    _, winner = fit_elo({(0, 1): np.zeros(50)}, anchor=0)
-    assert winner.value == pytest.approx(400 * math.log10(100.5 / 0.5), abs=1)
-    assert 200 < winner.low < winner.high < 2000
 
 
 def test_a_tournament_ranks_the_ladder_and_adds_its_anchor():

@@ -11,7 +11,7 @@ from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.grading import mean_regret
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import openings
+from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.players.specs import make_agent
 from mancala_agents.storage import positions
@@ -86,7 +86,7 @@ def test_regret_is_covered(spec):
 
 def real_margins():
     entrants = (Entrant(spec, make_agent(spec)) for spec in ("heuristic", "random"))
-    return play_match(*entrants, openings(Rules(), 500, 0), 0).margins
+    return play_match(*entrants, [each.state for each in draw(Rules(), 500, 0)], 0).margins
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from mancala_agents import evaluate, exploit, guided, load_positions, make_agent, tournament
 from mancala_agents.network import checkpoint
 from mancala_agents.storage import records
+from mancala_agents.tasks.export import export
 from mancala_env import Rules, State
 from support import FIXTURES
 
@@ -71,7 +72,8 @@ def test_a_grade_leaves_out_what_the_network_has_seen(tmp_path, share):
     seen = frozenset(test[: int(share * len(test))])
     replace(checkpoint.load(RUN), seen=seen).save(path := tmp_path / "a.safetensors")
     ranking = tournament([path, "greedy"], games=2, grade=True)
-    results = [evaluate(agent, []) for agent in (path, make_agent(path))]
+    export(str(path), "a.onnx")
+    results = [evaluate(agent, []) for agent in (path, make_agent(path), "a.onnx")]
     for graded in (*ranking.standings, *results):
         assert (graded.grade.overall.positions if graded.grade else 0) == len(test) - len(seen)
     for result in (ranking, *results):

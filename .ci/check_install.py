@@ -21,8 +21,8 @@ class Mine:
         return boards[:, : self.pits].argmax(axis=1)
 """
 FILES_ARE_THERE = """
-import sys, pathlib, mancala_env, mancala_agents, mancala_training, mancala_cli
-for package in (mancala_env, mancala_agents, mancala_training, mancala_cli):
+import sys, pathlib, mancala_env, mancala_agents, mancala_training
+for package in (mancala_env, mancala_agents, mancala_training):
     folder = pathlib.Path(package.__file__).parent
     assert folder.is_relative_to(sys.prefix), folder
     assert (folder / "py.typed").exists()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mancala_cli import main
+from mancala_training.cli import main
 from support import ROOT
 
 # Test workers share the cores, and idle OpenMP threads would spin on them.

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 import typer
 
-from mancala_cli import app
+from mancala_training.cli import app
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

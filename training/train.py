@@ -2,7 +2,7 @@
 
 import sys
 
-from mancala_cli import main
+from mancala_training.cli import main
 
 if __name__ == "__main__":
     main(["train", *sys.argv[1:]])

@@ -1,4 +1,4 @@
-from mancala_cli import main
+from mancala_training.cli import main
 
 if __name__ == "__main__":
     main()

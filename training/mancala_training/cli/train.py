@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def train(
@@ -30,7 +30,7 @@ def train(
     """Train an agent by self-play, then evaluate it."""
     from mancala_agents.network import checkpoint
     from mancala_agents.printing import command_line, printable, say
-    from mancala_cli import output
+    from mancala_training.cli import output
     from mancala_training.config.yaml_files import overrides_from
     from mancala_training.run.launch import agent_spec
     from mancala_training.run.train import train

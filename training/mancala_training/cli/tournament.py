@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def tournament(
@@ -25,7 +25,7 @@ def tournament(
     from mancala_agents import tournament
     from mancala_agents.printing import say
     from mancala_agents.reports import tables
-    from mancala_cli import output
+    from mancala_training.cli import output
     from mancala_training.cluster import connected
 
     with connected(cluster) as executor:

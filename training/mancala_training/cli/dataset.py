@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def dataset(
@@ -33,7 +33,7 @@ def dataset(
     """Save an agent's games against itself as arrays, for learning from."""
     from mancala_agents.printing import say
     from mancala_agents.tasks.dataset import Unfinished, dataset
-    from mancala_cli import output
+    from mancala_training.cli import output
 
     stopped = False
     try:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def engine(
@@ -16,7 +16,7 @@ def engine(
 
     from mancala_agents import make_agent
     from mancala_agents.play import manchester
-    from mancala_cli.referee import private_output
+    from mancala_training.cli.referee import private_output
 
     with private_output() as referee, suppress(BrokenPipeError):  # It may hang up at any time.
         player, rng = make_agent(agent, manchester.RULES), np.random.default_rng(seed)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from mancala_agents.printing import command_line
-from mancala_cli import main
+from mancala_training.cli import main
 from support import FIXTURES
 
 QUICK = "--games", "2", "--no-grade"

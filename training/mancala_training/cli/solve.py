@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 if TYPE_CHECKING:
     from mancala_agents.solver.bounds import Bounds
@@ -24,8 +24,8 @@ def solve(
 ) -> None:
     """Give the exact value of each move, and a perfect line."""
     from mancala_agents.solver.engine import Analysis, Engine, check_seconds
-    from mancala_cli import output
     from mancala_env import State
+    from mancala_training.cli import output
 
     state = State.initial(rules) if position is None else State.parse(position, rules)
     check_seconds(seconds)
@@ -79,8 +79,8 @@ def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> 
     from itertools import groupby
 
     from mancala_agents.printing import say, show_board
-    from mancala_cli import output
     from mancala_env.game.state import PLAYER_NAMES
+    from mancala_training.cli import output
 
     def margin(proved: dict[str, Any]) -> str:
         if proved["value"] is None:

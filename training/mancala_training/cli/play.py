@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def play(

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def export(
@@ -15,7 +15,7 @@ def export(
     """Write an agent's network as an ONNX model that takes raw boards."""
     from mancala_agents.printing import say
     from mancala_agents.tasks.export import export
-    from mancala_cli import output
+    from mancala_training.cli import output
 
     path, written_for = export(agent, out, rules)
     if json:

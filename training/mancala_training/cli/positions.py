@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Exit, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 if TYPE_CHECKING:
     from mancala_agents.storage.positions import Use
@@ -33,8 +33,8 @@ def positions(
     """Make a set of solved positions, for grading."""
     from mancala_agents.evaluation.sampling import make_positions
     from mancala_agents.printing import say
-    from mancala_cli import output
     from mancala_env.game.rules import as_rules
+    from mancala_training.cli import output
     from mancala_training.cluster import connected
 
     try:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def evaluate(
@@ -37,8 +37,8 @@ def evaluate(
     from mancala_agents import evaluate
     from mancala_agents.evaluation.contest import LADDER
     from mancala_agents.evaluation.exploit.search import check_seconds
-    from mancala_cli import output
-    from mancala_cli.exploit import print_exploit
+    from mancala_training.cli import output
+    from mancala_training.cli.exploit import print_exploit
 
     if exploit_seconds is not None:
         check_seconds(exploit_seconds)

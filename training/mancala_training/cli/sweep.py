@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from mancala_cli import options
+from mancala_training.cli import options
 
 
 def sweep(
@@ -28,7 +28,7 @@ def sweep(
     from dataclasses import asdict
 
     from mancala_agents.printing import say
-    from mancala_cli import output
+    from mancala_training.cli import output
     from mancala_training.config import yaml_files
     from mancala_training.sweeps.ledger import RESULTS_TABLE, RUNS_TABLE
     from mancala_training.sweeps.sweep import sweep

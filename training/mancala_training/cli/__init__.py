@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from mancala_cli import (
+from mancala_training.cli import (
     dataset,
     engine,
     evaluate,
@@ -22,6 +22,8 @@ from mancala_cli import (
     tournament,
     train,
 )
+
+__all__ = ["main"]
 
 _NOT_A_USERS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
 

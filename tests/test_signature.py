@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mancala_agents import evaluate, guided, make_agent
-from mancala_agents.players.graph_search import Search
+from mancala_agents.search.graph_search import Search
 from mancala_agents.solver import endgame, proof, provers
 from mancala_agents.storage import records
 from mancala_env import BatchEnv, Rules, State

@@ -12,12 +12,12 @@ from pettingzoo import AECEnv
 
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.jit import kernel
-from mancala_env.encoding import Actions
-from mancala_env.envs import game_record
+from mancala_env.encoding import encode, observation_space
+from mancala_env.envs import episode
+from mancala_env.envs.actions import Actions
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import RENDER_MODES, Options
 from mancala_env.game.kernels import Packed
 from mancala_env.game.state import State, checked_action
@@ -145,13 +145,13 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
             owed[_FIRST] += reward
             owed[_SECOND] += other_reward
         self.agent_selection = self._viewer = _AGENTS[player]
-        if status != game_record.PLAYING:
+        if status != episode.PLAYING:
             self._over = True
-            self.terminations = dict.fromkeys(_AGENTS, status != game_record.TRUNCATED)
-            self.truncations = dict.fromkeys(_AGENTS, status == game_record.TRUNCATED)
+            self.terminations = dict.fromkeys(_AGENTS, status != episode.TRUNCATED)
+            self.truncations = dict.fromkeys(_AGENTS, status == episode.TRUNCATED)
             self.infos = {
                 **self.infos,
-                mover: {"illegal_move": int(status == game_record.FORFEITED)},
+                mover: {"illegal_move": int(status == episode.FORFEITED)},
             }
         if self.render_mode == "human":
             self.render()
@@ -225,11 +225,11 @@ def _step(
     if action == _LOOK:
         _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
         return game.status, game.player, 0.0, 0.0
-    game_record.play(game, rules, max_moves, action, past, 0)
-    if strict and game.status == game_record.FORFEITED:
-        game.status = game_record.PLAYING
+    episode.play(game, rules, max_moves, action, past, 0)
+    if strict and game.status == episode.FORFEITED:
+        game.status = episode.PLAYING
         return _REFUSED, 0, 0.0, 0.0
-    reward = game_record.collect(game, pay_margin)
+    reward = episode.collect(game, pay_margin)
     _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
     return game.status, game.player, float(reward), float(-reward)
 
@@ -243,6 +243,6 @@ def _observe(
     mask: NDArray[np.int8],
 ) -> None:
     game = games[0]
-    moves = game.player == seat and game.status == game_record.PLAYING
-    game_record.write_board(game, len(mask), seat, counts, 0)
-    game_record.write_mask(game_record.playable(game, rules) if moves else 0, len(mask), mask, 0)
+    moves = game.player == seat and game.status == episode.PLAYING
+    episode.write_board(game, len(mask), seat, counts, 0)
+    episode.write_mask(episode.playable(game, rules) if moves else 0, len(mask), mask, 0)

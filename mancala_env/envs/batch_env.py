@@ -10,12 +10,12 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
 from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
 from mancala_env.compiled.jit import kernel
-from mancala_env.encoding import Actions
-from mancala_env.envs import game_record
+from mancala_env.encoding import encode, observation_space
+from mancala_env.envs import episode
+from mancala_env.envs.actions import Actions
 from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
 from mancala_env.envs.history import History
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.game.kernels import Packed, pit_count
 from mancala_env.game.state import State
@@ -123,12 +123,12 @@ def _observe(
     for row in range(len(games)):
         game = take_record(games, row)
         player[row] = game.player
-        known_legal[row] = actions = game_record.playable(game, rules)
-        if row < len(games) - game_record.SPILL:
-            game_record.write_spilling(game, pits, actions, observation, mask, row)
+        known_legal[row] = actions = episode.playable(game, rules)
+        if row < len(games) - episode.SPILL:
+            episode.write_spilling(game, pits, actions, observation, mask, row)
         else:
-            game_record.write_view(game, pits, True, observation, row)
-            game_record.write_mask(actions, pits, mask, row)
+            episode.write_view(game, pits, True, observation, row)
+            episode.write_mask(actions, pits, mask, row)
 
 
 @kernel
@@ -136,7 +136,7 @@ def _play_each(
     games: NDArray[Any], actions: Integers, rules: Packed, max_moves: int, past: History, first: int
 ) -> None:
     for row in range(len(games)):
-        game_record.play(games[row], rules, max_moves, actions[row], past, first + row)
+        episode.play(games[row], rules, max_moves, actions[row], past, first + row)
 
 
 @kernel
@@ -144,7 +144,7 @@ def _play_together(games: NDArray[Any], actions: Integers, rules: Packed, max_mo
     """Play in SIMD, in which games with a history do not fit."""
     for row in range(len(games)):
         game = take_record(games, row)
-        game_record.play(game, rules, max_moves, actions[row], None, 0)
+        episode.play(game, rules, max_moves, actions[row], None, 0)
         put_record(games, row, game)
     vectorise_loops_above(rules)
 
@@ -161,26 +161,26 @@ def _pay(
     """A loop apart from the move's, since two short loops overlap better than one long one."""
     for row in range(len(games)):
         game = take_record(games, row)
-        reward = game_record.collect(game, pay_margin)
+        reward = episode.collect(game, pay_margin)
         put_record(games, row, game)
         rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
         status = game.status
-        terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)
-        truncated[row] = status == game_record.TRUNCATED
-        illegal_move[row] = status == game_record.FORFEITED
+        terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
+        truncated[row] = status == episode.TRUNCATED
+        illegal_move[row] = status == episode.FORFEITED
     vectorise_loops_above(None)
 
 
 @kernel
 def _restart(
-    games: NDArray[Any], rules: Packed, start: game_record.Start, final_board: NDArray[np.int16]
+    games: NDArray[Any], rules: Packed, start: episode.Start, final_board: NDArray[np.int16]
 ) -> None:
     for index in range(final_board.size):
         final_board.flat[index] = 0
     for row in range(len(games)):
-        if games[row].status != game_record.PLAYING:
-            game_record.write_board(games[row], pit_count(rules), 0, final_board, row)
-            game_record.begin(games[row], rules, start)
+        if games[row].status != episode.PLAYING:
+            episode.write_board(games[row], pit_count(rules), 0, final_board, row)
+            episode.begin(games[row], rules, start)
 
 
 @kernel
@@ -190,7 +190,7 @@ def _step(
     first: int,
     stop: int,
     rules: Packed,
-    start: game_record.Start,
+    start: episode.Start,
     max_moves: int,
     pay_margin: bool,
     past: History | None,
@@ -204,8 +204,8 @@ def _step(
     illegal_move: NDArray[np.bool_],
     final_board: NDArray[np.int16],
 ) -> None:
-    for at in range(first, stop, game_record.BLOCK):
-        rows = slice(at, min(at + game_record.BLOCK, stop))
+    for at in range(first, stop, episode.BLOCK):
+        rows = slice(at, min(at + episode.BLOCK, stop))
         block = games[rows]
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
         if past is not None:

@@ -11,7 +11,7 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at, unpack_side
-from mancala_env.envs import game_record
+from mancala_env.envs import episode
 from mancala_env.envs.history import History
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
@@ -27,15 +27,15 @@ GAMES_PER_THREAD = 8192  # Below this, waking a thread costs more than it saves.
 
 class Games:
     def __init__(self, count: int, options: Options) -> None:
-        self.records = np.zeros(whole_number("num_envs", count, 1, MAX_GAMES), game_record.GAME)
+        self.records = np.zeros(whole_number("num_envs", count, 1, MAX_GAMES), episode.GAME)
         self.options = options
         self.pits = options.rules.pits
         self.rules = packed(options.rules)
         self.max_moves = int(options.max_moves)
         self.pay_margin = options.reward == "margin"
         starts = options.starts or [State.initial(options.rules)]
-        swap = game_record.EITHER_SEAT if options.first_player == "random" else options.first_player
-        self.start = game_record.Start(_table(starts), int(swap), int(options.random_opening))
+        swap = episode.EITHER_SEAT if options.first_player == "random" else options.first_player
+        self.start = episode.Start(_table(starts), int(swap), int(options.random_opening))
         remembers = game_of(options.rules).on_repetition != "play on"
         self.history = History.empty(len(self.records)) if remembers else None
         self._room = 0
@@ -51,12 +51,12 @@ class Games:
 
     def place(self, rows: Integers, positions: Sequence[State]) -> None:
         """Put one position, or one for each row, in games that have not been played in."""
-        for field, values in zip(game_record.POSITION, _table(positions).T, strict=True):
+        for field, values in zip(episode.POSITION, _table(positions).T, strict=True):
             self.records[field][rows] = values
         self.records["last_bin"][rows] = 0
 
     def history_for_a_move(self) -> History | None:
-        """What `game_record.play` takes. Ask before each move, since kernels cannot grow it."""
+        """What `episode.play` takes. Ask before each move, since kernels cannot grow it."""
         if self.history is not None:
             if self._room == 0:
                 if self.history.room() < _LEAST_ROOM:
@@ -88,11 +88,11 @@ class Games:
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Every game, as arrays by name, for a resume file."""
-        fields = {name: self.records[name].copy() for name in game_record.GAME.names or ()}
+        fields = {name: self.records[name].copy() for name in episode.GAME.names or ()}
         return fields | (self.history._asdict() if self.history else {})
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        for name in game_record.GAME.names or ():
+        for name in episode.GAME.names or ():
             self.records[name] = snapshot[name]
         self.known_legal[:] = 0
         if self.history:
@@ -101,7 +101,7 @@ class Games:
 
     def render(self, row: int) -> Frame:
         game = self.records[row]
-        forfeited = game["status"] == game_record.FORFEITED
+        forfeited = game["status"] == episode.FORFEITED
         return render(self.options.render_mode, self.state(row), int(game["last_bin"]), forfeited)
 
     def checked(self, actions: ArrayLike) -> Integers:
@@ -128,19 +128,19 @@ class Games:
 
 
 def _table(positions: Sequence[State]) -> Integers:
-    """A row for each position, with the fields of `game_record.POSITION`."""
+    """A row for each position, with the fields of `episode.POSITION`."""
     rows = [(*sides(each), *each.scores[:: 1 - 2 * each.player], each.player) for each in positions]
     return np.array(rows, np.int64)
 
 
 @kernel
 def _begin(
-    games: NDArray[Any], rules: Packed, start: game_record.Start, rows: Integers, streams: Integers
+    games: NDArray[Any], rules: Packed, start: episode.Start, rows: Integers, streams: Integers
 ) -> None:
     for index in range(len(rows)):
         game = games[rows[index]]
         game.stream = streams[index]
-        game_record.begin(game, rules, start)
+        episode.begin(game, rules, start)
 
 
 @kernel
@@ -153,13 +153,13 @@ def _play(
     actions: Integers,
 ) -> None:
     for index, row in enumerate(rows):
-        game_record.play(games[row], rules, max_moves, actions[index], past, row)
+        episode.play(games[row], rules, max_moves, actions[index], past, row)
 
 
 @kernel
 def _write_boards(games: NDArray[Any], rows: Integers, boards: Integers) -> None:
     for index, row in enumerate(rows):
-        game_record.write_view(games[row], boards.shape[1] // 2 - 1, True, boards, index)
+        episode.write_view(games[row], boards.shape[1] // 2 - 1, True, boards, index)
 
 
 @kernel
@@ -176,7 +176,7 @@ def _first_refused(games: NDArray[Any], rules: Packed, actions: Integers, strict
     for row in range(len(games)):
         game, action = games[row], actions[row]
         outside = (action < 0) | (action >= pit_count(rules))
-        refused = outside or (strict and stones_at(game_record.playable(game, rules), action) == 0)
-        if refused and game.status == game_record.PLAYING:
+        refused = outside or (strict and stones_at(episode.playable(game, rules), action) == 0)
+        if refused and game.status == episode.PLAYING:
             return row
     return -1

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from mancala_env.encoding import Actions
+from mancala_env.encoding import observation_space
+from mancala_env.envs.actions import Actions
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.observations import observation_space
 from mancala_env.envs.one_seat import NOBODY, Versus
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import RENDER_MODES, Options, Seat

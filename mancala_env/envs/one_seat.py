@@ -10,10 +10,10 @@ from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import ONES
-from mancala_env.envs import game_record
+from mancala_env.encoding import encode
+from mancala_env.envs import episode
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
-from mancala_env.envs.observations import encode
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
@@ -45,7 +45,7 @@ class Versus:
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
         self.all_rows = np.arange(count)
         self._random_seat = seat == "random"
-        self._block = np.zeros(min(count, game_record.BLOCK), game_record.GAME)
+        self._block = np.zeros(min(count, episode.BLOCK), episode.GAME)
 
     def begin(
         self,
@@ -88,7 +88,7 @@ class Versus:
 
     def truncate(self, which: Flags) -> None:
         status = self.games.records["status"]
-        status[which & (status == game_record.PLAYING)] = game_record.TRUNCATED
+        status[which & (status == episode.PLAYING)] = episode.TRUNCATED
 
     def _play(self, rows: Integers, actions: Integers, rng: np.random.Generator) -> None:
         """Play the actions, then the opponents' moves until they have none left."""
@@ -115,8 +115,8 @@ _PASS = -1
 def _play_together(games: NDArray[Any], rules: Packed, max_moves: int, actions: Integers) -> None:
     for row in range(len(games)):
         game, action = take_record(games, row), actions[row]
-        if (game.status == game_record.PLAYING) & (action != _PASS):
-            game_record.play(game, rules, max_moves, action, None, 0)
+        if (game.status == episode.PLAYING) & (action != _PASS):
+            episode.play(game, rules, max_moves, action, None, 0)
         put_record(games, row, game)
     vectorise_loops_above(rules)
 
@@ -145,12 +145,12 @@ def _play(
         for index, row in enumerate(some):
             game, action = block[index], their_actions[index]
             if past is not None:  # noqa: SIM102  # Numba leaves out only a branch this plain.
-                if game.status == game_record.PLAYING and action != _PASS:
-                    game_record.play(game, rules, max_moves, action, past, row)
+                if game.status == episode.PLAYING and action != _PASS:
+                    episode.play(game, rules, max_moves, action, past, row)
             put_record(games, row, take_record(block, index))
             waiting[count] = row
             sides[count, 0], sides[count, 1] = game.own, game.other
-            count += (game.status == game_record.PLAYING) & (game.player != seats[row])
+            count += (game.status == episode.PLAYING) & (game.player != seats[row])
     return count
 
 
@@ -166,18 +166,18 @@ def _collect(
 ) -> None:
     for row in range(len(games)):
         status = games[row].status
-        reward[row] = game_record.collect(games[row], pay_margin) * (1 - 2 * seats[row])
-        terminated[row] = (status == game_record.FINISHED) | (status == game_record.FORFEITED)
-        truncated[row] = status == game_record.TRUNCATED
-        illegal_move[row] = status == game_record.FORFEITED
+        reward[row] = episode.collect(games[row], pay_margin) * (1 - 2 * seats[row])
+        terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
+        truncated[row] = status == episode.TRUNCATED
+        illegal_move[row] = status == episode.FORFEITED
 
 
 @kernel
 def _find_winners(games: NDArray[Any], winners: NDArray[np.int8]) -> None:
     for row in range(len(games)):
         game = games[row]
-        lead = (game.own_store - game.other_store) * (game.status == game_record.FINISHED)
-        lead -= game.status == game_record.FORFEITED
+        lead = (game.own_store - game.other_store) * (game.status == episode.FINISHED)
+        lead -= game.status == episode.FORFEITED
         winners[row] = (game.player ^ (lead < 0)) | -int(lead == 0)  # -1 is `NOBODY`.
 
 
@@ -192,11 +192,11 @@ def _observe(
     pits = mask.shape[1]
     for row in range(len(games)):
         game = games[row]
-        playing = game.status == game_record.PLAYING
+        playing = game.status == episode.PLAYING
         # An all-zero mask would turn a masked policy's probabilities into NaN.
-        actions = game_record.playable(game, rules) if playing else ONES
-        if game.player == seats[row] and row < len(games) - game_record.SPILL:
-            game_record.write_spilling(game, pits, actions, counts, mask, row)
+        actions = episode.playable(game, rules) if playing else ONES
+        if game.player == seats[row] and row < len(games) - episode.SPILL:
+            episode.write_spilling(game, pits, actions, counts, mask, row)
         else:
-            game_record.write_board(game, pits, seats[row], counts, row)
-            game_record.write_mask(actions, pits, mask, row)
+            episode.write_board(game, pits, seats[row], counts, row)
+            episode.write_mask(actions, pits, mask, row)

@@ -11,10 +11,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Flags
-from mancala_env.encoding import ActionBatch, Actions
+from mancala_env.encoding import observation_space
+from mancala_env.envs.actions import ActionBatch, Actions
 from mancala_env.envs.gym_env import METADATA, Observation
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.observations import observation_space
 from mancala_env.envs.one_seat import NOBODY, Versus
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat

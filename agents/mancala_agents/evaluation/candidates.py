@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from mancala_agents.players.alphabeta import AlphaBetaAgent
 from mancala_agents.players.scripted import RandomAgent
+from mancala_agents.search.alphabeta import AlphaBetaAgent
 from mancala_agents.storage.positions import Use
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs.batch_env import BatchEnv

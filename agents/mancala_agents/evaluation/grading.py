@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.progress import progress_bar
 from mancala_agents.storage.positions import PositionSet
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.agent import checked_act
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State

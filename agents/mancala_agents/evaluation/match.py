@@ -14,7 +14,7 @@ from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.storage.records import GameRecord
 from mancala_env.agent import Agent, checked_act
 from mancala_env.arrays import Flags, Integers
-from mancala_env.envs import game_record
+from mancala_env.envs import episode
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.options import Options
 from mancala_env.game.rules import total_stones
@@ -124,7 +124,7 @@ def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed:
     for name, agent in entrants:  # Compile and load before the clock runs, on a board of the match.
         checked_act(agent, name, rules, games.boards(everyone[:1]), np.random.default_rng(0))
     seconds, moves, history = [0.0, 0.0], [0, 0], []
-    while len(playing := np.flatnonzero(status == game_record.PLAYING)):
+    while len(playing := np.flatnonzero(status == episode.PLAYING)):
         actions = np.full(len(everyone), -1, np.int8)
         movers = player[playing] ^ first_seats[playing]
         for side, (name, agent) in enumerate(entrants):
@@ -142,7 +142,7 @@ def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed:
         openings,
         margins.reshape(-1, 2),
         np.stack(history, axis=1),
-        int((status == game_record.TRUNCATED).sum()),
+        int((status == episode.TRUNCATED).sum()),
         (seconds[0] / max(moves[0], 1), seconds[1] / max(moves[1], 1)),
     )
 
@@ -151,6 +151,6 @@ def final_margins(games: Games) -> Integers:
     """A's margin in each ended game. One that was cut short counts each store and its own side."""
     records = games.records
     halves = games.boards(np.arange(len(records))).reshape(len(records), 2, -1)
-    truncated = records["status"] == game_record.TRUNCATED
+    truncated = records["status"] == episode.TRUNCATED
     scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
     return np.asarray((scores[:, 0] - scores[:, 1]) * (1 - 2 * records["player"]))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.holding import Holding
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
 

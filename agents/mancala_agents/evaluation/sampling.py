@@ -16,9 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_agents.boards import pack
 from mancala_agents.evaluation.candidates import Candidates
-from mancala_agents.progress import progress_bar
 from mancala_agents.solver import labels
 from mancala_agents.solver.engine import (
     DEFAULT_MEMORY_MB,
@@ -28,7 +26,9 @@ from mancala_agents.solver.engine import (
 )
 from mancala_agents.storage import cache, files, positions
 from mancala_agents.storage.positions import Pits, PositionSet, Solved, Use, pits_of
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, total_stones
 
 _MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}

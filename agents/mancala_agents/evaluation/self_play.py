@@ -7,7 +7,7 @@ import numpy as np
 from mancala_agents.evaluation.match import Entrant, final_margins
 from mancala_agents.storage.datasets import Moves
 from mancala_env.agent import checked_act
-from mancala_env.envs import game_record
+from mancala_env.envs import episode
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.options import Options
 from mancala_env.game.state import State
@@ -19,7 +19,7 @@ def self_play(entrant: Entrant, starts: Sequence[State], rng: np.random.Generato
     games = Games(len(starts), Options(rules, "raise"))
     games.place(np.arange(len(starts)), starts)
     steps = []
-    while len(rows := np.flatnonzero(games.records["status"] == game_record.PLAYING)):
+    while len(rows := np.flatnonzero(games.records["status"] == episode.PLAYING)):
         boards = games.boards(rows)
         actions = checked_act(entrant.agent, entrant.name, rules, boards, rng)
         steps.append((boards, actions, games.records["player"][rows].astype(np.int64), rows))

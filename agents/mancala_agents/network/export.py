@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mancala_agents.imports.user_code import blamed
 from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor, Stage
-from mancala_agents.user_code import blamed
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules

@@ -11,11 +11,11 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import LEAD, OTHER, OWN, positions_of
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.errors import InputError, whole_number
+from mancala_env.game.boards import LEAD, OTHER, OWN, positions_of
 from mancala_env.game.rules import MAX_STONES
 
 Reward = Literal["margin", "win"]

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mancala_agents import user_code
+from mancala_agents.imports import user_code
 from mancala_agents.network.forward import Reward
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError

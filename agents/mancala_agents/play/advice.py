@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mancala_agents.boards import pack
 from mancala_agents.network import pretrained
-from mancala_agents.players import alphabeta, guided
+from mancala_agents.search import alphabeta, gumbel
 from mancala_agents.solver.engine import Analysis, Engine, unsolvable
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
@@ -57,7 +57,7 @@ class Adviser:
         position = pack(np.array([mover_view(state)]), self._rules)
         own, other, lead = position[0].tolist()
         if self._network and self._network.reward == "margin":
-            values = guided.search(self._rules, self._network, position, _SIMULATIONS).values[0]
+            values = gumbel.search(self._rules, self._network, position, _SIMULATIONS).values[0]
             return {action: lead + round(float(values[action])) for action in state.legal_actions()}
         gains = alphabeta.action_estimates(self._rules, own, other, _DEPTH)
         return {action: lead + gain for action, gain in gains.items()}

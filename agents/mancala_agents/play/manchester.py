@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mancala_agents.network import pretrained
-from mancala_agents.players.graph_search import Search
-from mancala_agents.shards import single_threaded_blas
+from mancala_agents.search.graph_search import Search
 from mancala_env.agent import Agent, checked_act
 from mancala_env.arrays import Floats
+from mancala_env.compiled.shards import single_threaded_blas
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, total_stones
 from mancala_env.game.state import State, mover_view

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from mancala_agents.play.story import tell, why_unfinished
-from mancala_agents.printing import say, show_board
 from mancala_agents.storage.files import GIF_COMMENT, atomic_write
 from mancala_agents.storage.records import GameRecord
+from mancala_agents.terminal.printing import say, show_board
 from mancala_env.render.picture import draw
 
 _MILLISECONDS_A_MOVE, _MILLISECONDS_AT_THE_END = 800, 3000

@@ -12,8 +12,8 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.play.advice import Adviser, best_of
 from mancala_agents.play.menu import PERSON
 from mancala_agents.play.story import refusals, tell, why_unfinished
-from mancala_agents.printing import say, show_board
 from mancala_agents.storage import records
+from mancala_agents.terminal.printing import say, show_board
 from mancala_env.agent import checked_act
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError

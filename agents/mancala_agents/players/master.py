@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import pack
 from mancala_agents.network import pretrained
-from mancala_agents.players.alphabeta import MAX_DEPTH, AlphaBetaAgent
-from mancala_agents.players.graph_search import Search, admissible
-from mancala_agents.shards import single_threaded_blas
+from mancala_agents.search.alphabeta import MAX_DEPTH, AlphaBetaAgent
+from mancala_agents.search.graph_search import Search, admissible
 from mancala_agents.solver import endgame
 from mancala_agents.solver.bounds import Bounds
 from mancala_agents.solver.engine import Engine, best_action, unsolvable
 from mancala_env.arrays import Integers
+from mancala_env.compiled.shards import single_threaded_blas
 from mancala_env.errors import InputError
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, can_cycle, checked_boards, packed, total_stones
 from mancala_env.game.state import State
 

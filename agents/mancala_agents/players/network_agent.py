@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents import shards
-from mancala_agents.boards import pack
 from mancala_agents.network.forward import Predictor, Reward
-from mancala_agents.players import graph_search
-from mancala_agents.players.graph_search import MAX_SIMULATIONS, Predict, Search
+from mancala_agents.search import graph_search
+from mancala_agents.search.graph_search import MAX_SIMULATIONS, Predict, Search
 from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled import threads
+from mancala_env.compiled import shards, threads
 from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, RulesLike, as_rules, checked_boards
 
 _NODES_IN_A_SHARD = 1 << 18  # About 50 MB.

@@ -10,11 +10,11 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mancala_agents.boards import pack
 from mancala_agents.players.sb3_files import POLICY_SETTINGS, Archive, brief
 from mancala_agents.players.sb3_observations import Observer, stones_shown
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import MAX_PITS, Rules
 from mancala_env.game.state import State
 

@@ -69,6 +69,7 @@ _RECORDS = _names(
         "gymnasium.spaces.multi_binary": "MultiBinary",
         "gymnasium.spaces.multi_discrete": "MultiDiscrete",
         "mancala_env.encoding": "Actions",
+        "mancala_env.envs.actions": "Actions",
         "stable_baselines3.common.running_mean_std": "RunningMeanStd",
         "stable_baselines3.common.vec_env.vec_normalize": "VecNormalize",
     }

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import OTHER, OWN, pack
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
+from mancala_env.game.boards import OTHER, OWN, pack
 from mancala_env.game.kernels import Packed, legal, move, outlook, pit_count
 from mancala_env.game.rules import Rules, packed
 

@@ -7,15 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from mancala_agents import extras, user_code
+from mancala_agents.imports import extras, user_code
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Predictor
-from mancala_agents.players import alphabeta, graph_search, mcts, onnx, spec_text
+from mancala_agents.players import onnx, spec_text
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
 from mancala_agents.players.spec_text import Spec
+from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules

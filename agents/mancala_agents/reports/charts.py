@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.printing import printable
 from mancala_agents.reports.tables import label, limits
+from mancala_agents.terminal.printing import printable
 
 GREY = "#8c857c"
 _INK, _GRID = "#2b2118", "#e8e2d8"

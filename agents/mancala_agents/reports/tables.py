@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.grading import Accuracy, Grade
-from mancala_agents.evaluation.holding import Holding
 from mancala_agents.evaluation.match import MatchResult
 from mancala_agents.evaluation.results import Origin, Standing
 

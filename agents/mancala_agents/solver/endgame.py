@@ -10,12 +10,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from mancala_agents.progress import progress_bar
 from mancala_agents.solver import retrograde
 from mancala_agents.solver.ranking import position_count, rank
 from mancala_agents.solver.retrograde import MOST_STONES
 from mancala_agents.solver.retrograde import Table as Table
 from mancala_agents.storage import cache
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import inlined
 from mancala_env.game.kernels import Packed, pit_count

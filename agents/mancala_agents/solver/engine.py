@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mancala_agents.progress import progress_bar
 from mancala_agents.solver import distance, endgame, horizon, provers, transpositions
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
 from mancala_agents.solver.ranking import position_count
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError, whole_number

@@ -15,10 +15,10 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.self_play import self_play
 from mancala_agents.players import specs
-from mancala_agents.progress import progress_bar
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Solver, require_solvable, require_table
 from mancala_agents.storage import datasets, files, positions
 from mancala_agents.storage.datasets import Moves
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, can_cycle, total_stones

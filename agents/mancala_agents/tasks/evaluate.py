@@ -1,18 +1,18 @@
 """One agent against the baselines and against the solver's verdicts."""
 
 from mancala_agents.evaluation import contest, grading
+from mancala_agents.evaluation.against_perfect import holding
 from mancala_agents.evaluation.contest import LADDER, Agents
 from mancala_agents.evaluation.exploit import search
-from mancala_agents.evaluation.holding import holding
 from mancala_agents.evaluation.match import play_match
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.specs import rules_for
-from mancala_agents.progress import progress_bar
 from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
 from mancala_agents.tasks.exploit import games_of
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 

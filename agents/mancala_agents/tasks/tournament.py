@@ -10,10 +10,10 @@ from mancala_agents.evaluation.match import play_match
 from mancala_agents.evaluation.ratings import fit_elo
 from mancala_agents.evaluation.results import Standing, Tournament
 from mancala_agents.players.specs import built_in_name, rules_for
-from mancala_agents.progress import progress_bar
 from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike

@@ -7,10 +7,10 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from mancala_agents import evaluate
-from mancala_agents.boards import pack
 from mancala_agents.network import checkpoint, pretrained
 from mancala_env import Rules
 from mancala_env.errors import InputError
+from mancala_env.game.boards import pack
 from mancala_training.config.schema import Config
 from support import FIXTURES, ROOT
 

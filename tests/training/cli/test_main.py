@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mancala_agents.printing import command_line
+from mancala_agents.terminal.printing import command_line
 from mancala_training.cli import main
 from support import FIXTURES
 

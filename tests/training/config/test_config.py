@@ -2,9 +2,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from mancala_env import Rules
-from mancala_training.config.idle import idle_keys
 from mancala_training.config.mistakes import all_keys
 from mancala_training.config.schema import Config, NetworkConfig, dotted
+from mancala_training.config.unused_keys import idle_keys
 from mancala_training.config.yaml_files import load_config, read_config
 from support import ROOT, python
 
@@ -95,7 +95,7 @@ def test_bad_arguments(mancala, monkeypatch, arguments, cause):
 
 
 def test_training_without_its_extra(mancala, monkeypatch):
-    monkeypatch.setattr("mancala_agents.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("mancala_agents.imports.extras.find_spec", lambda name: None)
     assert '".[train]"' in mancala.refusal("train", "ppo")
 
 

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 import reference
-from mancala_agents.boards import boards_of, positions_of
-from mancala_agents.players import guided
+from mancala_agents.search import gumbel
 from mancala_env import Rules
+from mancala_env.game.boards import boards_of, positions_of
 from mancala_env.game.rules import can_cycle
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero.learner import policy_loss
@@ -32,7 +32,7 @@ def test_a_move_that_ends_the_game_has_its_true_value(learner, rules, reward):
             after, _ = reference.play(rules, tuple(board), 0, action)
             if reference.is_over(rules, after):
                 lead = reference.lead(rules, after, 0)
-                won = guided.STONES_IN_A_WIN * np.sign(lead)
+                won = gumbel.STONES_IN_A_WIN * np.sign(lead)
                 expected.append(won if reward == "win" else lead - board[2] + board[5])
                 found.append(values[action])
     assert found == expected != []
@@ -86,10 +86,10 @@ def test_a_search_for_the_win_sees_true_boards_and_finds_the_result():
         asked.update(map(tuple, boards_of(positions[positions[:, 0] != 0], 3).tolist()))
         return np.zeros((len(positions), 4), np.float32)
 
-    searched = guided.search(rules, ignorant, positions_of(boards, 3), 2000, for_the_win=True)
+    searched = gumbel.search(rules, ignorant, positions_of(boards, 3), 2000, for_the_win=True)
     for board, action, values in zip(boards, searched.action, searched.values, strict=True):
         assert result(*reference.play(rules, board, 0, int(action))) == result(board, 0)
-        assert values[action] / guided.STONES_IN_A_WIN == pytest.approx(result(board, 0), abs=0.02)
+        assert values[action] / gumbel.STONES_IN_A_WIN == pytest.approx(result(board, 0), abs=0.02)
     assert len(boards) < len(asked)
     assert asked <= seen
 
@@ -99,7 +99,7 @@ def test_targets_worked_by_hand():
 
     def move(logits, values, gain, sign):
         logits, values = (np.tile(np.float32(each), (3, 1)) for each in (logits, values))
-        searched = guided.Searched(np.zeros(3, int), logits, values)
+        searched = gumbel.Searched(np.zeros(3, int), logits, values)
         return Move(np.full((3, 6), 4, np.uint8), searched, np.zeros(3, int), gain, np.array(sign))
 
     first = move([0, 1], [2, 1], np.float32([1, 1, 1]), [1, -1, 0])

@@ -11,8 +11,8 @@ from mancala_agents.network.user_network import weights_of
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError
 from mancala_training import train
+from mancala_training.learners.bfloat16 import RoundedNetwork
 from mancala_training.learners.networks import run_module
-from mancala_training.learners.rounded import RoundedNetwork
 from mancala_training.learners.torch_network import Model
 from support import weights
 

@@ -5,10 +5,10 @@ import pytest
 
 import reference
 from mancala_agents import load_positions
-from mancala_agents.boards import positions_of
 from mancala_agents.storage.positions import held_out
 from mancala_env import Rules, State
 from mancala_env.errors import InputError
+from mancala_env.game.boards import positions_of
 from mancala_training import train
 from mancala_training.config.schema import Config
 from mancala_training.config.table import table_stones

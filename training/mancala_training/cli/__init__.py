@@ -97,6 +97,6 @@ def _tell(kind: str, message: object) -> None:
 
 
 def _complain(message: str) -> None:
-    from mancala_agents.printing import printable
+    from mancala_agents.terminal.printing import printable
 
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -31,8 +31,8 @@ def dataset(
     json: options.Json = False,
 ) -> None:
     """Save an agent's games against itself as arrays, for learning from."""
-    from mancala_agents.printing import say
     from mancala_agents.tasks.dataset import Unfinished, dataset
+    from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
 
     stopped = False

@@ -13,8 +13,8 @@ def export(
     json: options.Json = False,
 ) -> None:
     """Write an agent's network as an ONNX model that takes raw boards."""
-    from mancala_agents.printing import say
     from mancala_agents.tasks.export import export
+    from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
 
     path, written_for = export(agent, out, rules)

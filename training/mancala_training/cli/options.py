@@ -46,7 +46,7 @@ Memory = Annotated[
 
 def say_written(json: bool, **files: Path | None) -> None:
     """Name the files that were written. With --json, standard output holds nothing else."""
-    from mancala_agents.printing import printable
+    from mancala_agents.terminal.printing import printable
 
     if lines := [printable(f"{kind}: {path}") for kind, path in files.items() if path]:
         print("", *lines, sep="\n", file=sys.stderr if json else sys.stdout)

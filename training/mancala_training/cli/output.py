@@ -8,8 +8,8 @@ from rich import box
 from rich.table import Table
 
 from mancala_agents.evaluation.results import Evaluation
-from mancala_agents.printing import console, printable, say
 from mancala_agents.reports import comparison, tables
+from mancala_agents.terminal.printing import console, printable, say
 
 
 def print_json(result: Any) -> None:

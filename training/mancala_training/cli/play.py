@@ -29,8 +29,8 @@ def play(
     """Play against an agent, in the terminal or in a browser."""
     import numpy as np
 
-    from mancala_agents import extras
     from mancala_agents.evaluation.match import Entrant
+    from mancala_agents.imports import extras
     from mancala_agents.play.menu import DEFAULT_OPPONENT
     from mancala_agents.players.specs import files_of, make_agent, rules_for
     from mancala_agents.storage import records

@@ -32,7 +32,7 @@ def positions(
 ) -> None:
     """Make a set of solved positions, for grading."""
     from mancala_agents.evaluation.sampling import make_positions
-    from mancala_agents.printing import say
+    from mancala_agents.terminal.printing import say
     from mancala_env.game.rules import as_rules
     from mancala_training.cli import output
     from mancala_training.cluster import connected

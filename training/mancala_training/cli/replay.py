@@ -11,8 +11,8 @@ def replay(
 ) -> None:
     """Step through a saved game, or draw it as a GIF."""
     from mancala_agents.play.replay import step_through, write_gif
-    from mancala_agents.printing import say
     from mancala_agents.storage import files, records
+    from mancala_agents.terminal.printing import say
 
     if gif:
         gif = files.checked_output(gif, files.GIF, [file])

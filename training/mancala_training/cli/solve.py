@@ -78,7 +78,7 @@ def _as_data(analysis: "Analysis") -> dict[str, Any]:
 def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> None:
     from itertools import groupby
 
-    from mancala_agents.printing import say, show_board
+    from mancala_agents.terminal.printing import say, show_board
     from mancala_env.game.state import PLAYER_NAMES
     from mancala_training.cli import output
 

@@ -27,7 +27,7 @@ def sweep(
     """Train every combination of settings under several seeds, and compare them."""
     from dataclasses import asdict
 
-    from mancala_agents.printing import say
+    from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
     from mancala_training.config import yaml_files
     from mancala_training.sweeps.ledger import RESULTS_TABLE, RUNS_TABLE

@@ -23,8 +23,8 @@ def tournament(
 ) -> None:
     """Play a round robin and fit Elo ratings, with random at 0."""
     from mancala_agents import tournament
-    from mancala_agents.printing import say
     from mancala_agents.reports import tables
+    from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
     from mancala_training.cluster import connected
 

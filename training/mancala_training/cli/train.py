@@ -29,7 +29,7 @@ def train(
 ) -> None:
     """Train an agent by self-play, then evaluate it."""
     from mancala_agents.network import checkpoint
-    from mancala_agents.printing import command_line, printable, say
+    from mancala_agents.terminal.printing import command_line, printable, say
     from mancala_training.cli import output
     from mancala_training.config.yaml_files import overrides_from
     from mancala_training.run.launch import agent_spec

@@ -7,7 +7,7 @@ import symtable
 import sys
 from collections.abc import Iterable
 
-from mancala_agents import user_code
+from mancala_agents.imports import user_code
 from mancala_agents.network import checkpoint, tensor_files
 from mancala_agents.players import specs
 from mancala_env.game.state import State

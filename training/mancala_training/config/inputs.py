@@ -5,10 +5,10 @@ import json
 import warnings
 from dataclasses import dataclass, replace
 
-from mancala_agents import extras, user_code
 from mancala_agents.evaluation import sampling
 from mancala_agents.evaluation.contest import entrants_of
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.imports import extras, user_code
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import Architecture

@@ -19,9 +19,9 @@ from mancala_env.errors import InputError, suggestion
 from mancala_env.game.rules import rule_pairs
 from mancala_env.text_files import read_text
 from mancala_training.config import repeats, start
-from mancala_training.config.idle import idle_keys
 from mancala_training.config.mistakes import explain
 from mancala_training.config.schema import Config, dotted, plain
+from mancala_training.config.unused_keys import idle_keys
 
 ConfigLike = str | PathLike[str] | Mapping[str, Any]
 _MOST_BYTES = 100_000

@@ -5,7 +5,7 @@ from numbers import Integral
 from pkgutil import resolve_name
 from typing import Any
 
-from mancala_agents import user_code
+from mancala_agents.imports import user_code
 from mancala_env.errors import InputError
 from mancala_training.config.algorithms import LEARNERS, USERS
 from mancala_training.config.inputs import Inputs

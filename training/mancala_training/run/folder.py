@@ -11,10 +11,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mancala_agents.network.checkpoint import STARTS as STARTS
-from mancala_agents.printing import command_line
 from mancala_agents.reports.history import METRICS as METRICS
 from mancala_agents.reports.history import read_metrics as read_metrics
 from mancala_agents.storage.files import write_text
+from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 
 CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"

@@ -6,8 +6,8 @@ from pathlib import Path
 from mancala_agents import evaluate
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.specs import spec_for
-from mancala_agents.printing import command_line
 from mancala_agents.storage.files import write_text
+from mancala_agents.terminal.printing import command_line
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.config.yaml_files import save_config

@@ -13,8 +13,8 @@ from torch.utils.tensorboard import SummaryWriter
 
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
-from mancala_agents.progress import progress_bar
 from mancala_agents.storage.files import write_text
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from mancala_agents.shards import single_threaded_blas
 from mancala_env.compiled import threads
+from mancala_env.compiled.shards import single_threaded_blas
 from mancala_training.config.inputs import pick_device
 from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Snapshot

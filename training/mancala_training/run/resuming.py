@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mancala_agents.network import checkpoint
-from mancala_agents.printing import command_line
+from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 from mancala_env.game.starts import as_starts
 from mancala_training.config.inputs import Inputs

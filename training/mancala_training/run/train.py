@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mancala_agents import extras
-from mancala_agents.printing import command_line, printable
+from mancala_agents.imports import extras
 from mancala_agents.storage.files import user_path
+from mancala_agents.terminal.printing import command_line, printable
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import load_inputs, pick_device
 from mancala_training.config.memory import require_memory

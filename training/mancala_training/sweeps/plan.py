@@ -12,10 +12,10 @@ from typing import Any
 
 from mancala_env.errors import InputError, whole_number
 from mancala_training.config import start
-from mancala_training.config.idle import idle_keys
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
 from mancala_training.config.memory import require_memory
 from mancala_training.config.schema import Config, plain
+from mancala_training.config.unused_keys import idle_keys
 from mancala_training.config.yaml_files import ConfigLike, load_config, read_config
 from mancala_training.run.folder import CONFIG
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from mancala_agents.printing import printable
-from mancala_agents.progress import progress_bar
 from mancala_agents.reports import comparison
 from mancala_agents.reports.comparison import Combination, Verdict
 from mancala_agents.reports.sweep_page import write_sweep_report
 from mancala_agents.storage.files import user_path
+from mancala_agents.terminal.printing import printable
+from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError, whole_number
 from mancala_training.cluster import client_of
 from mancala_training.config.yaml_files import ConfigLike

@@ -7,20 +7,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss
 
-from mancala_agents.boards import LEAD, OTHER, STORED, boards_of
 from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import load_weights, weights_of
-from mancala_agents.players import guided
+from mancala_agents.search import gumbel
 from mancala_env.arrays import Floats, Integers
+from mancala_env.game.boards import LEAD, OTHER, STORED, boards_of
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import parallel, torch_network
 from mancala_training.learners.alphazero.replay import Replay
 from mancala_training.learners.alphazero.self_play import SelfPlay
 from mancala_training.learners.alphazero.soap import Soap
+from mancala_training.learners.bfloat16 import RoundedNetwork
 from mancala_training.learners.interface import DivergedError, Snapshot, Stopwatch, decayed
 from mancala_training.learners.networks import Networks, run_module, use_bfloat16
-from mancala_training.learners.rounded import RoundedNetwork
 from mancala_training.learners.torch_network import Model
 
 _WARM_UP = 20  # Updates.
@@ -43,7 +43,7 @@ class AlphaZero:
         self._config, self._head_start = config.search, inputs.head_start
         self._half_life = config.alphazero.learning_rate_half_life
         self._rules, self._device, self._stopwatch = config.rules, device, stopwatch
-        self._stones = guided.STONES_IN_A_WIN if config.reward == "win" else 1
+        self._stones = gumbel.STONES_IN_A_WIN if config.reward == "win" else 1
         self._rng = np.random.default_rng(config.seed)
         networks, self._bfloat16 = Networks(config, inputs), use_bfloat16(config, device)
         self._model = networks.new_module(for_search=True, bfloat16=self._bfloat16)
@@ -103,7 +103,7 @@ class AlphaZero:
     def _rate(self) -> float:
         return decayed(self._config.learning_rate, self._half_life, self._head_start + self.steps)
 
-    def _evaluator(self) -> guided.Evaluate:
+    def _evaluator(self) -> gumbel.Evaluate:
         """The average network as it is now, in the fastest form for its kind and its device."""
         if self._device != "cpu":
             return self._evaluate_in_torch

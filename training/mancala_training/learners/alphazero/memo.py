@@ -6,7 +6,7 @@ A search starts where the one before it looked, and games share their openings a
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.players.guided import Evaluate
+from mancala_agents.search.gumbel import Evaluate
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
 from mancala_env.compiled.jit import kernel

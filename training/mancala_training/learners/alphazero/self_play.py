@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_agents.boards import boards_of
-from mancala_agents.players import guided
+from mancala_agents.search import gumbel
 from mancala_env import BatchEnv, State
 from mancala_env.arrays import Floats, Integers
+from mancala_env.game.boards import boards_of
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero.memo import Memo
 from mancala_training.learners.interface import Snapshot, Stopwatch
@@ -33,7 +33,7 @@ class Move(NamedTuple):
     """One move in each game."""
 
     boards: NDArray[np.uint8]
-    searched: guided.Searched
+    searched: gumbel.Searched
     action: Integers
     gain: Floats
     sign: Integers  # 1 if the mover goes again, -1 if not, 0 if the game ended.
@@ -49,7 +49,7 @@ def targets(moves: list[Move], *, for_the_win: bool) -> Examples:
             followed = (0 if for_the_win else gain) + sign * examples[-1].value
             values[rows, action] += _RETURN_SHARE * abs(sign) * (followed - values[rows, action])
         in_play = boards.reshape(len(rows), 2, -1)[:, :, :-1].sum(axis=(1, 2), dtype=np.float32)
-        most = guided.STONES_IN_A_WIN if for_the_win else in_play
+        most = gumbel.STONES_IN_A_WIN if for_the_win else in_play
         value = (_softmax(logits + 2 * values) * values).sum(axis=1).clip(-most, most)
         policy = _softmax(_PRIOR_KEPT * logits + _LOGITS_PER_STONE * values)
         examples.append(Examples(boards, policy, value, values))
@@ -73,23 +73,23 @@ class SelfPlay:
         for env in self._envs:
             env.reset(seed=config.seed)
 
-    def memo(self, evaluate: guided.Evaluate, columns: int) -> Memo:
+    def memo(self, evaluate: gumbel.Evaluate, columns: int) -> Memo:
         """With room for all the positions of a round."""
         games = sum(env.num_envs for env in self._envs)
         positions = games * MOVES_A_ROUND * (self._config.simulations + 1)
         return Memo(evaluate, self._rules.pits, columns, positions, games)
 
-    def play(self, evaluate: guided.Evaluate) -> Examples:
+    def play(self, evaluate: gumbel.Evaluate) -> Examples:
         moves = [self._move(evaluate) for _ in range(MOVES_A_ROUND)]
         return targets(moves, for_the_win=self._for_the_win)
 
-    def _move(self, evaluate: guided.Evaluate) -> Move:
+    def _move(self, evaluate: gumbel.Evaluate) -> Move:
         rng, games = self._rng, np.concatenate([env._games.records for env in self._envs])
         mine, theirs = games["own_store"], games["other_store"]
         positions = np.stack([games["own"], games["other"], mine - theirs, mine + theirs], axis=1)
         noise = rng.gumbel(size=(len(games), self._rules.pits)).astype(np.float32)
         with self._stopwatch("search"):
-            searched = guided.search(
+            searched = gumbel.search(
                 self._rules,
                 evaluate,
                 positions,
@@ -110,10 +110,10 @@ class SelfPlay:
         ended = np.concatenate([step.terminated | step.truncated for step in steps])
         return Move(boards, searched, action, reward - unpaid, (2 * again - 1) * ~ended)
 
-    def _choose(self, boards: NDArray[np.uint8], searched: guided.Searched) -> Integers:
+    def _choose(self, boards: NDArray[np.uint8], searched: gumbel.Searched) -> Integers:
         return self._at_random(searched.action, searched, self._config.random_moves)
 
-    def _at_random(self, action: Integers, searched: guided.Searched, share: ArrayLike) -> Integers:
+    def _at_random(self, action: Integers, searched: gumbel.Searched, share: ArrayLike) -> Integers:
         """`action`, but a random legal one with this chance, which may differ by game."""
         luck = np.where(np.isfinite(searched.logits), self._rng.random(searched.logits.shape), -1)
         return np.where(np.less(self._rng.random(len(action)), share), luck.argmax(1), action)

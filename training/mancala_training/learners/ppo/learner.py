@@ -11,13 +11,13 @@ from mancala_agents.network.user_network import Weights, load_weights, weights_o
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
+from mancala_training.learners.bfloat16 import RoundedNetwork
 from mancala_training.learners.interface import Snapshot, Stopwatch, decayed
 from mancala_training.learners.networks import Networks, use_bfloat16
 from mancala_training.learners.ppo import sb3_private
 from mancala_training.learners.ppo.games import SelfPlayEnv
 from mancala_training.learners.ppo.policy import ModulePolicy
 from mancala_training.learners.ppo.pool import Pool
-from mancala_training.learners.rounded import RoundedNetwork
 
 _LOGGED = {
     "policy_loss": "policy_gradient_loss",

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.players import guided
-from mancala_agents.players.alphabeta import AlphaBetaAgent
+from mancala_agents.search import gumbel
+from mancala_agents.search.alphabeta import AlphaBetaAgent
 from mancala_agents.storage.positions import Pits
 from mancala_env import State
 from mancala_env.arrays import Integers
@@ -41,7 +41,7 @@ class TutoredGames(SelfPlay):
         )
         self._mixers, self._held_out = held_out_keys(rules, held_out)
 
-    def play(self, evaluate: guided.Evaluate) -> Examples:
+    def play(self, evaluate: gumbel.Evaluate) -> Examples:
         examples = super().play(partial(self._table.evaluate, evaluate))
         pits = self._rules.pits
         counts = np.delete(examples.boards, [pits, -1], axis=1).astype(np.int64)
@@ -50,7 +50,7 @@ class TutoredGames(SelfPlay):
         kept &= ~np.isin(counts @ self._mixers, self._held_out)
         return Examples._make(column[kept] for column in examples)
 
-    def _choose(self, boards: NDArray[np.uint8], searched: guided.Searched) -> Integers:
+    def _choose(self, boards: NDArray[np.uint8], searched: gumbel.Searched) -> Integers:
         action, handed_over = searched.action.copy(), self._rng.random(len(boards))
         rows = np.flatnonzero(handed_over < self._alphabeta_share)
         with self._stopwatch("games"):

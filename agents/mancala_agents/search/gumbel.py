@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents import shards
-from mancala_agents.boards import LEAD, OTHER, OWN, STORED
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled import threads
+from mancala_env.compiled import shards, threads
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.game.boards import LEAD, OTHER, OWN, STORED
 from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 

@@ -3,8 +3,8 @@ import pytest
 
 import reference
 from mancala_agents import make_agent
-from mancala_agents.players.graph_search import Search, admissible
 from mancala_agents.players.network_agent import NetworkAgent, guided
+from mancala_agents.search.graph_search import Search, admissible
 from mancala_env import Rules, State
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import pack
 from mancala_agents.network.forward import Reward
-from mancala_agents.players import graph
+from mancala_agents.search import graph
 from mancala_agents.solver import endgame
 from mancala_agents.solver.engine import unsolvable
 from mancala_agents.solver.ranking import terms
 from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.errors import AgentError
+from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, can_cycle, packed
 
 MAX_SIMULATIONS = 100_000

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import LEAD, OTHER, OWN, pack
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_on
 from mancala_env.envs.options import MAX_MOVES
+from mancala_env.game.boards import LEAD, OTHER, OWN, pack
 from mancala_env.game.kernels import Packed, legal, move
 from mancala_env.game.rules import Rules, packed
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.boards import OTHER, OWN, pack
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import pits_in, stones_at
+from mancala_env.game.boards import OTHER, OWN, pack
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import MAX_PITS, Rules, packed
 

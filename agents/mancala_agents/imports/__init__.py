@@ -1,0 +1,1 @@
+"""Importing what is not always there: optional extras, and users' own code."""

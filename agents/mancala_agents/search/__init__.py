@@ -1,0 +1,1 @@
+"""Looking ahead: alpha-beta, playouts, and search that a network guides."""

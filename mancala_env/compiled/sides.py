@@ -9,6 +9,7 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined
 
+MAX_PITS, MAX_STONES = 8, 255
 ONES = 0x0101010101010101
 _SEVENS = 0x7F * ONES
 

@@ -9,8 +9,9 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import read_side, stones_at
 from mancala_env.errors import InputError
+from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.kernels import Packed, legal, pit_count
-from mancala_env.game.rules import Rules, checked_boards, packed
+from mancala_env.game.rules import Rules, packed
 
 OWN, OTHER, LEAD, STORED = range(4)
 

@@ -5,21 +5,19 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from mancala_env.arrays import Flags, Integers
-from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import read_side, stones_at
+from mancala_env.arrays import Flags
+from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
+from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
+from mancala_env.game.board_checks import checked_boards, legal_masks
 from mancala_env.game.catalogue import GAMES
 from mancala_env.game.definition import Game
-from mancala_env.game.kernels import Packed, is_decided, legal, pit_count
+from mancala_env.game.kernels import Packed
+from mancala_env.pairs import parse_pairs, typed
 
-MAX_PITS = 8
-MAX_STONES = 255
 _COMMON = ("game", "pits", "stones")
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
@@ -75,10 +73,7 @@ class Rules:
 
         A finished board has none.
         """
-        counts = checked_boards(boards, self.pits)
-        masks = np.empty((len(counts), self.pits), np.bool_)
-        _write_masks(packed(self), counts, masks)
-        return masks
+        return legal_masks(packed(self), checked_boards(boards, self.pits))
 
 
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
@@ -112,26 +107,9 @@ def rule_pairs(text: str) -> dict[str, str]:
     return parse_pairs(f"game={first},{rest}")
 
 
-def parse_pairs(text: str) -> dict[str, str]:
-    """Read `a=1,b=2`."""
-    pairs: dict[str, str] = {}
-    for pair in filter(str.strip, text.split(",")):
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not equals:
-            raise InputError(f"expected NAME=VALUE, not {shown(pair.strip())}")
-        if name in pairs:
-            raise InputError(f"{shown(name)} is given twice in {shown(text)}")
-        pairs[name] = value
-    return pairs
-
-
 def _typed(value: Any) -> Any:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if not isinstance(value, str):
-        return value
-    word = value.strip().lower()
-    return int(word) if word.isdecimal() and len(word) < 10 else _TRUTH.get(word, word)
+    value = typed(value.strip().lower()) if isinstance(value, str) else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def total_stones(rules: Rules) -> int:
@@ -166,43 +144,3 @@ def packed(rules: Rules) -> Packed:
         game.code(rules.pits, **{name: getattr(rules, name) for name in game.options})
     )
     return made
-
-
-def checked_boards(boards: ArrayLike, pits: int) -> Integers:
-    """Boards as kernels may read them."""
-    given = np.asarray(boards)
-    if given.ndim != 2 or given.shape[1] != 2 * pits + 2:
-        raise InputError(f"boards must have the shape (N, {2 * pits + 2}), not {given.shape}")
-    whole = given.dtype.kind in "iu" or (given.dtype.kind == "f" and (given % 1 == 0).all())
-    if not whole:
-        raise InputError("boards must hold whole numbers of stones")
-    counts = np.ascontiguousarray(given, np.int64)
-    if (row := _first_impossible(counts)) >= 0:
-        raise InputError(
-            f"board {row}, {given[row].tolist()}, is impossible: no count may be negative, and "
-            f"{MAX_STONES} stones are the most in all"
-        )
-    return counts
-
-
-@kernel
-def _first_impossible(boards: Integers) -> int:
-    for row in range(len(boards)):
-        total = bits = 0
-        for count in boards[row]:
-            total += count & 255
-            bits |= count
-        if bits >> 8 or total > MAX_STONES:
-            return row
-    return -1
-
-
-@kernel
-def _write_masks(rules: Packed, boards: Integers, masks: Flags) -> None:
-    pits = pit_count(rules)
-    for row in range(len(boards)):
-        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
-        decided = is_decided(rules, own, other, boards[row, pits] - boards[row, -1])
-        playable = 0 if decided else legal(rules, own, other)
-        for pit in range(pits):
-            masks[row, pit] = stones_at(playable, pit)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from mancala_agents.evaluation.graded_sets import graded_set
 from mancala_agents.evaluation.match import Entrant, Match
 from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe, draw
 from mancala_agents.evaluation.results import Origin
-from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import specs
 from mancala_agents.players.network_agent import NetworkAgent

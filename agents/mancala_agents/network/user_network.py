@@ -12,7 +12,8 @@ from mancala_agents.imports import user_code
 from mancala_agents.network.forward import Reward
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, checked_boards
+from mancala_env.game.board_checks import checked_boards
+from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
 Weights = Mapping[str, NDArray[Any]]

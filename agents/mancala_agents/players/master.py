@@ -16,8 +16,9 @@ from mancala_agents.solver.engine import Engine, best_action, unsolvable
 from mancala_env.arrays import Integers
 from mancala_env.compiled.shards import single_threaded_blas
 from mancala_env.errors import InputError
+from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.boards import pack
-from mancala_env.game.rules import Rules, can_cycle, checked_boards, packed, total_stones
+from mancala_env.game.rules import Rules, can_cycle, packed, total_stones
 from mancala_env.game.state import State
 
 _MEMORY_MB = 256

@@ -13,8 +13,9 @@ from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import shards, threads
 from mancala_env.errors import InputError, one_of, whole_number
+from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.boards import pack
-from mancala_env.game.rules import Rules, RulesLike, as_rules, checked_boards
+from mancala_env.game.rules import Rules, RulesLike, as_rules
 
 _NODES_IN_A_SHARD = 1 << 18  # About 50 MB.
 _ROUNDS, _MOST_TOGETHER = 100, 16  # Simulations share a call of the network beyond so many rounds.

@@ -14,7 +14,8 @@ from mancala_agents.network.forward import Reward
 from mancala_agents.storage import jsonl
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError, one_of
-from mancala_env.game.rules import Rules, as_rules, checked_boards
+from mancala_env.game.board_checks import checked_boards
+from mancala_env.game.rules import Rules, as_rules
 from mancala_env.game.state import State
 
 

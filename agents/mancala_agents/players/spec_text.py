@@ -8,11 +8,10 @@ from pathlib import Path
 
 from mancala_agents.storage.files import user_path
 from mancala_env.errors import InputError, one_of, suggestion, whole_number
-from mancala_env.game.rules import parse_pairs
+from mancala_env.pairs import parse_pairs, typed
 
 MOST_SECONDS = 86_400
 _BEFORE_AN_OPTION = re.compile(r":(?=\s*\w+\s*=)")
-_WORDS = {"true": True, "false": False, "none": None}
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Spec:
 
     def arguments(self) -> dict[str, object]:
         """The options as Python values: numbers, True, False and None, or else text."""
-        return {name: _typed(text) for name, text in self.options.items()}
+        return {name: typed(text) for name, text in self.options.items()}
 
 
 def exists(text: str) -> bool:
@@ -72,13 +71,3 @@ def file_and_options(text: str) -> tuple[str, dict[str, str]]:
     ends = [*(match.start() for match in _BEFORE_AN_OPTION.finditer(text)), len(text)]
     end = next((end for end in reversed(ends) if end and exists(text[:end])), ends[0])
     return text[:end], pairs(text[end + 1 :])
-
-
-def _typed(text: str) -> object:
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1]
-    if re.fullmatch(r"[+-]?\d+(_\d+)*", text):
-        return int(text)
-    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text):
-        return float(text)
-    return _WORDS.get(text.lower(), text)

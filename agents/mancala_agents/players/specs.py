@@ -22,7 +22,8 @@ from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules
 from mancala_env.agent import Agent
 from mancala_env.errors import AgentError, InputError, suggestion
-from mancala_env.game.rules import Rules, RulesLike, as_rules, parse_pairs
+from mancala_env.game.rules import Rules, RulesLike, as_rules
+from mancala_env.pairs import parse_pairs
 
 AgentLike: TypeAlias = str | Path | Agent
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation.graded_sets import graded_set
 from mancala_agents.evaluation.grading import Accuracy, grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.sampling import graded_set
 from mancala_agents.players.specs import make_agent
 from mancala_agents.reports import charts
 from mancala_agents.reports.charts import Floats, Level, Line

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.evaluation import contest, sampling
+from mancala_agents.evaluation import contest, graded_sets, sampling
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.self_play import self_play
@@ -152,7 +152,7 @@ def _distinct_games(
     entrant: Entrant, starts: list[State], wanted: int, seed: int
 ) -> Iterator[Moves]:
     """Batches of games numbered from 0, without the positions that agents are graded on."""
-    held_out, rng = sampling.held_out(starts[0].rules), np.random.default_rng([seed, 4])
+    held_out, rng = graded_sets.held_out(starts[0].rules), np.random.default_rng([seed, 4])
     seen: set[bytes] = set()
     with progress_bar("Playing", wanted) as show:
         while starts and len(seen) < wanted:

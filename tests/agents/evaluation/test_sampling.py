@@ -5,11 +5,12 @@ import pytest
 
 import reference
 from mancala_agents import Solver, evaluate, load_positions
-from mancala_agents.evaluation import sampling
+from mancala_agents.evaluation import graded_sets
 from mancala_agents.evaluation.candidates import Candidates
 from mancala_agents.solver import labels
 from mancala_agents.storage import files, positions
 from mancala_agents.storage.positions import pits_of
+from mancala_agents.tasks.positions import make_positions
 from mancala_env import Rules, State
 from mancala_env.compiled import threads
 
@@ -56,7 +57,7 @@ def test_no_game_validates_on_what_any_other_tests():
 
 def test_a_set_of_no_part_shares_nothing_with_those_that_grade(tmp_path):
     rules = Rules(4, 3)
-    made = arrangements(sampling.make_positions(tmp_path / "set.jsonl", rules, 100))
+    made = arrangements(make_positions(tmp_path / "set.jsonl", rules, 100))
     assert len(made) == 100
     for use in ("test", "validation"):
         assert made.isdisjoint(arrangements(load_positions(use, rules)))
@@ -133,7 +134,7 @@ def test_a_game_with_no_fitting_position_gives_no_candidate():
 
 def test_hard_positions_are_passed_over_alike_on_any_threads(tmp_path, monkeypatch):
     def make(name, **options):
-        return sampling.make_positions(tmp_path / name, Rules(4, 4), 40, memory_mb=1, **options)
+        return make_positions(tmp_path / name, Rules(4, 4), 40, memory_mb=1, **options)
 
     unlimited = make("unlimited")
     monkeypatch.setattr(labels, "MOST_NODES", 200)
@@ -163,7 +164,7 @@ def test_out_never_replaces_a_file_that_it_did_not_make(mancala, tmp_path, text)
 
 def test_other_rules_get_cached_sets_that_survive_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("MANCALA_CACHE", str(tmp_path))
-    monkeypatch.setattr(sampling, "_MADE_ON_NEED", {"test": (60, 0), "validation": (60, 0)})
+    monkeypatch.setattr(graded_sets, "_MADE_ON_NEED", {"test": (60, 0), "validation": (60, 0)})
     rules = Rules(3, 3, free_turns=False)
     test, validation = (load_positions(use, rules) for use in ("test", "validation"))
     assert len(test.positions) == 60
@@ -178,7 +179,7 @@ def test_other_rules_get_cached_sets_that_survive_damage(tmp_path, monkeypatch):
         assert damaged != whole
         path.write_bytes(damaged)
         assert load_positions("test", rules).positions == test.positions
-    monkeypatch.delattr(sampling, "_grow")
+    monkeypatch.delattr(graded_sets, "grow")
     assert evaluate("perfect", [], rules=rules, games=2).grade.overall.optimal.value == 1
 
 

@@ -26,7 +26,7 @@ class Keeper(RandomAgent):
 
 def test_python_specs_take_typed_arguments(monkeypatch):
     monkeypatch.setitem(sys.modules, "keeping", sys.modules[__name__])
-    text = "a=1,b=x,c=3e-4,d=true,e=None,f='7',g=mcts:simulations=9,h=-2,i=nan"
+    text = "a=1,b=x,c=3e-4,d=yes,e=None,f='7',g=mcts:simulations=9,h=-2,i=nan"
     found = make_agent(f"python:keeping.Keeper:{text}").arguments
     expected = {"a": 1, "b": "x", "c": 3e-4, "d": True, "e": None, "f": "7"}
     assert repr(found) == repr(expected | {"g": "mcts:simulations=9", "h": -2, "i": "nan"})

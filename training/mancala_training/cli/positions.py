@@ -31,7 +31,7 @@ def positions(
     json: options.Json = False,
 ) -> None:
     """Make a set of solved positions, for grading."""
-    from mancala_agents.evaluation.sampling import make_positions
+    from mancala_agents.tasks.positions import make_positions
     from mancala_agents.terminal.printing import say
     from mancala_env.game.rules import as_rules
     from mancala_training.cli import output

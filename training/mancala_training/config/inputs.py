@@ -5,7 +5,7 @@ import json
 import warnings
 from dataclasses import dataclass, replace
 
-from mancala_agents.evaluation import sampling
+from mancala_agents.evaluation import graded_sets
 from mancala_agents.evaluation.contest import entrants_of
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.imports import extras, user_code
@@ -81,7 +81,7 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
         benchmarks=benchmarks,
         scripted=opponents,
         # Last, since sets may have to be made first.
-        validation=(named or sampling.graded_set(rules, "validation")) if grade else None,
+        validation=(named or graded_sets.graded_set(rules, "validation")) if grade else None,
         held_out=chosen_by | _held_out(config, grade),
         seen=chosen_by | (first.seen if first else frozenset()),
         trained_on=first.trained_on if first else frozenset(),
@@ -107,7 +107,7 @@ def _held_out(config: Config, grade: bool) -> frozenset[Pits]:
         return positions.held_out(config.rules)
     settings = config.tutored if config.algorithm == "tutored" else config.lookahead
     others = (replace(config.rules, stones=stones) for stones in settings.other_stones)
-    return sampling.held_out(config.rules).union(*map(sampling.held_out, others))
+    return graded_sets.held_out(config.rules).union(*map(graded_sets.held_out, others))
 
 
 def _check_network(config: Config, factory: str) -> None:

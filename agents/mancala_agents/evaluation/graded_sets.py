@@ -1,0 +1,78 @@
+"""The sets that agents are graded on: those that ship, and those made on first need."""
+
+import json
+from pathlib import Path
+
+from mancala_agents.evaluation.sampling import grow
+from mancala_agents.solver import labels
+from mancala_agents.solver.engine import (
+    DEFAULT_MEMORY_MB,
+    require_solvable,
+    unsolvable,
+)
+from mancala_agents.storage import cache, files, positions
+from mancala_agents.storage.positions import Pits, PositionSet, Use
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules, RulesLike, as_rules
+
+_MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
+"""The size and the seed of the sets that do not ship."""
+
+_RECIPE = 2  # In the names of cached sets. Raise it when the same seed gives other positions.
+_DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller set has to do.
+
+
+def load_positions(source: str | Path, rules: RulesLike = None) -> PositionSet:
+    """Solved positions: the "test" or "validation" set for the rules, or the set in a file.
+
+    The result has `boards`, of shape `(N, 2 * pits + 2)` with the mover's side first, and `values`,
+    of shape `(N, pits)`: the mover's final margin after each action, or NaN where it is illegal.
+    A set that does not ship is made on first need, which can take a minute.
+    """
+    is_file = source not in ("test", "validation")
+    rules = as_rules(positions.stated_rules(source) if is_file and rules is None else rules)
+    require_solvable(rules)
+    if is_file:
+        return positions.read(files.user_path(source), rules)
+    if found := graded_set(rules, "test" if source == "test" else "validation"):
+        return found
+    raise InputError(f"the rules {rules} gave no {source} position in which the choice matters")
+
+
+def graded_set(rules: Rules, use: Use) -> PositionSet | None:
+    """The shipped set, or else one that is made once and cached. None if there can be none."""
+    if unsolvable(rules):
+        return None
+    found = positions.shipped(rules, use) or _made_on_need(rules, use)
+    return found if found.positions else None
+
+
+def held_out(rules: Rules) -> frozenset[Pits]:
+    """The arrangements that nothing may learn from, because agents are graded on them."""
+    own = (graded_set(rules, use) for use in _MADE_ON_NEED)
+    return positions.held_out(rules).union(*(each.arrangements for each in own if each))
+
+
+def kept_from_new_sets(rules: Rules) -> frozenset[Pits]:
+    """As `held_out`, but only the tests on a board so tiny that the two sets hold all there is."""
+    test, validation = graded_set(rules, "test"), graded_set(rules, "validation")
+    tiny = validation and len(validation.positions) < _MADE_ON_NEED["validation"][0]
+    return frozenset(test.arrangements) if test and tiny else held_out(rules)
+
+
+def _made_on_need(rules: Rules, use: Use) -> PositionSet:
+    (count, seed), label = _MADE_ON_NEED[use], positions.set_name(rules, use)
+    made = PositionSet(
+        label, rules, seed=seed, limit=labels.default_max_stones(rules, DEFAULT_MEMORY_MB), part=use
+    )
+    name = f"positions-v{_RECIPE}-{label}.bin"
+    with cache.turn(name):
+        if stored := cache.read(name):
+            made.positions = json.loads(stored)
+            return made
+        for _ in grow(made, count, set(), DEFAULT_MEMORY_MB, None):
+            if made.drawn >= _DRAWS_ON_NEED * count:
+                break
+        labels.forget_table()  # Whatever needed the set has better uses for the memory.
+        cache.write(name, json.dumps(made.positions).encode())
+    return made

@@ -1,0 +1,56 @@
+"""Whether arrays of counts are boards, and which moves they allow."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mancala_env.arrays import Flags, Integers
+from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import MAX_STONES, read_side, stones_at
+from mancala_env.errors import InputError
+from mancala_env.game.kernels import Packed, is_decided, legal, pit_count
+
+
+def legal_masks(rules: Packed, boards: Integers) -> Flags:
+    masks = np.empty((len(boards), boards.shape[1] // 2 - 1), np.bool_)
+    _write_masks(rules, boards, masks)
+    return masks
+
+
+def checked_boards(boards: ArrayLike, pits: int) -> Integers:
+    """Boards as kernels may read them."""
+    given = np.asarray(boards)
+    if given.ndim != 2 or given.shape[1] != 2 * pits + 2:
+        raise InputError(f"boards must have the shape (N, {2 * pits + 2}), not {given.shape}")
+    whole = given.dtype.kind in "iu" or (given.dtype.kind == "f" and (given % 1 == 0).all())
+    if not whole:
+        raise InputError("boards must hold whole numbers of stones")
+    counts = np.ascontiguousarray(given, np.int64)
+    if (row := _first_impossible(counts)) >= 0:
+        raise InputError(
+            f"board {row}, {given[row].tolist()}, is impossible: no count may be negative, and "
+            f"{MAX_STONES} stones are the most in all"
+        )
+    return counts
+
+
+@kernel
+def _first_impossible(boards: Integers) -> int:
+    for row in range(len(boards)):
+        total = bits = 0
+        for count in boards[row]:
+            total += count & 255
+            bits |= count
+        if bits >> 8 or total > MAX_STONES:
+            return row
+    return -1
+
+
+@kernel
+def _write_masks(rules: Packed, boards: Integers, masks: Flags) -> None:
+    pits = pit_count(rules)
+    for row in range(len(boards)):
+        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
+        decided = is_decided(rules, own, other, boards[row, pits] - boards[row, -1])
+        playable = 0 if decided else legal(rules, own, other)
+        for pit in range(pits):
+            masks[row, pit] = stones_at(playable, pit)

@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := install --quiet --constraint constraints.txt --editable
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: train test test-slow lint test-wheel test-integrations test-floors test-oldest bench
+.PHONY: train test test-slow lint test-wheel test-integrations test-floors bench
 
 train: .venv/train-ready
 	$(BIN)/mancala train quickstart
@@ -35,8 +35,6 @@ test-integrations: .venv-integrations/ready
 # The whole suite, with every direct dependency at the oldest version that we accept.
 test-floors: .venv-floors/ready
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-floors/kernels .venv-floors/bin/pytest $(IN_PARALLEL) -m "not slow"
-
-test-oldest: test-floors
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,5 +7,7 @@ project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_t
 optional = project["optional-dependencies"]
 extras = [each for name, each in optional.items() if name not in ("dev", "test")]
 for requirement in sum(extras, project["dependencies"]):
-    name, floor = requirement.split(">=")  # Fails for a dependency that has no floor.
+    name, floor = requirement.partition(",")[0].split(
+        ">="
+    )  # Fails for a dependency that has no floor.
     print(f"{name}=={floor}")

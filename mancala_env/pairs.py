@@ -2,7 +2,7 @@
 
 import re
 
-from mancala_env.errors import InputError
+from mancala_env.errors import InputError, shown
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -8,7 +8,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,34 +28,14 @@ def count() -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise InputError(f"{_VARIABLE} must be a whole number above 0, not {setting!r}")
         return int(setting)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(min(cores or 1, _quota(Path("/")))))
+    return _cores(os.getpid())
 
 
 @cache
-def _quota(root: Path) -> float:
-    """The cores' worth of time that Linux's control groups allow, as `docker --cpus` sets it."""
-    limits = [math.inf]
-    for line in _text(root / "proc/self/cgroup").splitlines():
-        _, controllers, group = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        # Version 2 names no controllers. Every group above ours limits us too.
-        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-        own = Path(group.lstrip("/"))
-        for folder in (own, *own.parents):
-            paths = (root / "sys/fs/cgroup" / controllers / folder / name for name in files)
-            numbers = " ".join(map(_text, paths)).split()
-            if len(numbers) == 2 and numbers[0].isdecimal():  # No limit is "max" or -1.
-                limits.append(int(numbers[0]) / int(numbers[1]))
-    return min(limits)
+def _cores(_process: int) -> int:
+    from loky import cpu_count  # It knows of affinity, and of a container's limit.
 
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text()
-    except OSError:
-        return ""
+    return int(cpu_count())
 
 
 @contextmanager

@@ -8,8 +8,9 @@
 Importing this package loads nothing heavy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
     from mancala_training.learners.interface import Learner
@@ -17,22 +18,16 @@ if TYPE_CHECKING:
     from mancala_training.run.result import Run
     from mancala_training.run.train import train
     from mancala_training.sweeps.sweep import sweep
+else:
+    __getattr__, __dir__, _ = lazy_loader.attach(
+        __name__,
+        submod_attrs={
+            "learners.interface": ["Learner"],
+            "learners.setup": ["Setup"],
+            "run.result": ["Run"],
+            "run.train": ["train"],
+            "sweeps.sweep": ["sweep"],
+        },
+    )
 
 __all__ = ["Learner", "Run", "Setup", "sweep", "train"]
-_HOMES = {
-    "Learner": "learners.interface",
-    "Run": "run.result",
-    "Setup": "learners.setup",
-    "sweep": "sweeps.sweep",
-    "train": "run.train",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})

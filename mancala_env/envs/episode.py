@@ -23,11 +23,10 @@ from mancala_env.envs.history import History
 from mancala_env.game.kernels import (
     Packed,
     is_decided,
-    leftovers,
     legal,
     move,
     pit_count,
-    repetition_takes_leftovers,
+    settle,
 )
 
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
@@ -104,14 +103,6 @@ def begin(game: Record, rules: Packed, start: Start) -> None:
 
 
 @inlined
-def _take_leftovers(game: Record, rules: Packed) -> None:
-    kept, given = leftovers(rules, game.own, game.other)
-    game.own_store += kept
-    game.other_store += given
-    game.own = game.other = 0
-
-
-@inlined
 def play(
     game: Record, rules: Packed, max_moves: int, action: int, past: History | None, row: int
 ) -> None:
@@ -127,18 +118,18 @@ def play(
         history.note(past, row, game.own, game.other, game.player, action)
     scored = _advance(game, rules, action)
     game.moves += 1
-    if is_decided(rules, game.own, game.other, game.own_store - game.other_store):
-        _take_leftovers(game, rules)
-    if game.own == 0:
+    repeated = False
+    if past is not None:
+        history.forget_if(past, row, scored)
+        repeated = history.has_seen(past, row, rules, game.own, game.other, game.player)
+    lead = game.own_store - game.other_store
+    game.own, game.other, kept, given = settle(rules, game.own, game.other, lead, repeated)
+    game.own_store += kept
+    game.other_store += given
+    if (game.own == 0) | repeated:
         game.status = FINISHED
     elif game.moves >= max_moves:
         game.status = TRUNCATED
-    if past is not None:
-        history.forget_if(past, row, scored)
-        if history.has_seen(past, row, rules, game.own, game.other, game.player):
-            game.status = FINISHED
-            if repetition_takes_leftovers(rules):
-                _take_leftovers(game, rules)
 
 
 @inlined

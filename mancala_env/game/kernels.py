@@ -61,3 +61,17 @@ def repetition_takes_leftovers(rules: Packed) -> bool:
 def is_decided(rules: Packed, own: int, other: int, lead: int) -> bool:
     """Whether the stores end the game, which `legal` and `move` cannot see."""
     return stops_at_majority(rules) and abs(lead) > stones_on(own) + stones_on(other)
+
+
+@inlined
+def settle(
+    rules: Packed, own: int, other: int, lead: int, repeated: bool
+) -> tuple[int, int, int, int]:
+    """The sides and what each store gains, once the stores and the history have had their say.
+
+    The game is over if the mover's side is then empty, or if the position is `repeated`.
+    """
+    if is_decided(rules, own, other, lead) or (repeated and repetition_takes_leftovers(rules)):
+        kept, given = leftovers(rules, own, other)
+        return 0, 0, kept, given
+    return own, other, 0, 0

@@ -1,29 +1,20 @@
 """Two agents play each opening twice, once from each seat, with all the games in one batch."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.arena.games import Entrant as Entrant
+from mancala_agents.arena.games import play_games
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.storage.records import GameRecord
-from mancala_env.agent import Agent, checked_act
 from mancala_env.arrays import Flags, Integers
-from mancala_env.envs import episode
-from mancala_env.envs.game_array import Games
-from mancala_env.envs.options import Options
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
-
-
-class Entrant(NamedTuple):
-    name: str
-    agent: Agent
 
 
 @dataclass(frozen=True)
@@ -115,42 +106,14 @@ class Match:
 
 
 def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed: int) -> Match:
-    rules, everyone = openings[0].rules, np.arange(2 * len(openings))
-    games = Games(len(everyone), Options(rules, "raise"))
-    games.place(everyone, [state for state in openings for _ in range(2)])
-    status, player, first_seats = games.records["status"], games.records["player"], everyone % 2
-    entrants = first, second
+    starts, seats = [state for state in openings for _ in range(2)], np.tile([0, 1], len(openings))
     rngs = [np.random.default_rng([seed, 1, side]) for side in (0, 1)]
-    for name, agent in entrants:  # Compile and load before the clock runs, on a board of the match.
-        checked_act(agent, name, rules, games.boards(everyone[:1]), np.random.default_rng(0))
-    seconds, moves, history = [0.0, 0.0], [0, 0], []
-    while len(playing := np.flatnonzero(status == episode.PLAYING)):
-        actions = np.full(len(everyone), -1, np.int8)
-        movers = player[playing] ^ first_seats[playing]
-        for side, (name, agent) in enumerate(entrants):
-            if len(rows := playing[movers == side]):
-                boards = games.boards(rows)
-                started = time.perf_counter()
-                actions[rows] = checked_act(agent, name, rules, boards, rngs[side])
-                seconds[side] += time.perf_counter() - started
-                moves[side] += len(rows)
-        games.play(playing, actions[playing].astype(np.int64))
-        history.append(actions)
-    margins = final_margins(games) * (1 - 2 * first_seats)
+    played = play_games((first, second), starts, seats, rngs)
     return Match(
         (first.name, second.name),
         openings,
-        margins.reshape(-1, 2),
-        np.stack(history, axis=1),
-        int((status == episode.TRUNCATED).sum()),
-        (seconds[0] / max(moves[0], 1), seconds[1] / max(moves[1], 1)),
+        (played.margins * (1 - 2 * seats)).reshape(-1, 2),
+        played.actions,
+        int(played.truncated.sum()),
+        tuple((played.seconds / np.maximum(played.moves, 1)).tolist()),
     )
-
-
-def final_margins(games: Games) -> Integers:
-    """A's margin in each ended game. One that was cut short counts each store and its own side."""
-    records = games.records
-    halves = games.boards(np.arange(len(records))).reshape(len(records), 2, -1)
-    truncated = records["status"] == episode.TRUNCATED
-    scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
-    return np.asarray((scores[:, 0] - scores[:, 1]) * (1 - 2 * records["player"]))

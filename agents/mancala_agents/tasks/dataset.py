@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation import contest, graded_sets, sampling
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
-from mancala_agents.evaluation.self_play import self_play
 from mancala_agents.players import specs
 from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Solver, require_solvable, require_table
 from mancala_agents.storage import datasets, files, positions

@@ -180,8 +180,9 @@ def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatc
 
 def test_other_stones_give_a_warning():
     saved(PPO, env_of(rules="stones=3"))
+    assert make_agent("sb3:mine").rules == Rules(stones=3)
     with pytest.warns(UserWarning, match="trained for pits=6,stones=3"):
-        make_agent("sb3:mine")
+        make_agent("sb3:mine", Rules())
 
 
 def test_sb3_still_saves_its_last_observations():

@@ -101,16 +101,24 @@ def test_a_run_is_what_train_gives_though_its_process_trained_others_first(swept
 @together
 def test_the_tables_and_charts_hold_the_runs_figures(out):
     runs, means = table(out / "runs.csv"), table(out / "results.csv")
+    own = []
     for row in runs:
         result = json.loads((out / row["folder"] / "result.json").read_text())
-        assert float(row["regret"]) == result["grade"]["overall"]["regret"]["value"]
+        own.append(result["grade"]["overall"]["regret"])
+        assert float(row["regret"]) == own[-1]["value"]
         assert f'href="{row["folder"].replace("=", "%3D")}/report.html"' in (
             (out / "report.html").read_text()
         )
     regrets = [float(row["regret"]) for row in runs[:2]]
-    low, high = stats.ttest_1samp(regrets, 0).confidence_interval()
+    mean = np.mean(regrets)
+    between = stats.ttest_1samp(regrets, 0).confidence_interval().high - mean
+    # The seeds' spread, and the luck of the positions that they share.
+    down, up = (
+        np.hypot(between, np.mean([each[end] for each in own[:2]]) - mean)
+        for end in ("low", "high")
+    )
     found = [float(means[0][f"regret{end}"]) for end in ("_low", "", "_high")]
-    assert found == pytest.approx([max(low, 0), np.mean(regrets), high])
+    assert found == pytest.approx([max(mean - down, 0), mean, mean + up])
     for name in ("regret", "curve-regret", "score_vs_random"):
         text = " ".join(ElementTree.parse(out / f"charts/{name}.svg").getroot().itertext())
         assert "alphazero.learning_rate=0.01" in text

@@ -17,7 +17,9 @@ from pathlib import Path
 
 from mancala_agents import Solver, load_positions
 from mancala_agents.solver import endgame
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Analysis, Engine
+from mancala_agents.solver.engine import Engine
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
+from mancala_agents.solver.solution import Solution
 from mancala_env import Rules, State
 
 # Irving, Donkers and Uiterwijk, "Solving Kalah" (2000), and CMancala's opening book for the first.
@@ -40,7 +42,7 @@ def timed(work):
 
 
 def solve(rules, memory_mb):
-    engine, value = Engine(rules, memory_mb), Analysis.of(State.initial(rules)).value
+    engine, value = Engine(rules, memory_mb), Solution.of(State.initial(rules)).value
     with timed("building the endgame table"):
         engine.prepare(value.stones)
     with timed("solving"), engine.team(value) as prove:

@@ -3,7 +3,7 @@
 from mancala_agents.evaluation.graded_sets import load_positions
 from mancala_agents.players.network_agent import guided
 from mancala_agents.players.specs import make_agent
-from mancala_agents.solver.engine import Solver, SolverTimeout
+from mancala_agents.solver.values import Solver, SolverTimeout
 from mancala_agents.tasks.evaluate import evaluate
 from mancala_agents.tasks.exploit import exploit
 from mancala_agents.tasks.tournament import tournament

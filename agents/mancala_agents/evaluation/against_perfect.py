@@ -6,7 +6,8 @@ import numpy as np
 
 from mancala_agents.evaluation.match import Match
 from mancala_agents.solver.bounds import Prover
-from mancala_agents.solver.engine import Analysis, Engine
+from mancala_agents.solver.engine import Engine
+from mancala_agents.solver.solution import Solution
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
@@ -42,7 +43,7 @@ def holding(match: Match, engine: Engine, games_before: int = 0) -> Holding:
         seat, states, moves = game % 2, records[game].states(), records[game].moves
 
         def outcome(state: State) -> int:
-            return Analysis.of(state).value.outcome(prove) * (1 if state.player == seat else -1)
+            return Solution.of(state).value.outcome(prove) * (1 if state.player == seat else -1)
 
         start = now = outcome(states[0])
         slips = []
@@ -57,7 +58,7 @@ def holding(match: Match, engine: Engine, games_before: int = 0) -> Holding:
                 now = after
         return start, slips
 
-    followed = engine.each([Analysis.of(record.start).value for record in records], follow)
+    followed = engine.each([Solution.of(record.start).value for record in records], follow)
     starts = [start for start, _ in followed]
     held = [start for start, slips in followed if not slips]
     counts = starts.count(1), held.count(1), starts.count(0), held.count(0), starts.count(-1)

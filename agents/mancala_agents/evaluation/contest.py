@@ -14,7 +14,7 @@ from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import specs
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.specs import AgentLike
-from mancala_agents.solver.engine import unsolvable
+from mancala_agents.solver.limits import unsolvable
 from mancala_agents.storage import files, positions, records
 from mancala_agents.storage.files import PathLike
 from mancala_agents.storage.positions import PositionSet

@@ -5,11 +5,7 @@ from pathlib import Path
 
 from mancala_agents.evaluation.sampling import grow
 from mancala_agents.solver import labels
-from mancala_agents.solver.engine import (
-    DEFAULT_MEMORY_MB,
-    require_solvable,
-    unsolvable,
-)
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, unsolvable
 from mancala_agents.storage import cache, files, positions
 from mancala_agents.storage.positions import Pits, PositionSet, Use
 from mancala_env.errors import InputError

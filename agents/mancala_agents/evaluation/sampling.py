@@ -14,10 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_agents.evaluation.candidates import Candidates
 from mancala_agents.solver import labels
-from mancala_agents.solver.engine import (
-    DEFAULT_MEMORY_MB,
-    require_solvable,
-)
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable
 from mancala_agents.storage import positions
 from mancala_agents.storage.positions import Pits, PositionSet, Solved, pits_of
 from mancala_agents.terminal.progress import progress_bar

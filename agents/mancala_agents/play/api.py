@@ -5,7 +5,7 @@ plays them through, since the repetition rule and the move limit depend on them.
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -35,7 +35,7 @@ class Question(Json):
 
 
 class Api:
-    """The page picks players from the menu, by place or by name. It cannot make us load a file."""
+    """The page picks players from the menu by name. It cannot make us load a file."""
 
     def __init__(
         self,
@@ -84,24 +84,21 @@ class Api:
             if cause := refusals(state).get(action):
                 raise IllegalMoveError(cause)
         else:
-            menu = self._menu
-            name = (
-                menu.named(question["name"]) if "name" in question else menu.at(question["player"])
+            action = self._menu.choose(
+                self._menu.named(question["name"]), state, question.abandoned
             )
-            action = menu.choose(name, state, question.abandoned)
         return _moved(replace(game, moves=(*game.moves, action)), state)
 
     def analyse(self, question: Question) -> Json:
-        values = self._menu.advise(_unfinished(question)[1], question.abandoned)
-        return {"values": {action: asdict(each) for action, each in values.items()}}
+        moves = self._menu.analyse(_unfinished(question)[1], question.abandoned).moves
+        shown = {
+            at: {"value": round(each.value), "exact": each.exact} for at, each in moves.items()
+        }
+        return {"values": shown}
 
     def record(self, question: Question) -> Json:
         """Add a game to the `--record` file. One that was undone `replaces` its earlier ending."""
-        if "record" in question:
-            game = _read(question["record"])
-        else:
-            first, second = map(self._menu.at, question["seats"])
-            game = replace(_game(question), players=(first, second))
+        game = _read(question["record"])
         line = game.as_line()
         try:
             if self._record and question.get("replaces"):
@@ -116,30 +113,17 @@ class Api:
 
     def _seated(self, question: Question, rules: Rules) -> Json:
         menu = self._menu
-        first, second = (
-            map(menu.named, question["names"])
-            if "names" in question
-            else map(menu.at, question["seats"])
-        )
+        first, second = map(menu.named, question["names"])
         names, notes = zip(
             *(menu.seat(name, rules, question.abandoned) for name in (first, second)), strict=True
         )
-        return {
-            "names": names,
-            "seats": [menu.names.index(name) for name in names],
-            "notes": list(dict.fromkeys(notes[0] + notes[1])),
-        }
+        return {"names": names, "notes": list(dict.fromkeys(notes[0] + notes[1]))}
 
 
 def _within_the_limit(moves: Sequence[int]) -> tuple[int, ...]:
     if len(moves) > MAX_MOVES:
         raise InputError(f"a game has at most {MAX_MOVES:,} moves, not {len(moves):,}")
     return tuple(moves)
-
-
-def _game(question: Question) -> GameRecord:
-    start = State.parse(question["position"], question["rules"])
-    return GameRecord(start, (PERSON, PERSON), _within_the_limit(question.get("moves", ())))
 
 
 def _read(entry: object) -> GameRecord:
@@ -150,7 +134,8 @@ def _read(entry: object) -> GameRecord:
 
 
 def _unfinished(question: Question) -> tuple[GameRecord, State]:
-    game = _game(question)
+    start = State.parse(question["position"], question["rules"])
+    game = GameRecord(start, (PERSON, PERSON), _within_the_limit(question.get("moves", ())))
     state = game.states()[-1]
     if state.is_over or len(game.moves) == MAX_MOVES:
         raise InputError("the game is over")

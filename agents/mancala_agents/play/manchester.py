@@ -2,23 +2,22 @@
 
 import reprlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
-from mancala_agents.network import pretrained
-from mancala_agents.search.graph_search import Search
+from mancala_agents.search.analysis import Analyst
 from mancala_env.agent import Agent, checked_act
-from mancala_env.arrays import Floats
-from mancala_env.compiled.shards import single_threaded_blas
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, total_stones
 from mancala_env.game.state import State, mover_view
 
 RULES = Rules(pits=7, stones=7, empty_capture=False)
 _SOUTH, _NORTH = range(2)
+_analyst = cache(Analyst)
 _STARTS = {"START;South": _SOUTH, "START;North": _NORTH}
 _MOVES = ("SWAP", *(str(pit + 1) for pit in range(RULES.pits)))
-_SIMULATIONS, _TOGETHER = 1500, 8  # For each position that the swap is judged in.
+_SWAP_SECONDS = 0.1  # For each position that the swap is judged in.
 
 
 def answers(
@@ -70,7 +69,7 @@ class _Player:
     def _answer(self, state: State) -> str:
         if state.is_over:
             raise _BadLine("it asks for a move, but the game is over")
-        if self._changes == 1 and self._seat == _NORTH and _worths([state])[0] < 0:
+        if self._changes == 1 and self._seat == _NORTH and _worth(state) < 0:
             self._seat = _SOUTH
             return "SWAP"
         boards = np.array([mover_view(state)])
@@ -91,16 +90,10 @@ def fairest_opening() -> int:
     """The opponent takes whichever side is better, so the best first move is the most even one."""
     start = State.initial(RULES)
     replies = [State(RULES, start.play(action).board, _NORTH) for action in range(RULES.pits)]
-    return int(np.abs(_worths(replies)).argmin())
+    return int(np.argmin([abs(_worth(reply)) for reply in replies]))
 
 
-def _worths(states: list[State]) -> Floats:
-    """For the player to move. Agents only choose moves, so our own search judges the swap."""
-    network, boards = pretrained.load(RULES).network, np.array(list(map(mover_view, states)))
-    with single_threaded_blas():
-        search = Search(
-            RULES, network.predict, network.reward, boards, _SIMULATIONS, _TOGETHER, endgames=True
-        )
-        while search.advance():
-            pass
-    return search.worths
+def _worth(state: State) -> float:
+    """For the player to move. Agents only choose moves, so our own analysis judges the swap."""
+    found = _analyst(RULES).analyse(state, _SWAP_SECONDS)
+    return found.moves[found.choice].value

@@ -8,17 +8,17 @@ from threading import Event, Lock
 import numpy as np
 
 from mancala_agents.network import pretrained
-from mancala_agents.play.advice import Advice, Adviser, best_of
 from mancala_agents.play.workers import Abandoned, Workers
 from mancala_agents.players.specs import built_in_name, make_agent
+from mancala_agents.search.analysis import Analysis, Analyst
 from mancala_env.agent import checked_act
-from mancala_env.errors import InputError, whole_number
+from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
 PERSON = "human"
 DEFAULT_OPPONENT = "master:seconds=1"
-_HURRIED_SOLVER = "solver, one second a move"  # A name for records. No spec makes this player.
+HINT_SECONDS = 1.0
 
 # Each name, with its label. Every one of these answers within about a second.
 _BUILT_IN = {
@@ -32,12 +32,11 @@ _BUILT_IN = {
     "mcts:simulations=10000": "Monte Carlo tree search",
     "pretrained": "Pretrained network",
     "pretrained:simulations=400": "Pretrained, with search",
-    _HURRIED_SOLVER: "Solver, one second a move",
     DEFAULT_OPPONENT: "Master, the strongest",
 }
 
 _agent = lru_cache(maxsize=16)(make_agent)
-_adviser = lru_cache(maxsize=2)(Adviser)
+_analyst = lru_cache(maxsize=2)(Analyst)
 
 
 class Menu:
@@ -51,11 +50,7 @@ class Menu:
         self.labels = [_BUILT_IN.get(name, name) for name in self.names]
         self._rng, self._one_at_a_time, self._workers = rng, Lock(), Workers()
 
-    def at(self, place: object) -> str:
-        return self.names[whole_number("player", place, 0, len(self.names) - 1)]
-
     def named(self, name: object) -> str:
-        """A name, unlike a place, means the same to a server that was started with other agents."""
         if name not in self.names:
             raise InputError(
                 f"this server does not offer {name!r}. Choose another player, or name that one "
@@ -75,17 +70,15 @@ class Menu:
     def choose(self, name: str, state: State, abandoned: Event) -> int:
         if name == PERSON:
             raise InputError("a person's move needs an action")
-        if name == _HURRIED_SOLVER:
-            return best_of(self.advise(state, abandoned))
         board, (rng,) = np.array([mover_view(state)]), self._rng.spawn(1)
         if name not in _BUILT_IN:
             return self._workers.action_of(name, state.rules, board, rng, abandoned)
         with self._turn(abandoned):
             return int(checked_act(_agent(name, state.rules), name, state.rules, board, rng)[0])
 
-    def advise(self, state: State, abandoned: Event) -> dict[int, Advice]:
+    def analyse(self, state: State, abandoned: Event) -> Analysis:
         with self._turn(abandoned):
-            return _adviser(state.rules).advise(state)
+            return _analyst(state.rules).analyse(state, HINT_SECONDS, every_move=True)
 
     @contextmanager
     def _turn(self, abandoned: Event) -> Iterator[None]:

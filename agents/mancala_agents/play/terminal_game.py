@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.play.advice import Adviser, best_of
-from mancala_agents.play.menu import PERSON
+from mancala_agents.play.menu import HINT_SECONDS, PERSON
 from mancala_agents.play.story import refusals, tell, why_unfinished
+from mancala_agents.search.analysis import Analyst
 from mancala_agents.storage import records
 from mancala_agents.terminal.printing import say, show_board
 from mancala_env.agent import checked_act
@@ -77,8 +77,8 @@ class _Game:
         self._seats, self._rng, self._pits = seats, rng, start.rules.pits
 
     @cached_property
-    def _adviser(self) -> Adviser:
-        return Adviser(self.states[0].rules)
+    def _analyst(self) -> Analyst:
+        return Analyst(self.states[0].rules)
 
     def run(self) -> None:
         self._show()
@@ -129,6 +129,8 @@ class _Game:
         self._show()
 
     def _hint(self, state: State) -> None:
-        advice = self._adviser.advise(state)
-        margins = ", ".join(f"bin {self._bin(state, each)}: {advice[each]}" for each in advice)
-        say(f"Hint: play bin {self._bin(state, best_of(advice))}. Final margins: {margins}.")
+        found = self._analyst.analyse(state, HINT_SECONDS, every_move=True)
+        margins = ", ".join(
+            f"bin {self._bin(state, each)}: {move}" for each, move in found.moves.items()
+        )
+        say(f"Hint: play bin {self._bin(state, found.choice)}. Final margins: {margins}.")

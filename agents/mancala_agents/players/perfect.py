@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.solver.bounds import Bounds, Prover
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Engine, best_action
+from mancala_agents.solver.engine import Engine
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
+from mancala_agents.solver.solution import best_action
 from mancala_env.arrays import Integers
 from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, can_cycle, packed

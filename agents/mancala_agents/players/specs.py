@@ -17,7 +17,7 @@ from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.search import alphabeta, graph_search, mcts
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules
 from mancala_env.agent import Agent

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mancala_agents.network.forward import Reward
 from mancala_agents.search import graph
 from mancala_agents.solver import endgame
-from mancala_agents.solver.engine import unsolvable
+from mancala_agents.solver.limits import unsolvable
 from mancala_agents.solver.ranking import terms
 from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.errors import AgentError
@@ -96,9 +96,9 @@ class Search:
         return np.where(admissible(prior > 0, low, high), scores, -np.inf)
 
     @property
-    def worths(self) -> Floats:
-        """`(N,)`: each root's final margin for its mover, with the prize for a likely win."""
-        return self._graphs.nodes["worth"][:, 0]
+    def margins(self) -> Floats:
+        """`(N, pits)`: the final margin after each move, with the prize for a likely win."""
+        return self._graphs.edges["worth"][:, 0]
 
     def advance(self) -> bool:
         """Run one round. Returns whether another could tell more."""

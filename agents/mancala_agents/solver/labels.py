@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.solver import endgame, provers
 from mancala_agents.solver.bounds import Bounds, Unproved
-from mancala_agents.solver.engine import most_cycling_stones, require_table
+from mancala_agents.solver.limits import most_cycling_stones, require_table
 from mancala_agents.solver.ranking import position_count
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads

@@ -15,7 +15,8 @@ from mancala_agents.evaluation import contest, graded_sets, sampling
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
 from mancala_agents.players import specs
-from mancala_agents.solver.engine import DEFAULT_MEMORY_MB, Solver, require_solvable, require_table
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
+from mancala_agents.solver.values import Solver
 from mancala_agents.storage import datasets, files, positions
 from mancala_agents.storage.datasets import Moves
 from mancala_agents.terminal.progress import progress_bar

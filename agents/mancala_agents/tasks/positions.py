@@ -10,11 +10,7 @@ from pathlib import Path
 from mancala_agents.evaluation.graded_sets import kept_from_new_sets
 from mancala_agents.evaluation.sampling import grow
 from mancala_agents.solver import labels
-from mancala_agents.solver.engine import (
-    DEFAULT_MEMORY_MB,
-    require_solvable,
-    require_table,
-)
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.storage import files, positions
 from mancala_agents.storage.positions import PositionSet, Use, pits_of
 from mancala_env.errors import InputError, one_of, whole_number

@@ -70,7 +70,8 @@ def test_from_the_north_it_swaps_after_some_openings_only():
 
 
 def test_the_first_move_leaves_the_opponent_least_to_choose(monkeypatch):
-    monkeypatch.setattr(manchester, "_worths", lambda states: np.array([9, 4, -1, -6, 2, -3, 8]))
+    worths = iter([9, 4, -1, -6, 2, -3, 8])
+    monkeypatch.setattr(manchester, "_worth", lambda state: next(worths))
     assert in_this_process()("START;South", True) == "MOVE;3"
 
 

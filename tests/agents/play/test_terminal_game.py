@@ -10,7 +10,6 @@ from PIL import Image
 
 import reference
 import reference_oware
-from mancala_agents.play.advice import Adviser
 from mancala_agents.play.story import refusals, tell
 from mancala_agents.storage import records
 from mancala_env import Rules, State
@@ -66,15 +65,6 @@ def test_a_story_says_why_oware_ended():
     ]
 
 
-@pytest.mark.parametrize("game", ["oware", "awari"])
-def test_advice_sees_an_end_by_repetition(game):
-    state = State.parse("0,0,1,3/0,0,1,1/A", Rules(3, 1, game=game))
-    for _ in range(5):
-        state = state.play(*state.legal_actions())
-    (advice,) = Adviser(state.rules).advise(state).values()
-    assert (advice.value, advice.exact) == (-2, True)
-
-
 def test_oware_in_the_terminal_as_a_replay_and_as_a_gif(mancala, typing, tmp_path):
     typing(*"123456" * 30)
     text = mancala(
@@ -105,28 +95,6 @@ def test_a_game_that_cannot_be_recorded_is_printed(mancala, monkeypatch, tmp_pat
     monkeypatch.setattr("builtins.input", lose_the_folder)
     text = mancala("play", "--seat", "both", "--record", "games/a.jsonl", status=2)
     assert json.loads(text.splitlines()[-1])["moves"] == [0]
-
-
-def test_advice_is_exact_only_when_proved():
-    late = State.parse("0,0,3,0,0,1,20/1,3,0,0,0,0,20/A")
-    advice = Adviser(Rules()).advise(late, seconds=60)
-    assert {
-        action: each.value for action, each in advice.items() if each.exact
-    } == reference.action_values(Rules(), late.board, 0)
-    for rules in (Rules(stones=6), Rules(sow_store=False)):
-        advice = Adviser(rules).advise(State.initial(rules), seconds=0.05)
-        assert [each.exact for each in advice.values()] == [False] * 6
-
-
-def test_advice_is_exact_in_awari():
-    rules = Rules(3, 2, game="awari")
-    advice = Adviser(rules).advise(State.initial(rules), seconds=60)
-    # From an independent solver.
-    assert [(each.value, each.exact) for each in advice.values()] == [
-        (-2, True),
-        (3, True),
-        (0, True),
-    ]
 
 
 def test_two_people_play_a_whole_game(mancala, typing, tmp_path):

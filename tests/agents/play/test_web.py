@@ -23,18 +23,21 @@ CHASE = "0,0,0,0,0,1,24/0,0,0,0,0,1,22/A"
 pytestmark = pytest.mark.xdist_group("web")
 
 
-def test_the_released_requests_play_and_record_a_game(server):
+def test_the_requests_play_and_record_a_game(server):
     setup = server.post("setup", {}).json()
     assert [setup["players"][seat] for seat in setup["seats"]] == ["Human", "Greedy"]
-    begin = {"rules": setup["rules"], "first": setup["first"], "seats": setup["seats"]}
+    begin = {"rules": setup["rules"], "first": setup["first"], "names": ["human", "greedy"]}
     first = state = server.post("start", begin).json()["state"]
     moves = []
     while not state["over"]:
-        choice = {"player": setup["seats"][1]} if state["player"] else {"action": state["legal"][0]}
+        choice = {"name": "greedy"} if state["player"] else {"action": state["legal"][0]}
         move = server.post("move", begin | {"position": state["position"]} | choice).json()
         state = move["state"]
         moves.append(move["action"])
-    line = server.post("record", begin | {"position": first["position"], "moves": moves}).json()
+    played = records.GameRecord(
+        State.parse(first["position"], setup["rules"]), begin["names"], moves
+    )
+    line = server.post("record", {"record": played.as_entry()}).json()
     (game,) = records.read(server.record)
     assert (game.players, game.as_line()) == (("human", "greedy"), line["line"])
     assert list(game.states()[-1].board) == state["board"]
@@ -54,8 +57,8 @@ def test_a_repetition_ends_the_game(server, game):
         )
         request["moves"].append(action)
     assert expected.repeated and "position has come back" in move["told"][-1]
-    record = server.post("record", request | {"seats": [0, 0]}).json()["line"]
-    assert move["state"]["result"] == json.loads(record)["result"]
+    played = records.GameRecord(State.parse(CHASE, game), ("human", "human"), request["moves"])
+    assert move["state"]["result"] == played.as_entry()["result"]
 
 
 def test_only_our_own_page_is_answered(server):
@@ -80,10 +83,8 @@ def test_scripts_keep_their_type_whatever_the_system_says(server, monkeypatch):
 
 @pytest.mark.parametrize("player", ["python:os.getcwd", "sb3:model.zip", "runs/a", 99, -1])
 def test_the_page_can_pick_only_from_the_menu(server, player):
-    for field, cause in (("player", "player must be"), ("name", "does not offer")):
-        answer = server.post("move", START | {field: player})
-        assert answer.status_code == 400
-        assert cause in answer.json()["error"]
+    answer = server.post("move", START | {"name": player})
+    assert answer.status_code == 400 and "does not offer" in answer.json()["error"]
 
 
 def test_bad_requests(server):
@@ -103,14 +104,16 @@ def test_a_connection_closed_in_mid_request_is_no_error(server, caplog):
     assert not [each for each in caplog.records if each.exc_info]
 
 
-def test_the_hurried_solver_is_capped_and_is_not_called_perfect(server):
+def test_an_estimate_is_not_called_exact(server):
     huge = {"rules": "pits=8,stones=15", "position": str(State.initial("pits=8,stones=15"))}
-    solver = server.post("setup", {}).json()["players"].index("Solver, one second a move")
-    assert server.post("move", huge | {"player": solver}).json()["action"] in range(8)
     values = server.post("analyse", huge).json()["values"]
-    assert not any(each["exact"] for each in values.values())
-    line = server.post("record", huge | {"seats": [solver, 0], "moves": []}).json()["line"]
-    assert json.loads(line)["players"] == ["solver, one second a move", "human"]
+    assert [each["exact"] for each in values.values()] == [False] * 8
+
+
+def test_a_kept_game_opens_though_its_player_has_left_the_menu(server):
+    kept = records.GameRecord(State.initial(), ("solver, one second a move", "human"), (0, 1))
+    opened = server.post("open", {"record": kept.as_entry()}).json()
+    assert (opened["record"]["players"], len(opened["moves"])) == (list(kept.players), 2)
 
 
 def test_perfect_is_the_real_solver(server):
@@ -152,7 +155,8 @@ def test_the_command_serves_and_ends_searches_that_nobody_waits_for(tmp_path):
     try:
         url, port = re.search(r"http://127\.0\.0\.1:(\d+)", command.stdout.readline()).group(0, 1)
         setup = post("setup", {}).json()
-        started = post("start", {"rules": setup["rules"], "first": 0, "seats": setup["seats"]})
+        names = [setup["names"][seat] for seat in setup["seats"]]
+        started = post("start", {"rules": setup["rules"], "first": 0, "names": names})
         assert started.json()["names"] == ["human", "pretrained-1"]
         body = json.dumps(START | {"name": slow})
         with socket.create_connection(("127.0.0.1", int(port))) as client:

@@ -1,12 +1,11 @@
 import pickle
-from types import SimpleNamespace
+import time
 
 import numpy as np
 import pytest
 
 import reference
 from mancala_agents import Solver, load_positions
-from mancala_agents.players import master
 from mancala_agents.players.master import MasterAgent
 from mancala_env import Rules, State
 
@@ -45,11 +44,15 @@ def test_it_moves_legally_with_hardly_any_time(rules):
         state = state.play(action if turn % 2 else rng.choice(state.legal_actions()))
 
 
-def test_the_search_stops_at_the_first_look_at_the_clock_past_its_time(monkeypatch):
-    agent, ticks = MasterAgent(Rules(stones=6), 0.05), iter(range(1000))
-    monkeypatch.setattr(master, "time", SimpleNamespace(monotonic=lambda: next(ticks) / 128))
-    act(agent, [State.initial("stones=6").board])
-    assert next(ticks) == 8
+@pytest.mark.parametrize("rules", ["stones=6", "oware", "pits=8,stones=9"])
+def test_it_is_not_late(rules):
+    """None of these can be solved. The quickest of several moves leaves out a busy machine."""
+    agent, taken = MasterAgent(Rules.parse(rules), 0.1), []
+    while len(taken) < 20 and min(taken, default=1) > 0.12:
+        started = time.monotonic()
+        act(agent, [State.initial(rules).board])
+        taken.append(time.monotonic() - started)
+    assert 0.04 < min(taken) <= 0.12
 
 
 def test_it_collects_a_win_where_play_can_cycle():

@@ -11,7 +11,8 @@ import reference_oware
 from mancala_agents import Solver, SolverTimeout, evaluate, load_positions, make_agent
 from mancala_agents.solver import horizon
 from mancala_agents.solver.bounds import Bounds
-from mancala_agents.solver.engine import Analysis, Engine
+from mancala_agents.solver.engine import Engine
+from mancala_agents.solver.solution import Solution
 from mancala_env import Rules, State
 from mancala_env.game.state import sides
 from support import FIXTURES
@@ -97,12 +98,12 @@ def test_search_beyond_the_table_is_true_and_often_exact(rules, monkeypatch):
     engine, exact, outcomes = Engine(rules, endgame_stones=7), [], []
     beyond = [each for each in brute_force(rules)[1].items() if sum(each[0]) > 7]
     for board, expected in some(beyond, 30):
-        analysis = Analysis.of(State(rules, board))
-        engine.analyse(analysis, None)
-        for action, bounds in analysis.actions.items():
+        solution = Solution.of(State(rules, board))
+        engine.solve(solution, None)
+        for action, bounds in solution.actions.items():
             assert bounds.low <= expected[action] <= bounds.high
             exact.append(bounds.exact)
-        value = Analysis.of(State(rules, board)).value
+        value = Solution.of(State(rules, board)).value
         with engine.team(value) as prove:
             outcomes.append(value.outcome(prove) == np.sign(max(expected.values())))
     assert np.mean(exact) > 0.5

@@ -9,6 +9,7 @@ import reference
 from mancala_agents import Solver, SolverTimeout, make_agent
 from mancala_agents.solver import endgame
 from mancala_agents.solver import engine as solver
+from mancala_agents.solver.solution import Solution
 from mancala_env import Rules, State
 from mancala_env.compiled import threads
 from support import start, wait_for
@@ -138,6 +139,6 @@ def test_ctrl_c_reports_the_bounds(tmp_path, monkeypatch):
 def test_an_engine_with_a_fixed_table_never_builds_another(monkeypatch):
     engine = solver.Engine(Rules(4, 3), 8, endgame_stones=5)
     monkeypatch.delattr(endgame, "extend")
-    analysis = solver.Analysis.of(State.initial(Rules(4, 3)))
-    engine.analyse(analysis, 60)
+    analysis = Solution.of(State.initial(Rules(4, 3)))
+    engine.solve(analysis, 60)
     assert (analysis.value.low, analysis.value.high) == (8, 8)

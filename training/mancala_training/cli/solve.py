@@ -6,7 +6,7 @@ from mancala_training.cli import options
 
 if TYPE_CHECKING:
     from mancala_agents.solver.bounds import Bounds
-    from mancala_agents.solver.engine import Analysis
+    from mancala_agents.solver.solution import Solution
 
 _BEYOND_THE_TABLE = "Play can go round for ever, and this position is beyond the endgame table"
 
@@ -23,28 +23,30 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Give the exact value of each move, and a perfect line."""
-    from mancala_agents.solver.engine import Analysis, Engine, check_seconds
+    from mancala_agents.solver.engine import Engine
+    from mancala_agents.solver.limits import check_seconds
+    from mancala_agents.solver.solution import Solution
     from mancala_env import State
     from mancala_training.cli import output
 
     state = State.initial(rules) if position is None else State.parse(position, rules)
     check_seconds(seconds)
-    engine, analysis, interrupted = Engine(state.rules, memory_mb), Analysis.of(state), False
+    engine, solution, interrupted = Engine(state.rules, memory_mb), Solution.of(state), False
     why_unfinished = _BEYOND_THE_TABLE if seconds is None else "Out of time"
     try:
-        engine.analyse(analysis, seconds, line=True)
+        engine.solve(solution, seconds, line=True)
     except KeyboardInterrupt:
         interrupted = True
-    found = _as_data(analysis)
+    found = _as_data(solution)
     if json:
         output.print_json(found)
     else:
-        _print(analysis, found, "Interrupted" if interrupted else why_unfinished)
+        _print(solution, found, "Interrupted" if interrupted else why_unfinished)
     if interrupted:
         raise Exit(130)
 
 
-def _as_data(analysis: "Analysis") -> dict[str, Any]:
+def _as_data(solution: "Solution") -> dict[str, Any]:
     from mancala_env.game.state import bin_number
 
     def proved(bounds: "Bounds") -> dict[str, int | None]:
@@ -54,20 +56,20 @@ def _as_data(analysis: "Analysis") -> dict[str, Any]:
             "high": bounds.high,
         }
 
-    start = end = analysis.state
+    start = end = solution.state
     pits, line, seen = start.rules.pits, [], set()
-    for action in analysis.line:
+    for action in solution.line:
         seen.add(end)
         line.append(bin_number(pits, end.player, action))
         end = end.play(action)
     return {
         "rules": str(start.rules),
         "position": str(start),
-        "exact": all(each.exact for each in (analysis.value, *analysis.actions.values())),
-        **proved(analysis.value),
+        "exact": all(each.exact for each in (solution.value, *solution.actions.values())),
+        **proved(solution.value),
         "moves": [
             {"bin": bin_number(pits, start.player, action), "action": action, **proved(bounds)}
-            for action, bounds in analysis.actions.items()
+            for action, bounds in solution.actions.items()
         ],
         "line": line,
         "line_complete": end.is_over or end in seen,
@@ -75,7 +77,7 @@ def _as_data(analysis: "Analysis") -> dict[str, Any]:
     }
 
 
-def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> None:
+def _print(solution: "Solution", found: dict[str, Any], why_unfinished: str) -> None:
     from itertools import groupby
 
     from mancala_agents.terminal.printing import say, show_board
@@ -87,7 +89,7 @@ def _print(analysis: "Analysis", found: dict[str, Any], why_unfinished: str) -> 
             return f"between {proved['low']:+d} and {proved['high']:+d}"
         return f"{proved['value']:+d}"
 
-    state = analysis.state
+    state = solution.state
     show_board(state)
     if state.is_over:
         return

@@ -1,7 +1,7 @@
 """How far the endgame table of the learner `tutored` reaches."""
 
 from mancala_agents.solver import endgame
-from mancala_agents.solver.engine import require_solvable, unsolvable
+from mancala_agents.solver.limits import require_solvable, unsolvable
 from mancala_env.game.rules import total_stones
 from mancala_training.config.schema import Config
 

@@ -1,0 +1,41 @@
+"""What has been proved about a position and its moves."""
+
+from dataclasses import dataclass
+
+from mancala_agents.solver.bounds import Bounds, Prover
+from mancala_env.game.rules import packed
+from mancala_env.game.state import State, sides
+
+
+@dataclass
+class Solution:
+    """What is known of a position so far. It stays true whenever the work is interrupted."""
+
+    state: State
+    value: Bounds
+    actions: dict[int, Bounds]
+    line: list[int]
+
+    @classmethod
+    def of(cls, state: State) -> "Solution":
+        scores = state.scores
+        lead = scores[state.player] - scores[1 - state.player]
+        if state.is_over:
+            return cls(state, Bounds.of(0, 0, lead), {}, [])
+        actions = Bounds.by_action(packed(state.rules), *sides(state), lead)
+        return cls(state, Bounds.of(*sides(state), lead), actions, [])
+
+    def share_bounds(self) -> None:
+        """A position is worth exactly as much as its best move."""
+        if self.actions:
+            self.value.low = max(self.value.low, *(each.low for each in self.actions.values()))
+            self.value.high = min(self.value.high, max(each.high for each in self.actions.values()))
+        for each in self.actions.values():
+            each.high = min(each.high, self.value.high)
+
+
+def best_action(value: Bounds, actions: dict[int, Bounds], prove: Prover) -> int:
+    """The first of the actions that keeps the position's value."""
+    *others, last = actions
+    best = value.solve(prove) if others else 0
+    return next((action for action in others if actions[action].reaches(best, prove)), last)

@@ -129,7 +129,7 @@ def test_perfect_is_the_real_solver(server):
 def test_an_agent_that_crashes_is_named(server):
     answer = server.post("move", START | {"name": server.BROKEN})
     assert answer.status_code == 400
-    assert "Broken' ended unexpectedly" in answer.json()["error"]
+    assert "Broken: its process ended" in answer.json()["error"]
 
 
 def test_the_command_serves_and_ends_searches_that_nobody_waits_for(tmp_path):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from mancala_agents.arena.workers import Worker
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError
 from mancala_training.config import gpus
@@ -70,8 +71,8 @@ def test_a_sweep_puts_one_process_on_each_gpu(cuda, monkeypatch, workers, expect
         given.append(env["CUDA_VISIBLE_DEVICES"])
 
     monkeypatch.setattr("subprocess.Popen", popen)
-    for method in ("_listen", "begin", "dismiss", "wait"):
-        monkeypatch.setattr(local._Child, method, lambda *_: None)
+    for method in ("_listen", "send", "dismiss", "end"):
+        monkeypatch.setattr(Worker, method, lambda *_: None)
     jobs = [SimpleNamespace(config=Config(algorithm="alphazero"))] * 8
     with threads.limited(8):
         list(local.run_locally(jobs, workers, None, wanted=lambda: not given))

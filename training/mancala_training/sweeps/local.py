@@ -1,79 +1,24 @@
-"""Running jobs on this machine, in child processes, so that a crash takes no other job with it.
+"""Running jobs on this machine, in workers, so that a crash takes no other job with it."""
 
-`multiprocessing` would import the user's script again in each child, and so need a guard in it.
-"""
-
-import pickle
-import subprocess
 import sys
-import threading
-import time
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import Any
+from contextlib import closing
+from contextvars import ContextVar
+from functools import partial
+from itertools import cycle, islice
 
-import cloudpickle
-
+from mancala_agents.arena.workers import Failure, ask, in_a_worker, run_jobs
 from mancala_env.compiled import threads
 from mancala_training.config import gpus
 from mancala_training.config.inputs import pick_device
-from mancala_training.sweeps.child import Failure
+from mancala_training.run import launch
+from mancala_training.sweeps import ledger
 from mancala_training.sweeps.plan import Job
 
-POLL_SECONDS = 0.2
-_SECONDS_TO_SAVE = 4
-_START = "import sys; sys.path[:] = {path!r}; sys.argv[:] = {argv!r}\n" + (
-    "import mancala_training.sweeps.child; mancala_training.sweeps.child.main()"
-)
+in_a_sweep = ContextVar("in_a_sweep", default=in_a_worker())
 OnRow = Callable[[Job, dict[str, float]], bool]
 """Takes a row of a job's metrics, and says whether the job is to go on."""
 Endings = Generator[tuple[Job, Failure | None], None, None]
-
-
-class _Child:
-    job: Job
-
-    def __init__(self, messages: "SimpleQueue[tuple[_Child, Any]]", gpu: int | None) -> None:
-        self.gpu = gpu
-        start = _START.format(path=list(map(str, sys.path)), argv=sys.argv)
-        # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-c", start],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            env=None if gpu is None else gpus.environment_with_only(gpu),
-        )
-        threading.Thread(target=self._listen, args=(messages,), daemon=True).start()
-
-    def _listen(self, messages: "SimpleQueue[tuple[_Child, Any]]") -> None:
-        with self._process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                messages.put((self, pickle.load(replies)))
-        messages.put((self, Failure(f"its process ended with status {self._process.wait()}")))
-
-    def begin(self, job: Job) -> None:
-        self.job = job
-        self.send(cloudpickle.dumps(job))
-
-    def send(self, message: object) -> None:
-        with suppress(OSError):  # It has died, which `_listen` reports.
-            pickle.dump(message, self._process.stdin)
-            self._process.stdin.flush()
-
-    def dismiss(self) -> None:
-        with suppress(OSError):
-            self._process.stdin.close()
-
-    def wait(self, deadline: float) -> None:
-        """A run that is too slow to save goes on later from its last save."""
-        try:
-            self._process.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
 
 
 def run_locally(
@@ -86,40 +31,28 @@ def run_locally(
     widest = max((job.config.threads or 1 for job in jobs), default=1)
     on_gpus = len(jobs) > 1 and any(pick_device(job.config) == "cuda" for job in jobs)
     usable, room = gpus.usable() if on_gpus else [], max(threads.count() // widest, 1)
-    workers = workers or min(room, len(usable) or room)
-    messages: SimpleQueue[tuple[_Child, Any]] = SimpleQueue()
-    waiting, children = deque(jobs), []
-    busy: set[_Child] = set()
-    try:
-        while (waiting or busy) and wanted():
-            fresh = []
-            for _ in range(min(workers - len(busy), len(waiting))):
-                taken = [each.gpu for each in busy]
-                child = _Child(messages, min(usable, key=taken.count, default=None))
-                fresh.append(child)
-                children.append(child)
-                busy.add(child)
-            for child in fresh:  # Only now, since sending a job waits for its child to start.
-                child.begin(waiting.popleft())
-            try:
-                child, message = messages.get(timeout=POLL_SECONDS)
-            except Empty:
-                continue
-            if child not in busy:
-                continue
-            if isinstance(message, dict):
-                child.send(on_row(child.job, message))
-                continue
-            ended = child.job
-            if waiting and message is None:  # After a failure, its process is not to be trusted.
-                child.begin(waiting.popleft())
-            else:
-                busy.remove(child)
-                child.dismiss()
-            yield ended, message
-    finally:
-        deadline = time.monotonic() + _SECONDS_TO_SAVE
-        for child in children:
-            child.dismiss()
-        for child in children:
-            child.wait(deadline)
+    places = cycle([gpus.environment_with_only(gpu) for gpu in usable] or [None])
+    endings = run_jobs(
+        [partial(_train, job) for job in jobs],
+        list(islice(places, workers or min(room, len(usable) or room))),
+        lambda number, row: on_row(jobs[number], row),
+        wanted,
+    )
+    with closing(endings):
+        yield from ((jobs[number], failure) for number, failure in endings)
+
+
+def _train(job: Job) -> None:
+    vars(sys.modules["__main__"]).update(job.definitions)
+    config, stopped = ledger.config_to_train(job), False
+
+    def callback(row: dict[str, float]) -> bool:
+        nonlocal stopped
+        stopped = ask(row) is False
+        return not stopped
+
+    with threads.limited(config.threads or 1):
+        result = launch.train(
+            config, job.inputs, job.folder, resuming=True, quiet=True, callback=callback
+        )
+    ledger.write_result(job, result, ledger.Budget.of(config), stopped=stopped)

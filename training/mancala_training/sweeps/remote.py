@@ -12,11 +12,11 @@ from uuid import uuid4
 
 import cloudpickle
 
+from mancala_agents.arena.workers import POLL_SECONDS, Failure
 from mancala_agents.storage.files import atomic_write
 from mancala_training.run import folder as run_folder
-from mancala_training.sweeps.child import Failure
 from mancala_training.sweeps.ledger import RESULT
-from mancala_training.sweeps.local import POLL_SECONDS, Endings, OnRow, run_locally
+from mancala_training.sweeps.local import Endings, OnRow, run_locally
 from mancala_training.sweeps.plan import Job
 
 Files = dict[str, bytes]

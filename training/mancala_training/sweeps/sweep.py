@@ -22,8 +22,7 @@ from mancala_training.config.yaml_files import ConfigLike
 from mancala_training.run import folder as run_folder
 from mancala_training.run.result import Run
 from mancala_training.sweeps import ledger, summary
-from mancala_training.sweeps.child import in_a_sweep
-from mancala_training.sweeps.local import Endings, run_locally
+from mancala_training.sweeps.local import Endings, in_a_sweep, run_locally
 from mancala_training.sweeps.plan import MOST_RUNS, Job, plan
 from mancala_training.sweeps.remote import run_on_cluster
 

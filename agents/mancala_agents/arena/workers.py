@@ -1,0 +1,215 @@
+"""A process that runs jobs and can be ended at any time, with all that it has started.
+
+Messages are pickles on its standard input and output. The end of its input, whether we stopped or
+were killed, ends it. Process pools would not do: they cannot ask a question in mid-job, or let one
+job save before it is killed, and Dask's workers may not start them.
+"""
+
+import _thread
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple, TypeAlias
+
+import cloudpickle
+
+from mancala_env.errors import InputError
+
+POLL_SECONDS = 0.2
+_SECONDS_TO_SAVE = 4
+_START = (
+    f"import sys; sys.path[:] = {{!r}}; sys.argv[:] = {{!r}}; import {__name__} as w; w._serve()"
+)
+
+Job: TypeAlias = Callable[[], Any]
+
+
+class Failure(NamedTuple):
+    cause: str
+    trace: str = ""
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        explained = isinstance(error, InputError) and error.__cause__ is None
+        trace = "" if explained else "".join(traceback.format_exception(error))
+        return cls(
+            f"{type(error).__name__}: " * (not isinstance(error, InputError)) + str(error), trace
+        )
+
+
+class _Question(NamedTuple):
+    content: Any
+
+
+class Worker:
+    """A job's result, its `Failure` and its questions arrive in `inbox`, which may be shared."""
+
+    def __init__(
+        self,
+        inbox: "SimpleQueue[tuple[Worker, Any]] | None" = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.inbox = inbox or SimpleQueue()
+        # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-c", _START.format(list(map(str, sys.path)), sys.argv)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            env=environment,
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        with self._process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.inbox.put((self, pickle.load(replies)))
+        self.inbox.put((self, Failure(f"its process ended with status {self._process.wait()}")))
+
+    def send(self, message: object) -> None:
+        """A job, or the answer to a question."""
+        with suppress(OSError):  # It has died, which `_listen` reports.
+            pickle.dump(cloudpickle.dumps(message), self._process.stdin)
+            self._process.stdin.flush()
+
+    def call(self, job: Job, seconds_left: Callable[[], float]) -> Any:
+        """The job's result or `Failure`. With no time left, kill it and raise `TimeoutError`."""
+        self.send(job)
+        while True:
+            with suppress(Empty):
+                return self.inbox.get(timeout=max(min(seconds_left(), POLL_SECONDS), 0))[1]
+            if seconds_left() <= 0:
+                self.end()
+                raise TimeoutError
+
+    def dismiss(self) -> None:
+        """Its job gets SIGTERM, on which a training run saves."""
+        with suppress(OSError):
+            self._process.stdin.close()
+
+    def end(self, patience: float = 0) -> None:
+        self.dismiss()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
+        _kill(self._process.pid)
+        self._process.wait()
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    environments: Sequence[Mapping[str, str] | None],
+    answer: Callable[[int, Any], object],
+    wanted: Callable[[], bool] = lambda: True,
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield each job's number with its result or `Failure`, from a worker for each environment.
+
+    `answer` gets a job's number and its question. Closing this, or `wanted` turning false, stops
+    them all, with a few seconds in which to save.
+    """
+    inbox: SimpleQueue[tuple[Worker, Any]] = SimpleQueue()
+    waiting, unused = deque(range(len(jobs))), list(environments)
+    started: dict[Worker, Mapping[str, str] | None] = {}
+    busy: dict[Worker, int] = {}
+
+    def begin(worker: Worker) -> None:
+        busy[worker] = waiting.popleft()
+        worker.send(jobs[busy[worker]])
+
+    try:
+        while (waiting or busy) and wanted():
+            fresh = {Worker(inbox, each): each for each in unused[: len(waiting)]}
+            started, unused = started | fresh, unused[len(fresh) :]
+            for worker in fresh:  # Only now, since sending a job waits for its worker to start.
+                begin(worker)
+            try:
+                worker, message = inbox.get(timeout=POLL_SECONDS)
+            except Empty:
+                continue
+            if worker not in busy:
+                continue
+            if isinstance(message, _Question):
+                worker.send(answer(busy[worker], message.content))
+                continue
+            number = busy.pop(worker)
+            if waiting and not isinstance(message, Failure):  # One that failed is not trusted.
+                begin(worker)
+            else:
+                worker.dismiss()
+                unused.append(started[worker])
+            yield number, message
+    finally:
+        deadline = time.monotonic() + _SECONDS_TO_SAVE
+        for worker in started:
+            worker.dismiss()
+        for worker in started:
+            worker.end(max(deadline - time.monotonic(), 0))
+
+
+def _kill(leader: int) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+        else:
+            os.killpg(leader, signal.SIGKILL)
+
+
+# What follows runs in the worker.
+_requests: SimpleQueue[bytes | None] = SimpleQueue()
+_replies: list[Any] = []
+
+
+def in_a_worker() -> bool:
+    return bool(_replies)
+
+
+def ask(question: object) -> Any:
+    """From a job of `run_jobs`, to its `answer`. None once the worker has been dismissed."""
+    _reply(_Question(question))
+    return _next_request()
+
+
+def _reply(message: object) -> None:
+    with suppress(OSError):  # Whoever asked has gone, and the job has yet to save.
+        _replies[0].write(pickle.dumps(message))
+        _replies[0].flush()
+
+
+def _next_request() -> Any:
+    if (packed := _requests.get()) is None:
+        _requests.put(None)
+    return packed and pickle.loads(packed)
+
+
+def _serve() -> None:
+    requests, _replies[:] = os.fdopen(os.dup(0), "rb"), [os.fdopen(os.dup(1), "wb")]
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # What a user's code prints must not be taken for a message.
+
+    def listen() -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                _requests.put(pickle.load(requests))
+        _thread.interrupt_main(signal.SIGTERM)
+        _requests.put(None)
+        time.sleep(_SECONDS_TO_SAVE)
+        _kill(os.getpid())
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        threading.Thread(target=listen, daemon=True).start()
+        while True:
+            try:
+                if (job := _next_request()) is None:
+                    break
+                _reply(job())
+            except Exception as error:
+                _reply(Failure.of(error))

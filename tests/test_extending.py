@@ -9,7 +9,9 @@ import subprocess
 import numpy as np
 import pytest
 
+import reference
 from mancala_agents import make_agent
+from mancala_env import Rules
 from support import MANCALA, ROOT, TINY
 
 PAGE = (ROOT / "docs/extending.md").read_text()
@@ -47,7 +49,14 @@ def test_the_exported_model_opens_as_the_agent_does(mancala):
 def test_the_data_set_has_exact_values(mancala):
     mancala(*command("dataset"))
     with np.load("games.npz") as data:
-        assert (np.isnan(data["values"]) == (data["boards"][:, :4] == 0)).all()
+        boards, values = data["boards"], data["values"]
+    assert (np.isnan(values) == (boards[:, :4] == 0)).all()
+    in_play = boards.sum(axis=1) - boards[:, 4] - boards[:, -1]
+    small = np.flatnonzero(in_play <= 9)[:100]  # Within the reach of brute force.
+    assert len(small) > 20
+    for board, found in zip(boards[small].tolist(), values[small], strict=True):
+        exact = reference.action_values(Rules(4, 3), tuple(board), 0)
+        np.testing.assert_array_equal(found, [exact.get(action, np.nan) for action in range(4)])
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from mancala_training import train
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config.yaml_files import read_config
 from mancala_training.learners.catalogue import new_learner
-from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.stopwatch import Stopwatch
 from support import FIXTURES, ROOT, TINY
 
 

@@ -14,7 +14,7 @@ import lazy_loader
 
 if TYPE_CHECKING:
     from mancala_training.learners.interface import Learner
-    from mancala_training.learners.setup import Setup
+    from mancala_training.learners.users.setup import Setup
     from mancala_training.run.result import Run
     from mancala_training.run.train import train
     from mancala_training.sweeps.sweep import sweep
@@ -23,7 +23,7 @@ else:
         __name__,
         submod_attrs={
             "learners.interface": ["Learner"],
-            "learners.setup": ["Setup"],
+            "learners.users.setup": ["Setup"],
             "run.result": ["Run"],
             "run.train": ["train"],
             "sweeps.sweep": ["sweep"],

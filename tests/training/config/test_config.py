@@ -59,6 +59,7 @@ def test_a_config_as_people_save_it(tmp_path):
         ("- a list", "must hold lines"),
         ("algorithm: dqn", "alphazero"),
         ("alphazero: {games: 8}", "`algorithm: alphazero`"),
+        ("tutored: {games: 8}", "`algorithm: tutored`"),
         ("seed: !!python/object/apply:os.getcwd []", "line 1"),
         ("evaluation: {against: [nobody]}", "unknown agent"),
         ("evaluation: {positions: none.jsonl}", "none.jsonl"),
@@ -145,7 +146,11 @@ def test_shipped_configs_load_and_show_the_real_defaults():
     for path in (ROOT / "configs").glob("*.yaml"):
         written, loaded = dotted(YAML().load(path)), read_config(path.stem)
         found = dotted(loaded.resolved())
-        assert written.pop("rules", None) is None or loaded.rules != Rules()
+        rules = written.pop("rules", {})
+        if isinstance(rules, str):
+            assert loaded.rules == Rules.parse(rules)
+        else:
+            assert loaded.rules == Rules(**YAML().load(path).get("rules", {}))
         assert {key: found[key] for key in written} == written
         assert not idle_keys(loaded, set(written) - {"ppo.scripted_share"})
     assert load_config("ppo") == Config(minutes=5, network=NetworkConfig(width=192, blocks=2))
@@ -153,7 +158,7 @@ def test_shipped_configs_load_and_show_the_real_defaults():
 
 
 def test_every_key_is_documented():
-    page = "".join((ROOT / "docs" / name).read_text() for name in ("training.md", "strength.md"))
+    page = (ROOT / "docs/training.md").read_text()
     leaves = [
         key
         for key in all_keys()
@@ -165,3 +170,8 @@ def test_every_key_is_documented():
 def test_help_imports_nothing_heavy():
     code = "import sys, mancala_training.cli; print({'numpy', 'numba', 'torch'} & set(sys.modules))"
     assert python(code) == "set()"
+
+
+def test_reading_a_config_needs_no_torch():
+    code = "import sys, mancala_training.config.yaml_files as files; files.load_config('ppo')"
+    assert python(code + "; print('torch' in sys.modules)") == "False"

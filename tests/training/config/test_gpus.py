@@ -12,7 +12,7 @@ from mancala_env.errors import InputError
 from mancala_training.config import gpus
 from mancala_training.config.inputs import pick_device
 from mancala_training.config.schema import Config
-from mancala_training.learners.alphazero.soap import Soap
+from mancala_training.learners.core.soap import Soap
 from mancala_training.learners.lookahead import self_play
 from mancala_training.sweeps import local
 

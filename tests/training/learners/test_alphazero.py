@@ -7,16 +7,16 @@ import pytest
 import torch
 
 import reference
-from mancala_agents.search import gumbel
 from mancala_env import Rules
 from mancala_env.game.boards import boards_of, positions_of
 from mancala_env.game.rules import can_cycle
 from mancala_training.config.schema import Config
-from mancala_training.learners.alphazero.learner import policy_loss
+from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.memo import Memo
 from mancala_training.learners.alphazero.self_play import Move, SelfPlay, targets
-from mancala_training.learners.alphazero.soap import Soap
-from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.core.learner import policy_loss
+from mancala_training.learners.core.soap import Soap
+from mancala_training.learners.stopwatch import Stopwatch
 
 SMALL = [Rules(2, 2, **variant) for variant in reference.VARIANTS]
 

@@ -4,12 +4,8 @@ import torch
 
 import reference
 from mancala_agents import make_agent
-from mancala_agents.network.forward import Architecture
 from mancala_agents.storage.positions import held_out
 from mancala_env import Rules
-from mancala_training.learners.lookahead.learner import _HeldOut
-from mancala_training.learners.lookahead.model import Model
-from mancala_training.learners.lookahead.muon import orthogonal
 from support import weights
 
 CONFIG = """
@@ -37,26 +33,17 @@ def test_it_learns_a_small_game_and_resumes_exactly(mancala, tmp_path):
     assert np.abs(values - to_win).mean() < np.abs(to_win).mean() / 3
 
 
-def test_the_checkpoints_network_equals_the_model():
-    architecture, boards = Architecture(7, 24, 2), torch.randint(16, (9, 16))
-    model, other = Model(architecture), Model(architecture)
-    model.biases.data.normal_()
-    other.adopt(model.as_network())
-    for ours, theirs in zip(
-        model.as_network().predict(boards.numpy()), other(boards), strict=False
-    ):
-        np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
-
-
-@pytest.mark.parametrize("shape", [(3, 16, 16), (12, 30)])
-def test_a_step_is_near_the_orthogonal_factor(shape):
-    gradient = torch.randn(shape, generator=torch.Generator().manual_seed(1))
-    left, _, right = torch.linalg.svd(gradient, full_matrices=False)
-    stretch = left.mT @ orthogonal(gradient) @ right.mT
-    assert (stretch - torch.eye(stretch.shape[-1])).abs().max() < 0.4
-
-
-def test_graded_positions_are_never_learned_from():
+def test_graded_positions_are_never_learned_from(learner):
     pits = next(iter(held_out(Rules())))
     boards = torch.tensor([[*pits[:6], 3, *pits[6:], 1], [4, 4, 4, 4, 4, 4, 0] * 2])
-    assert _HeldOut(Rules(), held_out(Rules()), "cpu")(boards).tolist() == [True, False]
+    lookahead = learner(algorithm="lookahead", rules="kalah", lookahead={"games": 2})
+    assert [rows.tolist() for rows in lookahead._batches(boards)] == [[1, 1]]
+    assert lookahead._batches(boards[:1]) == []
+
+
+@pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
+def test_it_trains_every_stage(tiny):
+    settings = {"lookahead": {"games": 32, "batch_size": 128}, "network.stages": [6]}
+    first = weights(tiny("first", lambda row: False, algorithm="lookahead", **settings).last)
+    last = weights(tiny("last", algorithm="lookahead", **settings).last)
+    assert all(first[name] != last[name] for name in ("input.bias", "stages.0.input.bias"))

@@ -89,8 +89,6 @@ def test_stages_begin_as_copies_then_part_and_stay_fixed(tiny, algorithm):
     np.testing.assert_allclose(logits(win), logits(trained), atol=1e-6)
     with pytest.raises(InputError, match="cannot change"):
         tiny("other", start_from="trained", **{"network.stages": 5})
-    with pytest.raises(InputError, match="has stages"):
-        tiny("other", start_from="trained", algorithm="lookahead")
     with pytest.raises(InputError, match="rising numbers"):
         tiny("other", **{"network.stages": [8, 4]})
 

@@ -11,8 +11,8 @@ from mancala_env.errors import InputError
 from mancala_env.game.boards import positions_of
 from mancala_training import train
 from mancala_training.config.schema import Config
-from mancala_training.config.table import table_stones
-from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.stopwatch import Stopwatch
+from mancala_training.learners.tutored.config import TutoredConfig
 from mancala_training.learners.tutored.games import TutoredGames
 from mancala_training.learners.tutored.table import Table
 from support import weights
@@ -78,8 +78,8 @@ def test_a_run_resumes_exactly(tiny, rules):
 
 
 def test_the_table_suits_the_rules():
-    found = [table_stones(Config(rules=rules)) for rules in (Rules(), Rules(3, 2), "oware")]
-    assert found == [18, 12, 0]
+    found = map(TutoredConfig().table_reach, (Rules(), Rules(3, 2), Rules(game="oware")))
+    assert list(found) == [18, 12, 0]
 
 
 @pytest.mark.parametrize(

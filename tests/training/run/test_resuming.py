@@ -95,3 +95,17 @@ def test_a_snapshot_comes_back_with_its_types(tmp_path):
     np.testing.assert_array_equal(loaded["array"], array, strict=True)
     with pytest.raises(InputError, match="not set"):
         snapshots.save(tmp_path / "file", {"seen": {1}})
+
+
+@pytest.mark.parametrize("algorithm", ["tutored", "lookahead"])
+@pytest.mark.filterwarnings("ignore:.*(nothing is left|validation)")
+@pytest.mark.usefixtures("tiny")
+def test_a_released_run_keeps_its_weights_and_goes_on(algorithm):
+    stored = FIXTURES / f"run-v3-{algorithm}"
+    shutil.copytree(stored, "run")
+    Path("run/last.safetensors").unlink()  # So that it is written again, from the resume file.
+    same = train(resume="run", grade=False)
+    assert weights(same.last) == weights(stored / "last.safetensors")
+    longer = train(resume="run", overrides={"steps": 4096}, grade=False)
+    assert longer.metrics[-1]["steps"] >= 4096
+    assert weights(longer.last) != weights(stored / "last.safetensors")

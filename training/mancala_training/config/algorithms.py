@@ -1,12 +1,16 @@
-"""The built-in learners, by the name that `algorithm` takes."""
+"""The learners, by the name that `algorithm` takes. A new one is a folder, and a line here."""
 
-LEARNERS = {
-    "ppo": "mancala_training.learners.ppo.learner:PPO",
-    "alphazero": "mancala_training.learners.alphazero.learner:AlphaZero",
-    "tutored": "mancala_training.learners.tutored.learner:Tutored",
-    "lookahead": "mancala_training.learners.lookahead.learner:Lookahead",
+from pkgutil import resolve_name
+
+from mancala_training.config.sections import LearnerConfig
+
+_ENTRIES = {
+    "ppo": "ppo.config:PPOConfig",
+    "alphazero": "alphazero.config:AlphaZeroConfig",
+    "tutored": "tutored.config:TutoredConfig",
+    "lookahead": "lookahead.config:LookaheadConfig",
 }
-"""Each has the config section of its name. They are imported on use, since they need torch."""
-
-USERS = "python:"
-"""What a user's own learner begins with. Its section is `learner`."""
+LEARNERS: dict[str, type[LearnerConfig]] = {
+    name: resolve_name(f"mancala_training.learners.{entry}") for name, entry in _ENTRIES.items()
+}
+"""Each is the config's section of that name."""

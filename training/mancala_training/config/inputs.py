@@ -1,6 +1,5 @@
 """Loading all that a config refers to, so that a mistake shows before any work starts."""
 
-import inspect
 import json
 import warnings
 from dataclasses import dataclass, replace
@@ -8,18 +7,17 @@ from dataclasses import dataclass, replace
 from mancala_agents.evaluation import graded_sets
 from mancala_agents.evaluation.contest import entrants_of
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.imports import extras, user_code
+from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import Architecture
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, PositionSet
-from mancala_env.errors import InputError, suggestion
+from mancala_env.errors import InputError
 from mancala_env.game.starts import as_starts
 from mancala_env.game.state import State
 from mancala_training.config import digests, gpus, start
-from mancala_training.config.algorithms import USERS
 from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
 
@@ -57,18 +55,18 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
     rules, network = config.rules, config.network
     if network.factory:
         _check_network(config, network.factory)
-    if config.algorithm.startswith(USERS):
-        _check_learner(config)
+    config.settings.check_code(config)
     first = None if resuming else start.load(config)
     starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
-    scripted = config.ppo.scripted_opponents if config.algorithm == "ppo" else []
+    scripted = [spec for specs in config.settings.opponents().values() for spec in specs]
     benchmarks, opponents = (
         entrants_of(each, rules) for each in (config.evaluation.against, scripted)
     )
     named = _named_positions(config, grade)
     chosen_by = frozenset(named.arrangements if named else ())
     found = digests.of_code(config) | (first.digests if first else {})
-    found |= digests.of_agents("ppo.scripted_opponents", scripted)
+    for key, specs in config.settings.opponents().items():
+        found |= digests.of_agents(key, specs)
     found |= digests.of_agents("evaluation.against", config.evaluation.against)
     if named:
         name = f"evaluation.positions {config.evaluation.positions}"
@@ -76,7 +74,7 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
     inputs = Inputs(
         architecture=config.architecture,
         start=first.network if first else None,
-        head_start=first.head_start if first else 0,
+        head_start=first.head_start if first and config.settings.CONTINUES_SCHEDULE else 0,
         starts=None,
         benchmarks=benchmarks,
         scripted=opponents,
@@ -101,13 +99,8 @@ def _named_positions(config: Config, grade: bool) -> PositionSet | None:
 
 def _held_out(config: Config, grade: bool) -> frozenset[Pits]:
     """Sets are made for it only if the run is graded."""
-    if config.algorithm not in ("tutored", "lookahead"):
-        return frozenset()
-    if not grade:
-        return positions.held_out(config.rules)
-    settings = config.tutored if config.algorithm == "tutored" else config.lookahead
-    others = (replace(config.rules, stones=stones) for stones in settings.other_stones)
-    return graded_sets.held_out(config.rules).union(*map(graded_sets.held_out, others))
+    sets_of = graded_sets.held_out if grade else positions.held_out
+    return frozenset().union(*map(sets_of, config.settings.held_out_rules(config.rules)))
 
 
 def _check_network(config: Config, factory: str) -> None:
@@ -124,26 +117,8 @@ def _check_network(config: Config, factory: str) -> None:
         raise InputError(f"{factory} must build a new module at each call, to hold a copy")
 
 
-def _check_learner(config: Config) -> None:
-    factory = user_code.find(config.algorithm.removeprefix(USERS))
-    if not callable(factory):
-        raise InputError(f"{config.algorithm} must be a class or a function, not {factory!r}")
-    signature = inspect.signature(factory)
-    try:
-        signature.bind(None, **config.learner)
-    except TypeError as error:
-        known = list(signature.parameters)[1:]
-        unknown = [key for key in config.learner if key not in known]
-        hint = suggestion(unknown[0], known) if unknown and known else ""
-        raise InputError(
-            f"{config.algorithm} is called with a Setup, then the keys under `learner`: "
-            f"{error}. {hint}"
-        ) from None
-
-
 def pick_device(config: Config) -> str:
-    # PPO's small batches would spend longer travelling to a GPU than they save there.
-    if config.device == "cpu" or (config.device, config.algorithm) == ("auto", "ppo"):
+    if config.device == "cpu" or (config.device == "auto" and not config.settings.GAINS_FROM_GPU):
         return "cpu"
     if 0 in gpus.usable():  # The one that torch means by "cuda".
         return "cuda"

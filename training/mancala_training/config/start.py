@@ -49,8 +49,6 @@ def adopted(config: Config) -> Config:
         shape: dict[str, Any]
         shape = {"width": network.architecture.width, "blocks": network.architecture.blocks}
         if stages := list(network.architecture.stages):
-            if config.algorithm == "lookahead":
-                raise InputError(f"lookahead cannot start from {name}, whose network has stages")
             if config.network.stages not in ([], stages):
                 raise InputError(f"network.stages cannot change: {name} has the stages {stages}")
             shape["stages"] = stages

@@ -20,14 +20,4 @@ def _reason(config: Config, key: str) -> str | None:
         return "it is for the built-in network, and network.factory names your own"
     if key in ("network.width", "network.blocks") and config.start_from:
         return "the network takes its shape from start_from"
-    if key == "precision" and config.section not in ("ppo", "alphazero", "tutored"):
-        return f"{config.algorithm} chooses its own precision"
-    if key == "ppo.scripted_share" and not config.ppo.scripted_opponents:
-        return "ppo.scripted_opponents names nobody"
-    if key == "ppo.scripted_opponents" and config.ppo.scripted_opponents:
-        return None if config.ppo.scripted_share else "ppo.scripted_share is 0"
-    if key in ("ppo.pool_size", "ppo.snapshot_every") and config.ppo.scripted_opponents:
-        return "ppo.scripted_share is 1" if config.ppo.scripted_share == 1 else None
-    if key == "ppo.gae_lambda" and config.ppo.gamma == 0:
-        return "ppo.gamma is 0"
-    return None
+    return config.settings.unused(config).get(key)

@@ -46,8 +46,6 @@ class Networks:
 
     def frozen(self, module: object) -> SavedNetwork:
         """A copy that plays, and that later learning does not change."""
-        if isinstance(module, Network):
-            return module
         if not isinstance(module, nn.Module):
             raise InputError(f"network() must return a torch module, not {type(module).__name__}")
         return self.of_weights(user_network.weights_of(module))

@@ -93,7 +93,7 @@ class Model(Trunk):
         if self.architecture.reward == "win":
             lead = whole[:, pits : pits + 1] - whole[:, -1:]
             counts += [lead.relu(), (-lead).relu()]
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._rounds):
+        with torch.autocast(boards.device.type, torch.bfloat16, enabled=self._rounds):
             features = super().forward(torch.cat(counts, 1))
         weight = torch.cat([head.weight for head in self._heads])
         bias = torch.cat([head.bias for head in self._heads])

@@ -19,8 +19,9 @@ from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config
 from mancala_training.learners.catalogue import new_learner
-from mancala_training.learners.interface import DivergedError, Snapshot, Stopwatch
+from mancala_training.learners.interface import DivergedError, Snapshot
 from mancala_training.learners.networks import Networks
+from mancala_training.learners.stopwatch import Stopwatch
 from mancala_training.run import divergence, snapshots, validation
 from mancala_training.run import folder as run_folder
 from mancala_training.run.folder import Callback, Row

@@ -53,6 +53,23 @@ def _from_version_2(snapshot: Snapshot) -> None:
 def _from_version_3(snapshot: Snapshot) -> None:
     """It noted nothing of its inputs. They are noted from now on."""
     snapshot |= {"digests": {}, "seen": np.empty(0, np.uint8), "trained_on": np.empty(0, np.uint8)}
+    if "muon" in (learner := snapshot["learner"]):  # `lookahead` had its own model and optimisers.
+        pits = learner["games"]["boards"].shape[1] // 2 - 1
+        learner |= {name: _unstacked(learner[name], pits) for name in ("model", "average")}
+        # The new optimiser warms up, while the average keeps its length.
+        learner |= {"optimiser": {}, "updates": 0, "head_start": learner["steps"]}
+
+
+def _unstacked(old: Snapshot, pits: int) -> Snapshot:
+    """The blocks' layers were one array, and the heads another."""
+    new = {}
+    for part, layers in (("weight", old["matrices"]), ("bias", old["biases"])):
+        heads = np.split(old[f"head.{part}"], [pits, pits + 1, 2 * pits + 1])[:3]
+        named = dict(zip(("policy", "value", "action_values"), heads, strict=True))
+        named |= {f"{('inner', 'outer')[n % 2]}.{n // 2}": each for n, each in enumerate(layers)}
+        named["input"] = old[f"input.{part}"]
+        new |= {f"{name}.{part}": array for name, array in named.items()}
+    return new
 
 
 def _named_fields(raw: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:

@@ -6,10 +6,10 @@ A search starts where the one before it looked, and games share their openings a
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.search.gumbel import Evaluate
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
 from mancala_env.compiled.jit import kernel
+from mancala_training.learners.alphazero.gumbel import Evaluate
 
 _MOST_POSITIONS = 1 << 20
 

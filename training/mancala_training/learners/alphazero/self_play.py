@@ -1,18 +1,19 @@
 """Self-play with tree search, and the training targets that it yields."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_agents.search import gumbel
 from mancala_env import BatchEnv, State
 from mancala_env.arrays import Floats, Integers
 from mancala_env.game.boards import boards_of
 from mancala_training.config.schema import Config
+from mancala_training.learners.alphazero import gumbel
+from mancala_training.learners.alphazero.config import SearchConfig
 from mancala_training.learners.alphazero.memo import Memo
-from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.interface import Snapshot
+from mancala_training.learners.stopwatch import Stopwatch
 
 MOVES_A_ROUND = 16
 _RETURN_SHARE = 0.4  # Of a played move's target; the rest is the search's value of that move.
@@ -64,9 +65,9 @@ class SelfPlay:
         rng: np.random.Generator,
         stopwatch: Stopwatch,
     ) -> None:
-        self._rules, self._config, self._rng = config.rules, config.search, rng
+        self._rules, self._config, self._rng = config.rules, SearchConfig.of(config), rng
         self._for_the_win, self._stopwatch = config.reward == "win", stopwatch
-        others = [replace(self._rules, stones=count) for count in self._config.other_stones]
+        others = self._config.all_rules(self._rules)[1:]
         games = -(-self._config.games // (1 + len(others)))
         self._envs = [BatchEnv(games, rules=self._rules, reward="margin", starts=starts)]
         self._envs += [BatchEnv(games, rules=rules, reward="margin") for rules in others]

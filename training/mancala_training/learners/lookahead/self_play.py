@@ -7,12 +7,12 @@ from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mancala_env.functional.array_rules import array_rules
 from mancala_env.game.rules import Rules, can_cycle
-from mancala_training.config.schema import LookaheadConfig
-from mancala_training.learners.lookahead.model import Model
+from mancala_training.learners.lookahead.config import LookaheadConfig
+from mancala_training.learners.networks import run_module
 
 MOVES_A_ROUND = 16
 ILLEGAL = -1e3  # As the value of a move.
@@ -58,7 +58,7 @@ def _triton_works() -> bool:
 
 class SelfPlay:
     def __init__(
-        self, rules: Rules, config: LookaheadConfig, starts: Tensor, model: Model, device: str
+        self, rules: Rules, config: LookaheadConfig, starts: Tensor, model: nn.Module, device: str
     ) -> None:
         self._config, self._starts, self._model = config, starts, model
         self._rules = array_rules(rules, torch, device)
@@ -94,7 +94,7 @@ class SelfPlay:
         legal = self._rules.legal(games.boards)
         after = self._rules.move(games.boards[:, None], self._actions)
         signs = self._discount * after.sign * ~after.over
-        guesses = self._model(after.boards.flatten(0, 1))[1].view_as(signs)
+        guesses = run_module(self._model, after.boards.flatten(0, 1))[1].reshape(signs.shape)
         values = torch.where(legal, after.gain + signs * guesses, ILLEGAL)
 
         careless, luck = games.carelessness[:, :1], torch.rand_like(values)

@@ -9,8 +9,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from mancala_env import State
 from mancala_env.envs.options import Options
 from mancala_training.config.schema import Config
-from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.interface import Snapshot
+from mancala_training.learners.ppo.config import PPOConfig
 from mancala_training.learners.ppo.pool import Pool
+from mancala_training.learners.stopwatch import Stopwatch
 from mancala_training.vec_env import VersusVecEnv
 
 
@@ -29,11 +31,12 @@ class SelfPlayEnv(VersusVecEnv):
         unit: float,
         stopwatch: Stopwatch,
     ) -> None:
-        opening = config.ppo.random_opening
+        settings = PPOConfig.of(config)
+        opening = settings.random_opening
         options = Options(
             config.rules, "raise", reward=config.reward, random_opening=opening, starts=starts
         )
-        super().__init__(config.ppo.games, pool, "random", options)
+        super().__init__(settings.games, pool, "random", options)
         self._unit, self._stopwatch = unit, stopwatch
         self.seed(config.seed)
 

@@ -12,12 +12,15 @@ from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
 from mancala_training.learners.bfloat16 import RoundedNetwork
-from mancala_training.learners.interface import Snapshot, Stopwatch, decayed
+from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.networks import Networks, use_bfloat16
 from mancala_training.learners.ppo import sb3_private
+from mancala_training.learners.ppo.config import PPOConfig
 from mancala_training.learners.ppo.games import SelfPlayEnv
 from mancala_training.learners.ppo.policy import ModulePolicy
 from mancala_training.learners.ppo.pool import Pool
+from mancala_training.learners.schedules import decayed
+from mancala_training.learners.stopwatch import Stopwatch
 
 _LOGGED = {
     "policy_loss": "policy_gradient_loss",
@@ -30,7 +33,7 @@ _LOGGED = {
 
 class PPO:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._config = settings = config.ppo
+        self._config = settings = PPOConfig.of(config)
         self._head_start, self._stopwatch = inputs.head_start, stopwatch
         self._networks = networks = Networks(config, inputs)
         self._bfloat16 = use_bfloat16(config, device)

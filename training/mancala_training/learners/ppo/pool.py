@@ -11,9 +11,10 @@ from mancala_agents.network.user_network import Weights
 from mancala_env.agent import checked_act
 from mancala_env.arrays import Integers
 from mancala_env.game.rules import Rules
-from mancala_training.config.schema import PPOConfig
 from mancala_training.learners import parallel
-from mancala_training.learners.interface import Snapshot, Stopwatch
+from mancala_training.learners.interface import Snapshot
+from mancala_training.learners.ppo.config import PPOConfig
+from mancala_training.learners.stopwatch import Stopwatch
 
 _ROWS_FOR_THREADS = 512
 

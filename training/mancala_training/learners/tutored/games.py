@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.search import gumbel
 from mancala_agents.search.alphabeta import AlphaBetaAgent
 from mancala_agents.storage.positions import Pits
 from mancala_env import State
 from mancala_env.arrays import Integers
 from mancala_training.config.schema import Config
-from mancala_training.config.table import table_stones
+from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.self_play import Examples, SelfPlay
 from mancala_training.learners.held_out import held_out_keys
-from mancala_training.learners.interface import Stopwatch
+from mancala_training.learners.stopwatch import Stopwatch
+from mancala_training.learners.tutored.config import TutoredConfig
 from mancala_training.learners.tutored.table import Table
 
 _DEPTH = 4
@@ -31,8 +31,8 @@ class TutoredGames(SelfPlay):
         held_out: frozenset[Pits],
     ) -> None:
         super().__init__(config, starts, rng, stopwatch)
-        rules, settings = config.rules, config.tutored
-        self._table = Table(rules, table_stones(config))
+        rules, settings = config.rules, TutoredConfig.of(config)
+        self._table = Table(rules, settings.table_reach(rules))
         self._alphabeta = AlphaBetaAgent(rules, _DEPTH)
         games, styles = sum(env.num_envs for env in self._envs), np.random.default_rng(config.seed)
         self._random_share, self._alphabeta_share = (

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from mancala_agents.search.gumbel import Evaluate
 from mancala_agents.solver import endgame
 from mancala_agents.solver.ranking import terms
 from mancala_env.arrays import Flags, Floats, Integers
@@ -11,6 +10,7 @@ from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.game.boards import OTHER, OWN
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import Rules, packed
+from mancala_training.learners.alphazero.gumbel import Evaluate
 
 
 class Table:

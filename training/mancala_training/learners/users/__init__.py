@@ -1,0 +1,1 @@
+"""A user's own learner, which `algorithm: python:MODULE.FACTORY` names."""

@@ -1,0 +1,71 @@
+"""Holding a user's learner to the interface, and naming it when it raises."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+from mancala_agents.imports import user_code
+from mancala_env.errors import InputError
+from mancala_training.config.inputs import Inputs
+from mancala_training.config.schema import Config, plain
+from mancala_training.learners.interface import Learner, Snapshot
+from mancala_training.learners.networks import Networks
+from mancala_training.learners.stopwatch import Stopwatch
+from mancala_training.learners.users.config import USERS
+from mancala_training.learners.users.setup import Setup
+
+_MOST_IDLE_CALLS = 1000
+
+
+class UsersLearner:
+    def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
+        self._name, self._stopwatch, self._idle_calls = config.algorithm, stopwatch, 0
+        networks = Networks(config, inputs)
+        setup = Setup(
+            config.rules,
+            config.reward,
+            inputs.starts,
+            config.seed,
+            device,
+            lambda: networks.new_module().to(device),
+        )
+        make = user_code.find(config.algorithm.removeprefix(USERS))
+        with user_code.blamed(self._name):
+            self._inner = make(setup, **plain(config.learner))
+        needed = [name for name in vars(Learner) if not name.startswith("_")]
+        if missing := [name for name in needed if not hasattr(self._inner, name)]:
+            raise InputError(f"{self._name} is not a Learner: it has no {', '.join(missing)}")
+
+    @property
+    def steps(self) -> int:
+        if not isinstance(steps := self._inner.steps, Integral):
+            raise InputError(f"{self._name}: steps must be a whole number, not {steps!r}")
+        return int(steps)
+
+    def advance(self) -> Mapping[str, float]:
+        before = self.steps
+        with self._stopwatch("learning"):
+            figures = self._call("advance") or {}
+        self._idle_calls = 0 if self.steps > before else self._idle_calls + 1
+        if self._idle_calls == _MOST_IDLE_CALLS:
+            raise InputError(f"{self._name}: advance() must add the moves that it plays to steps")
+        try:
+            return {str(name): float(value) for name, value in figures.items()}
+        except (AttributeError, TypeError, ValueError, RuntimeError):
+            raise InputError(
+                f"{self._name}: advance() must return a dictionary of numbers, not {figures!r}"
+            ) from None
+
+    def network(self) -> Any:
+        return self._call("network")
+
+    def snapshot(self) -> Snapshot:
+        snapshot: Snapshot = self._call("snapshot")
+        return snapshot
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._call("restore", snapshot)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        with user_code.blamed(self._name):
+            return getattr(self._inner, method)(*arguments)

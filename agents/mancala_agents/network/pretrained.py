@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mancala_agents.network import checkpoint
+from mancala_agents.network import checkpoint, tensor_files
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
@@ -45,9 +45,14 @@ def load(rules: Rules) -> checkpoint.Checkpoint:
     return checkpoint.load(_FOLDER / f"{NAMES[rules]}.safetensors")
 
 
-def without_stages() -> checkpoint.Checkpoint:
-    """The network that the staged one began from, and that version 0.1.0 called `pretrained`."""
-    return checkpoint.load(_FOLDER / "pretrained.safetensors")
+def with_digest(beginning: str) -> checkpoint.Checkpoint | None:
+    """The shipped network whose weights have such a digest, under whatever name."""
+    for path in sorted(_FOLDER.glob("*.safetensors")):
+        if tensor_files.digest((found := checkpoint.load(path)).network.weights).startswith(
+            beginning
+        ):
+            return found
+    return None
 
 
 def nearest(rules: Rules) -> checkpoint.Checkpoint:

@@ -19,10 +19,11 @@ lookahead: {games: 128, batch_size: 128, decay_steps: 2e5, learning_rate: 0.03}
 
 
 def test_it_learns_a_small_game_and_resumes_exactly(mancala, tmp_path):
+    """Ungraded, since the graded sets of so small a game would hold out most of it."""
     (tmp_path / "small.yaml").write_text(CONFIG)
-    mancala("train", "small.yaml", "--out", "whole", "--set", "steps=100000")
-    mancala("train", "small.yaml", "--out", "parts", "--set", "steps=10000")
-    mancala("train", "--resume", "parts", "--set", "steps=100000")
+    mancala("train", "small.yaml", "--out", "whole", "--set", "steps=100000", "--no-grade")
+    mancala("train", "small.yaml", "--out", "parts", "--set", "steps=10000", "--no-grade")
+    mancala("train", "--resume", "parts", "--set", "steps=100000", "--no-grade")
     assert weights("whole/last.safetensors") == weights("parts/last.safetensors")
     rules, rng = Rules(3, 2), np.random.default_rng(0)
     boards = [reference.view(rules, *each) for each in reference.random_positions(rules, rng, 30)]

@@ -97,7 +97,7 @@ def test_a_finished_run_with_a_cut_file_is_mended(name):
 
 def test_a_sweep_takes_the_rules_of_its_start_unless_it_began_under_others():
     variant = Rules(free_turns=False)
-    shipped = pretrained.without_stages()
+    shipped = pretrained.load(variant)
     replace(shipped, rules=variant).save(Path("first.safetensors"))
     config = {"start_from": "first.safetensors"}
     (job,) = plan(config, Path("out"), 1, {}, {}, local=True)

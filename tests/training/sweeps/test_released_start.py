@@ -1,28 +1,100 @@
-"""Work that version 0.1.0 began from `pretrained`, which then had no stages."""
+"""Work that began from `pretrained` keeps its start when the shipped networks change."""
+
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pytest
 
-from mancala_agents.network import checkpoint
-from mancala_training.config.inputs import load_inputs
+from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.network.forward import Architecture, Network
+from mancala_env import Rules
+from mancala_env.errors import InputError
+from mancala_training import train
 from mancala_training.config.yaml_files import read_config
+from mancala_training.run.migration import released_pretrained
 from mancala_training.sweeps import ledger, plan
-from support import ROOT
+from support import ROOT, weights
 
-STORED = "algorithm: alphazero\nstart_from: pretrained\nsteps: 1000\nthreads: 1\n"
+pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
+STORED = """
+algorithm: alphazero
+start_from: pretrained
+steps: 1
+threads: 1
+evaluation: {games: 2, against: random}
+"""
 RELEASED = ROOT / "agents/mancala_agents/weights/pretrained.safetensors"
 
 
-def test_a_run_that_never_saved_starts_from_the_released_network(tmp_path):
-    (tmp_path / "config.yaml").write_text(STORED)
-    start = load_inputs(read_config(tmp_path / "config.yaml"), grade=False).start
-    np.testing.assert_equal(start.weights, checkpoint.load(RELEASED).network.weights)
+@pytest.fixture
+def ship(tmp_path, monkeypatch):
+    """Makes a new network of this width the only one that ships."""
+
+    def new_network(width):
+        shape, rng = Architecture(6, width, 1), np.random.default_rng(width)
+        arrays = {name: rng.random(size, np.float32) / 9 for name, size in shape.shapes().items()}
+        (folder := tmp_path / f"shipped-{width}").mkdir()
+        path = folder / f"{pretrained.NAMES[Rules()]}.safetensors"
+        checkpoint.Checkpoint(Network(shape, arrays), Rules(), {}, 0).save(path)
+        monkeypatch.setattr(pretrained, "_FOLDER", folder)
+        return path
+
+    return new_network
 
 
-def test_a_sweep_goes_on_without_stages_and_a_new_one_has_them(tmp_path):
-    config = tmp_path / "old/runs/seed-0/config.yaml"
-    config.parent.mkdir(parents=True)
-    config.write_text(STORED)
-    old, new = (plan.plan(config, tmp_path / out, 2, {}, {}, local=True) for out in ("old", "new"))
-    assert len(ledger.unfinished(old)) == 2
-    np.testing.assert_equal(old[1].inputs.start.weights, checkpoint.load(RELEASED).network.weights)
-    assert new[1].inputs.start.architecture.stages
+@pytest.fixture
+def config(tiny):
+    Path("config.yaml").write_text(STORED)
+    return "config.yaml"
+
+
+def jobs(out, seeds, grid=None):
+    return plan.plan("config.yaml", Path(out), seeds, grid or {}, {}, local=True)
+
+
+def assert_starts_from(job, path):
+    np.testing.assert_equal(job.inputs.start.weights, checkpoint.load(path).network.weights)
+
+
+def released_run(config):
+    (folder := Path("old/runs/seed-0")).mkdir(parents=True)
+    shutil.copy(config, folder)
+    return folder
+
+
+def test_new_seeds_and_settings_start_from_the_stored_network(config, ship):
+    first = ship(8)
+    run = train(config, "old/runs/seed-0", callback=lambda row: False, grade=False)
+    second = ship(12)
+    for job in ledger.unfinished(jobs("old", 2) + jobs("old", 1, {"alphazero.reuse": [1, 2]})):
+        assert_starts_from(job, first)
+    assert_starts_from(jobs("new", 1)[0], second)
+
+    for name in ("resume.safetensors", "last.safetensors", "best.safetensors", "metrics.csv"):
+        (run.folder / name).unlink()  # As if it had been killed before its first save.
+    again = train(resume=run.folder, callback=lambda row: False, grade=False)
+    assert weights(again.last) == weights(first)
+
+
+def test_a_released_sweep_goes_on_from_the_released_network(config):
+    released_run(config)
+    old = ledger.unfinished(jobs("old", 2))
+    assert len(old) == 2
+    assert_starts_from(old[1], RELEASED)
+
+
+def test_a_released_variant_had_its_own_network(config):
+    found = released_pretrained(read_config(config, {"rules": "free_turns=false,stones=3"}))
+    assert found.rules == Rules(free_turns=False)
+
+
+def test_if_the_released_network_is_gone_only_begun_runs_go_on(config, ship):
+    folder = released_run(config)
+    ship(8)
+    with pytest.raises(InputError, match="no longer ships"):
+        train(resume=folder, grade=False)
+    shutil.copy(RELEASED, folder / "last.safetensors")
+    assert len(ledger.unfinished(jobs("old", 1))) == 1
+    with pytest.raises(InputError, match="seed-1 cannot begin"):
+        jobs("old", 2)

@@ -9,7 +9,7 @@ from mancala_agents.evaluation.contest import entrants_of
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint
-from mancala_agents.network.checkpoint import SavedNetwork
+from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
 from mancala_agents.network.forward import Architecture
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
@@ -29,6 +29,7 @@ class Inputs:
     architecture: Architecture
     start: "SavedNetwork | None"
     head_start: int  # See `start.Start`.
+    pretrained: Checkpoint | None  # What `start_from: pretrained` stands for. The run keeps a copy.
     starts: tuple[State, ...] | None
     benchmarks: list[Entrant]
     scripted: list[Entrant]
@@ -49,14 +50,19 @@ class Inputs:
         )
 
 
-def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -> Inputs:
-    """A resumed run has its own copy of its starts, and no more use for `start_from`."""
+def load_inputs(
+    config: Config, *, resuming: bool = False, grade: bool = True, stored: Checkpoint | None = None
+) -> Inputs:
+    """A resumed run has its own copy of its starts, and no more use for `start_from`.
+
+    `stored` is what `pretrained` stood for when the work began.
+    """
     extras.require("train")
     rules, network = config.rules, config.network
     if network.factory:
         _check_network(config, network.factory)
     config.settings.check_code(config)
-    first = None if resuming else start.load(config)
+    first = None if resuming else start.load(config, stored)
     starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
     scripted = [spec for specs in config.settings.opponents().values() for spec in specs]
     benchmarks, opponents = (
@@ -75,6 +81,7 @@ def load_inputs(config: Config, *, resuming: bool = False, grade: bool = True) -
         architecture=config.architecture,
         start=first.network if first else None,
         head_start=first.head_start if first and config.settings.CONTINUES_SCHEDULE else 0,
+        pretrained=first.pretrained if first else None,
         starts=None,
         benchmarks=benchmarks,
         scripted=opponents,

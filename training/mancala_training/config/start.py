@@ -14,6 +14,7 @@ from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 from mancala_training.config.schema import Config
 
+PRETRAINED = "pretrained"
 _MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at all.
 _SHARE_FOR_A_NEW_TASK = 0.2
 
@@ -25,6 +26,7 @@ class Start(NamedTuple):
     seen: frozenset[Pits]
     trained_on: frozenset[Pits]
     digests: dict[str, str]
+    pretrained: Checkpoint | None
 
 
 def rules_of(start_from: object) -> Rules | None:
@@ -32,18 +34,21 @@ def rules_of(start_from: object) -> Rules | None:
     if not isinstance(start_from, str):
         return None
     name = start_from.partition(":network=")[0]
-    return None if name == "pretrained" else checkpoint.header(user_path(name)).rules
+    return None if name == PRETRAINED else checkpoint.header(user_path(name)).rules
 
 
-def adopted(config: Config) -> Config:
-    """The config with the shape of its start, and the start's reward unless it gives its own."""
+def adopted(config: Config, stored: Checkpoint | None = None) -> Config:
+    """The config with the shape of its start, and the start's reward unless it gives its own.
+
+    `stored` is what `pretrained` stood for when the work began.
+    """
     if config.start_from is None:
         return config
     name, _, factory = config.start_from.partition(":network=")  # As an agent's spec has it.
     if factory:
         named = config.network.model_copy(update={"factory": config.network.factory or factory})
         config = config.model_copy(update={"start_from": name, "network": named})
-    network = _checkpoint(config, name).network
+    network = (stored or _checkpoint(config, name)).network
     changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
     if isinstance(network, Network):
         shape: dict[str, Any]
@@ -56,28 +61,13 @@ def adopted(config: Config) -> Config:
     return config.model_copy(update=changes)
 
 
-def as_begun(config: Config, written: Config, saved: Config) -> Config:
-    """Stored work goes on as it began. `written` is the config before it `adopted` anything.
-
-    Earlier releases did not take the rules from the start, and their `pretrained` had no stages.
-    """
-    if (saved.start_from, saved.rules) != (config.start_from, written.rules):
-        return config
-    config = config.model_copy(update={"rules": saved.rules})
-    if saved.start_from != "pretrained" or saved.network.stages:
-        return config
-    if not pretrained.nearest(saved.rules).network.architecture.stages:
-        return config
-    return config.model_copy(update={"network": config.network.model_copy(update={"stages": []})})
-
-
-def load(config: Config) -> Start | None:
+def load(config: Config, stored: Checkpoint | None = None) -> Start | None:
     if config.start_from is None:
         return None
-    found = _checkpoint(config, config.start_from)
-    if isinstance(found.network, Network) and found.network.architecture.stages:
-        found = found if config.network.stages else _without_stages(config.start_from)
-    network = found.network
+    found = stored or _checkpoint(config, config.start_from)
+    network, wanted = found.network, config.architecture
+    if isinstance(network, Network) and network.architecture.stages not in ((), wanted.stages):
+        raise InputError(f"{config.start_from} has other stages than when this run was set up")
     # A fine-tuned checkpoint counts only its own steps, and not those of its start.
     steps = _MOST_HEAD_START if found.config.get("start_from") else found.steps
     same_task = found.trained_for(config.rules) and network.reward == config.reward
@@ -86,16 +76,16 @@ def load(config: Config) -> Start | None:
         network = _for_the_win(network)
     if isinstance(network, Network) and network.architecture != config.architecture:
         network = _in_stages(network, config.architecture)
-    name = f"start_from {config.start_from}"
-    if config.start_from == "pretrained":
-        name += f" for {found.rules}" + " in stages" * bool(found.network.architecture.stages)
+    shipped = config.start_from == PRETRAINED
+    name = f"start_from {config.start_from}" + f" for {config.rules}" * shipped
     digests = {name: tensor_files.digest(found.network.weights)}
-    return Start(network, int(head_start), found.seen, found.trained_on, digests)
+    kept = found if shipped else None
+    return Start(network, int(head_start), found.seen, found.trained_on, digests, kept)
 
 
 def _checkpoint(config: Config, name: str) -> Checkpoint:
     rules, factory = config.rules, config.network.factory
-    if name != "pretrained":
+    if name != PRETRAINED:
         theirs = checkpoint.header(user_path(name)).factory
         if theirs and not factory:
             raise InputError(
@@ -108,13 +98,6 @@ def _checkpoint(config: Config, name: str) -> Checkpoint:
     if (found.rules.game, found.rules.pits) != (rules.game, rules.pits):
         raise InputError(f"start_from: no pretrained network has the game and pits of {rules}")
     return found
-
-
-def _without_stages(name: str) -> Checkpoint:
-    """For a stored config, which took its shape from its start as that was then."""
-    if name != "pretrained":
-        raise InputError(f"{name} has changed since this run was set up: it now has stages")
-    return pretrained.without_stages()
 
 
 def _for_the_win(network: Network) -> Network:

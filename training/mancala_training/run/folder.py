@@ -18,7 +18,7 @@ from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 
 CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"
-INPUTS, LOCK = "inputs.json", ".lock"
+INPUTS, PRETRAINED, LOCK = "inputs.json", "pretrained.safetensors", ".lock"
 INPUTS_FORMAT, INPUTS_VERSION = "mancala-inputs", 1
 Row = dict[str, float]
 Callback = Callable[[Row], object]

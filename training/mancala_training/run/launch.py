@@ -45,6 +45,8 @@ def train(
         loop = Loop(config, inputs, folder, generators, snapshot)
         command = command_line(Path(sys.argv[0]).name, *sys.argv[1:])
         save_config(config, folder / run_folder.CONFIG, command)
+        if inputs.pretrained and not snapshot:
+            inputs.pretrained.save(folder / run_folder.PRETRAINED)
         if inputs.starts and not snapshot:
             write_text(folder / run_folder.STARTS, "".join(f"{each}\n" for each in inputs.starts))
         loop.train(callback, quiet=quiet)

@@ -1,10 +1,14 @@
-"""Reading the resume files of earlier releases."""
+"""Reading the run folders of earlier releases."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.network import pretrained
+from mancala_agents.network.checkpoint import Checkpoint
+from mancala_env.game.rules import Rules
+from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run.validation import merit
 
@@ -18,6 +22,27 @@ _GAME_1 = np.dtype(
     ],
     align=True,
 )
+
+# How the digests begin of the networks that `pretrained` stood for before runs kept a copy.
+_STAGED, _UNSTAGED = "acc732104d6e", "d618215c410d"
+_VARIANTS = {
+    "55b21aabab5d": ["capturer_stays=true", "capturer_stays=true,stones=3"],
+    "086bb883d746": ["leftovers=finisher", "leftovers=finisher,stones=3"],
+    "98ac3d0f3876": ["free_turns=false", "free_turns=false,stones=3"],
+    "0fb37f47cc79": ["sow_store=false", "sow_store=false,stones=3"],
+    "e29ec7482303": ["empty_capture=false"],
+    "496cd5cc611c": ["pits=7,stones=7"],
+    "3bb0503ada9b": ["pits=7,stones=7,empty_capture=false"],
+    "62e6591e5c93": ["oware"],
+    "a17f819b1263": ["awari"],
+}
+
+
+def released_pretrained(saved: Config) -> Checkpoint | None:
+    """The start of a run that kept no copy of it, if that network still ships."""
+    by_rules = {Rules.parse(text): digest for digest, texts in _VARIANTS.items() for text in texts}
+    standard = _STAGED if saved.network.stages else _UNSTAGED
+    return pretrained.with_digest(by_rules.get(saved.rules, standard))
 
 
 def to_newest(snapshot: Snapshot, version: int) -> Snapshot:

@@ -1,13 +1,14 @@
 """What must hold before a run goes on from its folder."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mancala_agents.network import checkpoint
+from mancala_agents.network.checkpoint import Checkpoint
 from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 from mancala_env.game.starts import as_starts
@@ -16,7 +17,7 @@ from mancala_training.config.schema import Config, dotted
 from mancala_training.config.yaml_files import read_config
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run import folder as run_folder
-from mancala_training.run import snapshots
+from mancala_training.run import migration, snapshots
 
 CHANGEABLE_ON_RESUME = ("steps", "minutes", "device", "threads", "precision")
 
@@ -71,6 +72,21 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
             f"{folder / run_folder.CONFIG}"
         )
     return snapshot
+
+
+def stored_pretrained(saved: Config, folders: Iterable[Path]) -> Checkpoint | None:
+    """What `start_from: pretrained` stood for in these runs, or None if that is lost."""
+    for folder in folders:
+        if (folder / run_folder.PRETRAINED).exists():
+            return checkpoint.load(folder / run_folder.PRETRAINED)
+    return migration.released_pretrained(saved)
+
+
+def lost_pretrained(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} cannot begin: the network that `pretrained` stood for when this work began no "
+        "longer ships, and no copy was kept. Choose another --out to start from today's"
+    )
 
 
 def inputs_to_resume(config: Config, inputs: Inputs, folder: Path, snapshot: Snapshot) -> Inputs:

@@ -12,12 +12,13 @@ from mancala_agents.terminal.printing import command_line, printable
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import load_inputs, pick_device
 from mancala_training.config.memory import require_memory
+from mancala_training.config.start import PRETRAINED
 from mancala_training.config.yaml_files import ConfigLike, load_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run import launch
 from mancala_training.run.folder import Callback
 from mancala_training.run.result import Run
-from mancala_training.run.resuming import config_to_resume
+from mancala_training.run.resuming import config_to_resume, lost_pretrained, stored_pretrained
 
 
 def train(
@@ -65,7 +66,11 @@ def train(
     device = pick_device(loaded)
     require_memory(loaded, device)
     saved = folder is not None and (folder / run_folder.RESUME).exists()
-    inputs = load_inputs(loaded, resuming=saved, grade=grade)
+    stored = None
+    unbegun = resume is not None and not saved and loaded.start_from == PRETRAINED
+    if folder and unbegun and not (stored := stored_pretrained(loaded, [folder])):
+        raise lost_pretrained(folder)
+    inputs = load_inputs(loaded, resuming=saved, grade=grade, stored=stored)
     folder = folder or run_folder.new_folder(name)
     if not quiet:
         print(printable(f"Training {loaded.algorithm} on {device} into {folder}"), file=sys.stderr)

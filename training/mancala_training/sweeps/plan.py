@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from mancala_agents.network.checkpoint import LAST
 from mancala_env.errors import InputError, whole_number
 from mancala_training.config import start
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
@@ -18,6 +19,7 @@ from mancala_training.config.schema import Config, plain
 from mancala_training.config.unused_keys import idle_keys
 from mancala_training.config.yaml_files import ConfigLike, load_config, read_config
 from mancala_training.run.folder import CONFIG
+from mancala_training.run.resuming import lost_pretrained, stored_pretrained
 
 MOST_RUNS, MOST_SEED = 10_000, 2**32 - 1
 
@@ -51,31 +53,55 @@ def plan(
         raise InputError("--grid has values that repeat, or that would share a folder name")
     bases = [load_config(config, {**overrides, **point}) for point in points]
     _check_effects(choices, points, bases)
+    a_run_of = {path.parents[1]: path for path in sorted(out.glob(f"*/seed-*/{CONFIG}"))}
+    begun = {combination: read_config(path) for combination, path in a_run_of.items()}
     jobs = []
     for point, base in zip(points, bases, strict=True):
         if base.seed + seeds - 1 > MOST_SEED:
             raise InputError(
                 f"{seeds} seeds counted up from {base.seed} pass the largest seed, {MOST_SEED}"
             )
-        if base.start_from and (stored := _stored_config(out, _folder_name(point))):
-            written = read_config(config, {**overrides, **point})
-            base = start.as_begun(base, written, stored)
-        inputs, definitions = load_inputs(base), _definitions(base)
+        folders = {
+            seed: out / _folder_name(point) / f"seed-{seed}"
+            for seed in range(base.seed, base.seed + seeds)
+        }
+        written = read_config(config, {**overrides, **point})
+        base, inputs = _as_begun(base, written, begun, list(folders.values()))
+        definitions = _definitions(base)
         if local:
             require_memory(base, pick_device(base))
-        for seed in range(base.seed, base.seed + seeds):
+        for seed, folder in folders.items():
             # A fixed thread count, since it affects rounding and results must not depend on where
             # a run takes place.
             seeded = base.model_copy(update={"seed": seed, "threads": base.threads or 1})
-            folder = out / _folder_name(point) / f"seed-{seed}"
             jobs.append(Job(point, seeded, inputs, folder, definitions))
     return jobs
 
 
-def _stored_config(out: Path, combination: str) -> Config | None:
-    """A run's of this combination, or else of another, which a new one must be like."""
-    paths = [*(out / combination).glob(f"seed-*/{CONFIG}")] or [*out.glob(f"*/seed-*/{CONFIG}")]
-    return read_config(min(paths)) if paths else None
+def _as_begun(
+    config: Config, written: Config, begun: Mapping[Path, Config], folders: list[Path]
+) -> tuple[Config, Inputs]:
+    """New runs start as those did that have `begun`, in this combination or else in another.
+
+    `written` is the config before it took anything from its start.
+    """
+    asked, own = (config.start_from, written.rules), folders[0].parent
+    alike = [each for each, saved in begun.items() if (saved.start_from, saved.rules) == asked]
+    if not (config.start_from and alike):
+        return config, load_inputs(config)
+    combination = own if own in alike else alike[0]
+    saved = begun[combination]
+    if config.start_from != start.PRETRAINED:
+        config = config.model_copy(update={"rules": saved.rules})  # Once they were not the start's.
+        return config, load_inputs(config)
+    if stored := stored_pretrained(saved, sorted(combination.glob("seed-*"))):
+        config = start.adopted(written, stored)
+        return config, load_inputs(config, stored=stored)
+    for folder in folders:
+        if not (folder / LAST).exists():
+            raise lost_pretrained(folder)
+    config = config.model_copy(update={"network": saved.network})  # Each has its own weights now.
+    return config, load_inputs(config.model_copy(update={"start_from": None}))
 
 
 def _values(key: str, given: Iterable[Any]) -> list[Any]:

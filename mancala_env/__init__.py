@@ -1,4 +1,4 @@
-"""Kalah, Oware and Awari as reinforcement-learning environments.
+"""Mancala games as reinforcement-learning environments.
 
 `env` is for PettingZoo, `BatchEnv` for fast self-play and `functional` for JAX and torch. Importing
 this package also registers "Mancala-v0" with Gymnasium. `Rules` and `State` are the games alone.
@@ -10,12 +10,24 @@ import gymnasium
 import lazy_loader
 import pettingzoo
 
-__all__ = ["Agent", "BatchEnv", "BatchStep", "Rules", "State", "env", "raw_env"]
+__all__ = [
+    "Agent",
+    "BatchEnv",
+    "BatchStep",
+    "Game",
+    "Rules",
+    "State",
+    "env",
+    "raw_env",
+    "register_game",
+]
 
 if TYPE_CHECKING:
     from mancala_env.agent import Agent
     from mancala_env.envs.aec import env, raw_env
     from mancala_env.envs.batch_env import BatchEnv, BatchStep
+    from mancala_env.game.catalogue import register_game
+    from mancala_env.game.definition import Game
     from mancala_env.game.rules import Rules
     from mancala_env.game.state import State
 else:  # These load on first use, because Numba is slow to import.
@@ -26,6 +38,8 @@ else:  # These load on first use, because Numba is slow to import.
             "agent": ["Agent"],
             "envs.aec": ["env", "raw_env"],
             "envs.batch_env": ["BatchEnv", "BatchStep"],
+            "game.catalogue": ["register_game"],
+            "game.definition": ["Game"],
             "game.rules": ["Rules"],
             "game.state": ["State"],
         },

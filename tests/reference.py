@@ -36,7 +36,9 @@ def legal(rules, board, player):
     return [action for action, pit in enumerate(pits_of(rules, player)) if board[pit]]
 
 
-def is_over(rules, board):
+def is_over(rules, board, player=None):
+    if rules.ends == "mover":
+        return not legal(rules, board, player)
     return not legal(rules, board, 0) or not legal(rules, board, 1)
 
 
@@ -60,13 +62,14 @@ def play(rules, board, player, action):
             if not rules.capturer_stays:
                 board[store] += 1
                 board[at] = 0
-    if is_over(rules, board):
+    mover = player if at == store and rules.free_turns else 1 - player
+    if is_over(rules, board, mover):
         for side in (0, 1):
             taker = side if rules.leftovers == "owner" else 1 - side
             for pit in pits_of(rules, side):
                 board[store_of(rules, taker)] += board[pit]
                 board[pit] = 0
-    return tuple(board), player if at == store and rules.free_turns else 1 - player
+    return tuple(board), mover
 
 
 def lead(rules, board, player):
@@ -86,7 +89,7 @@ def action_values(rules, board, player, depth=-1):
 
 @cache
 def value(rules, board, player, depth=-1):
-    if depth == 0 or is_over(rules, board):
+    if depth == 0 or is_over(rules, board, player):
         return lead(rules, board, player)
     return max(action_values(rules, board, player, depth).values())
 
@@ -101,7 +104,7 @@ def random_positions(rules, rng, games):
     for _ in range(games):
         board, player = ((rules.stones,) * rules.pits + (0,)) * 2, int(rng.integers(2))
         for _ in range(300):
-            if is_over(rules, board):
+            if is_over(rules, board, player):
                 break
             yield board, player
             board, player = play(rules, board, player, int(rng.choice(legal(rules, board, player))))

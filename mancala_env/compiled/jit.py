@@ -16,15 +16,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _digests: dict[str, str] = {}
 
 
-def track(namespace: dict[str, Any], *also: str) -> str:
-    """Digest all that a module's kernels compile in: its source, its constants and its imports.
-
-    `also` names modules whose kernels it reaches without importing them.
-    """
+def track(namespace: dict[str, Any]) -> str:
+    """Digest all that a module's kernels compile in: its source, its constants and its imports."""
     name = namespace["__name__"]
     if name not in _digests:
-        digest = hashlib.sha256(Path(namespace["__file__"]).read_bytes())
-        for part in (*map(_fingerprint, namespace.values()), *map(_digests.__getitem__, also)):
+        source = Path(namespace.get("__file__", ""))  # A notebook has none. See `frozen`.
+        digest = hashlib.sha256(source.read_bytes() if source.is_file() else b"")
+        for part in map(_fingerprint, namespace.values()):
             digest.update(part.encode())
         _digests[name] = digest.hexdigest()[:12]
     return _digests[name]

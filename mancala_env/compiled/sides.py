@@ -24,6 +24,7 @@ def unpack_side(side: int, pits: int) -> tuple[int, ...]:
 
 @inlined
 def stones_at(side: int, pit: int) -> int:
+    """The stones in one pit of a side."""
     stones: int = shift_right(side, 8 * pit) & 255
     return stones
 
@@ -37,6 +38,7 @@ def running_totals(side: int) -> int:
 
 @inlined
 def stones_on(side: int) -> int:
+    """The stones in all the pits of a side."""
     return stones_at(running_totals(side), 7)
 
 

@@ -67,7 +67,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         self.possible_agents = list(_AGENTS)
         self.agents: list[str] = []
         pits = options.rules.pits
-        self.action_spaces = {agent: Actions(pits) for agent in _AGENTS}
+        self.action_spaces = {agent: Actions.of(options.rules) for agent in _AGENTS}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=observation_space(options),

@@ -54,7 +54,7 @@ class BatchEnv:
         self.num_envs = int(num_envs)
         self.rules = self._games.options.rules
         self.single_observation_space = observation_space(self._games.options)
-        self.single_action_space = Actions(self.rules.pits)
+        self.single_action_space = Actions.of(self.rules)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
         """Begin every game anew."""

@@ -8,8 +8,8 @@ _Documented = TypeVar("_Documented")
 _SHARED = """
 The game
     Two players sow stones around a board, and whoever stores more of them wins. In Kalah a player
-    can earn several moves in a row, so turns do not alternate. `rules` chooses Kalah, Oware or
-    Awari, the board's size and the variant.
+    can earn several moves in a row, so turns do not alternate. `rules` chooses Kalah, Oware, Awari,
+    Congkak or Avalanche, the board's size and the variant.
 
 Observation space
     The board from the observer's side: own pits in sowing order, own store, the opponent's pits,

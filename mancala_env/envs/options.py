@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from mancala_env.errors import InputError, one_of, suggestion, whole_number
-from mancala_env.game.rules import Rules, as_rules
+from mancala_env.game.rules import Rules, as_rules, is_rule
 from mancala_env.game.starts import as_start, as_starts
 from mancala_env.game.state import State
 
@@ -42,8 +42,8 @@ class Options:
         names = [field.name for field in fields(cls)]
         for name in given:
             if name not in names:
-                is_rule = name in (field.name for field in fields(Rules))
-                hint = f"Use rules='{name}={given[name]}'." if is_rule else suggestion(name, names)
+                as_rule = f"Use rules='{name}={given[name]}'."
+                hint = as_rule if is_rule(name) else suggestion(name, names)
                 raise InputError(f"unknown option {name!r}. {hint}")
         read: dict[str, Any] = {"rules": as_rules(given.get("rules"))}
         if given.get("starts") is not None:

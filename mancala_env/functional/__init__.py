@@ -47,7 +47,10 @@ class ArrayState(NamedTuple):
 
 
 class ArrayGame:
-    """The functions of one game, from `make`. They change nothing, and read nothing to the host."""
+    """The functions of one game, from `make`. They change nothing.
+
+    They read nothing to the host, except that uncompiled torch must ask when the relays are over.
+    """
 
     def __init__(self, rules: RulesLike, xp: Any, device: Any, reward: str, max_moves: int) -> None:
         one_of("reward", reward, "win", "margin")

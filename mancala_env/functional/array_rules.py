@@ -1,13 +1,15 @@
-"""The rules as array operations with no branch on data, for NumPy, torch and JAX alike.
+"""The rules as array operations for NumPy, torch and JAX alike. Only relays branch on data.
 
 Boards are as agents see them, in a signed type of at least 16 bits. They may have any leading
 dimensions, which broadcast against those of the actions. Inside, a row of pits has the shape
 `(..., pits)` and a number for each game `(..., 1)`. Nothing here knows a game's history.
 """
 
+import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-from array_api_compat import array_namespace
+from array_api_compat import array_namespace, is_jax_namespace, is_torch_namespace
 
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, game_of
@@ -94,33 +96,85 @@ class ArrayRules:
 
 
 class _Kalah(ArrayRules):
+    def __init__(self, rules: Rules, xp: Any, device: Any) -> None:
+        super().__init__(rules, xp, device)
+        # The relay games lack some of the options, which are then None and play as by default.
+        self._store = int(rules.sow_store is not False)
+        self._free_turns = rules.free_turns is not False and self._store
+        self._empty_capture, self._capturer_stays = rules.empty_capture, rules.capturer_stays
+        self._mover_ends, self._finisher_takes = (
+            rules.ends == "mover",
+            rules.leftovers == "finisher",
+        )
+
     def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
-        return (own > 0) & (self._sum(other) > 0)
+        return own > 0 if self._mover_ends else (own > 0) & (self._sum(other) > 0)
 
     def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
-        xp, rules, pits, pit = self.xp, self.rules, self.pits, self._numbers(own)
-        store = int(bool(rules.sow_store))
+        own, other, stored, last = self._sow(own, other, action)
+        own, other, captured = self._capture(own, other, last)
+        again = last == (self.pits if self._free_turns else -1)
+        mine, theirs = self._sum(own) == 0, self._sum(other) == 0
+        over = self.xp.where(again, mine, theirs) if self._mover_ends else mine | theirs
+        return _Turn(own, other, stored + captured, again, over)
+
+    def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array, Array]:
+        """Return both rows, the stones stored, and the last stone's place."""
+        pits, pit, store = self.pits, self._numbers(own), self._store
         # Places count from the mover's pit 0, through their store if it is sown, to the other row.
         reach = action + self._sum(own * (pit == action))
         laps = reach // (2 * pits + store)
         last = reach - laps * (2 * pits + store)
         own = own * (pit != action) + laps + (pit <= last) + (pit > action) - 1
         other = other + laps + (pit + pits + store <= last)
+        return own, other, store * (laps + (last >= pits)), last
 
-        facing = xp.flip(other, axis=-1)
-        captures = (pit == last) & (own == 1)
-        if not rules.empty_capture:
+    def _capture(self, own: Array, other: Array, last: Array) -> tuple[Array, Array, Array]:
+        facing = self.xp.flip(other, axis=-1)
+        captures = (self._numbers(own) == last) & (own == 1)
+        if not self._empty_capture:
             captures = captures & (facing > 0)
-        captured = self._sum((facing if rules.capturer_stays else facing + 1) * captures)
-        own = own if rules.capturer_stays else own * ~captures
-        other = xp.flip(facing * ~captures, axis=-1)
-
-        again = last == (pits if rules.free_turns and store else -1)
-        over = (self._sum(own) == 0) | (self._sum(other) == 0)
-        return _Turn(own, other, store * (laps + (last >= pits)) + captured, again, over)
+        captured = self._sum((facing if self._capturer_stays else facing + 1) * captures)
+        own = own if self._capturer_stays else own * ~captures
+        return own, self.xp.flip(facing * ~captures, axis=-1), captured
 
     def _leftovers(self, own: Array, other: Array) -> tuple[Array, Array]:
-        return (other, own) if self.rules.leftovers == "finisher" else (own, other)
+        return (other, own) if self._finisher_takes else (own, other)
+
+
+class _Congkak(_Kalah):
+    def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array, Array]:
+        """Every game waits for the longest relay in the batch."""
+        xp, pits, lap = self.xp, self.pits, 2 * self.pits + 1
+        place = xp.arange(lap, dtype=own.dtype, device=self.device)
+
+        def sow_once(ring: Array, last: Array, hand: Array) -> tuple[Array, Array, Array]:
+            sown = hand // lap + ((place - last + lap - 1) % lap < hand % lap)
+            ring, last = ring - hand * (place == last) + sown, (last + hand) % lap
+            pile = self._sum(ring * (place == last))
+            return ring, last, pile * ((hand > 0) & (pile > 1) & (last != pits))
+
+        ring = xp.concat([own, xp.zeros_like(own[..., :1]), other], axis=-1)
+        first = sow_once(ring, action, self._sum(ring * (place == action)))
+        ring, last, _ = _repeat(xp, lambda ring, last, hand: xp.any(hand > 0), sow_once, first)
+        return ring[..., :pits], ring[..., pits + 1 :], ring[..., pits : pits + 1], last
+
+
+class _Avalanche(_Congkak):
+    def _capture(self, own: Array, other: Array, last: Array) -> tuple[Array, Array, Array]:
+        return own, other, self.xp.zeros_like(last)
+
+
+def _repeat(xp: Any, going: Callable[..., Array], step: Callable[..., Any], arrays: Any) -> Any:
+    """A `while` loop that `jax.jit` and `torch.compile` can trace."""
+    if is_jax_namespace(xp):
+        loop = sys.modules["jax"].lax.while_loop
+        return loop(lambda each: going(*each), lambda each: step(*each), arrays)
+    if is_torch_namespace(xp) and sys.modules["torch"].compiler.is_compiling():
+        return sys.modules["torch"].while_loop(going, step, arrays)
+    while going(*arrays):
+        arrays = step(*arrays)
+    return arrays
 
 
 class _TwosAndThrees(ArrayRules):
@@ -174,7 +228,13 @@ class _Awari(_TwosAndThrees):
         return _Turn(own, other - captured, self._sum(captured), self.xp.zeros_like(over), over)
 
 
-_BY_GAME = {"kalah": _Kalah, "oware": _Oware, "awari": _Awari}
+_BY_GAME = {
+    "kalah": _Kalah,
+    "oware": _Oware,
+    "awari": _Awari,
+    "congkak": _Congkak,
+    "avalanche": _Avalanche,
+}
 
 
 def array_rules(rules: Rules, xp: Any, device: Any = None) -> ArrayRules:

@@ -1,20 +1,169 @@
-"""The table of games. A new game is a file in this folder and an entry here."""
+"""The table of games: ours, those that users register, and those that installed packages offer."""
 
-from importlib import import_module
+import io
+import pickle
+import re
+import warnings
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
+from keyword import iskeyword
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
+from mancala_env.compiled.frozen import digest_of, frozen, is_ours
+from mancala_env.compiled.sides import MAX_PITS, MAX_STONES
+from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
 from mancala_env.game.definition import Game
+from mancala_env.game.kalah import KALAH
+from mancala_env.game.oware import AWARI, OWARE
+from mancala_env.game.packed import BY_TYPE, packed_type
+from mancala_env.game.relay import AVALANCHE, CONGKAK
+from mancala_env.pairs import typed
 
-_ENTRIES = (
-    "kalah.KALAH",
-    "oware.OWARE",
-    "oware.AWARI",
-)
+ENTRY_POINTS = "mancala_env.games"
+DEFAULT = KALAH
+_OURS = {game.name: game for game in (KALAH, OWARE, AWARI, CONGKAK, AVALANCHE)}
+_KERNELS = "legal", "move", "leftovers", "outlook"
+_WORD = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+_RESERVED = "game", "pits", "stones", "options", "code", "parse", "action_masks", "encode", "self"
 
 
-def _load(entry: str) -> Game:
-    file, name = entry.split(".")
-    game: Game = getattr(import_module(f"mancala_env.game.{file}"), name)
-    return game
+class Edition(NamedTuple):
+    """A game as it was when it was registered."""
+
+    game: Game
+    packed_type: Any
+    digest: str  # Of all that decides how the game is played.
 
 
-GAMES = {game.name: game for game in map(_load, _ENTRIES)}
+_editions: dict[str, Edition] = {}
+_received: set[str] = set()
+
+
+def register_game(game: Game) -> None:
+    """Make `rules=game.name` mean this game. It replaces an earlier one of yours by that name.
+
+    `check_game` tests whether it keeps the contract.
+    """
+    if not isinstance(game, Game):
+        raise InputError(f"register_game takes a mancala_env.Game, not {shown(game)}")
+    if game.name in _OURS:
+        raise InputError(f"{game.name} is one of the package's own games; choose another name")
+    _check_fields(game)
+    _editions[game.name] = _edition(game)
+    _received.discard(game.name)
+
+
+def _check_fields(game: Game) -> None:
+    for name in (game.name, *game.options):
+        if not (isinstance(name, str) and _WORD.fullmatch(name) and typed(name) == name):
+            raise InputError(f"a game or an option needs a name like my_name2, not {shown(name)}")
+        if name in _RESERVED or iskeyword(name):
+            raise InputError(f"a game or an option cannot be called {name!r}")
+    for name, choices in game.options.items():
+        if not (isinstance(choices, tuple | list) and _are_choices(choices)):
+            raise InputError(
+                f"the option {name} needs a tuple of truths, of whole numbers or of lower-case "
+                f"words, with the default first, not {shown(choices)}"
+            )
+    for name in (*_KERNELS, "trace", "can_cycle"):
+        if not callable(getattr(game, name)):
+            raise InputError(f"{name} must be a function, not {shown(getattr(game, name))}")
+    whole_number("pits", game.pits, 1, MAX_PITS)
+    whole_number("stones", game.stones, 1, MAX_STONES // (2 * game.pits))
+    one_of("on_repetition", game.on_repetition, "play on", "take leftovers", "stop")
+
+
+def _are_choices(choices: Any) -> bool:
+    """They must survive being written in the rules' text."""
+    kinds = set(map(type, choices))
+    if kinds == {str}:
+        return all(re.fullmatch(r"[a-z][a-z0-9_-]*", c) and typed(c) == c for c in choices)
+    return kinds in ({bool}, {int})
+
+
+def _edition(game: Game) -> Edition:
+    pinned = {name: frozen(getattr(game, name)) for name in _KERNELS}
+    kernels: dict[str, Any] = {name: kernel for name, (kernel, _) in pinned.items()}
+    game = replace(game, options=dict(game.options), **kernels)
+    if game.on_repetition == "take leftovers" and not game.unsolvable:
+        game = replace(game, unsolvable="Its exact values depend on the game's history.")
+    *play, advice = (digest for _, digest in pinned.values())
+    digest = digest_of(play, game.on_repetition, game.stops_at_majority)
+    fields = [] if game.code else list(game.options)
+    kind = packed_type(digest_of(digest, advice), game.vectorises, fields)
+    BY_TYPE[kind] = game
+    return Edition(game, kind, digest)
+
+
+def edition_of(name: object) -> Edition:
+    if isinstance(name, str) and name in _OURS and name not in _editions:
+        _editions[name] = _edition(_OURS[name])
+    if not isinstance(name, str) or (name not in _editions and name not in games()):
+        raise InputError(
+            f"unknown game {shown(name)}. {suggestion(name, games())} A game of your own must be "
+            "registered first; see docs/extending.md."
+        )
+    return _editions[name]
+
+
+def games() -> dict[str, Game]:
+    """Every game, by name."""
+    _load_installed()
+    return loaded_games()
+
+
+def loaded_games() -> dict[str, Game]:
+    """As `games`, but it imports no other package."""
+    return _OURS | {name: edition.game for name, edition in _editions.items()}
+
+
+def is_built_in(name: str) -> bool:
+    return name in _OURS
+
+
+_tried: set[str] = set()
+
+
+def _load_installed() -> None:
+    for point in entry_points(group=ENTRY_POINTS):
+        if point.value in _tried:
+            continue
+        _tried.add(point.value)  # Before loading, since the package may ask for games itself.
+        try:
+            game = point.load()
+            if not (isinstance(game, Game) and game.name in _editions.keys() - _OURS):
+                register_game(game)
+        except Exception as error:  # One broken package must not hide the other games.
+            cause = f"{type(error).__name__}: {error}"
+            warnings.warn(f"cannot load the game {point.value}: {cause}", stacklevel=2)
+
+
+@cache
+def pickled(game: Game) -> bytes:
+    """A user's game with its code, for a process that has not registered it."""
+    from cloudpickle import Pickler
+
+    class KeepingOurKernels(Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: Any) -> Any:
+            if not isinstance(thing, type) and callable(thing) and is_ours(thing):
+                return resolve_name, (f"{thing.py_func.__module__}:{thing.py_func.__name__}",)
+            return super().reducer_override(thing)
+
+    KeepingOurKernels(file := io.BytesIO()).dump(game)
+    return file.getvalue()
+
+
+def receive(data: bytes) -> Edition:
+    """What `pickled` gave. It takes the game's name, unless this process has registered that."""
+    edition = _unpickled(data)
+    if (name := edition.game.name) in _received or name not in _editions:
+        _editions[name] = edition
+        _received.add(name)
+    return edition
+
+
+@cache
+def _unpickled(data: bytes) -> Edition:
+    return _edition(pickle.loads(data))

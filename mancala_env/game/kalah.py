@@ -3,47 +3,43 @@
 The options travel as bits of one integer, so every variant runs the same machine code.
 """
 
-from itertools import cycle, islice
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mancala_env.compiled.intrinsics import wrapping_add
-from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.jit import inlined
 from mancala_env.compiled.sides import occupied, one_each, stones_at, stones_on
-from mancala_env.game.definition import Game, Moved, Packed, Trace, pit_count
+from mancala_env.game.definition import Game
+from mancala_env.game.packed import Moved, Packed, pit_count
+from mancala_env.game.trace import Event, Hand
 
-_SOW_STORE, _EMPTY_CAPTURE, _CAPTURER_STAYS, _FINISHER_TAKES, _FREE_TURNS = range(4, 9)
-_FREE_TURN_WORTH = 2  # Stones, on top of what the extra move gains at once.
+if TYPE_CHECKING:
+    from mancala_env.game.rules import Rules
+
+_SOW_STORE, _EMPTY_CAPTURE, _CAPTURER_STAYS, _FINISHER_TAKES, _FREE_TURNS, _MOVER_ENDS = range(
+    4, 10
+)
 
 
-class KalahRules(NamedTuple):
-    code: int
-    VECTORISES = True  # type: ignore[misc]  # See `vectorise_loops_above`.
-
-
-def _code(
-    pits: int,
-    *,
-    sow_store: bool,
-    empty_capture: bool,
-    capturer_stays: bool,
-    leftovers: str,
-    free_turns: bool,
-) -> int:
-    lap_reciprocal = (1 << 16) // (2 * pits + sow_store) + 1  # Spares each move a division.
+def code(rules: "Rules") -> int:
+    """The relay games lack some of the options, which are then None and play as by default."""
+    sow_store = rules.sow_store is not False
+    lap_reciprocal = (1 << 16) // (2 * rules.pits + sow_store) + 1  # Spares each move a division.
     return (
-        pits
+        rules.pits
         | sow_store << _SOW_STORE
-        | empty_capture << _EMPTY_CAPTURE
-        | capturer_stays << _CAPTURER_STAYS
-        | (leftovers == "finisher") << _FINISHER_TAKES
-        | (free_turns and sow_store) << _FREE_TURNS
+        | (rules.empty_capture is not False) << _EMPTY_CAPTURE
+        | bool(rules.capturer_stays) << _CAPTURER_STAYS
+        | (rules.leftovers == "finisher") << _FINISHER_TAKES
+        | (rules.free_turns is not False and sow_store) << _FREE_TURNS
+        | (rules.ends == "mover") << _MOVER_ENDS
         | lap_reciprocal << 16
     )
 
 
 @inlined
-def _legal(rules: Packed, own: int, other: int) -> int:
-    return occupied(own) if other else 0
+def legal(rules: Packed, own: int, other: int) -> int:
+    return occupied(own) if other | (rules.code & 1 << _MOVER_ENDS) else 0
 
 
 @inlined
@@ -67,7 +63,7 @@ def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, in
 
 
 @inlined
-def _capture(rules: Packed, own: int, other: int, last: int) -> tuple[int, int, int]:
+def capture(rules: Packed, own: int, other: int, last: int) -> tuple[int, int, int]:
     """Return both sides and the stones captured, after a sowing that ended on place `last`."""
     pits = pit_count(rules)
     pit = min(last, pits - 1)
@@ -90,70 +86,106 @@ def _sweep(rules: Packed, own: int, other: int) -> tuple[int, int]:
 
 
 @inlined
+def finish(rules: Packed, own: int, other: int, gained: int, last: int) -> Moved:
+    """Pass the turn on, or keep it, or end the game."""
+    again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
+    moving, waiting = own if again else other, other if again else own
+    if moving == 0 or waiting | (rules.code & 1 << _MOVER_ENDS) == 0:
+        kept, given = _sweep(rules, own, other)
+        return 0, 0, gained + kept, given, False
+    return moving, waiting, gained, 0, again
+
+
+@inlined
 def _move(rules: Packed, own: int, other: int, action: int) -> Moved:
     own, other, stored, last = _sow(rules, own, other, action)
-    own, other, captured = _capture(rules, own, other, last)
-    if own == 0 or other == 0:
-        kept, given = _sweep(rules, own, other)
-        return 0, 0, stored + captured + kept, given, False
-    again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
-    return own if again else other, other if again else own, stored + captured, 0, again
+    own, other, captured = capture(rules, own, other, last)
+    return finish(rules, own, other, stored + captured, last)
 
 
-def _trace(rules: Packed, own: int, other: int, action: int) -> Trace:
-    pits = pit_count(rules)
-    lap = [*range(pits + (rules.code >> _SOW_STORE & 1)), *range(pits + 1, 2 * pits + 1)]
-    path = list(islice(cycle(lap), action + 1, action + 1 + stones_at(own, action)))
-    own, other, _, last = _sow(rules, own, other, action)
-    return path, *_capture(rules, own, other, last)[:2]
+def sow_by_hand(hand: Hand, place: int, *, sow_store: bool) -> int:
+    """Return the place where the last stone falls."""
+    lap = len(hand.board) - 1
+    hand.lift(place)
+    while hand.stones:
+        place = (place + 1) % lap
+        if sow_store or place != lap // 2:
+            hand.drop(place)
+    return place
 
 
-@kernel
-def _outlook(rules: Packed, own: int, other: int, again: bool) -> float:
-    """Chain free turns, and leave the opponent as few free turns and captures as can be."""
-    worth = 0
-    if again:
-        own, other, more = _eager_turn(rules, own, other)
-        worth = _FREE_TURN_WORTH + more
-    return float(worth - _eager_turn(rules, own, other)[2])
+def capture_by_hand(rules: "Rules", hand: Hand, last: int) -> None:
+    facing = 2 * rules.pits - last
+    if last < rules.pits and hand.board[last] == 1 and (hand.board[facing] or rules.empty_capture):
+        if not rules.capturer_stays:
+            hand.capture(last)
+        hand.capture(facing)
 
 
-@kernel
-def _eager_turn(rules: Packed, own: int, other: int) -> tuple[int, int, int]:
-    """Play out a turn: free turns from the store backwards, so that they chain, then the most gain.
+def _trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
+    hand = Hand(board)
+    capture_by_hand(rules, hand, sow_by_hand(hand, action, sow_store=rules.sow_store))
+    return hand.events
 
-    Returns the sides as the next player sees them, and the turn's worth.
-    """
-    worth, again = 0, True
-    while again and own:
-        best, choice = -10_000, 0
-        for action in range(pit_count(rules)):
-            if stones_at(own, action):
-                _, _, gained, given, again = _move(rules, own, other, action)
-                score = 1000 if again else gained - given
-                if score >= best:
-                    best, choice = score, action
-        own, other, gained, given, again = _move(rules, own, other, choice)
-        worth += gained - given + again * _FREE_TURN_WORTH
-    return own, other, worth
+
+def sowing_in_words(rules: "Rules", *, sow_store: bool) -> list[str]:
+    return [
+        "To move, lift all the stones from one of your pits, and sow them one at a time.",
+        f"They go up your row to pit {rules.pits}, {'into your store, ' * sow_store}along the "
+        "opponent's row from their pit 1, and round again.",
+        "The opponent's store is skipped." if sow_store else "Both stores are skipped.",
+    ]
+
+
+def capture_in_words(rules: "Rules") -> list[str]:
+    facing = "" if rules.empty_capture else ", and the facing pit holds stones"
+    taken = (
+        "The stones in the facing pit go to your store, and your stone stays."
+        if rules.capturer_stays
+        else "That stone goes to your store, with any stones in the facing pit."
+    )
+    return [f"If the last stone lands in an empty pit of yours{facing}, you capture.", taken]
+
+
+def ending_in_words(rules: "Rules") -> list[str]:
+    return [
+        "The game ends when the player to move has no stones in their row."
+        if rules.ends == "mover"
+        else "The game ends as soon as either row is empty.",
+        "The player whose row is empty then takes the stones that are left."
+        if rules.leftovers == "finisher"
+        else "The stones that are left then go to the store of the player whose row they are in.",
+    ]
+
+
+def _words(rules: "Rules") -> list[str]:
+    return [
+        *sowing_in_words(rules, sow_store=rules.sow_store),
+        "If the last stone lands in your store, you move again."
+        if rules.free_turns and rules.sow_store
+        else "The turn passes after every move.",
+        *capture_in_words(rules),
+        *ending_in_words(rules),
+    ]
 
 
 KALAH = Game(
     "kalah",
-    KalahRules,
-    _legal,
+    legal,
     _move,
     _trace,
-    leftovers=_sweep,
-    outlook=_outlook,
     options={
         "empty_capture": (True, False),
         "capturer_stays": (False, True),
         "leftovers": ("owner", "finisher"),
         "free_turns": (True, False),
         "sow_store": (True, False),
+        "ends": ("either", "mover"),
     },
-    code=_code,
+    leftovers=_sweep,
+    words=_words,
     # A sown store is fed on every lap, so stones cannot go round for ever.
-    can_cycle=lambda rules: not rules.code >> _SOW_STORE & 1,
+    can_cycle=lambda rules: not rules.sow_store,
+    code=code,
+    vectorises=True,
 )

@@ -5,22 +5,23 @@ own machine code on first use, and pays nothing for the others. `Game` describes
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mancala_env.compiled.jit import compiled_as, inlined, track
 from mancala_env.compiled.sides import stones_on
-from mancala_env.game.catalogue import GAMES
-from mancala_env.game.definition import Game, Moved
-from mancala_env.game.definition import Packed as Packed
-from mancala_env.game.definition import pit_count as pit_count
+from mancala_env.game.packed import BY_TYPE, Moved
+from mancala_env.game.packed import Packed as Packed
+from mancala_env.game.packed import pit_count as pit_count
 
-track(globals(), *(game.packed_type.__module__ for game in GAMES.values()))
+if TYPE_CHECKING:
+    from mancala_env.game.definition import Game
+
+track(globals())
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_BY_TYPE = {game.packed_type: game for game in GAMES.values()}
 
 
-def _by_game(choose: Callable[[Game], Callable[..., Any]]) -> Callable[[_Function], _Function]:
-    return compiled_as(lambda rules, *_: choose(_BY_TYPE[rules.instance_class]))
+def _by_game(choose: Callable[["Game"], Callable[..., Any]]) -> Callable[[_Function], _Function]:
+    return compiled_as(lambda rules, *_: choose(BY_TYPE[rules.instance_class]))
 
 
 def _constant(value: bool) -> Callable[[Packed], bool]:
@@ -29,32 +30,32 @@ def _constant(value: bool) -> Callable[[Packed], bool]:
 
 @_by_game(lambda game: game.legal)
 def legal(rules: Packed, own: int, other: int) -> int:
-    return _BY_TYPE[type(rules)].legal(rules, own, other)
+    return BY_TYPE[type(rules)].legal(rules, own, other)
 
 
 @_by_game(lambda game: game.move)
 def move(rules: Packed, own: int, other: int, action: int) -> Moved:
-    return _BY_TYPE[type(rules)].move(rules, own, other, action)
+    return BY_TYPE[type(rules)].move(rules, own, other, action)
 
 
 @_by_game(lambda game: game.leftovers)
 def leftovers(rules: Packed, own: int, other: int) -> tuple[int, int]:
-    return _BY_TYPE[type(rules)].leftovers(rules, own, other)
+    return BY_TYPE[type(rules)].leftovers(rules, own, other)
 
 
 @_by_game(lambda game: game.outlook)
 def outlook(rules: Packed, own: int, other: int, again: bool) -> float:
-    return _BY_TYPE[type(rules)].outlook(rules, own, other, again)
+    return BY_TYPE[type(rules)].outlook(rules, own, other, again)
 
 
 @_by_game(lambda game: _constant(game.stops_at_majority))
 def stops_at_majority(rules: Packed) -> bool:
-    return _BY_TYPE[type(rules)].stops_at_majority
+    return BY_TYPE[type(rules)].stops_at_majority
 
 
 @_by_game(lambda game: _constant(game.on_repetition == "take leftovers"))
 def repetition_takes_leftovers(rules: Packed) -> bool:
-    return _BY_TYPE[type(rules)].on_repetition == "take leftovers"
+    return BY_TYPE[type(rules)].on_repetition == "take leftovers"
 
 
 @inlined

@@ -4,29 +4,27 @@ They sow and capture alike, and differ in what may be done to a nearly empty row
 end. `own` is the mover's side and `other` the opponent's.
 """
 
+from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from mancala_env.compiled.intrinsics import wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import ONES, occupied, one_each, stones_at, stones_on
-from mancala_env.game.definition import Game, Moved, Packed, Trace, pit_count
+from mancala_env.game.definition import Game
+from mancala_env.game.packed import Moved, Packed, pit_count
+from mancala_env.game.trace import Event, Hand
+
+if TYPE_CHECKING:
+    from mancala_env.game.rules import Rules
 
 _EXPOSED_PIT, _MOVE_IN_HAND = 0.25, 0.125  # In seeds, for the heuristic.
 _PIT_NUMBERS = 0x0706050403020100
 
 
-class OwareRules(NamedTuple):
-    code: int
-
-
-class AwariRules(NamedTuple):
-    code: int
-
-
-def _code(pits: int) -> int:
-    lap_reciprocal = (1 << 16) // (2 * pits - 1) + 1  # Spares each move a division.
-    return pits | lap_reciprocal << 16
+def _code(rules: "Rules") -> int:
+    lap_reciprocal = (1 << 16) // (2 * rules.pits - 1) + 1  # Spares each move a division.
+    return rules.pits | lap_reciprocal << 16
 
 
 @inlined
@@ -91,17 +89,24 @@ def _awari_move(rules: Packed, own: int, other: int, action: int) -> Moved:
     return other ^ captured, own ^ rest, stones_on(captured) + stones_on(rest), 0, False
 
 
-def _awari_trace(rules: Packed, own: int, other: int, action: int) -> Trace:
-    pits = pit_count(rules)
+def _awari_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
+    pits, hand, place = rules.pits, Hand(board), action
     lap = [*range(action + 1, pits), *range(pits + 1, 2 * pits + 1), *range(action)]
-    path = list(islice(cycle(lap), stones_at(own, action)))
-    own, other, captured = _sow(rules, own, other, action)
-    return path, own, other ^ captured
+    hand.lift(action)
+    for place in islice(cycle(lap), hand.stones):
+        hand.drop(place)
+    while place > pits and hand.board[place] in (2, 3):
+        hand.capture(place)
+        place -= 1
+    return hand.events
 
 
-def _oware_trace(rules: Packed, own: int, other: int, action: int) -> Trace:
-    path, left, spared = _awari_trace(rules, own, other, action)
-    return path, left, spared or _sow(rules, own, other, action)[1]
+def _oware_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
+    hand, events = Hand(board), _awari_trace(rules, board, action)
+    for event in events:
+        hand.act(event)
+    spared = any(hand.board[rules.pits + 1 : -1])
+    return [event for event in events if spared or event.kind != "capture"]
 
 
 @kernel
@@ -117,12 +122,45 @@ def _outlook(rules: Packed, theirs: int, mine: int, again: bool) -> float:
     return _MOVE_IN_HAND * in_hand - _EXPOSED_PIT * exposed - largest
 
 
+def _sowing_in_words(rules: "Rules") -> list[str]:
+    return [
+        "To move, lift all the seeds from one of your pits, and sow them one at a time.",
+        f"They go up your row to pit {rules.pits}, along the opponent's row from their pit 1, and "
+        "round again.",
+        "Both stores are skipped, and so is the pit that you emptied.",
+        "If the last seed brings a pit of the opponent to 2 or 3, those seeds go to your store.",
+        "So do those in each pit before it in that row, for as long as each holds 2 or 3.",
+        "The turn passes after every move.",
+    ]
+
+
+def _oware_words(rules: "Rules") -> list[str]:
+    return [
+        *_sowing_in_words(rules),
+        "A move that would capture all the opponent's seeds captures nothing.",
+        "If the opponent's row is empty, you must sow seeds into it.",
+        "The game ends when the player to move has no legal move, when a store holds more than "
+        "half of the seeds, or when a position comes back with the same player to move.",
+        "Each player then takes the seeds in their own row.",
+    ]
+
+
+def _awari_words(rules: "Rules") -> list[str]:
+    return [
+        *_sowing_in_words(rules),
+        "You must choose a move that leaves the opponent some seeds, if you have one.",
+        "If you have none, any move ends the game, and you take all the seeds in play.",
+        "The game also ends when a position comes back with the same player to move.",
+        "The seeds in play then count for neither player.",
+    ]
+
+
 OWARE = Game(
     "oware",
-    OwareRules,
     _oware_legal,
     _oware_move,
     _oware_trace,
+    words=_oware_words,
     outlook=_outlook,
     code=_code,
     on_repetition="take leftovers",
@@ -133,10 +171,10 @@ OWARE = Game(
 )
 AWARI = Game(
     "awari",
-    AwariRules,
     _awari_legal,
     _awari_move,
     _awari_trace,
+    words=_awari_words,
     outlook=_outlook,
     code=_code,
     on_repetition="stop",

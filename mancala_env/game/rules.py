@@ -1,58 +1,104 @@
 """The rule options, and the ways in which users write them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from functools import cache
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from mancala_env.arrays import Flags
+from mancala_env.compiled.frozen import digest_of
 from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
 from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
+from mancala_env.game import catalogue
 from mancala_env.game.board_checks import checked_boards, legal_masks
-from mancala_env.game.catalogue import GAMES
 from mancala_env.game.definition import Game
 from mancala_env.game.kernels import Packed
 from mancala_env.pairs import parse_pairs, typed
 
 _COMMON = ("game", "pits", "stones")
+_BY_POSITION = (*list(catalogue.DEFAULT.options)[:5], "game")  # After `pits` and `stones`.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Rules:
     """A game, a board size and a variant. See docs/rules.md.
 
-    `game` is "kalah", "oware" or "awari". `pits` counts one side's, and `stones` one pit's at the
-    start. The other fields are Kalah's options: each takes its default if it is not given, and is
-    None in the other games.
+    `pits` counts one side's, and `stones` one pit's at the start. Both default to the game's usual
+    board. Give the game's options by name, as in `Rules(empty_capture=False)`, and read them as
+    attributes. Another game's option reads as None.
     """
 
-    pits: int = 6
-    stones: int = 4
-    empty_capture: bool | None = None
-    capturer_stays: bool | None = None
-    leftovers: Literal["owner", "finisher"] | None = None
-    free_turns: bool | None = None
-    sow_store: bool | None = None
-    game: str = "kalah"
+    pits: int
+    stones: int
+    game: str
+    options: tuple[tuple[str, Any], ...]  # Those that differ from the default.
 
-    def __post_init__(self) -> None:
-        pits = whole_number("pits", self.pits, 1, MAX_PITS)
+    def __init__(
+        self, pits: int | None = None, stones: int | None = None, *more: Any, **named: Any
+    ) -> None:
+        given = dict(named.pop("options", ())) | dict(zip(_BY_POSITION, more, strict=False)) | named
+        edition = catalogue.edition_of(given.pop("game", catalogue.DEFAULT.name))
+        self._fill(edition, pits, stones, given)
+
+    def _fill(
+        self,
+        edition: catalogue.Edition,
+        pits: int | None,
+        stones: int | None,
+        given: dict[str, Any],
+    ) -> None:
+        game = edition.game
+        pits = whole_number("pits", game.pits if pits is None else pits, 1, MAX_PITS)
         name = f"stones (with {pits} pits, for at most {MAX_STONES} in all)"
-        stones = whole_number(name, self.stones, 1, MAX_STONES // (2 * pits))
-        vars(self).update(pits=pits, stones=stones)
-        options = _game_named(self.game).options
-        for name, value in vars(self).items():
-            if choices := options.get(name):
-                one_of(name, choices[0] if value is None else value, *choices)
-                vars(self)[name] = choices[0 if value is None else choices.index(value)]
-            elif name not in _COMMON and value is not None:
-                raise InputError(
-                    f"{name} is not an option of {self.game}, which has only "
-                    f"{', '.join(['pits', 'stones', *options])}"
-                )
+        most = MAX_STONES // (2 * pits)
+        stones = whole_number(name, game.stones if stones is None else stones, 1, most)
+        for name, value in given.items():
+            if name not in game.options and (value is not None or not is_rule(name)):
+                raise _no_such_option(name, game)
+        chosen = {}
+        for name, choices in game.options.items():
+            value = choices[0] if given.get(name) is None else given[name]
+            one_of(name, value, *choices)
+            chosen[name] = choices[choices.index(value)]
+        options = tuple(each for each in chosen.items() if each[1] != game.options[each[0]][0])
+        vars(self).update(chosen, pits=pits, stones=stones, game=game.name, options=options)
+        numbers = [
+            game.options[name].index(value) if isinstance(value, str) else int(value)
+            for name, value in chosen.items()
+        ]
+        made = edition.packed_type(*([game.code(self)] if game.code else [pits, *numbers]))
+        # An edited game's rules differ from the old ones, so nothing remembered for those is used.
+        key = game.name, pits, stones, options, edition.packed_type, made, game.can_cycle(self)
+        vars(self).update(_edition=edition, _packed=made, _key=key)
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name not in _COMMON and is_rule(name):
+            return None
+        raise AttributeError(f"'Rules' object has no attribute {name!r}")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A user's game travels with its rules, so that worker processes can play it."""
+        if catalogue.is_built_in(self.game):
+            return rule_values(self)
+        return rule_values(self) | {"game": catalogue.pickled(game_of(self))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        given = dict(state)
+        game = given.pop("game")
+        edition = catalogue.receive(game) if isinstance(game, bytes) else catalogue.edition_of(game)
+        self._fill(edition, given.pop("pits"), given.pop("stones"), given)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in rule_values(self).items())
+        return f"Rules({values})"
 
     @classmethod
     def parse(cls, text: str) -> "Rules":
@@ -61,12 +107,9 @@ class Rules:
 
     def __str__(self) -> str:
         """The board size and what differs from the default, as `rules=` takes them."""
-        defaults = {name: choices[0] for name, choices in game_of(self).options.items()}
-        return ",".join(
-            f"{name}={str(value).lower()}"
-            for name, value in rule_values(self).items()
-            if value != (defaults | {"game": Rules.game}).get(name)
-        )
+        game = [("game", self.game)] * (self.game != catalogue.DEFAULT.name)
+        pairs = *game, ("pits", self.pits), ("stones", self.stones), *self.options
+        return ",".join(f"{name}={str(value).lower()}" for name, value in pairs)
 
     def action_masks(self, boards: ArrayLike) -> Flags:
         """`(N, pits)`: the legal actions, for boards `(N, 2 * pits + 2)` as `act` gets them.
@@ -89,20 +132,38 @@ def as_rules(rules: RulesLike) -> Rules:
         raise InputError(
             f"rules must be a Rules, a mapping or text like 'stones=3', not {shown(rules)}"
         )
-    names = [field.name for field in fields(Rules)]
-    for name in rules:
-        if name not in names:
-            raise InputError(f"unknown rule {shown(name)}. {suggestion(name, names)}")
     given = {name: _typed(value) for name, value in rules.items()}
-    for name, choices in _game_named(given.get("game", Rules.game)).options.items():
-        one_of(name, given.get(name, choices[0]), *choices)  # A blank is a slip, not the default.
+    game = catalogue.edition_of(given.get("game", catalogue.DEFAULT.name)).game
+    for name, value in given.items():
+        if name in game.options:
+            one_of(name, value, *game.options[name])  # A blank is a slip, not the default.
+        elif value is None and name in _COMMON:
+            raise InputError(f"{name} must be a whole number, not None")
+        elif not (is_rule(name) or (name == "options" and isinstance(value, tuple))):
+            raise _no_such_option(name, game)
     return Rules(**given)
+
+
+def is_rule(name: object) -> bool:
+    """Whether this names a size, or an option of any game."""
+    return name in _COMMON or any(
+        name in each.options for each in catalogue.loaded_games().values()
+    )
+
+
+def _no_such_option(name: str, game: Game) -> InputError:
+    if not is_rule(name):
+        known = [*_COMMON, *game.options]
+        return InputError(f"unknown rule {shown(name)}. {suggestion(name, known)}")
+    known = ["pits", "stones", *game.options]
+    return InputError(f"{name} is not an option of {game.name}, which has only {', '.join(known)}")
 
 
 def rule_pairs(text: str) -> dict[str, str]:
     """Read `a=1,b=2`, in which a game's name may stand alone."""
     first, _, rest = text.partition(",")
-    if "=" in first or not first.strip() or first.strip() in (each.name for each in fields(Rules)):
+    name = first.strip()
+    if "=" in name or not name or (is_rule(name) and name not in catalogue.games()):
         return parse_pairs(text)
     return parse_pairs(f"game={first},{rest}")
 
@@ -116,31 +177,44 @@ def total_stones(rules: Rules) -> int:
     return 2 * rules.pits * rules.stones
 
 
-def _game_named(name: object) -> Game:
-    if not isinstance(name, str) or name not in GAMES:
-        raise InputError(f"unknown game {shown(name)}. {suggestion(name, GAMES)}")
-    return GAMES[name]
-
-
 def game_of(rules: Rules) -> Game:
-    return GAMES[rules.game]
+    game: Game = rules._edition.game
+    return game
 
 
 def rule_values(rules: Rules) -> dict[str, Any]:
-    """The fields that apply to the game."""
+    """The game's name, the board's size and each of the game's options."""
     return {name: getattr(rules, name) for name in (*_COMMON, *game_of(rules).options)}
 
 
 def can_cycle(rules: Rules) -> bool:
-    return game_of(rules).can_cycle(packed(rules))
+    return game_of(rules).can_cycle(rules)
 
 
-@cache
 def packed(rules: Rules) -> Packed:
     """The rules as kernels take them. The number of stones plays no part in a move."""
-    game = game_of(rules)
-    make: Any = game.packed_type
-    made: Packed = make(
-        game.code(rules.pits, **{name: getattr(rules, name) for name in game.options})
-    )
+    made: Packed = rules._packed
     return made
+
+
+def source_digest(rules: Rules) -> str:
+    """Of the game's code and its options, for the names of cached files. Not of `stones`."""
+    return digest_of(rules._edition.digest, tuple(rules._packed), bool(can_cycle(rules)))
+
+
+def in_words(rules: Rules) -> list[str]:
+    """The rules in force as short sentences, spoken to the player who is to move."""
+    game, pits = game_of(rules), rules.pits
+    options = ", ".join(f"{name}={getattr(rules, name)}" for name in game.options)
+    unstated = [
+        f"A move sows the {game.stone}s from one of your pits.",
+        f"How they are sown and captured is as in the game {game.name}"
+        + (f", with {options}." if options else "."),
+    ]
+    return [
+        f"Each player has a store and a row of {pits} pit{'s' * (pits > 1)}, numbered from 1 in "
+        "the direction of sowing.",
+        f"Your pit N faces the opponent's pit {pits + 1} minus N.",
+        *(game.words(rules) if game.words else unstated),
+        f"The player with more {game.stone}s in their store at the end wins.",
+    ]

@@ -9,7 +9,7 @@ from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, un
 from mancala_agents.storage import cache, files, positions
 from mancala_agents.storage.positions import Pits, PositionSet, Use
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, RulesLike, as_rules
+from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest
 
 _MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
 """The size and the seed of the sets that do not ship."""
@@ -61,7 +61,7 @@ def _made_on_need(rules: Rules, use: Use) -> PositionSet:
     made = PositionSet(
         label, rules, seed=seed, limit=labels.default_max_stones(rules, DEFAULT_MEMORY_MB), part=use
     )
-    name = f"positions-v{_RECIPE}-{label}.bin"
+    name = f"positions-v{_RECIPE}-{label}-{source_digest(rules)}.bin"
     with cache.turn(name):
         if stored := cache.read(name):
             made.positions = json.loads(stored)

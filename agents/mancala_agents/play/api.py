@@ -18,8 +18,8 @@ from mancala_agents.storage import records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import IllegalMoveError, InputError
-from mancala_env.game.catalogue import GAMES
-from mancala_env.game.rules import Rules, rule_values
+from mancala_env.game.catalogue import games
+from mancala_env.game.rules import Rules, game_of, rule_values
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
@@ -56,7 +56,7 @@ class Api:
             "rules": rule_values(self._start.rules),
             "games": {
                 name: {"stone": game.stone, "options": dict(game.options)}
-                for name, game in GAMES.items()
+                for name, game in games().items()
             },
             "first": self._start.player,
             "max_moves": MAX_MOVES,
@@ -147,7 +147,7 @@ def _opened(game: GameRecord) -> Json:
     return {
         "record": game.as_entry(),
         "rules": rule_values(rules),
-        "stone": GAMES[rules.game].stone,
+        "stone": game_of(rules).stone,
         "state": _shown(states[0]),
         "moves": [
             _moved(replace(game, moves=game.moves[:count]), state)
@@ -164,6 +164,9 @@ def _moved(game: GameRecord, before: State) -> Json:
         shown |= {"over": True, "legal": [], "refusals": {}, "status": score_at_the_limit(game)}
         told.append("At the move limit, each player counts their store and their own row.")
     steps = {name: value for name, value in vars(story).items() if name != "after"}
+    steps["path"] = [each.place for each in story.events if each.kind == "drop"]
+    for name, events in (("captures", steps.pop("events")), ("sweeps", story.sweeps)):
+        steps[name] = [(each.place, each.store, each.stones) for each in events if each.store]
     return steps | {"action": game.moves[-1], "told": told, "state": shown}
 
 

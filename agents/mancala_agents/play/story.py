@@ -1,41 +1,38 @@
 """Moves in people's words: a move taken apart into steps, and why another is not allowed."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from mancala_agents.storage.records import GameRecord
-from mancala_env.compiled.sides import unpack_side
 from mancala_env.envs.options import MAX_MOVES
-from mancala_env.game.rules import game_of, packed
-from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view, sides
+from mancala_env.errors import InputError
+from mancala_env.game.rules import game_of
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
+from mancala_env.game.trace import Event, Hand
+
+_RELAYS_NAMED = 4
 
 
 @dataclass(frozen=True)
 class Story:
-    """Places are indices into `State.board`. A transfer is (from, to, stones)."""
+    """Places are indices into `State.board`. The `sweeps` are captures of the leftovers."""
 
     bin: int
     source: int
-    path: list[int]
-    captures: list[tuple[int, int, int]]
-    sweeps: list[tuple[int, int, int]]
+    events: list[Event]
+    sweeps: list[Event]
     free_turn: bool
     ending: str | None  # Why the game ended, if the board does not show it.
     after: State
 
     def sentences(self) -> list[str]:
-        pits = self.after.rules.pits
-        name = PLAYER_NAMES[self.source > pits]
-        told = [f"{name} sows {self._stones(len(self.path))} from bin {self.bin}."]
-        if self.captures:
-            told.append(f"{name} captures {self._stones(sum(each[2] for each in self.captures))}!")
+        name = PLAYER_NAMES[self.source > self.after.rules.pits]
+        lifts = [each for each in self.events if each.kind == "lift"]
+        sown = f"sows {self._stones(lifts[0].stones)} from" if lifts else "plays"
+        told = [f"{name} {sown} bin {self.bin}{self._relays(lifts[1:])}."]
+        told += [f"{taker} captures {stones}!" for taker, stones in self._taken(self.events)]
         if self.free_turn:
             told.append(f"Free turn: {name} moves again.")
-        swept = [
-            (taker, self._stones(left))
-            for seat, taker in enumerate(PLAYER_NAMES)
-            if (left := sum(count for _, store, count in self.sweeps if (store > pits) == seat))
-        ]
+        swept = self._taken(self.sweeps)
         ends = f"{self.ending}, so the game ends" if self.ending else "The game ends"
         if len(swept) == 2:
             told.append(f"{ends}. {' and '.join(' sweeps up '.join(each) for each in swept)}.")
@@ -45,34 +42,65 @@ class Story:
             told.append(f"{ends} as it stands.")
         return told
 
+    def _relays(self, lifts: list[Event]) -> str:
+        if not lifts:
+            return ""
+        *bins, last = (str(bin_at(self.after.rules.pits, each.place)) for each in lifts)
+        if len(lifts) > _RELAYS_NAMED:
+            return f", and relays {len(lifts)} times, last from bin {last}"
+        which = f"bins {', '.join(bins)} and {last}" if bins else f"bin {last}"
+        return f", and relays from {which}"
+
+    def _taken(self, events: list[Event]) -> list[tuple[str, str]]:
+        pits = self.after.rules.pits
+        return [
+            (name, self._stones(count))
+            for name, store in zip(PLAYER_NAMES, (pits, 2 * pits + 1), strict=True)
+            if (count := sum(each.stones for each in events if each.store == store))
+        ]
+
     def _stones(self, count: int) -> str:
         return f"{count} {game_of(self.after.rules).stone}{'s' * (count != 1)}"
+
+
+def bin_at(pits: int, place: int) -> int:
+    return place + (place <= pits)
 
 
 def tell(state: State, action: int) -> Story:
     after, pits = state.play(action), state.rules.pits
     mine, size = state.player * (pits + 1), len(state.board)
-    stores = mine + pits, (mine + size - 1) % size  # The mover's, then the opponent's.
-    places = [(mine + index) % size for index in range(size - 1) if index != pits]
-    viewed, own, other = game_of(state.rules).trace(packed(state.rules), *sides(state), action)
-    path = [(mine + index) % size for index in viewed]
-    sown = Counter(path) + Counter(
-        {at: state.board[at] for at in range(size) if at != mine + action}
-    )
-    left = dict(zip(places, unpack_side(own, pits) + unpack_side(other, pits), strict=True))
-    captures = [(at, stores[0], sown[at] - now) for at, now in left.items() if sown[at] > now]
-    # Whatever else the mover's store gained is leftovers, which come from their own side first.
-    stored = sown[stores[0]] + sum(each[2] for each in captures)
-    owed = after.board[stores[0]] - stored
-    sweeps = []
-    for at, now in left.items():
-        if now > after.board[at]:
-            sweeps.append((at, stores[owed <= 0], now))
-            owed -= now
+    hand = Hand(state.board)
+    for kind, place, stones, store in _trace(state, action):
+        turned = None if store is None else (mine + store) % size
+        hand.act(Event(kind, (mine + place) % size, stones, turned))
+    events, stored = list(hand.events), hand.board[mine + pits]
+    if after.is_over:
+        _sweep(hand, after)
+    if tuple(hand.board) != after.board:
+        raise InputError(
+            f"the trace of action {action} in {state} does not end on {after}; "
+            f"run mancala_env.check_game({state.rules.game!r})"
+        )
     free_turn = after.player == state.player and not after.is_over
     number = bin_number(pits, state.player, action)
     ending = _ending(state, action, stored) if after.is_over else None
-    return Story(number, mine + action, path, captures, sweeps, free_turn, ending, after)
+    sweeps = hand.events[len(events) :]
+    return Story(number, mine + action, events, sweeps, free_turn, ending, after)
+
+
+def _trace(state: State, action: int) -> list[Event]:
+    return list(game_of(state.rules).trace(state.rules, mover_view(state), action))
+
+
+def _sweep(hand: Hand, after: State) -> None:
+    """The game says how many leftovers each store takes. Each has those in its own row first."""
+    pits = after.rules.pits
+    rows, stores = (range(pits), range(pits + 1, 2 * pits + 1)), (pits, 2 * pits + 1)
+    for row, store in (*zip(rows, stores, strict=True), *zip(rows[::-1], stores, strict=True)):
+        for place in row:
+            if (count := min(hand.board[place], after.board[store] - hand.board[store])) > 0:
+                hand.act(Event("capture", place, count, store))
 
 
 def _ending(state: State, action: int, stored: int) -> str | None:
@@ -95,12 +123,14 @@ def refusals(state: State) -> dict[int, str]:
 def _refusal(state: State, action: int) -> str:
     game, opponent = game_of(state.rules), PLAYER_NAMES[1 - state.player]
     pit = f"Bin {bin_number(state.rules.pits, state.player, action)}"
-    own, other = sides(state)
-    if mover_view(state)[action] == 0:
+    hand, their_row = Hand(mover_view(state)), slice(state.rules.pits + 1, -1)
+    if hand.board[action] == 0:
         return f"{pit} is empty."
-    if game.trace(packed(state.rules), own, other, action)[2]:
+    for event in _trace(state, action):
+        hand.act(event)
+    if any(hand.board[their_row]):
         return f"{pit} may not be played now."
-    if other:
+    if any(mover_view(state)[their_row]):
         return f"{pit} would capture all of {opponent}'s {game.stone}s, and you must leave some."
     return f"{pit} does not reach {opponent}, who has no {game.stone}s and must be given some."
 

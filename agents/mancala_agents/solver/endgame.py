@@ -19,7 +19,7 @@ from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import inlined
 from mancala_env.game.kernels import Packed, pit_count
-from mancala_env.game.rules import Rules, can_cycle, game_of, packed
+from mancala_env.game.rules import Rules, can_cycle, source_digest
 
 FORMAT_VERSION = 2
 SMALL = 1_000_000
@@ -48,7 +48,7 @@ def stones_for_effort(rules: Rules, positions: int) -> int:
 
 def level_name(rules: Rules, stones: int) -> str:
     """The level's file in the cache. The stones at the start of a game play no part in it."""
-    return f"endgame-v{FORMAT_VERSION}-{game_of(rules).name}-{packed(rules).code:x}-{stones}.bin"
+    return f"endgame-v{FORMAT_VERSION}-{rules.game}-{source_digest(rules)}-{stones}.bin"
 
 
 def load(rules: Rules, stones: int, deadline: float | None = None) -> Table:

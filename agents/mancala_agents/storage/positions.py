@@ -17,7 +17,7 @@ from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import user_path, write_text
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, one_of, whole_number
-from mancala_env.game.rules import MAX_STONES, Rules, as_rules, rule_values
+from mancala_env.game.rules import MAX_STONES, Rules, as_rules
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
@@ -151,11 +151,11 @@ def shipped(rules: Rules, use: Use) -> PositionSet | None:
 
 def set_name(rules: Rules, use: Use) -> str:
     """Like `6x4-no-empty-capture-test`: the board, and what differs from the default rules."""
-    words, usual = [f"{rules.pits}x{rules.stones}"], rule_values(Rules(game=rules.game))
-    words += [rules.game] * (rules.game != Rules.game)
-    for name, value in rule_values(rules).items():
-        if name not in ("pits", "stones") and value != usual[name]:
-            words.append({True: name, False: f"no-{name}"}.get(value, f"{name}-{value}"))
+    words = [f"{rules.pits}x{rules.stones}", *[rules.game] * (rules.game != Rules().game)]
+    for name, value in rules.options:
+        words.append(
+            name if value is True else f"no-{name}" if value is False else f"{name}-{value}"
+        )
     return "-".join([*words, use]).replace("_", "-")
 
 

@@ -4,11 +4,9 @@ import shutil
 import signal
 
 import gymnasium
-import numpy as np
 import pytest
 from PIL import Image
 
-import reference
 import reference_oware
 from mancala_agents.play.story import refusals, tell
 from mancala_agents.storage import records
@@ -21,20 +19,6 @@ def typing(monkeypatch):
     return lambda *lines: monkeypatch.setattr(
         "sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines))
     )
-
-
-@pytest.mark.parametrize("variant", reference.VARIANTS, ids=reference.variant_id)
-def test_acting_out_a_story_gives_the_next_board(variant):
-    rules = Rules(3, 4, **variant)
-    for board, player in reference.random_positions(rules, np.random.default_rng(0), 5):
-        for action in reference.legal(rules, board, player):
-            story, acted = tell(State(rules, board, player), action), list(board)
-            for source, target, stones in (
-                [(story.source, to, 1) for to in story.path] + story.captures + story.sweeps
-            ):
-                acted[source] -= stones
-                acted[target] += stones
-            assert tuple(acted) == reference.play(rules, board, player, action)[0]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import pytest
 import reference
 import reference_oware
 from mancala_agents import evaluate, make_agent, tournament
-from mancala_agents.play.story import tell
 from mancala_agents.storage import records
 from mancala_env import Rules, State
 from support import FIXTURES
@@ -77,21 +76,6 @@ def test_matches_and_records_follow_the_repetition_rule(game, tmp_path):
         repetitions += expected.repeated
     assert result.matches[0].margin.value == pytest.approx(np.mean(margins))
     assert repetitions > 0
-
-
-@pytest.mark.parametrize(
-    "rules", [*GAMES, "awari,pits=3,stones=2", "leftovers=finisher", "stones=9"]
-)
-def test_the_steps_of_a_story_add_up_to_the_move(rules):
-    for state, action in random_games(rules, 15):
-        story, board = tell(state, action), list(state.board)
-        board[story.source] = 0
-        for place in story.path:
-            board[place] += 1
-        for source, target, count in story.captures + story.sweeps:
-            board[source] -= count
-            board[target] += count
-        assert tuple(board) == story.after.board
 
 
 def test_a_checkpoint_of_another_game_is_refused():

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import reference
+from mancala_agents.play.story import tell
+from mancala_env import Rules, State
+
+RULES = [
+    *(Rules(3, 4, **variant) for variant in reference.VARIANTS),
+    *map(Rules.parse, ["ends=mover", "oware", "awari,pits=3,stones=2", "congkak", "avalanche"]),
+]
+
+
+@pytest.mark.parametrize("rules", RULES, ids=str)
+def test_acting_out_a_story_gives_the_next_board(rules):
+    rng = np.random.default_rng(0)
+    for first in (0, 1, 0, 1):
+        state = State.initial(rules, first)
+        for _ in range(200):
+            if state.is_over:
+                break
+            action = rng.choice(state.legal_actions())
+            story, board = tell(state, action), list(state.board)
+            for kind, place, stones, store in story.events + story.sweeps:
+                board[place] += stones if kind == "drop" else -stones
+                if kind == "capture":
+                    board[store] += stones
+            state = state.play(action)
+            assert tuple(board) == state.board
+
+
+def test_a_relay_is_told_with_what_its_last_stone_captures():
+    state = State.parse("1,1,0,0,0/1,1,1,5,0/B", "congkak,pits=4")
+    assert tell(state, 0).sentences() == [
+        "B sows 1 stone from bin 5, and relays from bins 6 and 8."
+    ]
+    state = State.parse("1,1,0,0,0/5,1,1,1,0/A", "congkak,pits=4")
+    assert tell(state, 0).sentences() == [
+        "A sows 1 stone from bin 1, and relays from bin 2.",
+        "A captures 6 stones!",
+    ]

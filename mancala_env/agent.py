@@ -1,6 +1,9 @@
 """What the environments and the evaluation ask of a player."""
 
-from typing import Any, Protocol, runtime_checkable
+import time
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +11,19 @@ from numpy.typing import NDArray
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import read_side, stones_at
-from mancala_env.errors import AgentError
+from mancala_env.errors import Fault, IllegalMoveError, shown
 from mancala_env.game.kernels import Packed, legal, pit_count
 from mancala_env.game.rules import Rules, packed
+from mancala_env.game.state import State, mover_view
 
 
 @runtime_checkable
 class Agent(Protocol):
-    """Anything with an `act` method can play: as an opponent, in a match or in a tournament."""
+    """Anything with an `act` method can play: as an opponent, in a match or in a tournament.
+
+    A player that needs to know its game has `choose(turn)` in the place of `act`, and may have
+    `begin(start, seat)` and `close()`. docs/agents.md describes both kinds.
+    """
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
         """Choose a legal action `(N,)` for each unfinished board `(N, 2 * pits + 2)`.
@@ -26,34 +34,143 @@ class Agent(Protocol):
         ...
 
 
+class Turn(NamedTuple):
+    """What a player's `choose` is given: one move of one game.
+
+    state    the position, with the history that the repetition rule needs
+    start    the position that the game began from
+    moves    both players' actions since then
+    seconds  the time for this move, or None
+    rng      a NumPy generator; draw from it, and a seed repeats the game
+    """
+
+    state: State
+    start: State
+    moves: tuple[int, ...]
+    seconds: float | None
+    rng: np.random.Generator
+
+
+def can_play(agent: object) -> bool:
+    return hasattr(agent, "act") or hasattr(agent, "choose")
+
+
+def has_memory(agent: object) -> bool:
+    """Whether it plays by `choose`. Beside `act` and with no `begin`, that is only a helper."""
+    return hasattr(agent, "choose") and (hasattr(agent, "begin") or not hasattr(agent, "act"))
+
+
+def allowance(seconds: float) -> float:
+    """When a move is late. A player who uses all of its time must still get the answer to us."""
+    return 1.1 * seconds + 0.1
+
+
+class Mover:
+    """Asks an agent of either kind for the moves of one game at a time."""
+
+    def __init__(self, agent: Any, name: str) -> None:
+        self.agent, self.name = agent, name
+        self._game: tuple[State, int] | None = None  # The start, and the agent's seat.
+
+    def begin(self, start: State, seat: int) -> None:
+        self._game, self._state = (start, seat), start
+        self._moves: tuple[int, ...] = ()
+        if has_memory(self.agent) and hasattr(self.agent, "begin"):
+            _called(self.name, self.agent.begin, start, seat)
+
+    def choose(
+        self,
+        start: State,
+        moves: Sequence[int],
+        rng: np.random.Generator,
+        seconds: float | None = None,
+    ) -> int:
+        """A legal action. If this is not the agent's game gone on, as after an undo, one begins."""
+        moves, agent, name = tuple(moves), self.agent, self.name
+        goes_on = self._game and self._game[0] == start and moves[: len(self._moves)] == self._moves
+        known, rest = (self._state, moves[len(self._moves) :]) if goes_on else (start, moves)
+        state = reduce(State.play, rest, known)
+        if not goes_on or self._game != (start, state.player):
+            self.begin(start, state.player)
+        started = time.perf_counter()
+        if has_memory(agent):
+            answer = _called(name, agent.choose, Turn(state, start, moves, seconds, rng))
+        else:
+            answer = answers(agent, name, state.rules, np.array([mover_view(state)]), rng).item()
+        if seconds and (spent := time.perf_counter() - started) > allowance(seconds):
+            raise Fault(f"agent {name!r} took {spent:.2f} seconds, and had {seconds:g}", "late")
+        try:
+            self._state = state.play(answer)
+        except IllegalMoveError:
+            raise illegal(name, answer, state) from None
+        self._moves = (*moves, int(answer))
+        return self._moves[-1]
+
+    def close(self) -> None:
+        self._game = None
+        if has_memory(self.agent) and hasattr(self.agent, "close"):
+            _called(self.name, self.agent.close)
+
+
+def answers(
+    agent: Any, name: str, rules: Rules, boards: Integers, rng: np.random.Generator
+) -> Integers:
+    """An action for each board, legal or not. To a player with memory each is a new game."""
+    if has_memory(agent):
+        return np.array([_alone(Mover(agent, name), State(rules, each), rng) for each in boards])
+    # The agent may write on its copy.
+    actions = _called(name, lambda: np.asarray(agent.act(boards.copy(), rng)))
+    if actions.shape != (len(boards),) or actions.dtype.kind not in "iu":
+        raise Fault(
+            f"agent {name!r} must return {len(boards)} integers, one for each board, "
+            f"not {actions.dtype} of shape {actions.shape}"
+        )
+    return np.ascontiguousarray(actions, np.int64)
+
+
+def _alone(mover: Mover, state: State, rng: np.random.Generator) -> int:
+    try:
+        return mover.choose(state, (), rng)
+    except Fault as fault:
+        if fault.kind != "illegal":
+            raise
+        return -1
+
+
 def checked_act(
     agent: Agent, name: str, rules: Rules, boards: Integers, rng: np.random.Generator
 ) -> Integers:
     """Ask for actions, and blame the agent by name for an exception or an illegal move."""
-    try:
-        actions = np.asarray(agent.act(boards.copy(), rng))  # The agent may write on its copy.
-    except Exception as error:
-        raise AgentError(f"agent {name!r} raised {type(error).__name__}: {error}") from error
-    if actions.shape != (len(boards),) or actions.dtype.kind not in "iu":
-        raise AgentError(
-            f"agent {name!r} must return {len(boards)} integers, one for each board, "
-            f"not {actions.dtype} of shape {actions.shape}"
-        )
-    actions = np.ascontiguousarray(actions, np.int64)
-    row = _first_illegal(packed(rules), boards, actions)
-    if row >= 0:
-        raise AgentError(
-            f"agent {name!r} chose the illegal action {actions[row]} on the board "
-            f"{boards[row].tolist()}"
-        )
+    actions = answers(agent, name, rules, boards, rng)
+    for row in illegal_rows(rules, boards, actions):
+        raise illegal(name, int(actions[row]), State(rules, boards[row]))
     return actions
 
 
+def illegal_rows(rules: Rules, boards: Integers, actions: Integers) -> Integers:
+    rows = np.empty(len(boards), np.int64)
+    return rows[: _list_illegal(packed(rules), boards, actions, rows)]
+
+
+def illegal(name: str, action: object, state: State) -> Fault:
+    return Fault(f"agent {name!r} chose the illegal action {shown(action)} in {state}", "illegal")
+
+
+def _called(name: str, method: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return method(*arguments)
+    except Fault:
+        raise
+    except (Exception, SystemExit) as error:
+        raise Fault(f"agent {name!r} raised {type(error).__name__}: {error}") from error
+
+
 @kernel
-def _first_illegal(rules: Packed, boards: Integers, actions: Integers) -> int:
-    pits = pit_count(rules)
+def _list_illegal(rules: Packed, boards: Integers, actions: Integers, rows: Integers) -> int:
+    pits, count = pit_count(rules), 0
     for row in range(len(boards)):
         own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
         if not (0 <= actions[row] < pits and stones_at(legal(rules, own, other), actions[row])):
-            return row
-    return -1
+            rows[count] = row
+            count += 1
+    return count

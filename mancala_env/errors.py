@@ -50,6 +50,14 @@ class AgentError(InputError):
     """An agent raised or moved illegally."""
 
 
+class Fault(AgentError):
+    """What can cost an agent a game. Its `kind` is "error", "illegal" or "late"."""
+
+    def __init__(self, message: object = "", kind: str = "error") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
 def suggestion(word: object, known: Iterable[str]) -> str:
     """The nearest known word as a question or, failing that, all of them."""
     words = list(known)

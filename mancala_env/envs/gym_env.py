@@ -80,6 +80,9 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
     def render(self) -> Any:
         return self._versus.games.render(0)
 
+    def close(self) -> None:
+        self._opponents.close()
+
     def _show(self, illegal_move: bool) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()

@@ -93,10 +93,13 @@ class Versus:
     def _play(self, rows: Integers, actions: Integers, rng: np.random.Generator) -> None:
         """Play the actions, then the opponents' moves until they have none left."""
         games, opponents = self.games, self.opponents
-        shortcut = opponents.shortcut() if isinstance(opponents, ChosenOpponents) else None
+        chosen = opponents if isinstance(opponents, ChosenOpponents) else None
+        shortcut = chosen and chosen.shortcut()
         settings = games.records, games.rules, games.max_moves, self.seats, self._block
         sides = np.empty((len(rows), 2), np.int64)
         while True:
+            if chosen and chosen.movers:
+                chosen.hear(games, self.seats, rows, actions)
             waiting = np.empty(len(rows), np.int64)
             count = _play(*settings, games.history_for_a_move(), rows, actions, waiting, sides)
             if count == 0:

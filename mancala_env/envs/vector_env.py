@@ -126,6 +126,9 @@ class MancalaVectorEnv(VectorEnv):
     def render(self) -> tuple[Any, ...]:
         return tuple(self._versus.games.render(row) for row in range(self.num_envs))
 
+    def close_extras(self, **kwargs: Any) -> None:
+        self._opponents.close()
+
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """A method's result, or an attribute, of each game as a single environment."""
         rows = range(self.num_envs)

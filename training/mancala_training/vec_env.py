@@ -144,3 +144,6 @@ class MancalaVecEnv(VersusVecEnv):
             self._opponents.seat(rows, [value] * len(rows))
         else:
             super().set_attr(attr_name, value, indices)
+
+    def close(self) -> None:
+        self._opponents.close()

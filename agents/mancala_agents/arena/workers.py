@@ -17,18 +17,19 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
+import numpy as np
 
 from mancala_env.errors import InputError
 
 POLL_SECONDS = 0.2
 _SECONDS_TO_SAVE = 4
-_START = (
-    f"import sys; sys.path[:] = {{!r}}; sys.argv[:] = {{!r}}; import {__name__} as w; w._serve()"
-)
+_START = "import sys; sys.path[:], sys.argv[:] = {!r}, {!r}\n"
+_START += f"import {__name__} as workers; workers._serve({{}})"
 
 Job: TypeAlias = Callable[[], Any]
 
@@ -57,23 +58,30 @@ class Worker:
         self,
         inbox: "SimpleQueue[tuple[Worker, Any]] | None" = None,
         environment: Mapping[str, str] | None = None,
+        *,
+        saves: bool = False,
     ) -> None:
+        """A worker that `saves` gets a few seconds when we go. Any other is killed at once."""
         self.inbox = inbox or SimpleQueue()
-        # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-c", _START.format(list(map(str, sys.path)), sys.argv)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            env=environment,
+        lifeline = os.pipe() if sys.platform == "linux" and not saves else ()
+        self._process: Any = (
+            _Fork(lifeline[0])
+            if _may_fork and lifeline
+            else _spawn(environment, lifeline[:1], saves)
         )
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._lifeline = _tie(*lifeline, self._process.pid) if lifeline else None
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def _listen(self) -> None:
         with self._process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self.inbox.put((self, pickle.load(replies)))
-        self.inbox.put((self, Failure(f"its process ended with status {self._process.wait()}")))
+        status = self._process.wait()
+        _kill(self._process.pid)  # Whatever it has left running.
+        if self._lifeline is not None:
+            os.close(self._lifeline)
+        self.inbox.put((self, Failure(f"its process ended with status {status}")))
 
     def send(self, message: object) -> None:
         """A job, or the answer to a question."""
@@ -98,10 +106,65 @@ class Worker:
 
     def end(self, patience: float = 0) -> None:
         self.dismiss()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
-        _kill(self._process.pid)
-        self._process.wait()
+        self._listener.join(patience)
+        if self._listener.is_alive():
+            _kill(self._process.pid)
+            self._listener.join(_SECONDS_TO_SAVE)
+
+
+def _spawn(environment: Mapping[str, str] | None, keep: Sequence[int], saves: bool) -> Any:
+    # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
+    return subprocess.Popen(
+        [sys.executable, "-c", _START.format(list(map(str, sys.path)), sys.argv, saves)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        pass_fds=keep,
+        env=environment,
+    )
+
+
+class _Fork:
+    """As `_spawn` gives, in milliseconds, since all is imported and compiled already."""
+
+    def __init__(self, keep: int) -> None:
+        (its_input, to_it), (from_it, its_output) = os.pipe(), os.pipe()
+        if not (pid := os.fork()):
+            try:
+                os.setsid()
+                os.dup2(its_input, 0)
+                os.dup2(its_output, 1)
+                null = os.open(os.devnull, os.O_RDWR)
+                for each in {int(path.name) for path in Path("/proc/self/fd").iterdir()} - {
+                    0,
+                    1,
+                    2,
+                    keep,
+                    null,
+                }:
+                    os.dup2(null, each)  # Its copy of another's pipe would hide that pipe's end.
+                np.random.seed()  # noqa: NPY002
+                allow_forks(False)
+                _serve(False)
+            finally:
+                os._exit(1)
+        os.close(its_input)
+        os.close(its_output)
+        self.pid, self.stdin, self.stdout = pid, os.fdopen(to_it, "wb"), os.fdopen(from_it, "rb")
+
+    def wait(self) -> int:
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def _tie(theirs: int, ours: int, leader: int) -> int:
+    """Have Linux kill the group when our end closes, even if it is stuck in compiled code."""
+    import fcntl
+
+    fcntl.fcntl(theirs, fcntl.F_SETOWN, -leader)
+    fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(theirs)
+    return ours
 
 
 def run_jobs(
@@ -126,7 +189,7 @@ def run_jobs(
 
     try:
         while (waiting or busy) and wanted():
-            fresh = {Worker(inbox, each): each for each in unused[: len(waiting)]}
+            fresh = {Worker(inbox, each, saves=True): each for each in unused[: len(waiting)]}
             started, unused = started | fresh, unused[len(fresh) :]
             for worker in fresh:  # Only now, since sending a job waits for its worker to start.
                 begin(worker)
@@ -165,6 +228,13 @@ def _kill(leader: int) -> None:
 # What follows runs in the worker.
 _requests: SimpleQueue[bytes | None] = SimpleQueue()
 _replies: list[Any] = []
+_may_fork = False
+
+
+def allow_forks(allowed: bool = True) -> None:
+    """For a job that runs none of a user's code itself, so that its process is safe to copy."""
+    global _may_fork
+    _may_fork = allowed and in_a_worker()
 
 
 def in_a_worker() -> bool:
@@ -189,7 +259,9 @@ def _next_request() -> Any:
     return packed and pickle.loads(packed)
 
 
-def _serve() -> None:
+def _serve(saves: bool) -> None:
+    global _requests
+    _requests = SimpleQueue()
     requests, _replies[:] = os.fdopen(os.dup(0), "rb"), [os.fdopen(os.dup(1), "wb")]
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What a user's code prints must not be taken for a message.
@@ -200,7 +272,7 @@ def _serve() -> None:
                 _requests.put(pickle.load(requests))
         _thread.interrupt_main(signal.SIGTERM)
         _requests.put(None)
-        time.sleep(_SECONDS_TO_SAVE)
+        time.sleep(_SECONDS_TO_SAVE * saves)
         _kill(os.getpid())
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -40,7 +40,11 @@ def holding(match: Match, engine: Engine, games_before: int = 0) -> Holding:
     results = np.sign(match.margins).ravel()
 
     def follow(game: int, prove: Prover) -> tuple[int, list[Slip]]:
-        seat, states, moves = game % 2, records[game].states(), records[game].moves
+        seat, states, moves = (
+            int(match.played.seats[game]),
+            records[game].states(),
+            records[game].moves,
+        )
 
         def outcome(state: State) -> int:
             return Solution.of(state).value.outcome(prove) * (1 if state.player == seat else -1)

@@ -2,24 +2,29 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from mancala_agents.arena.isolated import Isolated
 from mancala_agents.evaluation.graded_sets import graded_set
-from mancala_agents.evaluation.match import Entrant, Match
+from mancala_agents.evaluation.match import Entrant, counted_faults
 from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe, draw
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import specs
+from mancala_agents.players.isolation import isolated
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.specs import AgentLike
 from mancala_agents.solver.limits import unsolvable
 from mancala_agents.storage import files, positions, records
 from mancala_agents.storage.files import PathLike
 from mancala_agents.storage.positions import PositionSet
-from mancala_agents.storage.records import GameRecord
-from mancala_env.agent import Agent
+from mancala_agents.storage.records import Forfeit, GameRecord
+from mancala_env.agent import Mover, can_play, has_memory
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
 from mancala_env.game.starts import StartsLike, as_starts
@@ -47,7 +52,7 @@ class Named(NamedTuple):
 
 def named(agents: Agents) -> list[Named]:
     """Read one agent, a list of them, or a mapping of names to them."""
-    if isinstance(agents, str | Path | Agent) or not isinstance(agents, Iterable):
+    if isinstance(agents, str | Path) or can_play(agents) or not isinstance(agents, Iterable):
         return [Named(None, agents)]
     if isinstance(agents, Mapping):
         return [Named(str(name), agent) for name, agent in agents.items()]
@@ -60,15 +65,41 @@ def only_one(agent: Agents) -> Named:
     return given[0]
 
 
-def entrants_of(agents: Iterable[AgentLike | Named], rules: Rules) -> list[Entrant]:
-    """Build the agents, and number any that share a name."""
-    entrants, names = [], []
-    for given in agents:
+def entrants_of(
+    agents: Iterable[AgentLike | Named], rules: Rules, apart: Container[int] = ()
+) -> list[Entrant]:
+    """Build the agents, and number any that share a name.
+
+    Those at the places `apart` get processes of their own, and are built there on first need.
+    """
+    entrants: list[Entrant] = []
+    names = []
+    for place, given in enumerate(agents):
         chosen_name, source = given if isinstance(given, Named) else (None, given)
-        agent, own_name = specs.agent_and_name(source, rules)
-        names.append(name := chosen_name or own_name)
-        entrants.append(Entrant(name + f" #{names.count(name)}" * (names.count(name) > 1), agent))
+        names.append(name := chosen_name or specs.name_of(source))
+        name += f" #{names.count(name)}" * (names.count(name) > 1)
+        agent: Any = place in apart and isolated(source, name, rules)
+        agent = agent or specs.agent_and_name(source, rules)[0]
+        if has_memory(agent) and any(agent is each.agent for each in entrants):
+            agent = deepcopy(agent)  # An object has one seat at a time.
+        entrants.append(Entrant(name, agent))
     return entrants
+
+
+@contextmanager
+def closed_after(entrants: Sequence[Entrant], given: Sequence[AgentLike] = ()) -> Iterator[None]:
+    """Close the players that we made. An object among those `given` is its owner's to close."""
+    with ExitStack() as stack:
+        for name, agent in entrants:
+            if not any(agent is each for each in given):
+                stack.callback(Mover(agent, name).close)
+        yield
+
+
+def checked_clock(seconds: float | None) -> float | None:
+    if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds <= 86_400):
+        raise InputError(f"move_seconds must be above 0 and at most 86,400, not {seconds!r}")
+    return seconds
 
 
 def origin_of(agent: AgentLike, rules: Rules) -> Origin | None:
@@ -128,6 +159,13 @@ def rule_notes(entrants: Iterable[Entrant], given: Iterable[AgentLike], rules: R
     ]
 
 
+def fault_notes(name: str, forfeits: Sequence[Forfeit]) -> list[str]:
+    kinds = ", ".join(f"{n:,} {kind}" for kind, n in counted_faults(forfeits).items() if n)
+    return [f"{name} forfeited games ({kinds}). Each counts as a loss by all the stones."] * bool(
+        kinds
+    )
+
+
 def fair_positions(
     solved: PositionSet | None, entrants: Iterable[Entrant]
 ) -> tuple[PositionSet | None, list[str]]:
@@ -138,7 +176,7 @@ def fair_positions(
     seen = {
         name: shared
         for name, agent in entrants
-        if isinstance(agent, NetworkAgent) and (shared := every & agent.seen)
+        if isinstance(agent, NetworkAgent | Isolated) and (shared := every & agent.seen)
     }
     if not seen:
         return solved, []
@@ -180,10 +218,15 @@ def checked_outputs(
     return page, records.checked_file(record, used)
 
 
-def games_to_record(match: Match, first: AgentLike, second: AgentLike) -> list[GameRecord]:
+def is_same(first: AgentLike, second: AgentLike) -> bool:
+    return first is second or (isinstance(first, str | Path) and str(first) == str(second))
+
+
+def games_to_record(
+    games: list[GameRecord], first: AgentLike, second: AgentLike
+) -> list[GameRecord]:
     """An agent that meets itself may play one game from both seats. That game is kept once."""
-    games = match.records()
-    if first is not second and not (isinstance(first, str | Path) and str(first) == str(second)):
+    if not is_same(first, second):
         return games
     return [
         game

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.arena.isolated import in_batches
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.terminal.progress import progress_bar
-from mancala_env.agent import checked_act
+from mancala_env.agent import answers, illegal_rows
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
@@ -48,6 +49,7 @@ class Grade:
     blunders: list[Blunder]
     max_stones: int
     total_stones: int
+    illegal: Estimate  # The share of moves that were illegal. Each counts as the worst move.
 
 
 def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones: int) -> Estimate:
@@ -62,13 +64,15 @@ def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones
 def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
     boards, values = solved.boards, solved.values
     rng, actions = np.random.default_rng([seed, 2]), np.empty(len(boards), np.int64)
+    agent = in_batches(entrant.agent) or entrant.agent
     with progress_bar("Grading", len(boards)) as show:
         for first in range(0, len(boards), _BATCH):
             rows = slice(first, first + _BATCH)
-            actions[rows] = checked_act(
-                entrant.agent, entrant.name, solved.rules, boards[rows], rng
-            )
+            actions[rows] = answers(agent, entrant.name, solved.rules, boards[rows], rng)
             show(rows.stop)
+    wrong = illegal_rows(solved.rules, boards, actions)
+    actions[wrong] = np.nanargmin(values[wrong], axis=1)
+    is_illegal = np.isin(np.arange(len(boards)), wrong)
     played, best = values[np.arange(len(boards)), actions], np.nanmax(values, axis=1)
     kept, regret = np.sign(played) == np.sign(best), best - played
     stakes, stones = best - np.nanmin(values, axis=1), total_stones(solved.rules)
@@ -80,7 +84,7 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
     thirds = 3 * in_play / stones
     phases = {"opening": thirds > 2, "middle": (thirds > 1) & (thirds <= 2), "endgame": thirds <= 1}
-    worst = np.lexsort((-regret, kept))[:_BLUNDERS_LISTED]  # Those that change the result first.
+    worst = np.lexsort((-regret, kept, is_illegal))[:_BLUNDERS_LISTED]  # By result, then cost.
     return Grade(
         solved.name,
         accuracy(np.ones(len(boards), np.bool_)),
@@ -95,8 +99,18 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
                 int(regret[row]),
             )
             for row in worst
-            if regret[row]
+            if regret[row] and not is_illegal[row]
         ],
         solved.max_stones,
         stones,
+        intervals.share(is_illegal),
     )
+
+
+def notes(name: str, graded: Grade | None) -> list[str]:
+    if not (graded and graded.illegal.value):
+        return []
+    return [
+        f"{name}: the share of illegal moves in grading is {graded.illegal.show()}. "
+        "Each counts as the worst move."
+    ]

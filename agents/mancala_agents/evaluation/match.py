@@ -1,4 +1,4 @@
-"""Two agents play each opening twice, once from each seat, with all the games in one batch."""
+"""Two agents play each opening twice, once from each seat. This is what the games amount to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.arena.games import STRICT, Played
 from mancala_agents.arena.games import Entrant as Entrant
-from mancala_agents.arena.games import play_games
+from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.storage.records import GameRecord
+from mancala_agents.storage.records import FAULTS, Forfeit, GameRecord
 from mancala_env.arrays import Flags, Integers
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
@@ -29,7 +30,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """Everything is from the side of `agent`."""
+    """Everything is from the side of `agent`. Faults are counted in games forfeited."""
 
     agent: str
     opponent: str
@@ -41,27 +42,36 @@ class MatchResult:
     truncated: int
     seconds_per_move: float
     opponent_seconds_per_move: float
+    faults: dict[str, int]
+    opponent_faults: dict[str, int]
+
+
+def counted_faults(forfeits: Sequence[Forfeit]) -> dict[str, int]:
+    return {kind: sum(each.kind == kind for each in forfeits) for kind in FAULTS}
+
+
+def first_faults(forfeits: Sequence[Forfeit]) -> list[Forfeit]:
+    """One of each kind."""
+    return list({each.kind: each for each in reversed(forfeits)}.values())
 
 
 @dataclass(frozen=True)
 class Match:
-    """Game `2 * i + seat` starts from opening `i`, with the first entrant in that seat."""
-
     names: tuple[str, str]
-    openings: Sequence[State]
-    margins: Integers  # (openings, 2), for the first entrant
-    actions: NDArray[np.int8]  # (games, longest game), padded with -1
-    truncated: int
-    seconds_per_move: tuple[float, float]
+    played: Played  # Whole pairs.
+
+    @property
+    def margins(self) -> Integers:
+        """`(pairs, 2)`, for the first entrant."""
+        return (self.played.margins * (1 - 2 * self.played.seats)).reshape(-1, 2)
 
     @cached_property
     def counted(self) -> Flags:
         """Which pairs are samples. Where no repeated opening went differently, only the firsts."""
-        first_with: dict[State, int] = {}
-        firsts = np.array(
-            [first_with.setdefault(each, at) for at, each in enumerate(self.openings)]
-        )
-        pairs = self.actions.reshape(len(firsts), -1)
+        starts, first_with = self.played.starts, dict[tuple[State, ...], int]()
+        openings = (tuple(starts[game : game + 2]) for game in range(0, len(starts), 2))
+        firsts = np.array([first_with.setdefault(each, at) for at, each in enumerate(openings)])
+        pairs = np.hstack([self.played.actions.reshape(len(firsts), -1), self.margins])
         return np.asarray((firsts == np.arange(len(firsts))) | (pairs != pairs[firsts]).any())
 
     @property
@@ -77,43 +87,37 @@ class Match:
                 f"{who}: neither agent varied, so the {games:,} games are repeats of "
                 f"{distinct:,}. The figures and their intervals count each of those once."
             )
-        if self.truncated:
-            notes.append(f"{who}: {self.truncated:,} games were cut short at the move limit.")
+        if truncated := self.played.truncated.sum():
+            notes.append(f"{who}: {truncated:,} games were cut short at the move limit.")
         return notes
 
     def result(self) -> MatchResult:
+        played, signs = self.played, np.sign(self.margins).ravel()
         as_a, as_b = (
-            Tally(*(int((np.sign(margins) == sign).sum()) for sign in (1, 0, -1)))
-            for margins in self.margins.T
+            Tally(*(int((signs[played.seats == seat] == sign).sum()) for sign in (1, 0, -1)))
+            for seat in (0, 1)
         )
-        score = intervals.share(self.pair_scores[self.counted])
-        most = total_stones(self.openings[0].rules)
-        margin = intervals.mean(self.margins[self.counted].mean(axis=1), -most, most)
-        (name, opponent), games, seconds = self.names, self.margins.size, self.seconds_per_move
+        most = total_stones(played.starts[0].rules)
+        seconds = played.seconds / np.maximum(played.moves, 1)
         return MatchResult(
-            name, opponent, games, score, margin, as_a, as_b, self.truncated, *seconds
+            *self.names,
+            games=len(signs),
+            score=intervals.share(self.pair_scores[self.counted]),
+            margin=intervals.mean(self.margins[self.counted].mean(axis=1), -most, most),
+            as_a=as_a,
+            as_b=as_b,
+            truncated=int(played.truncated.sum()),
+            seconds_per_move=float(seconds[0]),
+            opponent_seconds_per_move=float(seconds[1]),
+            faults=counted_faults(played.forfeits_of(0)),
+            opponent_faults=counted_faults(played.forfeits_of(1)),
         )
 
     def records(self) -> list[GameRecord]:
-        return [
-            GameRecord(
-                self.openings[game // 2],
-                (self.names[game % 2], self.names[1 - game % 2]),
-                tuple(actions[actions >= 0].tolist()),
-            )
-            for game, actions in enumerate(self.actions)
-        ]
+        return self.played.records(self.names)
 
 
 def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed: int) -> Match:
-    starts, seats = [state for state in openings for _ in range(2)], np.tile([0, 1], len(openings))
-    rngs = [np.random.default_rng([seed, 1, side]) for side in (0, 1)]
-    played = play_games((first, second), starts, seats, rngs)
-    return Match(
-        (first.name, second.name),
-        openings,
-        (played.margins * (1 - 2 * seats)).reshape(-1, 2),
-        played.actions,
-        int(played.truncated.sum()),
-        tuple((played.seconds / np.maximum(played.moves, 1)).tolist()),
-    )
+    """Any fault is raised."""
+    parts = list(play_pairs((first, second), openings, seed, STRICT))
+    return Match((first.name, second.name), Played.join(parts))

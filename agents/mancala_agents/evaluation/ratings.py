@@ -39,6 +39,23 @@ class _Pairings(NamedTuple):
             ratings[free] += step * np.log1p(stride) / stride  # So damped, it never overshoots.
 
 
+def fit_linked(scores: Mapping[tuple[int, int], Floats], anchor: int) -> dict[int, Estimate]:
+    """As `fit_elo`, of an unfinished round robin: for those that games link to the anchor."""
+    linked = {anchor}
+    while more := {at for each in scores if linked & set(each) for at in each} - linked:
+        linked |= more
+    order, longest = sorted(linked), max(map(len, scores.values()))
+    padded = {
+        (order.index(a), order.index(b)): np.pad(
+            each, (0, longest - len(each)), constant_values=np.nan
+        )
+        for (a, b), each in scores.items()
+        if a in linked
+    }
+    fitted = fit_elo(padded, order.index(anchor)) if padded else [Estimate(0.0, 0.0, 0.0)]
+    return dict(zip(order, fitted, strict=True))
+
+
 def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estimate]:
     """Fit the Bradley-Terry model to each pairing's score on each opening, with `anchor` at 0.
 

@@ -1,11 +1,20 @@
 """What `evaluate`, `tournament` and `exploit` return. The fields are the keys of their JSON."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
+from mancala_agents.storage.records import Forfeit
+
+
+class Unfinished(KeyboardInterrupt):
+    """Ctrl-C, with the `result` of the work so far."""
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,7 @@ class Evaluation:
     openings: str = ""  # Where the games started, in words.
     origin: Origin | None = None
     exploit: Exploit | None = None
+    first_faults: list[Forfeit] = field(default_factory=list)  # Each side's first of each kind.
 
 
 @dataclass(frozen=True)
@@ -81,7 +91,9 @@ class Standing:
     agent: str
     elo: Estimate
     grade: Grade | None
-    origin: Origin | None = None
+    origin: Origin | None
+    faults: dict[str, int]  # The games that it forfeited, by kind.
+    first_faults: list[Forfeit]  # One of each kind.
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,21 @@
 
 import importlib
 import sys
+import sysconfig
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
 from mancala_env.errors import AgentError, InputError, suggestion
+
+_file_folders: list[str] = []  # That of the latest file.
+_known_before: set[str] = set()
+_named_files: set[Path] = set()
 
 
 def find(target: str) -> Any:
@@ -32,7 +41,57 @@ def find(target: str) -> Any:
     if not hasattr(module, name):
         known = [each for each, value in vars(module).items() if callable(value)]
         raise AgentError(f"the module {module_name!r} has no {name!r}. {suggestion(name, known)}")
+    if file := vars(module).get("__file__"):
+        _named_files.add(Path(file))
     return getattr(module, name)
+
+
+def run_file(path: Path) -> ModuleType:
+    """Import a file under a name of its own. It can import the files beside it, and no others'."""
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    _named_files.add(path := path.resolve())
+    for folder in _file_folders:
+        for name in modules_in(Path(folder)).keys() - _known_before:
+            del sys.modules[name]
+    _known_before.update(sys.modules)
+    # The standard library comes first, so that one entrant's name cannot break another's import.
+    first = [*(each for each in sys.path if each == sysconfig.get_path("stdlib")), str(path.parent)]
+    sys.path[:] = first + [each for each in sys.path if each not in (*first, *_file_folders)]
+    _file_folders[:] = [str(path.parent)]
+    importlib.invalidate_caches()
+    name = f"_agent_{zlib.crc32(bytes(path)):08x}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    cloudpickle.register_pickle_by_value(module)  # No other process could import that name.
+    with blamed(str(path)):
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def files_used() -> list[Path]:
+    """The user's own source files that have been loaded so far."""
+    folders = map(Path, [*_file_folders, Path.cwd()])
+    modules = {name: file for folder in folders for name, file in modules_in(folder).items()}
+    return sorted(
+        _named_files.union(
+            file for name, file in modules.items() if not name.startswith("mancala_")
+        )
+    )
+
+
+def modules_in(folder: Path) -> dict[str, Path]:
+    """The modules that were imported from this folder as an entry of the path, with their files."""
+    files = (
+        (name, vars(each).get("__file__"))
+        for name, each in list(sys.modules.items())
+        if type(each) is ModuleType
+    )
+    return {
+        name: Path(file)
+        for name, file in files
+        if file and file.startswith(str(folder / name.partition(".")[0]))
+    }
 
 
 @contextmanager
@@ -40,5 +99,5 @@ def blamed(who: str) -> Iterator[None]:
     """Name whose code raised. The command line prints the traceback of the cause."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise AgentError(f"{who} raised {type(error).__name__}: {error}") from error

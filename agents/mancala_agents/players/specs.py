@@ -20,7 +20,7 @@ from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules
-from mancala_env.agent import Agent
+from mancala_env.agent import Agent, can_play
 from mancala_env.errors import AgentError, InputError, suggestion
 from mancala_env.game.rules import Rules, RulesLike, as_rules
 from mancala_env.pairs import parse_pairs
@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     # Splits what follows the name into the file or code to load, and the options.
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
     rules: Callable[[Spec], Rules | None] = lambda spec: None  # Those that its file states.
+    foreign: bool = False  # Whether it is somebody's own code, which may do anything.
 
 
 def _alphabeta(spec: Spec, rules: Rules) -> Agent:
@@ -90,11 +91,31 @@ def _sb3_rules(spec: Spec) -> Rules | None:
 
 
 def _python(spec: Spec, rules: Rules) -> Agent:
-    factory = user_code.find(spec.target)
+    return _made_by(user_code.find(spec.target), spec, rules)
+
+
+def _python_file(spec: Spec, rules: Rules) -> Agent:
+    module = user_code.run_file(spec.path)
+    if hasattr(module, "make"):
+        return _made_by(module.make, spec, rules)
+    classes = {each for each in vars(module).values() if isinstance(each, type) and can_play(each)}
+    classes = {each for each in classes if each.__module__ == module.__name__} or classes
+    if len(classes) != 1:
+        found = ", ".join(sorted(each.__name__ for each in classes)) or "none"
+        raise AgentError(
+            f"{spec.path} needs a function make(rules), or just one class with act or choose; "
+            f"it has {found}"
+        )
+    (only,) = classes
+    takes_rules = only.__init__ is not object.__init__  # type: ignore[misc]
+    return _made_by(only if takes_rules else lambda _: only(), spec, rules)
+
+
+def _made_by(factory: Callable[..., Agent], spec: Spec, rules: Rules) -> Agent:
     with user_code.blamed(f"agent {spec.text!r}"):
         agent = factory(rules, **spec.arguments())
-    if not isinstance(agent, Agent):
-        raise AgentError(f"agent {spec.text!r} has no act(boards, rng) method")
+    if not can_play(agent):
+        raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")
     if not hasattr(agent, "rules"):
         with suppress(AttributeError):  # It may be frozen.
             agent.rules = rules  # type: ignore[attr-defined]
@@ -117,7 +138,7 @@ AGENTS = {
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
     "master": Entry(lambda spec, rules: MasterAgent(rules, spec.seconds(1)), ("seconds",)),
     "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _sb3_rules),
-    "python": Entry(_python, None, _code_and_arguments),
+    "python": Entry(_python, None, _code_and_arguments, foreign=True),
 }
 _CHECKPOINT = Entry(
     _checkpoint,
@@ -125,6 +146,7 @@ _CHECKPOINT = Entry(
     rules=lambda spec: checkpoint.header(spec.path).rules,
 )
 _ONNX = Entry(_onnx, _NETWORK_OPTIONS, rules=lambda spec: onnx.load(spec.path).rules)
+_BY_SUFFIX = {".onnx": _ONNX, ".py": Entry(_python_file, None, foreign=True)}
 
 
 def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
@@ -142,15 +164,30 @@ def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
 
 def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
     if isinstance(agent, str | Path):
-        return make_agent(agent, rules), agent if isinstance(agent, str) else spec_for(agent)
+        return make_agent(agent, rules), name_of(agent)
     if isinstance(agent, type):
         raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
-    if not isinstance(agent, Agent):
-        raise InputError(f"an agent is a spec or has an act method, unlike {agent!r}")
-    name, own = type(agent).__name__, rules_of(agent)
+    if not can_play(agent):
+        raise InputError(f"an agent is a spec, or has a method act or choose, unlike {agent!r}")
+    name, own = name_of(agent), rules_of(agent)
     if own and (own.game, own.pits) != (rules.game, rules.pits):
         raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
     return agent, name
+
+
+def name_of(agent: AgentLike) -> str:
+    if isinstance(agent, Path):
+        return spec_for(agent)
+    return agent if isinstance(agent, str) else type(agent).__name__
+
+
+def is_foreign(agent: AgentLike) -> bool:
+    """Whether it is a spec for a user's own code, or for a program."""
+    return any(entry.foreign for entry, _ in _specs([agent]))
+
+
+def is_python_file(agent: AgentLike) -> bool:
+    return is_foreign(agent) and not built_in_name(agent)
 
 
 def built_in_name(spec: object) -> str | None:
@@ -173,7 +210,7 @@ def _read(spec: str | Path) -> tuple[Entry, Spec]:
         parsed = Spec(str(spec), *entry.split(str(spec).strip().partition(":")[2]))
     else:
         parsed = Spec(str(spec), str(spec), {}) if isinstance(spec, Path) else _file_spec(spec)
-        entry = _ONNX if parsed.path.suffix.lower() == ".onnx" else _CHECKPOINT
+        entry = _BY_SUFFIX.get(parsed.path.suffix.lower(), _CHECKPOINT)
     if entry.options is not None:
         parsed.check_options(entry.options)
     return entry, parsed
@@ -181,7 +218,7 @@ def _read(spec: str | Path) -> tuple[Entry, Spec]:
 
 def _file_spec(text: str) -> Spec:
     file, options = spec_text.file_and_options(text)
-    looks_like_one = file.endswith((".safetensors", ".onnx")) or Path(file).name != file
+    looks_like_one = file.endswith((".safetensors", *_BY_SUFFIX)) or Path(file).name != file
     if not file.strip() or not (looks_like_one or spec_text.exists(file)):
         hint = suggestion(text.strip().partition(":")[0], AGENTS)
         raise InputError(f"unknown agent {text!r}, and no such checkpoint. {hint}")

@@ -1,6 +1,6 @@
 """The reports of an evaluation and of a tournament, each as one self-contained HTML page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.results import Evaluation, Tournament
 from mancala_agents.reports import charts, curves, exploits, history, layout, tables
 from mancala_agents.reports.history import History
+from mancala_agents.storage.records import Forfeit
 from mancala_env import State
 
 _BLUNDERS_AN_ENTRANT = 2
@@ -37,6 +38,7 @@ def write_evaluation_report(path: Path, result: Evaluation) -> None:
             "verdicts": exploits.verdicts(exploit),
             "tables": [exploits.summary(exploit), exploits.mistakes(exploit)],
         },
+        faults=_faults(result.first_faults),
         phase_table=result.grade and tables.phases(result.grade),
         **_shared(result, colours, grades, histories, None),
     )
@@ -56,6 +58,7 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
         title="Tournament",
         facts=_facts(result, grades),
         ranges=charts.ranges("Elo, with random at 0", ratings),
+        faults=_faults([fault for each in result.standings for fault in each.first_faults]),
         standings=tables.standings(result.standings),
         trained={
             name: f"{tables.measured(origin)} {histories[name].describe()}"
@@ -67,6 +70,10 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
         ],
         **_shared(result, colours, grades, histories, _BLUNDERS_AN_ENTRANT),
     )
+
+
+def _faults(forfeits: Sequence[Forfeit]) -> list[tuple[str, str]]:
+    return [(tables.fault(each), each.traceback) for each in forfeits]
 
 
 def _facts(result: Evaluation | Tournament, grades: Mapping[str, Grade]) -> dict[str, str]:

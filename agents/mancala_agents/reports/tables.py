@@ -8,6 +8,7 @@ from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.grading import Accuracy, Grade
 from mancala_agents.evaluation.match import MatchResult
 from mancala_agents.evaluation.results import Origin, Standing
+from mancala_agents.storage.records import FAULTS, Forfeit
 
 SCORE = "score_vs_"
 """In logged figures, what comes before an opponent's name."""
@@ -119,13 +120,26 @@ def slips(holding: Holding) -> Table:
 
 
 def standings(entrants: Sequence[Standing]) -> Table:
-    graded = _ACCURACY if entrants[0].grade else ()
+    grade = next((each.grade for each in entrants if each.grade), None)
+    graded = _ACCURACY if grade else ()
+    kinds = FAULTS if any(each.first_faults for each in entrants) else ()
     rows = [
-        (each.agent, each.elo.show(".0f"), *(_accuracy(each.grade.overall) if each.grade else ()))
+        (
+            each.agent,
+            each.elo.show(".0f"),
+            *(each.faults[kind] for kind in kinds),
+            *(_accuracy(each.grade.overall) if each.grade else [""] * len(graded)),
+        )
         for each in entrants
     ]
-    source = f", and grades on {graded_on(entrants[0].grade)}" if entrants[0].grade else ""
-    return Table("Ratings" + source, ("agent", "Elo", *graded), rows)
+    title = "Ratings" + ", games forfeited" * bool(kinds)
+    title += f", and grades on {graded_on(grade)}" if grade else ""
+    return Table(title, ("agent", "Elo", *kinds, *graded), rows)
+
+
+def fault(forfeit: Forfeit) -> str:
+    where = f"as {'AB'[forfeit.seat]} in {forfeit.position}"
+    return f"{forfeit.kind.capitalize()}, {where}: {forfeit.message}"
 
 
 def measured(origin: Origin) -> str:

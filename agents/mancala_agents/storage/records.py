@@ -1,11 +1,12 @@
 """Game records: one game to a line of JSON. See docs/formats.md."""
 
+import dataclasses
 import hashlib
 import json
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import asdict, dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,25 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from mancala_agents.storage import files, game_lines, jsonl
-from mancala_env.errors import InputError
+from mancala_env.envs.options import MAX_MOVES
+from mancala_env.errors import InputError, one_of
 from mancala_env.game.state import State
 
-FORMAT, FORMAT_VERSION = "mancala-game", 1
+FORMAT, FORMAT_VERSION = "mancala-game", 2
+
+
+FAULTS = "error", "illegal", "late"
+
+
+@dataclass(frozen=True)
+class Forfeit:
+    """A fault that lost a game. Its `kind` is one of `FAULTS`."""
+
+    seat: int
+    kind: str
+    position: str
+    message: str
+    traceback: str
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,8 @@ class GameRecord:
     start: State
     players: tuple[str, str]  # A, then B.
     moves: tuple[int, ...]  # Actions.
+    forfeits: tuple[Forfeit, ...] = ()  # Both players', if neither could begin.
+    tournament: dict[str, Any] | None = None  # What a tournament needs to go on from this game.
 
     def states(self) -> list[State]:
         """The start, then the position after each move."""
@@ -34,13 +52,20 @@ class GameRecord:
         """A game that was cut short counts each player's store and own side."""
         end = self.states()[-1]
         half = len(end.board) // 2
-        first, second = (
-            end.scores if end.is_over else (sum(end.board[:half]), sum(end.board[half:]))
-        )
-        winner = None if first == second else int(second > first)
-        return {"scores": [first, second], "winner": winner, "finished": end.is_over}
+        scores = list(end.scores if end.is_over else (sum(end.board[:half]), sum(end.board[half:])))
+        more = {}
+        if at_fault := [each.seat for each in self.forfeits]:
+            scores = [0 if seat in at_fault else sum(end.board) for seat in (0, 1)]
+            more = {"finished": True, "forfeits": list(map(asdict, self.forfeits))}
+        winner = None if scores[0] == scores[1] else int(scores[1] > scores[0])
+        return {"scores": scores, "winner": winner, "finished": end.is_over} | more
 
     def as_entry(self) -> dict[str, Any]:
+        result, cut_short = (
+            self.result(),
+            "move limit" if len(self.moves) >= MAX_MOVES else "unfinished",
+        )
+        ending = "rules" if result["finished"] else cut_short
         return {
             "format": FORMAT,
             "version": FORMAT_VERSION,
@@ -48,8 +73,9 @@ class GameRecord:
             "start": str(self.start),
             "players": list(self.players),
             "moves": list(self.moves),
-            "result": self.result(),
-        }
+            "ending": self.forfeits[0].kind if self.forfeits else ending,
+            "result": result,
+        } | ({"tournament": self.tournament} if self.tournament else {})
 
     def as_line(self) -> str:
         return jsonl.as_line(self.as_entry())
@@ -62,9 +88,17 @@ class GameRecord:
         if not isinstance(players, list) or len(players) != 2:
             raise InputError("players must be a list of two names")
         start = State.parse(entry["start"], entry["rules"])
-        game = cls(start, (str(players[0]), str(players[1])), tuple(entry["moves"]))
+        forfeits = tuple(Forfeit(**each) for each in dict(entry["result"]).get("forfeits", ()))
+        for each in forfeits:
+            one_of("a forfeit's seat", each.seat, 0, 1)
+            one_of("a forfeit's kind", each.kind, *FAULTS)
+        game = cls(start, (str(players[0]), str(players[1])), tuple(entry["moves"]), forfeits)
         if game.result() != entry["result"]:
-            raise InputError(f"the moves lead to {game.result()}, not to the recorded result")
+            first, second = game.result()["scores"]
+            state = "ends" if game.result()["finished"] else "is left unfinished at"
+            raise InputError(
+                f"by its moves the game {state} {first} to {second}, unlike its recorded result"
+            )
         return game
 
 
@@ -112,6 +146,14 @@ def count(path: Path) -> int:
 
 def read(path: Path) -> list[GameRecord]:
     return [_played(path, line) for line in _lines(path)]
+
+
+def of_tournaments(path: Path, keys: Container[str]) -> Iterator[GameRecord]:
+    """The games of the pairings with these keys. No other is played through."""
+    for line in game_lines.scan(path, lambda _: None) if path.exists() else ():
+        about = json.loads(line.text).get("tournament") if '"tournament"' in line.text else None
+        if isinstance(about, dict) and about.get("pairing") in keys:
+            yield dataclasses.replace(_played(path, line), tournament=about)
 
 
 def read_one(path: Path, number: int) -> tuple[GameRecord, int]:

@@ -14,12 +14,14 @@ from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation import contest, graded_sets, sampling
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
+from mancala_agents.evaluation.results import Unfinished
 from mancala_agents.players import specs
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.solver.values import Solver
 from mancala_agents.storage import datasets, files, positions
 from mancala_agents.storage.datasets import Moves
 from mancala_agents.terminal.progress import progress_bar
+from mancala_env.agent import has_memory
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, can_cycle, total_stones
@@ -40,13 +42,6 @@ class Made:
     games: int
     positions: int
     solved: int | None  # How many of the positions have values, if any were asked for.
-
-
-class Unfinished(KeyboardInterrupt):
-    """Ctrl-C, after which the games and the values so far were saved."""
-
-    def __init__(self, made: Made) -> None:
-        self.made = made
 
 
 def dataset(
@@ -75,7 +70,9 @@ def dataset(
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)
-    (entrant,) = contest.entrants_of([agent], rules)
+    (entrant,) = sides = contest.entrants_of([agent], rules)
+    if has_memory(entrant.agent):  # One for each seat.
+        sides += contest.entrants_of([agent], rules)
 
     # The spare openings replace games that turn out to be no different from another.
     spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)
@@ -91,9 +88,9 @@ def dataset(
         played = int(moves.games[-1]) + 1
         return Made(str(path), str(rules), entrant.name, played, len(moves.games), solved)
 
-    with files.sole_writer(path):
+    with files.sole_writer(path), contest.closed_after(sides):
         try:
-            for batch in _distinct_games(entrant, first_positions, games, seed):
+            for batch in _distinct_games(sides, first_positions, games, seed):
                 kept.append(batch)  # One by one, so that Ctrl-C finds them.
             if not kept:
                 raise InputError("every position of these games is in a test or validation set")
@@ -150,15 +147,15 @@ class _Labels:
 
 
 def _distinct_games(
-    entrant: Entrant, starts: list[State], wanted: int, seed: int
+    sides: list[Entrant], starts: list[State], wanted: int, seed: int
 ) -> Iterator[Moves]:
     """Batches of games numbered from 0, without the positions that agents are graded on."""
     held_out, rng = graded_sets.held_out(starts[0].rules), np.random.default_rng([seed, 4])
     seen: set[bytes] = set()
     with progress_bar("Playing", wanted) as show:
         while starts and len(seen) < wanted:
-            size = min(wanted - len(seen), _BATCH)
-            moves, starts = self_play(entrant, starts[:size], rng), starts[size:]
+            size = min(wanted - len(seen), _BATCH if len(sides) == 1 else 1)
+            moves, starts = self_play(sides, starts[:size], rng), starts[size:]
             allowed = [positions.pits_of(board) not in held_out for board in moves.boards.tolist()]
             moves = moves.rows(np.array(allowed))
             numbers = np.full(len(moves.games), -1)

@@ -1,13 +1,19 @@
 """One agent against the baselines and against the solver's verdicts."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
+from mancala_agents.arena.games import Interrupted, Played, Referee
+from mancala_agents.arena.isolated import Isolated
+from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.evaluation import contest, grading
 from mancala_agents.evaluation.against_perfect import holding
 from mancala_agents.evaluation.contest import LADDER, Agents
 from mancala_agents.evaluation.exploit import search
-from mancala_agents.evaluation.match import play_match
+from mancala_agents.evaluation.match import Match, first_faults
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.perfect import PerfectAgent
-from mancala_agents.players.specs import rules_for
+from mancala_agents.players.specs import AgentLike, built_in_name, is_python_file, rules_for
 from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
@@ -31,12 +37,13 @@ def evaluate(
     positions: PathLike | None = None,
     grade: bool = True,
     exploit: bool | float = False,
+    move_seconds: float | None = None,
     record: PathLike | None = None,
     report: PathLike | None = None,
 ) -> Evaluation:
     """Play an agent against some opponents, and grade its moves against perfect play.
 
-    An agent is a spec, or an object with an `act` method. To name agents yourself, pass
+    An agent is a spec, or an object with a method `act` or `choose`. To name agents yourself, pass
     mappings: `evaluate({"mine": agent}, {"older": other, "baseline": "greedy"})`.
 
     games: against each opponent; 200 by default, or 20 against `perfect`.
@@ -44,6 +51,7 @@ def evaluate(
     starts: positions to start the games from, or a file of them.
     positions: a file of solved positions to grade on, in place of the test set.
     exploit: also search for the best response; True for 30 seconds, or a number of seconds.
+    move_seconds: the time for a move. A late move forfeits its game, as an illegal one does.
     record: a file to append the games to.
     report: an HTML file to write the results to.
     """
@@ -54,36 +62,48 @@ def evaluate(
     if seconds:
         search.check_seconds(seconds)
     report, record = contest.checked_outputs(report, record, agents, starts, positions)
-    entrant, *opponents = contest.entrants_of(everyone, rules)
-    origin = contest.origin_of(agents[0], rules)
+    referee = Referee(("illegal", "late"), contest.checked_clock(move_seconds))
+    # Only a process of its own can be stopped on time, or keep two files' imports apart.
+    others = [at for at, each in enumerate(agents) if at and is_python_file(each)]
+    entrants = contest.entrants_of(everyone, rules, range(len(agents)) if move_seconds else others)
+    (entrant, *opponents), origin = entrants, contest.origin_of(agents[0], rules)
     openings = contest.paired_openings(
         rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves, starts
     )
-    solved, notes = contest.reported_positions(rules, positions, wanted=grade)
+    with contest.closed_after(entrants, agents):
+        for _, each in entrants:
+            if isinstance(each, Isolated):
+                each.load()
+        solved, notes = contest.reported_positions(rules, positions, wanted=grade)
+        solved, left_out = contest.fair_positions(solved, [entrant])
+        notes += [*left_out, *contest.rule_notes(entrants, agents, rules), *openings.notes]
+        notes += history.of_origin(origin).cautions(entrant.name) if origin else []
 
-    solved, left_out = contest.fair_positions(solved, [entrant])
-    notes += [*left_out, *contest.rule_notes([entrant, *opponents], agents, rules), *openings.notes]
-    notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+        matches, held = [], None
+        games_before = records.count(record) if record else 0
+        with progress_bar("Playing", len(opponents)) as show:
+            for done, (opponent, given) in enumerate(zip(opponents, agents[1:], strict=True)):
+                show(done, opponent.name)
+                perfect = opponent.agent if isinstance(opponent.agent, PerfectAgent) else None
+                few = (perfect or built_in_name(given) == "perfect") and games is None
+                chosen = openings.states[: GAMES_AGAINST_PERFECT // 2 if few else None]
+                pairs = play_pairs((entrant, opponent), chosen, seed, referee)
+                match, kept = _recorded(
+                    pairs, (entrant.name, opponent.name), (agents[0], given), record
+                )
+                matches.append(match)
+                notes += match.notes()
+                if perfect and not match.played.forfeits:
+                    held = holding(match, perfect.engine, games_before)
+                games_before += kept
+        graded = grading.grade(entrant, solved, seed) if solved else None
+        exploited = search.best_response(entrant, rules, seconds, seed) if seconds else None
 
-    results, held = [], None
-    games_before = records.count(record) if record else 0
-    with progress_bar("Playing", len(opponents)) as show:
-        for done, (opponent, given) in enumerate(zip(opponents, agents[1:], strict=True)):
-            show(done, opponent.name)
-            few = isinstance(opponent.agent, PerfectAgent) and games is None
-            chosen = openings.states[: GAMES_AGAINST_PERFECT // 2 if few else None]
-            match = play_match(entrant, opponent, chosen, seed)
-            results.append(match.result())
-            notes += match.notes()
-            kept = contest.games_to_record(match, agents[0], given)
-            if record:  # At once, so that Ctrl-C keeps it.
-                records.append(record, kept)
-            if isinstance(opponent.agent, PerfectAgent):
-                held = holding(match, opponent.agent.engine, games_before)
-            games_before += len(kept)
-    graded = grading.grade(entrant, solved, seed) if solved else None
-    exploited = search.best_response(entrant, rules, seconds, seed) if seconds else None
-
+    results = [match.result() for match in matches]
+    forfeits = [[each for match in matches for each in match.played.forfeits_of(0)]]
+    forfeits += [match.played.forfeits_of(1) for match in matches]
+    for each, lost in zip(entrants, forfeits, strict=True):
+        notes += contest.fault_notes(each.name, lost)
     result = Evaluation(
         agent=entrant.name,
         rules=str(rules),
@@ -91,10 +111,11 @@ def evaluate(
         matches=results,
         grade=graded,
         against_perfect=held,
-        notes=notes,
+        notes=notes + grading.notes(entrant.name, graded),
         openings=openings.description(max((each.games // 2 for each in results), default=None)),
         origin=origin,
         exploit=exploited,
+        first_faults=[first for lost in forfeits for first in first_faults(lost)],
     )
     if record and exploited:
         records.append(record, games_of(exploited))
@@ -103,3 +124,26 @@ def evaluate(
 
         write_evaluation_report(report, result)
     return result
+
+
+def _recorded(
+    pairs: Iterator[Played],
+    names: tuple[str, str],
+    given: tuple[AgentLike, AgentLike],
+    record: Path | None,
+) -> tuple[Match, int]:
+    """The match, and its number of games in a record. Ctrl-C keeps even those under way."""
+    parts, kept = [], 0
+    try:
+        for part in pairs:
+            parts.append(part)
+            if record:
+                records.append(
+                    record, games := contest.games_to_record(part.records(names), *given)
+                )
+            kept += len(games) if record else len(part.starts)
+    except Interrupted as stop:
+        if record:
+            records.append(record, (game for game in stop.played.records(names) if game.moves))
+        raise
+    return Match(names, Played.join(parts)), kept

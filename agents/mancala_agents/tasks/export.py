@@ -37,7 +37,7 @@ def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Pa
     if unused := sorted(specs.options_of(agent).keys() - {"network"}):
         warnings.warn(f"only the network is exported, without {unused[0]}=", stacklevel=2)
     starts = [State.initial(rules)] * _SAMPLE_GAMES
-    samples = self_play(Entrant("random", RandomAgent(rules)), starts, np.random.default_rng(0))
+    samples = self_play([Entrant("random", RandomAgent(rules))], starts, np.random.default_rng(0))
     data = as_onnx(player.network, rules, samples.boards, checkpoint.packed(player.seen))
     with files.atomic_write(path) as file:
         file.write(data)

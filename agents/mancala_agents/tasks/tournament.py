@@ -1,19 +1,17 @@
 """A round robin, with Elo ratings."""
 
 from concurrent.futures import Executor
-from functools import partial
-from itertools import combinations
 
 from mancala_agents.evaluation import contest, grading
 from mancala_agents.evaluation.contest import Agents, Named
-from mancala_agents.evaluation.match import play_match
-from mancala_agents.evaluation.ratings import fit_elo
-from mancala_agents.evaluation.results import Standing, Tournament
-from mancala_agents.players.specs import built_in_name, rules_for
+from mancala_agents.evaluation.grading import Grade
+from mancala_agents.evaluation.match import counted_faults, first_faults
+from mancala_agents.evaluation.ratings import fit_linked
+from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
+from mancala_agents.evaluation.round_robin import RoundRobin
+from mancala_agents.players.specs import built_in_name, is_foreign, rules_for
 from mancala_agents.reports import history
-from mancala_agents.storage import records
 from mancala_agents.storage.files import PathLike
-from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
@@ -30,20 +28,24 @@ def tournament(
     opening_moves: int | None = None,
     starts: StartsLike | None = None,
     grade: bool | None = None,
+    move_seconds: float | None = None,
     record: PathLike | None = None,
     report: PathLike | None = None,
     executor: Executor | None = None,
 ) -> Tournament:
     """Play every pairing of the agents, and fit Elo ratings.
 
-    `agents` is a list of specs and objects with an `act` method, or a mapping of names to those.
-    `random` anchors the ratings at 0, so it always takes part.
+    `agents` is a list of specs and objects, or a mapping of names to those.
+    `random` anchors the ratings at 0, so it always takes part. An error, an illegal move or
+    lateness forfeits a game. Ctrl-C raises a `KeyboardInterrupt` with the table so far as
+    its `result`.
 
     games: for each pairing.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
     starts: positions to start the games from, or a file of them.
     grade: also grade each agent against perfect play; by default, only with a report.
-    record: a file to append the games to.
+    move_seconds: the time for a move. Each agent then plays in a process of its own.
+    record: a file to append the games to. Games of this tournament that it holds are not replayed.
     report: an HTML file to write the results to.
     executor: plays the pairings, in place of this process.
     """
@@ -55,39 +57,71 @@ def tournament(
     given = [each.agent for each in everyone]
     rules = rules_for(given, rules, starts)
     report, record = contest.checked_outputs(report, record, given, starts)
-    entrants = contest.entrants_of(everyone, rules)
+    seconds = contest.checked_clock(move_seconds)
+    apart = [at for at, each in enumerate(given) if seconds or is_foreign(each)]
+    entrants = contest.entrants_of(everyone, rules, apart)
     origins = [contest.origin_of(agent, rules) for agent in given]
     openings = contest.paired_openings(rules, games, seed, opening_moves, starts)
     wanted = bool(report) if grade is None else grade
     solved, notes = contest.reported_positions(rules, None, wanted=wanted)
-    solved, left_out = contest.fair_positions(solved, entrants)
-    notes += [*left_out, *contest.rule_notes(entrants, given, rules), *openings.notes]
+    notes += [*contest.rule_notes(entrants, given, rules), *openings.notes]
     for entrant, origin in zip(entrants, origins, strict=True):
         notes += history.of_origin(origin).cautions(entrant.name) if origin else []
 
-    pairings = list(combinations(range(len(entrants)), 2))
-    firsts, seconds = ([entrants[pairing[side]] for pairing in pairings] for side in (0, 1))
-    play = partial(play_match, openings=openings.states, seed=seed)
-    played = executor.map(play, firsts, seconds) if executor else map(play, firsts, seconds)
-    matches = {}
-    with progress_bar("Playing", len(pairings)) as show:
-        for pairing, match in zip(pairings, played, strict=True):
-            matches[pairing] = match
-            notes += match.notes()
-            if record:  # At once, so that Ctrl-C keeps it.
-                records.append(
-                    record, contest.games_to_record(match, *(given[at] for at in pairing))
-                )
-            show(len(matches))
-    scores = {pairing: match.pair_scores for pairing, match in matches.items()}
-    ratings = fit_elo(scores, list(map(built_in_name, given)).index(ANCHOR))
-    standings = [
-        Standing(each.name, elo, grading.grade(each, solved, seed) if solved else None, origin)
-        for each, elo, origin in zip(entrants, ratings, origins, strict=True)
-    ]
+    anchor = list(map(built_in_name, given)).index(ANCHOR)
+    arena = RoundRobin(entrants, given, openings.states, seed, seconds, executor)
+    grades, stopped = dict[int, Grade | str](), False
+    with contest.closed_after(entrants, given):
+        try:
+            arena.load()
+            solved, left_out = contest.fair_positions(solved, entrants)
+            notes += left_out
+            arena.play(record, anchor)
+            grades = arena.grades(solved) if solved else {}
+        except KeyboardInterrupt:
+            if not arena.matches():
+                raise
+            stopped = True
+
+    matches = arena.matches()
+    if arena.games_from_record:
+        notes.append(
+            f"{arena.games_from_record:,} of the games were already in {record}."
+            " They were not played again."
+        )
+    if stopped:
+        played, planned = (
+            sum(each.margins.size for each in matches.values()),
+            len(openings.drawn) * len(given) * (len(given) - 1),
+        )
+        notes.append(
+            f"Stopped after {played:,} of {planned:,} games. "
+            f"An entrant that no game links to {ANCHOR} yet is left out."
+        )
+    standings = []
+    for at, elo in fit_linked(
+        {each: match.pair_scores for each, match in matches.items()}, anchor
+    ).items():
+        name, graded = entrants[at].name, grades.get(at)
+        lost = [
+            forfeit
+            for each, match in matches.items()
+            if at in each
+            for forfeit in match.played.forfeits_of(each.index(at))
+        ]
+        if isinstance(graded, str):
+            notes.append(f"{name} is not graded: {graded}")
+            graded = None
+        notes += [*contest.fault_notes(name, lost), *grading.notes(name, graded)]
+        standings.append(
+            Standing(name, elo, graded, origins[at], counted_faults(lost), first_faults(lost))
+        )
     standings.sort(key=lambda standing: -standing.elo.value)
+    notes += [note for match in matches.values() for note in match.notes()]
     results = [match.result() for match in matches.values()]
     result = Tournament(str(rules), int(seed), standings, results, notes, openings.description())
+    if stopped:
+        raise Unfinished(result)
     if report:
         from mancala_agents.reports.page import write_tournament_report
 

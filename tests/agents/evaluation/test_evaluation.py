@@ -71,7 +71,7 @@ def test_a_truncated_game_counts_store_and_side():
 
     match = play_match(Entrant("one", Circler()), Entrant("two", Circler()), [start], 0)
     end = match.records()[0].states()[-1].board
-    assert match.truncated == 2
+    assert match.result().truncated == 2
     assert match.margins.tolist() == [[sum(end[:7]) - sum(end[7:]), sum(end[7:]) - sum(end[:7])]]
 
 
@@ -91,7 +91,7 @@ def test_a_tournament_ranks_the_ladder_and_adds_its_anchor():
     ("body", "cause"),
     [
         ("1 / 0", "raised ZeroDivisionError"),
-        ("np.zeros(len(boards), int)", "illegal action 0"),
+        ("exit()", "raised SystemExit"),
         ("5", "one for each board"),
     ],
 )
@@ -101,7 +101,7 @@ def test_a_faulty_agent_is_reported_by_name(mancala, tmp_path, monkeypatch, body
     code += f" def act(self, boards, rng): return {body}"
     (tmp_path / f"{name}.py").write_text(code)
     monkeypatch.setattr("sys.path", list(sys.path))
-    message = mancala.refusal("tournament", "greedy", f"python:{name}.Mine")
+    message = mancala.refusal("evaluate", f"python:{name}.Mine")
     assert f"'python:{name}.Mine'" in message
     assert cause in message
 

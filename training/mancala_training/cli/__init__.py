@@ -83,6 +83,8 @@ def _fault_in_users_code(error: BaseException) -> BaseException | None:
         return None
     while isinstance(error, AgentError) and error.__cause__:
         error = error.__cause__
+    if not error.__traceback__:  # It comes from the agent's own process.
+        return error
     modules = (
         frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
     )

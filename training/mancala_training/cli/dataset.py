@@ -31,26 +31,28 @@ def dataset(
     json: options.Json = False,
 ) -> None:
     """Save an agent's games against itself as arrays, for learning from."""
-    from mancala_agents.tasks.dataset import Unfinished, dataset
+    from mancala_agents.evaluation.results import Unfinished
+    from mancala_agents.tasks.dataset import dataset
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
 
     stopped = False
     try:
-        made = dataset(
-            out,
-            agent,
-            games,
-            rules=rules,
-            seed=seed,
-            opening_moves=opening_moves,
-            starts=starts,
-            solve=solve,
-            max_stones=max_stones,
-            memory_mb=memory_mb,
-        )
+        with output.kept_clear():
+            made = dataset(
+                out,
+                agent,
+                games,
+                rules=rules,
+                seed=seed,
+                opening_moves=opening_moves,
+                starts=starts,
+                solve=solve,
+                max_stones=max_stones,
+                memory_mb=memory_mb,
+            )
     except Unfinished as stop:
-        made, stopped = stop.made, True
+        made, stopped = stop.result, True
     if json:
         output.print_json(asdict(made))
     else:

@@ -27,6 +27,7 @@ def evaluate(
     ] = None,
     opening_moves: options.OpeningMoves = None,
     starts: options.Starts = None,
+    move_seconds: options.MoveSeconds = None,
     report: options.Report = None,
     record: options.Record = None,
     rules: options.RulesText = None,
@@ -42,20 +43,22 @@ def evaluate(
 
     if exploit_seconds is not None:
         check_seconds(exploit_seconds)
-    result = evaluate(
-        agent,
-        against or LADDER,
-        rules=rules,
-        games=games,
-        seed=seed,
-        opening_moves=opening_moves,
-        starts=starts,
-        positions=positions,
-        grade=grade,
-        exploit=exploit_seconds or exploit,
-        record=record,
-        report=report,
-    )
+    with output.kept_clear():
+        result = evaluate(
+            agent,
+            against or LADDER,
+            rules=rules,
+            games=games,
+            seed=seed,
+            opening_moves=opening_moves,
+            starts=starts,
+            positions=positions,
+            grade=grade,
+            exploit=exploit_seconds or exploit,
+            move_seconds=move_seconds,
+            record=record,
+            report=report,
+        )
     if json:
         output.print_json(asdict(result))
     else:

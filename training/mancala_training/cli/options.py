@@ -11,7 +11,8 @@ from typer import Option
 SPECS = (
     "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, "
     "master:seconds=1, pretrained, a checkpoint, run folder or FILE.onnx (add :simulations=200 "
-    "for search, or :temperature=0.5 to sample), sb3:FILE or python:MODULE.FACTORY[:a=1,b=x]"
+    "for search, or :temperature=0.5 to sample), sb3:FILE, FILE.py or "
+    "python:MODULE.FACTORY[:a=1,b=x]"
 )
 _SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
 
@@ -33,6 +34,9 @@ OpeningMoves = Annotated[
 Starts = Annotated[
     Path | None,
     Option(metavar="FILE", help="Start the games from these positions, each from both seats."),
+]
+MoveSeconds = Annotated[
+    float | None, Option(metavar="S", help="The time for a move. A late one forfeits its game.")
 ]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a one-page report.")]
 Record = Annotated[Path | None, Option(metavar="FILE.jsonl", help="Append the games to this file.")]

@@ -1,7 +1,10 @@
 """Results, as tables for people or JSON for programs."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from rich import box
@@ -9,7 +12,31 @@ from rich.table import Table
 
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.reports import comparison, tables
+from mancala_agents.storage.records import Forfeit
 from mancala_agents.terminal.printing import console, printable, say
+
+
+@contextmanager
+def kept_clear() -> Iterator[None]:
+    """Whatever agents print meanwhile goes to standard error, so that only the result is output."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def print_faults(forfeits: Iterable[Forfeit]) -> None:
+    for each in forfeits:
+        say()
+        say(tables.fault(each), "red")
+        for line in each.traceback.splitlines():
+            say(f"  {line}")
 
 
 def print_json(result: Any) -> None:
@@ -44,6 +71,7 @@ def print_evaluation(result: Evaluation) -> None:
         say(tables.held(held), "bold")
         if held.slips:
             print_table(*tables.slips(held))
+    print_faults(result.first_faults)
     print_notes(result.notes)
 
 

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from mancala_training.cli import options
 
@@ -14,6 +14,7 @@ def tournament(
     ] = None,
     opening_moves: options.OpeningMoves = None,
     starts: options.Starts = None,
+    move_seconds: options.MoveSeconds = None,
     report: options.Report = None,
     record: options.Record = None,
     cluster: options.Cluster = None,
@@ -23,24 +24,30 @@ def tournament(
 ) -> None:
     """Play a round robin and fit Elo ratings, with random at 0."""
     from mancala_agents import tournament
+    from mancala_agents.evaluation.results import Unfinished
     from mancala_agents.reports import tables
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
     from mancala_training.cluster import connected
 
-    with connected(cluster) as executor:
-        result = tournament(
-            agents,
-            rules=rules,
-            games=games,
-            seed=seed,
-            opening_moves=opening_moves,
-            starts=starts,
-            grade=grade,
-            record=record,
-            report=report,
-            executor=executor,
-        )
+    stopped = False
+    try:
+        with connected(cluster) as executor, output.kept_clear():
+            result = tournament(
+                agents,
+                rules=rules,
+                games=games,
+                seed=seed,
+                opening_moves=opening_moves,
+                starts=starts,
+                grade=grade,
+                move_seconds=move_seconds,
+                record=record,
+                report=report,
+                executor=executor,
+            )
+    except Unfinished as stop:
+        result, stopped = stop.result, True
     if json:
         output.print_json(asdict(result))
     else:
@@ -48,6 +55,9 @@ def tournament(
         say(f"Openings: {result.openings}.")
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
+        output.print_faults(fault for each in result.standings for fault in each.first_faults)
         output.print_table(*tables.standings(result.standings))
         output.print_notes(result.notes)
-    options.say_written(json, Games=record, Report=report)
+    options.say_written(json, Games=record, Report=None if stopped else report)
+    if stopped:
+        raise Exit(130)

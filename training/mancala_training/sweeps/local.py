@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from itertools import cycle, islice
 
-from mancala_agents.arena.workers import Failure, ask, in_a_worker, run_jobs
+from mancala_agents.arena.workers import Failure, ask, run_jobs
 from mancala_env.compiled import threads
 from mancala_training.config import gpus
 from mancala_training.config.inputs import pick_device
@@ -15,7 +15,7 @@ from mancala_training.run import launch
 from mancala_training.sweeps import ledger
 from mancala_training.sweeps.plan import Job
 
-in_a_sweep = ContextVar("in_a_sweep", default=in_a_worker())
+in_a_sweep = ContextVar("in_a_sweep", default=False)
 OnRow = Callable[[Job, dict[str, float]], bool]
 """Takes a row of a job's metrics, and says whether the job is to go on."""
 Endings = Generator[tuple[Job, Failure | None], None, None]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mancala_agents.arena.workers import in_a_worker
 from mancala_agents.reports import comparison
 from mancala_agents.reports.comparison import Combination, Verdict
 from mancala_agents.reports.sweep_page import write_sweep_report
@@ -89,7 +90,7 @@ def sweep(
     `callback(row)` is called in this thread with each row of each run's metrics. The row also has
     the run's `seed`, `overrides` and `folder`. If it returns False, that run saves and stops.
     """
-    if in_a_sweep.get():
+    if in_a_sweep.get() or in_a_worker():
         raise InputError(
             "a module that the sweep imports starts a sweep itself. Put that call under "
             '`if __name__ == "__main__":`, or name your own class as __main__.NAME'

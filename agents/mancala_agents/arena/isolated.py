@@ -1,0 +1,229 @@
+"""A player in a process of its own, so that nothing that it does can stop the games."""
+
+import hashlib
+import math
+import os
+import re
+import time
+import traceback
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mancala_agents.arena.workers import Failure, Worker
+from mancala_agents.imports import user_code
+from mancala_agents.storage.positions import Pits
+from mancala_env.agent import Agent, Mover, Turn, allowance, answers, has_memory
+from mancala_env.arrays import Integers
+from mancala_env.errors import Fault, InputError
+from mancala_env.game.rules import Rules
+from mancala_env.game.state import State
+
+SECONDS_TO_LOAD = 60.0  # Also for `begin`.
+_SECONDS_TO_CLOSE = 2.0
+_LONGEST_TRACE = 4000
+_OURS = re.compile(r"[/\\]mancala_(env|agents)[/\\]|contextlib\.py|<frozen ")
+
+
+class Facts(NamedTuple):
+    """What loading a player showed."""
+
+    has_memory: bool
+    seen: frozenset[Pits]
+    sources: str  # A digest of the user's files that it imported.
+
+
+class ItsTraceback(Exception):
+    """The text of a traceback from the player's process."""
+
+
+class _Refusal(NamedTuple):
+    message: str
+    kind: str
+    trace: str
+
+
+class Isolated:
+    """It starts when it is first needed, and afresh after each fault.
+
+    `patience` is the longest wait for a move that has no clock. With `quiet`, what it prints is
+    dropped. Otherwise that goes to standard error.
+    """
+
+    def __init__(
+        self,
+        build: Callable[[], Agent],
+        name: str,
+        rules: Rules,
+        *,
+        patience: float = math.inf,
+        quiet: bool = False,
+    ) -> None:
+        self.name, self.rules, self.patience, self.quiet, self._build = (
+            name,
+            rules,
+            patience,
+            quiet,
+            build,
+        )
+        self.facts: Facts | _Refusal | None = None  # One that could not load is not tried again.
+        self._worker: Worker | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_worker": None}
+
+    @property
+    def seen(self) -> frozenset[Pits]:
+        return self.facts.seen if isinstance(self.facts, Facts) else frozenset()
+
+    def load(self) -> Facts:
+        if self._worker is None and not isinstance(self.facts, _Refusal):
+            self._worker = Worker()
+            weakref.finalize(self, self._worker.end)
+            job = partial(_load, self._build, self.name, self.rules, self.quiet)
+            found = self._ask(job, SECONDS_TO_LOAD)
+            self.facts = found._replace(kind="error") if isinstance(found, _Refusal) else found
+        facts: Facts = _unless_refused(self.facts)
+        return facts
+
+    def give_up(self, reason: str) -> None:
+        """It is late in every further game, with no wait."""
+        self._stop()
+        self.facts = _Refusal(reason, "late", "")
+
+    def call(self, job: Callable[[], Any], seconds: float) -> Any:
+        """Run a job beside the player, which it finds by `present()`."""
+        self.load()
+        return _unless_refused(self._ask(job, seconds))
+
+    def begin(self, start: State, seat: int) -> None:
+        self.call(partial(_begin, start, seat), SECONDS_TO_LOAD)
+
+    def choose(self, turn: Turn) -> int:
+        job = partial(_choose, turn.moves, int(turn.rng.integers(2**63)), turn.seconds)
+        return int(self.call(job, allowance(turn.seconds) if turn.seconds else self.patience))
+
+    def close(self) -> None:
+        if self._worker:
+            self._ask(_close, _SECONDS_TO_CLOSE)
+        self._stop()
+
+    def _ask(self, job: Callable[[], Any], seconds: float) -> Any:
+        assert self._worker
+        deadline = time.monotonic() + seconds
+        try:
+            answer = self._worker.call(partial(_guarded, job), lambda: deadline - time.monotonic())
+        except TimeoutError:
+            answer = _Refusal(
+                f"agent {self.name!r} gave no answer in {seconds:.3g} seconds", "late", ""
+            )
+        except BaseException:  # Ctrl-C. It is still thinking, and would not hear `close`.
+            self._stop()
+            raise
+        if isinstance(answer, Failure):
+            answer = _Refusal(f"agent {self.name!r}: {answer.cause}", "error", answer.trace)
+        if isinstance(answer, _Refusal):
+            self._stop()
+        return answer
+
+    def _stop(self) -> None:
+        if self._worker:
+            self._worker.end()
+        self._worker = None
+
+
+class _InBatches(NamedTuple):
+    player: Isolated
+
+    def act(self, boards: Integers, rng: np.random.Generator) -> Any:
+        job = partial(_act, self.player.rules, boards, int(rng.integers(2**63)))
+        return self.player.call(job, self.player.patience)
+
+
+def in_batches(agent: Any) -> Agent | None:
+    """The agent as one that takes many boards at once, unless it has memory or cannot load."""
+    if isinstance(agent, Isolated):
+        with suppress(Fault):
+            return None if agent.load().has_memory else _InBatches(agent)
+    return None if has_memory(agent) else agent
+
+
+def trace_of(error: BaseException) -> str:
+    """The traceback of what a player raised, without our own frames."""
+    while isinstance(error, InputError) and error.__cause__:
+        error = error.__cause__
+    if isinstance(error, ItsTraceback):
+        return str(error)
+    summary = traceback.TracebackException.from_exception(error)
+    theirs = [each for each in summary.stack if not _OURS.search(each.filename)]
+    summary.stack[:] = theirs
+    return (
+        ""
+        if isinstance(error, InputError) and not theirs
+        else "".join(summary.format())[-_LONGEST_TRACE:]
+    )
+
+
+def _unless_refused(answer: Any) -> Any:
+    if isinstance(answer, _Refusal):
+        raise Fault(answer.message, answer.kind) from (
+            ItsTraceback(answer.trace) if answer.trace else None
+        )
+    return answer
+
+
+def warm_up(rules: Rules) -> None:
+    """Load the kernels that players commonly call, so that no clock runs meanwhile."""
+    start = State.initial(rules)
+    rules.action_masks([start.play(start.legal_actions()[0]).board])
+
+
+# What follows runs in the player's process.
+_present: dict[str, Any] = {}
+
+
+def present() -> Mover:
+    mover: Mover = _present["mover"]
+    return mover
+
+
+def _guarded(job: Callable[[], Any]) -> Any:
+    try:
+        return job()
+    except InputError as error:
+        return _Refusal(str(error), getattr(error, "kind", "error"), trace_of(error))
+
+
+def _load(build: Callable[[], Agent], name: str, rules: Rules, quiet: bool) -> Facts:
+    for descriptor in (1, 2) if quiet else ():
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    warm_up(rules)
+    agent = build()
+    _present["mover"] = Mover(agent, name)
+    sources = b"".join(
+        hashlib.sha256(path.read_bytes()).digest() for path in user_code.files_used()
+    )
+    seen = getattr(agent, "seen", None)
+    seen = seen if isinstance(seen, frozenset) else frozenset()
+    return Facts(has_memory(agent), seen, hashlib.sha256(sources).hexdigest())
+
+
+def _begin(start: State, seat: int) -> None:
+    _present["start"] = start
+    present().begin(start, seat)
+
+
+def _choose(moves: tuple[int, ...], seed: int, seconds: float | None) -> int:
+    return present().choose(_present["start"], moves, np.random.default_rng(seed), seconds)
+
+
+def _act(rules: Rules, boards: Integers, seed: int) -> Integers:
+    return answers(present().agent, present().name, rules, boards, np.random.default_rng(seed))
+
+
+def _close() -> None:
+    present().close()

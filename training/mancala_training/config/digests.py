@@ -12,7 +12,7 @@ from mancala_agents.network import checkpoint, tensor_files
 from mancala_agents.players import specs
 from mancala_env.game.state import State
 from mancala_training.config.schema import Config
-from mancala_training.learners.users.config import USERS
+from mancala_training.config.users_learner import USERS
 
 Digests = dict[str, str]
 """By the config's key and its value, like `starts mine.txt`, which is how messages name them."""

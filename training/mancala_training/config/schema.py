@@ -31,7 +31,7 @@ from mancala_training.config.sections import (
     Wholes,
     or_empty,
 )
-from mancala_training.learners.users.config import USERS, UsersConfig
+from mancala_training.config.users_learner import USERS, UsersConfig
 
 DEFAULT_MINUTES = 10.0
 

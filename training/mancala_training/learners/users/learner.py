@@ -8,10 +8,10 @@ from mancala_agents.imports import user_code
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config, plain
+from mancala_training.config.users_learner import USERS
 from mancala_training.learners.interface import Learner, Snapshot
 from mancala_training.learners.networks import Networks
 from mancala_training.learners.stopwatch import Stopwatch
-from mancala_training.learners.users.config import USERS
 from mancala_training.learners.users.setup import Setup
 
 _MOST_IDLE_CALLS = 1000

@@ -1,9 +1,10 @@
-"""What `evaluate`, `tournament` and `exploit` return. The fields are the keys of their JSON."""
+"""What `evaluate` and `tournament` return. The fields are the keys of their JSON."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from mancala_agents.evaluation.against_perfect import Holding
+from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
@@ -27,44 +28,6 @@ class Origin:
     rules: str  # This and the rest are of its training.
     algorithm: str | None
     seed: int | None
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """A move of the exploited agent that cost it stones."""
-
-    move: int  # Counted from 1, both players' moves included.
-    position: str
-    played_bin: int
-    best_bin: int
-    cost: int
-    proved: bool  # By the solver. Otherwise the best bin and the cost are alpha-beta's estimates.
-
-
-@dataclass(frozen=True)
-class SeatExploit:
-    """The best response found from one seat. Margins are the exploiter's."""
-
-    seat: int  # 0 is A, who moves first.
-    margin: float  # A whole number, unless it is a mean.
-    moves: list[int]  # Both players' actions from the start. Of a mean, a typical game.
-    exact: bool  # Whether it is proved that nothing earns more.
-    value: int | None  # What this seat earns when both play perfectly, if that is known.
-    mean: Estimate | None  # Against an agent that plays at random: the margin, with its interval.
-    games: int  # How many games the margin is from.
-    mistakes: list[Mistake]
-
-
-@dataclass(frozen=True)
-class Exploit:
-    """How far an agent can be beaten by an opponent who knows how it plays."""
-
-    agent: str
-    rules: str
-    seed: int
-    seconds: float  # The budget.
-    random: bool  # Whether the agent was seen to answer one position in different ways.
-    seats: list[SeatExploit]
 
 
 @dataclass(frozen=True)

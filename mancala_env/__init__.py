@@ -17,6 +17,7 @@ __all__ = [
     "Game",
     "Rules",
     "State",
+    "check_game",
     "env",
     "raw_env",
     "register_game",
@@ -24,6 +25,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from mancala_env.agent import Agent
+    from mancala_env.contract import check_game
     from mancala_env.envs.aec import env, raw_env
     from mancala_env.envs.batch_env import BatchEnv, BatchStep
     from mancala_env.game.catalogue import register_game
@@ -33,9 +35,10 @@ if TYPE_CHECKING:
 else:  # These load on first use, because Numba is slow to import.
     __getattr__, __dir__, _ = lazy_loader.attach(
         __name__,
-        ["functional"],
+        ["functional", "kit"],
         {
             "agent": ["Agent"],
+            "contract": ["check_game"],
             "envs.aec": ["env", "raw_env"],
             "envs.batch_env": ["BatchEnv", "BatchStep"],
             "game.catalogue": ["register_game"],

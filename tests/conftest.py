@@ -52,3 +52,12 @@ class Command:
 def mancala(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Command(capsys)
+
+
+@pytest.fixture(autouse=True)
+def _only_our_games():
+    """Forget the games that a test registers."""
+    yield
+    if catalogue := sys.modules.get("mancala_env.game.catalogue"):
+        for name in [name for name in catalogue._editions if not catalogue.is_built_in(name)]:
+            del catalogue._editions[name]

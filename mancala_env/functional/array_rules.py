@@ -237,7 +237,11 @@ _BY_GAME = {
 }
 
 
+def is_written(rules: Rules) -> bool:
+    return rules.game in _BY_GAME
+
+
 def array_rules(rules: Rules, xp: Any, device: Any = None) -> ArrayRules:
-    if rules.game not in _BY_GAME:
+    if not is_written(rules):
         raise InputError(f"{rules.game} is not written as array operations; use BatchEnv")
     return _BY_GAME[rules.game](rules, xp, device)

@@ -15,6 +15,8 @@ from mancala_env.text_files import read_lines
 
 StartsLike: TypeAlias = Iterable[State | str] | State | str | PathLike[str]
 
+_FAIRKALAH = "fairkalah"
+
 # Such as #REF!, #DIV/0!, #NAME? and #N/A, which spreadsheets also translate.
 _BROKEN_CELL = re.compile(r'#(N/[ABD]|NV|[¡¿]?[A-ZÀ-Þ][A-ZÀ-Þ/0_]+[!?])(?=\s*([,;\t"/]|$))')
 _HEADING = re.compile(r"[^\d/]{1,200}")
@@ -36,11 +38,14 @@ def as_start(position: State | str, rules: Rules) -> State:
 
 
 def as_starts(given: StartsLike, rules: Rules) -> tuple[State, ...]:
-    """Read a list of positions, or a file of positions, solved positions or game records."""
+    """Read a list of positions, or a file of positions, solved positions or game records.
+
+    "fairkalah" names the shipped fair starts, unless it is the name of a file.
+    """
     if isinstance(given, State) or (isinstance(given, str) and _looks_like_a_position(given)):
         given = [given]
     if isinstance(given, str | PathLike):
-        return _read(Path(given).expanduser(), rules)
+        return _read(_file(Path(given).expanduser(), rules), rules)
     if not isinstance(given, Iterable):
         raise InputError(f"starts must be a list of positions or a file's path, not {shown(given)}")
     starts = []
@@ -52,6 +57,17 @@ def as_starts(given: StartsLike, rules: Rules) -> tuple[State, ...]:
     if not starts:
         raise InputError("starts holds no positions")
     return tuple(starts)
+
+
+def _file(path: Path, rules: Rules) -> Path:
+    if path != Path(_FAIRKALAH) or path.is_file():
+        return path
+    if rules != Rules():
+        raise InputError(
+            f"the {_FAIRKALAH} starts are draws under the rules {Rules()}, not under {rules}; "
+            "`mancala fair-starts` finds them for other rules"
+        )
+    return Path(__file__).with_name(f"{_FAIRKALAH}.txt")
 
 
 def _looks_like_a_position(text: str) -> bool:

@@ -9,7 +9,7 @@ from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, un
 from mancala_agents.storage import cache, files, positions
 from mancala_agents.storage.positions import Pits, PositionSet, Use
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest
+from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest, total_stones
 
 _MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
 """The size and the seed of the sets that do not ship."""
@@ -52,7 +52,8 @@ def held_out(rules: Rules) -> frozenset[Pits]:
 def kept_from_new_sets(rules: Rules) -> frozenset[Pits]:
     """As `held_out`, but only the tests on a board so tiny that the two sets hold all there is."""
     test, validation = graded_set(rules, "test"), graded_set(rules, "validation")
-    tiny = validation and len(validation.positions) < _MADE_ON_NEED["validation"][0]
+    short = validation and len(validation.positions) < _MADE_ON_NEED["validation"][0]
+    tiny = short and validation and validation.limit == total_stones(rules)
     return frozenset(test.arrangements) if test and tiny else held_out(rules)
 
 

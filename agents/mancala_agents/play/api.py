@@ -24,6 +24,7 @@ from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
 Json = dict[str, Any]
+_MOST_EVENTS = 400  # Of a move. The page jumps from the last of them to the move's end.
 
 
 class Question(Json):
@@ -55,7 +56,11 @@ class Api:
             "seats": self._seats,
             "rules": rule_values(self._start.rules),
             "games": {
-                name: {"stone": game.stone, "options": dict(game.options)}
+                name: {
+                    "stone": game.stone,
+                    "board": {"pits": game.pits, "stones": game.stones},
+                    "options": dict(game.options),
+                }
                 for name, game in games().items()
             },
             "first": self._start.player,
@@ -164,9 +169,8 @@ def _moved(game: GameRecord, before: State) -> Json:
         shown |= {"over": True, "legal": [], "refusals": {}, "status": score_at_the_limit(game)}
         told.append("At the move limit, each player counts their store and their own row.")
     steps = {name: value for name, value in vars(story).items() if name != "after"}
-    steps["path"] = [each.place for each in story.events if each.kind == "drop"]
-    for name, events in (("captures", steps.pop("events")), ("sweeps", story.sweeps)):
-        steps[name] = [(each.place, each.store, each.stones) for each in events if each.store]
+    if len(story.events) > _MOST_EVENTS:
+        steps |= {"events": story.events[:_MOST_EVENTS], "sweeps": []}
     return steps | {"action": game.moves[-1], "told": told, "state": shown}
 
 

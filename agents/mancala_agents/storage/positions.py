@@ -17,7 +17,9 @@ from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import user_path, write_text
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, one_of, whole_number
-from mancala_env.game.rules import MAX_STONES, Rules, as_rules
+from mancala_env.game.catalogue import is_built_in
+from mancala_env.game.fingerprint import play_digest
+from mancala_env.game.rules import MAX_STONES, Rules, as_rules, source_digest
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
@@ -75,6 +77,8 @@ class PositionSet:
         """Write the set as JSON Lines. See docs/formats.md."""
         header = {"format": FORMAT, "version": FORMAT_VERSION, "rules": str(self.rules)}
         header |= {"seed": self.seed, "drawn": self.drawn}
+        if not is_built_in(self.rules.game):
+            header |= {"play": play_digest(self.rules), "source": source_digest(self.rules)}
         entries = [
             header | {"max_stones": self.limit, "part": self.part},
             *map(dict, self.positions),
@@ -94,6 +98,7 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
         jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
         if as_rules(entry["rules"]) != rules:
             raise InputError(f"these positions are solved for {entry['rules']}, not for {rules}")
+        _check_edition(entry, rules, path)
         headers.append(entry)
         found.seed = entry.get("seed")
         found.drawn = whole_number("drawn", entry.get("drawn", 0), 0, 10**12)
@@ -108,6 +113,17 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
     if not headers and rules != Rules(rules.pits, rules.stones):
         warnings.warn(f"{path} does not state its rules; assuming {rules}", stacklevel=2)
     return found
+
+
+def _check_edition(header: dict[str, Any], rules: Rules, path: Path) -> None:
+    if "play" not in header or header.get("source") == source_digest(rules):
+        return
+    if header["play"] != play_digest(rules):
+        raise InputError(f"{rules.game} has been edited since these positions were solved")
+    message = f"the code of {rules.game} has changed since {path} was solved, though sample games "
+    warnings.warn(
+        f"{message}play as before; if its rules changed, make the set again", stacklevel=2
+    )
 
 
 def stated_rules(source: object) -> Rules | None:

@@ -376,3 +376,20 @@ def test_a_cut_and_joined_record_has_the_numbers_that_replay_gives(page, tmp_pat
     page.keyboard.press("Enter")
     expect(page.locator("#players")).to_contain_text("A: Random")
     assert (saved(page, tmp_path), 1002) == records.read_one(path, 1002)
+
+
+def test_a_relay_is_acted_out_and_can_be_skipped(page):
+    page.select_option("[name=game]", "congkak")
+    begin(page, seat1="human")
+    state = State.initial("congkak")
+    assert shows(page, state)
+    page.emulate_media(reduced_motion="no-preference")
+    page.locator(PLAYABLE).nth(1).click()
+    expect(page.locator("#told")).to_contain_text("relays")
+    expect(page.locator(".lifted")).to_have_attribute("data-name", "Bin 8")
+    assert sum(counts(page)) == 98
+    assert counts(page) != state.play(1).board
+    page.keyboard.press("s")
+    assert counts(page) == state.play(1).board
+    expect(page.locator("#skip")).to_be_disabled()
+    expect(page.locator(".lifted")).to_have_count(0)

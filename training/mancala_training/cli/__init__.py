@@ -13,6 +13,7 @@ from mancala_training.cli import (
     evaluate,
     exploit,
     export,
+    fair_starts,
     options,
     play,
     positions,
@@ -28,7 +29,7 @@ __all__ = ["main"]
 _NOT_A_USERS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
 
 app = typer.Typer(
-    help="Train, evaluate, solve and play Mancala: Kalah, Oware and Awari.",
+    help="Train, evaluate, solve and play Mancala: Kalah, Oware, Awari, Congkak and Avalanche.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,6 +43,7 @@ for command in (
     exploit.exploit,
     solve.solve,
     positions.positions,
+    fair_starts.fair_starts,
     play.play,
     replay.replay,
     sweep.sweep,

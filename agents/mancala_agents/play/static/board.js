@@ -59,6 +59,7 @@ export class Board {
         add("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
       }
       hole.classList.toggle("last", place === lastSource);
+      hole.classList.remove("lifted", "captured");
       this.arrange(hole);
     });
   }
@@ -130,26 +131,53 @@ export class Board {
     banner.remove();
   }
 
-  /** Act a move out, for as long as `wanted()` holds. */
+  /** Act a move out, for as long as `wanted()` holds. An event is [kind, place, stones, store]. */
   async perform(move, wanted) {
     this.holes.forEach((hole, place) => hole.classList.toggle("last", place === move.source));
-    for (const place of move.path) {
-      this.carry(move.source, place, 380);
-      await rest(Math.min(230, 3000 / move.path.length));
-      if (!wanted()) return;
-    }
-    await rest(250);
-    for (const [transfers, text] of [[move.captures, "Capture!"], [move.sweeps, "Final sweep"]]) {
-      if (!transfers.length || !wanted()) continue;
-      for (const [from] of transfers) this.holes[from].classList.add("captured");
-      await this.announce(text);
-      for (const hole of this.holes) hole.classList.remove("captured");
-      if (!wanted()) return;
-      for (const [from, to, count] of transfers) {
-        for (let stone = 0; stone < count; stone++) this.carry(from, to, 600);
+    const count = (wantedKind) => move.events.filter(([kind]) => kind === wantedKind).length;
+    const relays = count("lift") > 1;
+    const pace = Math.min(230, Math.max(relays ? 35 : 0, (relays ? 6000 : 3000) / count("drop")));
+    const hand = []; // Lifted stones stay on show in their pit, until each is dropped.
+    let captures = [];
+    for (const [index, event] of move.events.entries()) {
+      const [kind, place, stones] = event;
+      if (kind === "lift") {
+        hand.push(...Array(stones).fill(place));
+        if (index) await rest(pace + 100); // Let the last stone land.
+        if (relays && wanted()) this.markLifted(place);
+        if (index) await rest(pace + 100);
+      } else if (kind === "drop") {
+        for (const from of hand.splice(0, stones)) this.carry(from, place, Math.min(380, 5 * pace));
+        await rest(pace);
+      } else {
+        captures.push(event);
+        if (move.events[index + 1]?.[0] === "capture") continue;
+        await this.collect(captures, "Capture!", wanted);
+        captures = [];
       }
-      await rest(650);
+      if (!wanted()) return;
     }
+    this.markLifted();
+    if (move.sweeps.length) await this.collect(move.sweeps, "Final sweep", wanted);
+    await rest(250);
     if (move.free_turn && wanted()) await this.announce("Free turn!");
+  }
+
+  markLifted(place) {
+    this.holes.forEach((hole, at) => hole.classList.toggle("lifted", at === place));
+  }
+
+  async collect(captures, text, wanted) {
+    await rest(250);
+    if (!wanted()) return;
+    this.markLifted();
+    for (const [, from] of captures) this.holes[from].classList.add("captured");
+    await this.announce(text);
+    if (!wanted()) return;
+    for (const [, from, stones, store] of captures) {
+      this.holes[from].classList.remove("captured");
+      for (let stone = 0; stone < stones; stone++) this.carry(from, store, 600);
+    }
+    await rest(400);
   }
 }

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { board, game, pick } from "./table.js";
 
-const BUTTONS = { u: "undo", a: "analysis", n: "new", ",": "back", ".": "forward" };
+const BUTTONS = { u: "undo", a: "analysis", n: "new", s: "skip", ",": "back", ".": "forward" };
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 let tens = 0; // 10 if the key before this one began the number of a bin from 10 up.
 

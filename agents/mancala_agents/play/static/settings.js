@@ -9,10 +9,13 @@ const WORDING = {
   leftovers: "Leftovers go to the",
   free_turns: "Ending in your store earns a free turn",
   sow_store: "Sow into your own store",
+  ends: "The game ends when",
 };
+const CHOICES = { ends: { either: "either row is empty", mover: "the mover's row is empty" } };
 const form = byId("settings").elements;
 const seats = [form.seat0, form.seat1];
 let setup = { names: [], players: [] };
+let usualBoard; // Of the game in the form.
 
 export const isOffered = (name) => setup.names.includes(name);
 export const labelOf = (name) => setup.players[setup.names.indexOf(name)] ?? name;
@@ -45,14 +48,16 @@ export function showRules(rules, first) {
 }
 
 function showOptions(values = {}) {
-  const { stone, options } = setup.games[form.game.value];
+  const { stone, board, options } = setup.games[form.game.value];
+  usualBoard = board;
   byId("stones-word").textContent = capitalised(`${stone}s a pit`);
   const controls = Object.entries(options).map(([name, choices]) => {
     const [value, text] = [values[name] ?? choices[0], WORDING[name] ?? name];
     if (typeof value === "boolean") {
       return make("label", {}, make("input", { name, type: "checkbox", checked: value }), text);
     }
-    const select = make("select", { name }, ...choices.map((choice) => new Option(choice)));
+    const items = choices.map((choice) => new Option(CHOICES[name]?.[choice] ?? choice, choice));
+    const select = make("select", { name }, ...items);
     select.value = value;
     return make("label", {}, text, select);
   });
@@ -69,4 +74,9 @@ export function chosenStart() {
   return { rules, first: Number(form.first.value), names: chosenPlayers() };
 }
 
-form.game.onchange = () => showOptions();
+form.game.onchange = () => {
+  const before = JSON.stringify(usualBoard);
+  showOptions();
+  if (JSON.stringify(usualBoard) === before) return;
+  for (const name of ["pits", "stones"]) form[name].value = usualBoard[name];
+};

@@ -30,6 +30,7 @@ function settle() {
   const signal = turns.next();
   const { state } = game;
   isMoving = false;
+  byId("skip").disabled = true;
   clearFailure("move");
   shelf.keep(game);
   showGame(game, goTo);
@@ -87,7 +88,9 @@ function play(choice) {
     board.tag(before.player, {});
     showGame(game, goTo, { duringMove: true });
     if (game.isOver) record();
-    await board.perform(move, () => !signal.aborted);
+    const skipped = new Promise((done) => (byId("skip").onclick = done));
+    byId("skip").disabled = false;
+    await Promise.race([board.perform(move, () => !signal.aborted), skipped]);
     if (game.moves.at(-1)?.state === move.state && game.isOver) showReview();
     if (!signal.aborted) settle();
   };

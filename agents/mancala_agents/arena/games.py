@@ -32,6 +32,11 @@ class Referee(NamedTuple):
     forfeits: tuple[str, ...] = ()
     seconds: float | None = None
 
+    def judge(self, fault: Fault, seat: int, state: State) -> Forfeit:
+        if fault.kind not in self.forfeits:
+            raise fault
+        return Forfeit(seat, fault.kind, str(state), str(fault), trace_of(fault))
+
 
 STRICT = Referee()
 
@@ -202,12 +207,8 @@ class _Table:
         return actions
 
     def _forfeit(self, row: int, seat: int, fault: Fault) -> None:
-        if fault.kind not in self._referee.forfeits:
-            raise fault
-        self._status[row], position = episode.FORFEITED, str(self._games.state(row))
-        self._forfeits.append(
-            (row, Forfeit(seat, fault.kind, position, str(fault), trace_of(fault)))
-        )
+        self._forfeits.append((row, self._referee.judge(fault, seat, self._games.state(row))))
+        self._status[row] = episode.FORFEITED
 
     def played(self) -> Played:
         count, truncated = len(self._starts), self._status == episode.TRUNCATED

@@ -23,7 +23,7 @@ from mancala_env.errors import Fault, InputError
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
-SECONDS_TO_LOAD = 60.0  # Also for `begin`.
+SECONDS_TO_LOAD = 60.0  # Also to prepare for a game.
 _SECONDS_TO_CLOSE = 2.0
 _LONGEST_TRACE = 4000
 _OURS = re.compile(r"[/\\]mancala_(env|agents)[/\\]|contextlib\.py|<frozen ")
@@ -100,11 +100,20 @@ class Isolated:
         self.load()
         return _unless_refused(self._ask(job, seconds))
 
+    def prepare(self, job: Callable[[], Any]) -> Any:
+        """A job before a game. So long a wait is not made twice."""
+        try:
+            return self.call(job, SECONDS_TO_LOAD)
+        except Fault as fault:
+            if fault.kind == "late":
+                self.give_up(str(fault))
+            raise
+
     def begin(self, start: State, seat: int) -> None:
-        self.call(partial(_begin, start, seat), SECONDS_TO_LOAD)
+        self.prepare(partial(_begin, start, seat))
 
     def choose(self, turn: Turn) -> int:
-        job = partial(_choose, turn.moves, int(turn.rng.integers(2**63)), turn.seconds)
+        job = partial(_choose, turn.start, turn.moves, int(turn.rng.integers(2**63)), turn.seconds)
         return int(self.call(job, allowance(turn.seconds) if turn.seconds else self.patience))
 
     def close(self) -> None:
@@ -213,12 +222,11 @@ def _load(build: Callable[[], Agent], name: str, rules: Rules, quiet: bool) -> F
 
 
 def _begin(start: State, seat: int) -> None:
-    _present["start"] = start
     present().begin(start, seat)
 
 
-def _choose(moves: tuple[int, ...], seed: int, seconds: float | None) -> int:
-    return present().choose(_present["start"], moves, np.random.default_rng(seed), seconds)
+def _choose(start: State, moves: tuple[int, ...], seed: int, seconds: float | None) -> int:
+    return present().choose(start, moves, np.random.default_rng(seed), seconds)
 
 
 def _act(rules: Rules, boards: Integers, seed: int) -> Integers:

@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from mancala_agents.arena.isolated import Isolated
+from mancala_agents.arena.programs import OpensItself, cannot
 from mancala_agents.evaluation.graded_sets import graded_set
 from mancala_agents.evaluation.match import Entrant, counted_faults
 from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe, draw
@@ -41,6 +43,7 @@ LADDER = (
 DEFAULT_GAMES = 200
 MOST_GAMES = 1_000_000
 MOST_SEED = 2**32 - 1
+_EVERYONE, _WITH_THE_SWAP = "everyone", "the start, with the swap rule"
 
 Agents: TypeAlias = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 
@@ -66,11 +69,12 @@ def only_one(agent: Agents) -> Named:
 
 
 def entrants_of(
-    agents: Iterable[AgentLike | Named], rules: Rules, apart: Container[int] = ()
+    agents: Iterable[AgentLike | Named], rules: Rules, apart: Container[int] | None = None
 ) -> list[Entrant]:
     """Build the agents, and number any that share a name.
 
     Those at the places `apart` get processes of their own, and are built there on first need.
+    Only matches give `apart`, and they alone take every program.
     """
     entrants: list[Entrant] = []
     names = []
@@ -78,7 +82,8 @@ def entrants_of(
         chosen_name, source = given if isinstance(given, Named) else (None, given)
         names.append(name := chosen_name or specs.name_of(source))
         name += f" #{names.count(name)}" * (names.count(name) > 1)
-        agent: Any = place in apart and isolated(source, name, rules)
+        is_apart = apart is not None and (place in apart or specs.is_program(source))
+        agent: Any = is_apart and isolated(source, name, rules)
         agent = agent or specs.agent_and_name(source, rules)[0]
         if has_memory(agent) and any(agent is each.agent for each in entrants):
             agent = deepcopy(agent)  # An object has one seat at a time.
@@ -121,6 +126,7 @@ class Openings(NamedTuple):
     drawn: list[Opening]
     starts: tuple[State, ...] | None
     notes: list[str]
+    from_the_start: str = ""  # The entrants whose games ignore them, or `_EVERYONE`.
 
     @property
     def states(self) -> list[State]:
@@ -128,7 +134,27 @@ class Openings(NamedTuple):
 
     def description(self, pairs: int | None = None) -> str:
         """Of the first so many, if no more were played."""
-        return describe(self.drawn[:pairs], self.starts)
+        if self.from_the_start == _EVERYONE:
+            return _WITH_THE_SWAP
+        others = f"; in the games of {self.from_the_start}, {_WITH_THE_SWAP}"
+        return describe(self.drawn[:pairs], self.starts) + others * bool(self.from_the_start)
+
+    def between(self, pairings: Iterable[tuple[Entrant, Entrant]]) -> "Openings":
+        """As they will be in these matches, where a program may play only from the start."""
+        own = [
+            [name for name, agent in each if isinstance(agent, OpensItself)] for each in pairings
+        ]
+        if not (names := " and ".join(dict.fromkeys(chain(*own)))):
+            return self
+        if self.starts:
+            raise InputError(cannot(names, "begin from given starts"))
+        note = (
+            f"The games of {names} have no random opening. Each side makes the first move once in "
+            "a pair, and the other may then swap. Our analysis does both for any other agent."
+        )
+        warnings.warn(note, stacklevel=3)
+        who = _EVERYONE if all(own) else names
+        return self._replace(notes=[*self.notes, note], from_the_start=who)
 
 
 def paired_openings(
@@ -191,20 +217,36 @@ def fair_positions(
     return fair, [f"{left_out:,} of the {total:,} positions of {solved.name} are left out: {why}."]
 
 
+def check_can_be_exploited(entrant: Entrant) -> None:
+    if isinstance(entrant.agent, OpensItself):
+        raise InputError(cannot(entrant.name, "be exploited"))
+
+
 def reported_positions(
-    rules: Rules, path: PathLike | None, *, wanted: bool
+    rules: Rules, path: PathLike | None, entrants: Sequence[Entrant] = (), *, wanted: bool
 ) -> tuple[PositionSet | None, list[str]]:
     """The positions to grade on, or else a note that says why there are none."""
     if not wanted:
         if path is not None:
             warnings.warn(f"grading is off, so the positions {path} are not used", stacklevel=3)
         return None, ["Not graded: grading was turned off."]
+    unable = [
+        f"Not graded: {cannot(name, 'be given a position')}."
+        for name, agent in entrants
+        if isinstance(agent, OpensItself)
+    ]
+    if unable and path is not None:
+        raise InputError(unable[0])
+    for note in unable:
+        warnings.warn(note, stacklevel=3)
+    if unable and len(unable) == len(entrants):
+        return None, unable
     if path is not None:
         return positions.read(files.user_path(path), rules), []
     if reason := unsolvable(rules):
         return None, [f"Not graded: these rules cannot be solved. {reason}"]
     if solved := graded_set(rules, "test"):
-        return solved, []
+        return solved, unable
     return None, ["Not graded: these rules gave no solved position in which the choice matters."]
 
 

@@ -16,6 +16,7 @@ from mancala_agents.arena import workers
 from mancala_agents.arena.games import Entrant, Played, Referee
 from mancala_agents.arena.isolated import Facts, Isolated, warm_up
 from mancala_agents.arena.pairs import play_pairs
+from mancala_agents.arena.programs import OpensItself, Program
 from mancala_agents.evaluation import contest, grading
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match
@@ -57,7 +58,8 @@ class RoundRobin:
             at: agent for at, (_, agent) in enumerate(entrants) if isinstance(agent, Isolated)
         }
         for agent in self._apart.values():
-            agent.patience, agent.quiet = max(PATIENCE_SECONDS, 2 * (seconds or 0)), True
+            own = agent.patience if isinstance(agent, Program) else PATIENCE_SECONDS
+            agent.patience, agent.quiet = max(own, 2 * (seconds or 0)), True
         self._parts: dict[Pairing, list[Played]] = {
             each: [] for each in combinations(range(len(entrants)), 2)
         }
@@ -115,6 +117,7 @@ class RoundRobin:
         tasks = {
             (at,): partial(_grade, each, solved, self._seed)
             for at, each in enumerate(self._entrants)
+            if not isinstance(each.agent, OpensItself)
         }
         return {at: found for (at,), found in self._run("Grading", tasks)}
 

@@ -1,23 +1,20 @@
-"""Playing other programs through the Manchester protocol. docs/strength.md describes it."""
+"""Playing other programs through the Manchester protocol. docs/engines.md describes it."""
 
 import reprlib
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 import numpy as np
 
-from mancala_agents.search.analysis import Analyst
-from mancala_env.agent import Agent, checked_act
+from mancala_agents.arena import swap_rule
+from mancala_agents.arena.swap_rule import NORTH, SOUTH
+from mancala_agents.players.manchester import RULES
+from mancala_env.agent import Agent, Mover
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, total_stones
-from mancala_env.game.state import State, mover_view
+from mancala_env.game.rules import total_stones
+from mancala_env.game.state import State
 
-RULES = Rules(pits=7, stones=7, empty_capture=False)
-_SOUTH, _NORTH = range(2)
-_analyst = cache(Analyst)
-_STARTS = {"START;South": _SOUTH, "START;North": _NORTH}
+_STARTS = {"START;South": SOUTH, "START;North": NORTH}
 _MOVES = ("SWAP", *(str(pit + 1) for pit in range(RULES.pits)))
-_SWAP_SECONDS = 0.1  # For each position that the swap is judged in.
 
 
 def answers(
@@ -44,14 +41,17 @@ class _BadLine(Exception):
 
 class _Player:
     def __init__(self, agent: Agent, name: str, rng: np.random.Generator) -> None:
-        self._agent, self._name, self._rng = agent, name, rng
+        self._mover, self._rng = Mover(agent, name), rng
         self._seat: int | None = None
         self._changes = 0
+        self._states: list[State] = []
+        self._moves: list[int] = []
 
     def hear(self, line: str) -> str | None:
         if line in _STARTS:
             self._seat, self._changes = _STARTS[line], 0
-            return f"MOVE;{fairest_opening() + 1}" if self._seat == _SOUTH else None
+            self._mover, self._states = Mover(self._mover.agent, self._mover.name), []
+            return f"MOVE;{swap_rule.fairest_opening(RULES) + 1}" if self._seat == SOUTH else None
         kind, *fields = line.split(";")
         if kind != "CHANGE" or len(fields) != 3:
             raise _BadLine("expected START;South, START;North, CHANGE;MOVE;BOARD;TURN or END")
@@ -62,18 +62,27 @@ class _Player:
             raise _BadLine(f"MOVE must be 1 to {RULES.pits} or SWAP, and TURN YOU, OPP or END")
         self._changes += 1
         if move == "SWAP":
-            self._seat = _NORTH
-        state = _read_board(board, self._seat)
-        return self._answer(state) if turn == "YOU" else None
+            self._seat = NORTH
+        self._follow(move, _read_board(board, self._seat ^ (turn != "YOU")))
+        return self._answer(self._states[-1]) if turn == "YOU" else None
+
+    def _follow(self, move: str, told: State) -> None:
+        """The referee's board counts. If the move does not lead to it, a game begins there."""
+        action = _MOVES.index(move) - 1
+        last = self._states[-1] if self._states else None
+        if last and action in last.legal_actions() and last.play(action) == told:
+            self._states.append(told)
+            self._moves.append(action)
+        else:
+            self._states, self._moves = [told], []
 
     def _answer(self, state: State) -> str:
         if state.is_over:
             raise _BadLine("it asks for a move, but the game is over")
-        if self._changes == 1 and self._seat == _NORTH and _worth(state) < 0:
-            self._seat = _SOUTH
+        if self._changes == 1 and self._seat == NORTH and swap_rule.is_worth_swapping(state):
+            self._seat = SOUTH
             return "SWAP"
-        boards = np.array([mover_view(state)])
-        return f"MOVE;{checked_act(self._agent, self._name, RULES, boards, self._rng)[0] + 1}"
+        return f"MOVE;{self._mover.choose(self._states[0], self._moves, self._rng) + 1}"
 
 
 def _read_board(text: str, mover: int) -> State:
@@ -84,16 +93,3 @@ def _read_board(text: str, mover: int) -> State:
     if sum(north_first) != total_stones(RULES):
         raise _BadLine(f"BOARD holds {sum(north_first)} stones, not {total_stones(RULES)}")
     return State(RULES, north_first[half:] + north_first[:half], mover)
-
-
-def fairest_opening() -> int:
-    """The opponent takes whichever side is better, so the best first move is the most even one."""
-    start = State.initial(RULES)
-    replies = [State(RULES, start.play(action).board, _NORTH) for action in range(RULES.pits)]
-    return int(np.argmin([abs(_worth(reply)) for reply in replies]))
-
-
-def _worth(state: State) -> float:
-    """For the player to move. Agents only choose moves, so our own analysis judges the swap."""
-    found = _analyst(RULES).analyse(state, _SWAP_SECONDS)
-    return found.moves[found.choice].value

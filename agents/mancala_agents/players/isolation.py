@@ -1,7 +1,9 @@
 """Putting an agent, named or given, in a process of its own."""
 
 import pickle
+from copy import copy
 from functools import partial
+from typing import Any, cast
 
 import cloudpickle
 import numpy as np
@@ -9,15 +11,21 @@ import numpy as np
 from mancala_agents.arena.isolated import Isolated
 from mancala_agents.players import specs
 from mancala_agents.players.specs import AgentLike
-from mancala_env.agent import Agent, has_memory
+from mancala_env.agent import Agent
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
 
 def isolated(agent: AgentLike, name: str, rules: Rules) -> Isolated | None:
     """None for an object that cannot be copied. A slip in a spec is raised here and now."""
+    if specs.is_program(agent):  # It comes in a process of its own.
+        program: Any = specs.make_agent(agent, rules) if isinstance(agent, str) else copy(agent)
+        if program.rules != rules:
+            raise InputError(f"{name} plays only {program.rules}, not {rules}")
+        program.name = name
+        return cast(Isolated, program)
     if not specs.is_foreign(agent):
-        _ready(specs.agent_and_name(agent, rules)[0], agent, rules)
+        ready(agent, rules)
     elif specs.is_python_file(agent) and not (file := specs.files_of([agent])[0]).is_file():
         raise InputError(f"there is no file {file}")
     try:
@@ -27,14 +35,16 @@ def isolated(agent: AgentLike, name: str, rules: Rules) -> Isolated | None:
 
 
 def _build(packed: bytes, rules: Rules) -> Agent:
-    given = pickle.loads(packed)
-    return _ready(specs.agent_and_name(given, rules)[0], given, rules)
+    return ready(pickle.loads(packed), rules)
 
 
-def _ready(agent: Agent, given: AgentLike, rules: Rules) -> Agent:
-    """Our own agents load their kernels on first use, which no clock may count."""
+def ready(given: AgentLike, rules: Rules) -> Agent:
+    """Build an agent. Our own load their kernels on first use, which no clock may count."""
+    agent = specs.agent_and_name(given, rules)[0]
+    if isinstance(agent, Isolated):
+        agent.load()
     ours = type(agent).__module__.startswith("mancala_agents.") and not specs.is_foreign(given)
-    if ours and not has_memory(agent) and not hasattr(getattr(agent, "network", None), "function"):
+    if ours and hasattr(agent, "act") and not hasattr(getattr(agent, "network", None), "function"):
         ending = ([0] * (rules.pits - 1) + [1, 0]) * 2  # Any search of it is over at once.
         agent.act(np.array([ending]), np.random.default_rng(0))
     return agent

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from mancala_agents.arena import programs
 from mancala_agents.imports import extras, user_code
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Predictor
-from mancala_agents.players import onnx, spec_text
+from mancala_agents.players import manchester, onnx, spec_text, uci
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
@@ -22,6 +23,7 @@ from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules
 from mancala_env.agent import Agent, can_play
 from mancala_env.errors import AgentError, InputError, suggestion
+from mancala_env.game import letters
 from mancala_env.game.rules import Rules, RulesLike, as_rules
 from mancala_env.pairs import parse_pairs
 
@@ -35,6 +37,7 @@ class Entry(NamedTuple):
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
     rules: Callable[[Spec], Rules | None] = lambda spec: None  # Those that its file states.
     foreign: bool = False  # Whether it is somebody's own code, which may do anything.
+    files: Callable[[Spec], list[Path]] = lambda spec: [spec.path] if spec.target else []
 
 
 def _alphabeta(spec: Spec, rules: Rules) -> Agent:
@@ -127,6 +130,10 @@ def _code_and_arguments(text: str) -> tuple[str, dict[str, str]]:
     return target.strip(), parse_pairs(arguments)
 
 
+def _files_in_command(spec: Spec) -> list[Path]:
+    return [Path(word) for word in programs.words_of(spec.target) if os.path.isfile(word)]  # noqa: PTH113
+
+
 _NETWORK_OPTIONS = ("simulations", "temperature", "endgames")
 AGENTS = {
     "random": Entry(lambda _, rules: RandomAgent(rules)),
@@ -139,6 +146,16 @@ AGENTS = {
     "master": Entry(lambda spec, rules: MasterAgent(rules, spec.seconds(1)), ("seconds",)),
     "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _sb3_rules),
     "python": Entry(_python, None, _code_and_arguments, foreign=True),
+    "uci": Entry(
+        uci.make, None, uci.command_and_options, lambda _: letters.RULES, True, _files_in_command
+    ),
+    "manchester": Entry(
+        manchester.make,
+        split=lambda command: (command, {}),
+        rules=lambda _: manchester.RULES,
+        foreign=True,
+        files=_files_in_command,
+    ),
 }
 _CHECKPOINT = Entry(
     _checkpoint,
@@ -163,6 +180,10 @@ def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
 
 
 def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
+    """For any use but a match, which is the only one that suits every protocol."""
+    if isinstance(agent, programs.OpensItself) or built_in_name(agent) == "manchester":
+        what = "play outside the matches of evaluate and tournament"
+        raise InputError(programs.cannot(name_of(agent), what))
     if isinstance(agent, str | Path):
         return make_agent(agent, rules), name_of(agent)
     if isinstance(agent, type):
@@ -178,12 +199,18 @@ def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
 def name_of(agent: AgentLike) -> str:
     if isinstance(agent, Path):
         return spec_for(agent)
+    if isinstance(agent, programs.Program):
+        return agent.name
     return agent if isinstance(agent, str) else type(agent).__name__
 
 
 def is_foreign(agent: AgentLike) -> bool:
     """Whether it is a spec for a user's own code, or for a program."""
     return any(entry.foreign for entry, _ in _specs([agent]))
+
+
+def is_program(agent: AgentLike) -> bool:
+    return isinstance(agent, programs.Program) or built_in_name(agent) in ("uci", "manchester")
 
 
 def is_python_file(agent: AgentLike) -> bool:
@@ -254,7 +281,7 @@ def rules_for(agents: Iterable[AgentLike], rules: RulesLike, *files: object) -> 
 
 def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:
     """The files and folders that these agents are loaded from."""
-    return [spec.path for _, spec in _specs(agents) if spec.target]
+    return [path for entry, spec in _specs(agents) for path in entry.files(spec)]
 
 
 def checkpoint_path(agent: AgentLike) -> Path | None:

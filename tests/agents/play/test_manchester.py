@@ -71,7 +71,7 @@ def test_from_the_north_it_swaps_after_some_openings_only():
 
 def test_the_first_move_leaves_the_opponent_least_to_choose(monkeypatch):
     worths = iter([9, 4, -1, -6, 2, -3, 8])
-    monkeypatch.setattr(manchester, "_worth", lambda state: next(worths))
+    monkeypatch.setattr("mancala_agents.arena.swap_rule._worth", lambda state: next(worths))
     assert in_this_process()("START;South", True) == "MOVE;3"
 
 

@@ -29,6 +29,15 @@ def private_output() -> Iterator[TextIO]:
         yield output
 
 
+def private_input() -> TextIO:
+    """Standard input, which an agent can no longer read. A thread may still wait on it at exit."""
+    if sys.stdin is not sys.__stdin__:
+        return sys.stdin
+    lines = os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return lines
+
+
 def _take_over_the_process() -> TextIO:
     """By descriptor, to catch C code and subprocesses. For good, since they print at exit too."""
     output, errors = os.dup(1), os.dup(2)

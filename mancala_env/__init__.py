@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 else:  # These load on first use, because Numba is slow to import.
     __getattr__, __dir__, _ = lazy_loader.attach(
         __name__,
-        ["functional", "kit"],
+        ["functional", "kit", "text"],
         {
             "agent": ["Agent"],
             "contract": ["check_game"],
@@ -55,3 +55,4 @@ gymnasium.register(
     entry_point="mancala_agents.factories:make_env",
     vector_entry_point="mancala_agents.factories:make_vector_env",
 )
+gymnasium.register("MancalaText-v0", entry_point="mancala_agents.factories:make_text_env")

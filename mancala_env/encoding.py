@@ -1,14 +1,12 @@
 """What a learner sees: the observation encodings and their spaces."""
 
-from functools import cache
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mancala_env.envs.actions import Actions as Actions  # Where 0.1's SB3 archives look for it.
 from mancala_env.envs.options import Options
-from mancala_env.game.rules import total_stones
+from mancala_env.game.rules import planes, total_stones
 
 
 def observation_space(options: Options) -> spaces.Box:
@@ -20,11 +18,4 @@ def observation_space(options: Options) -> spaces.Box:
 
 def encode(counts: NDArray[np.float32], options: Options) -> NDArray[np.float32]:
     """Turn counts, with any leading dimensions, into the chosen encoding."""
-    if options.encoding == "counts":
-        return counts
-    return _identity(total_stones(options.rules) + 1).take(counts.astype(np.intp), axis=0)
-
-
-@cache
-def _identity(size: int) -> NDArray[np.float32]:
-    return np.eye(size, dtype=np.float32)
+    return counts if options.encoding == "counts" else planes(counts, options.rules)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from mancala_env.arrays import Flags
+from mancala_env.arrays import Flags, Floats
 from mancala_env.compiled.frozen import digest_of
 from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
 from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
@@ -118,6 +120,16 @@ class Rules:
         """
         return legal_masks(packed(self), checked_boards(boards, self.pits))
 
+    def encode(self, boards: ArrayLike, encoding: str = "counts") -> Floats:
+        """The environments' observations, from boards as `act` gets them."""
+        one_of("encoding", encoding, "counts", "planes")
+        counts, most = checked_boards(boards, self.pits), total_stones(self)
+        if encoding == "counts":
+            return counts.astype(np.float32)
+        if counts.max(initial=0) > most:
+            raise InputError(f"planes count up to {most} under {self}, not to {counts.max()}")
+        return planes(counts, self)
+
 
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
 
@@ -175,6 +187,16 @@ def _typed(value: Any) -> Any:
 
 def total_stones(rules: Rules) -> int:
     return 2 * rules.pits * rules.stones
+
+
+def planes(counts: NDArray[Any], rules: Rules) -> Floats:
+    """A one-hot row for each count, with any leading dimensions."""
+    return _identity(total_stones(rules) + 1).take(counts.astype(np.intp), axis=0)
+
+
+@cache
+def _identity(size: int) -> Floats:
+    return np.eye(size, dtype=np.float32)
 
 
 def game_of(rules: Rules) -> Game:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mancala_agents.play.menu import PERSON, Menu
-from mancala_agents.play.story import refusals, score_at_the_limit, tell
+from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, tell
 from mancala_agents.storage import records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
@@ -79,7 +79,8 @@ class Api:
 
     def open(self, question: Question) -> Json:
         """Everything that the page shows of a recorded game."""
-        return _opened(_read(question["record"]))
+        game = _read(question["record"])
+        return _opened(game) | {"notes": forfeits(game)}
 
     def move(self, question: Question) -> Json:
         """Play the request's action, or else let its player choose one."""

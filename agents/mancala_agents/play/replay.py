@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from mancala_agents.play.story import Story, bin_at, tell, why_unfinished
+from mancala_agents.play.story import Story, bin_at, forfeits, tell, why_unfinished
 from mancala_agents.storage.files import GIF_COMMENT, atomic_write
 from mancala_agents.storage.records import GameRecord
 from mancala_agents.terminal.printing import say, show_board
@@ -38,6 +38,8 @@ def step_through(game: GameRecord) -> None:
             if key == "q":
                 return
             shown = max(shown - 1, 0) if key == "b" else shown + 1
+        for sentence in forfeits(game):
+            say(sentence)
         if not game.result()["finished"]:
             say(why_unfinished(game))
 
@@ -66,17 +68,22 @@ def write_gif(game: GameRecord, path: Path) -> None:
     stories = list(map(tell, game.states(), game.moves))
     pauses = list(map(_pauses, game.states(), stories))
 
-    def pictures() -> Iterator[Image]:
-        for story, within in zip(stories, pauses, strict=True):
-            yield from (draw(*each, ring_means="at") for each in within)
-            yield draw(story.after, story.bin)
+    at_fault = " and ".join(f"{PLAYER_NAMES[each.seat]} forfeits" for each in game.forfeits)
 
-    first, rest, durations = draw(game.start), pictures(), []
+    def pictures() -> Iterator[Image]:
+        state, last_bin = game.start, 0
+        for story, within in zip(stories, pauses, strict=True):
+            yield draw(state, last_bin)
+            yield from (draw(*each, ring_means="at") for each in within)
+            state, last_bin = story.after, story.bin
+        yield draw(state, last_bin, at_fault or None)
+
+    rest, durations = pictures(), []
     for within in pauses:
         durations += [_MILLISECONDS_A_MOVE, *[_MILLISECONDS_A_RELAY] * len(within)]
     durations.append(_MILLISECONDS_AT_THE_END)
     with atomic_write(path) as file:
-        first.save(
+        next(rest).save(
             file,
             "GIF",
             save_all=True,

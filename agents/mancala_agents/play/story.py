@@ -142,6 +142,10 @@ def score_at_the_limit(game: GameRecord) -> str:
     return f"Stopped after {len(game.moves):,} moves: {outcome}, {high} to {low}"
 
 
+def forfeits(game: GameRecord) -> list[str]:
+    return [f"{PLAYER_NAMES[each.seat]} forfeits: {each.message}" for each in game.forfeits]
+
+
 def why_unfinished(game: GameRecord) -> str:
     if len(game.moves) < MAX_MOVES:
         return "The game was left unfinished."

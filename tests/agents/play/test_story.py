@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from PIL import Image
 
 import reference
 from mancala_agents.play.story import tell
+from mancala_agents.storage.records import Forfeit, GameRecord
 from mancala_env import Rules, State
 
 RULES = [
@@ -37,3 +41,13 @@ def test_a_relay_is_told_with_what_its_last_stone_captures():
         "A sows 1 stone from bin 1, and relays from bin 2.",
         "A captures 6 stones!",
     ]
+
+
+def test_a_replay_draws_each_relay_and_names_a_forfeit(mancala):
+    start = State.parse("1,1,0,0,0/5,1,1,1,0/A", "congkak,pits=4")
+    late = Forfeit(1, "late", str(start.play(0)), "took too long", "")
+    Path("g.jsonl").write_text(GameRecord(start, ("one", "two"), (0,), (late,)).as_line())
+    assert "B forfeits: took too long" in mancala("replay", "g.jsonl")
+    mancala("replay", "g.jsonl", "--gif", "g.gif")
+    with Image.open("g.gif") as gif:
+        assert gif.n_frames == len(["start", "sows", "relays", "captures", "end"])

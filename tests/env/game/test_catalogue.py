@@ -8,7 +8,7 @@ import reference
 from mancala_agents import Solver, load_positions
 from mancala_agents.solver import endgame
 from mancala_agents.storage.positions import PositionSet
-from mancala_env import Rules, State, register_game
+from mancala_env import BatchEnv, Rules, State, register_game
 from mancala_env.game import catalogue
 from mancala_env.game.kalah import KALAH
 from mancala_env.game.rules import in_words, source_digest
@@ -131,3 +131,15 @@ def test_each_variant_has_its_own_words():
     others = "sow_store=no", "oware", "awari", "avalanche", "congkak", "congkak,empty_capture=no"
     everything = [*variants, *map(Rules.parse, others)]
     assert len({tuple(in_words(rules)) for rules in everything}) == len(everything)
+
+
+@pytest.mark.parametrize("encoding", ["counts", "planes"])
+def test_rules_encode_boards_as_the_environments_do(encoding):
+    def seen(kind):
+        return BatchEnv(4, rules=rules, random_opening=3, encoding=kind).reset(seed=0).observation
+
+    rules = Rules(3, 2)
+    found = rules.encode(seen("counts").astype(int).tolist(), encoding)
+    assert (found.dtype, found.tolist()) == (seen(encoding).dtype, seen(encoding).tolist())
+    with pytest.raises(ValueError, match="planes count up to 12"):
+        rules.encode([[13, 0, 0, 0, 1, 0, 0, 0]], "planes")

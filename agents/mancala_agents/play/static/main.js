@@ -38,8 +38,7 @@ function newGame() {
 }
 
 /** Seat the players of a stored game. A person takes the place of one who cannot play here. */
-async function seat(game, signal) {
-  const notes = [];
+async function seat(game, signal, notes = []) {
   for (const [seat, name] of [...game.players].entries()) {
     try {
       const seated = await ask("seat", { rules: game.rules, names: [name, HUMAN] }, signal);
@@ -67,7 +66,7 @@ function openRecord(fetchRecord) {
     const opened = await ask("open", { record: await fetchRecord() }, signal);
     const game = new Game(opened, [...opened.record.players]);
     Object.assign(game, { at: 0, paused: true, isFromFile: true });
-    return seat(game, signal);
+    return seat(game, signal, opened.notes);
   });
 }
 

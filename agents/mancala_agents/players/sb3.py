@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 
 from mancala_agents.players.sb3_files import POLICY_SETTINGS, Archive, brief
 from mancala_agents.players.sb3_observations import Observer, stones_shown
+from mancala_env.agent import Turn
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
 from mancala_env.game.boards import pack
 from mancala_env.game.rules import MAX_PITS, Rules
-from mancala_env.game.state import State
+from mancala_env.game.state import State, mover_view
 
 
 def stated_rules(path: Path, trust: bool = False) -> Rules | None:
@@ -59,31 +61,39 @@ class SB3Agent:
         weights = archive.weights()
         try:
             self._policy = _policy(settings, weights)
-            if not (recurrent := hasattr(self._policy, "lstm_actor")):
-                self._liking(np.array([State.initial(rules).board]))
+            self._liking(np.array([State.initial(rules).board]), None)
         except Exception as error:
             raise InputError(
                 f"cannot use the policy in {path}: {type(error).__name__}: {brief(error)}"
             ) from error
-        if recurrent:
-            raise InputError(
-                f"{path} holds a recurrent policy, whose move depends on its memory of the game, "
-                "and agents are given positions alone. The board shows everything, so train "
-                "with PPO or MaskablePPO instead."
-            )
+
+    @property
+    def is_recurrent(self) -> bool:
+        return hasattr(self._policy, "lstm_actor")
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         if not len(pack(boards, self.rules)):
             return np.empty(0, np.int64)
-        masks = self.rules.action_masks(boards)
-        return np.asarray(np.where(masks, self._liking(boards), -np.inf).argmax(axis=1))
+        return self.step(boards, None)[0]
 
-    def _liking(self, boards: NDArray[Any]) -> NDArray[Any]:
+    def step(self, boards: NDArray[Any], memory: Any) -> tuple[Integers, Any]:
+        """The actions, and a recurrent policy's memory after these boards. None is a blank one."""
+        masks, (liking, memory) = self.rules.action_masks(boards), self._liking(boards, memory)
+        return np.asarray(np.where(masks, liking, -np.inf).argmax(axis=1)), memory
+
+    def _liking(self, boards: NDArray[Any], memory: Any) -> tuple[NDArray[Any], Any]:
         """`(N, pits)`: logits or action values, whichever the algorithm learns."""
         policy = self._policy
         observations, _ = policy.obs_to_tensor(self._observe(boards))
         with torch.no_grad():
-            if hasattr(policy, "get_distribution"):
+            if self.is_recurrent:
+                layers, _, width = policy.lstm_hidden_state_shape
+                memory = memory or (torch.zeros(layers, len(boards), width),) * 2
+                chances, memory = policy.get_distribution(
+                    observations, memory, torch.zeros(len(boards))
+                )
+                liking = chances.distribution.logits
+            elif hasattr(policy, "get_distribution"):
                 liking = policy.get_distribution(observations).distribution.logits
             elif hasattr(policy, "quantile_net"):
                 liking = policy.quantile_net(observations).mean(dim=1)
@@ -94,7 +104,27 @@ class SB3Agent:
                 liking = policy.action_net(features)
         if liking.isnan().any():
             raise InputError("the policy gives NaN, so its training diverged")
-        return np.asarray(liking.numpy())
+        return np.asarray(liking.numpy()), memory
+
+
+class RecurrentAgent:
+    """As in training, the policy sees the board at each of its own turns."""
+
+    def __init__(self, policy: SB3Agent) -> None:
+        self.rules, self._policy = policy.rules, policy
+
+    def begin(self, start: State, seat: int) -> None:
+        self._memory, self._unseen = None, 0
+
+    def choose(self, turn: Turn) -> int:
+        """After an undo the game begins again, and its earlier turns are seen once more."""
+        states = list(accumulate(turn.moves, State.play, initial=turn.start))
+        for state in states[self._unseen :]:
+            if state.player == turn.state.player:
+                board = np.array([mover_view(state)])
+                actions, self._memory = self._policy.step(board, self._memory)
+        self._unseen = len(states)
+        return int(actions[0])
 
 
 def _carried_rules(archive: Archive) -> Rules | None:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from mancala_agents.arena import programs
 from mancala_agents.imports import extras, user_code
@@ -79,11 +79,12 @@ def _onnx(spec: Spec, rules: Rules) -> Agent:
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
     extras.require("train")
-    from mancala_agents.players.sb3 import SB3Agent
+    from mancala_agents.players.sb3 import RecurrentAgent, SB3Agent
 
     statistics = user_path(spec.options["normalize"]) if "normalize" in spec.options else None
     check, trust = spec.flag("check", True), spec.flag("trust")
-    return SB3Agent(spec.path, rules, statistics, check=check, trust=trust)
+    agent = SB3Agent(spec.path, rules, statistics, check=check, trust=trust)
+    return cast(Agent, RecurrentAgent(agent)) if agent.is_recurrent else agent
 
 
 def _sb3_rules(spec: Spec) -> Rules | None:

@@ -22,12 +22,15 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import reference
-from mancala_agents import make_agent
+from mancala_agents import evaluate, make_agent
 from mancala_agents.players import sb3_pickles
 from mancala_agents.players.sb3 import SB3Agent, stated_rules
 from mancala_agents.players.sb3_files import Archive
 from mancala_agents.players.sb3_observations import last_observations
+from mancala_agents.storage import records
 from mancala_env import Rules
+from mancala_env.agent import Mover
+from mancala_env.game.state import mover_view
 from mancala_training.vec_env import MancalaVecEnv
 from support import FIXTURES
 
@@ -156,9 +159,27 @@ def test_starts_with_fewer_stones_can_be_vouched_for():
     assert_plays_as("sb3:mine:check=false", model, BOARDS)
 
 
+def test_a_recurrent_policy_remembers_its_game_as_the_library_does():
+    settings = {"lstm_hidden_size": 16, "n_lstm_layers": 2}
+    model = saved(RecurrentPPO, env_of(), "MlpLstmPolicy", policy_kwargs=settings)
+    evaluate("sb3:mine", "random", games=12, grade=False, record="g.jsonl")
+    memory_mattered = False
+    for game in records.read(Path("g.jsonl")):
+        memory, turns = None, zip(game.states(), game.moves, strict=False)
+        for at, (state, action) in enumerate(turns):
+            if game.players[state.player] == "sb3:mine":
+                board, last = np.array(mover_view(state), np.float32), at
+                expected, memory = model.predict(board, memory, deterministic=True)
+                assert action == expected or not board[expected]
+                memory_mattered |= action == expected != model.predict(board, deterministic=True)[0]
+        after_an_undo = Mover(make_agent("sb3:mine"), "").choose(
+            game.start, game.moves[:last], None
+        )
+        assert after_an_undo == game.moves[last]
+    assert memory_mattered
+
+
 def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatch):
-    saved(RecurrentPPO, env_of(), "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 4})
-    assert "recurrent" in refusal("sb3:mine")
     saved(SAC, "Pendulum-v1", policy_kwargs={"net_arch": [4]})
     assert "continuous" in refusal("sb3:mine")
     saved(PPO, VecFrameStack(env_of(), 2))

@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PUBLIC = {
     "mancala_env": None,
     "mancala_env.functional": None,
+    "mancala_env.kit": None,
     "mancala_env.adapters": ["RLlibMasks", "TianshouMasks"],
     "mancala_agents": None,
     "mancala_training": None,

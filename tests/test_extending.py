@@ -1,10 +1,10 @@
 """docs/extending.md shows whole files. These tests keep it true, and run them."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
+import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import pytest
 import reference
 from mancala_agents import make_agent
 from mancala_env import Rules
-from support import MANCALA, ROOT, TINY
+from support import ROOT, TINY, python
 
 PAGE = (ROOT / "docs/extending.md").read_text()
 LISTINGS = dict(re.findall(r'```python title="(.*?)"\n(.*?)```', PAGE, re.DOTALL))
@@ -70,28 +70,39 @@ def test_the_study_compares_two_networks_in_under_40_lines(example):
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_a_game_takes_one_new_file_and_one_line(tmp_path):
-    clean = shutil.ignore_patterns("__pycache__")
-    for package in ("mancala_env", "agents/mancala_agents", "training/mancala_training"):
-        shutil.copytree(ROOT / package, tmp_path / package, ignore=clean)
-    shutil.copytree(ROOT / "configs", tmp_path / "configs")
-    (tmp_path / "mancala_env/game/toll.py").write_text(LISTINGS["mancala_env/game/toll.py"])
-    catalogue = tmp_path / "mancala_env/game/catalogue.py"
-    (line,) = re.findall(r"^\+(    .*\n)", PAGE, re.MULTILINE)
-    catalogue.write_text(catalogue.read_text().replace("_ENTRIES = (\n", "_ENTRIES = (\n" + line))
+def test_a_game_outside_the_package_is_checked_trained_solved_and_replayed(tmp_path):
+    def toll(*arguments):
+        command = [sys.executable, ROOT / "examples/toll.py", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, input="")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
-    folders = os.pathsep.join(str(tmp_path / name) for name in ("", "agents", "training"))
-    inherited = os.environ.get("PYTHONPATH", "")
-    options = "--rules", "toll,pits=4,stones=2", "--set", "steps=6e4", "--set", "network.width=32"
-    done = subprocess.run(
-        [*MANCALA, "train", TINY, *options, "--set", "evaluation.every=2e4", "--json"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": folders + os.pathsep + inherited},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    result = json.loads(done.stdout)
+    python("import mancala_env, toll; mancala_env.check_game('toll')", cwd=ROOT / "examples")
+
+    options = "--rules", "toll,stones=2", "--set", "steps=6e4", "--set", "network.width=32"
+    result = json.loads(toll("train", TINY, *options, "--set", "evaluation.every=2e4", "--json"))
     assert result["rules"] == "game=toll,pits=4,stones=2"
     assert result["matches"][0]["score"]["low"] > 0.55
     assert result["grade"]["overall"]["optimal"]["value"] > 0.7
+
+    solved = json.loads(toll("solve", "--rules", "toll,pits=3,toll=2", "--json"))
+    assert solved["value"] == toll_value((3, 3, 3), (3, 3, 3), 2)
+
+    toll("tournament", "heuristic", "--rules", "toll", "--games", "2", "--record", "games.jsonl")
+    assert re.search(r"Move 1 of \d+: .*(wins|Draw)", toll("replay", "games.jsonl"), re.S)
+
+    toll("sweep", TINY, "--rules", "toll,toll=2", "--seeds", "1", "--out", "sweep")
+    assert list(tmp_path.glob("sweep/**/last.safetensors"))
+
+
+@cache
+def toll_value(own, other, toll):
+    """Brute force, stone by stone."""
+    values = []
+    for pit in (pit for pit, stones in enumerate(own) if stones):
+        ring, paid = [*own, *other], min(toll, own[pit])
+        ring[pit] = 0
+        for step in range(own[pit] - paid):
+            ring[(pit + 1 + step) % len(ring)] += 1
+        values.append(paid - toll_value(tuple(ring[len(own) :]), tuple(ring[: len(own)]), toll))
+    return max(values, default=-sum(other))

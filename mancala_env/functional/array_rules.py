@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-from array_api_compat import array_namespace, is_jax_namespace, is_torch_namespace
+from array_api_compat import array_namespace
 
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, game_of
@@ -167,10 +167,10 @@ class _Avalanche(_Congkak):
 
 def _repeat(xp: Any, going: Callable[..., Array], step: Callable[..., Any], arrays: Any) -> Any:
     """A `while` loop that `jax.jit` and `torch.compile` can trace."""
-    if is_jax_namespace(xp):
+    if "jax" in xp.__name__:
         loop = sys.modules["jax"].lax.while_loop
         return loop(lambda each: going(*each), lambda each: step(*each), arrays)
-    if is_torch_namespace(xp) and sys.modules["torch"].compiler.is_compiling():
+    if "torch" in xp.__name__ and sys.modules["torch"].compiler.is_compiling():
         return sys.modules["torch"].while_loop(going, step, arrays)
     while going(*arrays):
         arrays = step(*arrays)

@@ -19,6 +19,11 @@ def _own_rows(rules: Packed, own: int, other: int) -> tuple[int, int]:
     return stones_on(own), stones_on(other)
 
 
+def _may_cycle(rules: "Rules") -> bool:
+    """Assuming that a position can come back is safe in any game."""
+    return True
+
+
 @dataclass(frozen=True, eq=False)
 class Game:
     """A game for `register_game`.
@@ -47,7 +52,7 @@ class Game:
     """A kernel for `heuristic`: what the sides that `move` gave are worth to whoever moved."""
     words: Callable[["Rules"], Sequence[str]] | None = None
     """Sentences that tell the mover how a move goes and how the game ends."""
-    can_cycle: Callable[["Rules"], bool] = lambda rules: True
+    can_cycle: Callable[["Rules"], bool] = _may_cycle
     """Whether a position can come back."""
     on_repetition: Literal["play on", "take leftovers", "stop"] = "play on"
     """What happens when a position comes back with the same player to move."""

@@ -1,6 +1,6 @@
 """The rule options, and the ways in which users write them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
@@ -38,11 +38,16 @@ class Rules:
     options: tuple[tuple[str, Any], ...]  # Those that differ from the default.
 
     def __init__(
-        self, pits: int | None = None, stones: int | None = None, *more: Any, **named: Any
+        self,
+        pits: int | None = None,
+        stones: int | None = None,
+        *more: Any,
+        game: str = catalogue.DEFAULT.name,
+        options: Iterable[tuple[str, Any]] = (),
+        **named: Any,
     ) -> None:
-        given = dict(named.pop("options", ())) | dict(zip(_BY_POSITION, more, strict=False)) | named
-        edition = catalogue.edition_of(given.pop("game", catalogue.DEFAULT.name))
-        self._fill(edition, pits, stones, given)
+        given = dict(options) | dict(zip(_BY_POSITION[: len(more)], more, strict=True)) | named
+        self._fill(catalogue.edition_of(given.pop("game", game)), pits, stones, given)
 
     def _fill(
         self,
@@ -144,16 +149,25 @@ def as_rules(rules: RulesLike) -> Rules:
         raise InputError(
             f"rules must be a Rules, a mapping or text like 'stones=3', not {shown(rules)}"
         )
-    given = {name: _typed(value) for name, value in rules.items()}
+    given = {name: _typed(value) for name, value in _flat(rules).items()}
     game = catalogue.edition_of(given.get("game", catalogue.DEFAULT.name)).game
     for name, value in given.items():
         if name in game.options:
             one_of(name, value, *game.options[name])  # A blank is a slip, not the default.
         elif value is None and name in _COMMON:
             raise InputError(f"{name} must be a whole number, not None")
-        elif not (is_rule(name) or (name == "options" and isinstance(value, tuple))):
+        elif not is_rule(name):
             raise _no_such_option(name, game)
     return Rules(**given)
+
+
+def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`dataclasses.asdict` keeps the options in a field of their own."""
+    rest = dict(values)
+    try:
+        return dict(rest.pop("options", ())) | rest
+    except (TypeError, ValueError):
+        raise InputError("give each of the game's options by its own name") from None
 
 
 def is_rule(name: object) -> bool:

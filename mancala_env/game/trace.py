@@ -44,6 +44,7 @@ class Hand:
             self.act(Event("capture", place, self.board[place], to))
 
     def act(self, event: Event) -> None:
+        """Carry out any event, such as a lift or a capture of only some of a place's stones."""
         kind, place, stones, store = event
         board, stores = self.board, (len(self.board) // 2 - 1, len(self.board) - 1)
         if len(self.events) == MOST_EVENTS:

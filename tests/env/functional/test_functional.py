@@ -9,7 +9,10 @@ from mancala_env import BatchEnv, Rules, State, functional
 from mancala_env.functional.array_rules import array_rules
 from mancala_env.game.state import mover_view
 
-GAMES = ["kalah", "oware", "awari"]
+RELAYS = ["congkak", "avalanche"]
+GAMES = ["kalah", "oware", "awari", *RELAYS]
+OTHERS = [{"game": name} for name in GAMES[1:]]
+OTHERS += [{"ends": "mover"}, {"game": "congkak", "ends": "either", "empty_capture": False}]
 SIZES = [(2, 2), (6, 4), (8, 15), (3, 42)]
 
 
@@ -54,14 +57,12 @@ def assert_plays_as_batch_env(rules, game, step, as_array, steps, slips=0.0, **o
     return ends
 
 
-@pytest.mark.parametrize(
-    "variant", [*reference.VARIANTS, {"game": "oware"}, {"game": "awari"}], ids=str
-)
+@pytest.mark.parametrize("variant", [*reference.VARIANTS, *OTHERS], ids=str)
 def test_every_move_on_any_board_equals_the_kernels(variant):
     rng = np.random.default_rng(0)
     for pits in (1, 2, 3, 6, 8):
         rules = Rules(pits, 1, **variant)
-        count = 12 if rules.game == "kalah" else 120
+        count = 12 if variant in reference.VARIANTS else 120
         shares = rng.dirichlet(np.full(2 * pits + 2, 0.4), count)
         boards = rng.multinomial(rng.choice([4, 9, 20, 255], count), shares).astype(np.int16)
         arrays = array_rules(rules, np)
@@ -115,7 +116,7 @@ def test_under_torch_compile_with_no_graph_break(name, backend):
     assert assert_plays_as_batch_env(rules, game, step, torch.from_numpy, 50) >= 5
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [name for name in GAMES if name not in RELAYS])
 def test_nothing_leaves_the_device(name):
     game = functional.make(name, torch, device="meta")  # Its tensors have no values to read.
     state = game.restart(game.step(game.init(3), np.zeros(3, int)))

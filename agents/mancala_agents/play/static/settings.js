@@ -9,9 +9,9 @@ const WORDING = {
   leftovers: "Leftovers go to the",
   free_turns: "Ending in your store earns a free turn",
   sow_store: "Sow into your own store",
-  ends: "The game ends when",
+  ends: "The game ends on an empty row of",
 };
-const CHOICES = { ends: { either: "either row is empty", mover: "the mover's row is empty" } };
+const CHOICES = { ends: { either: "either side", mover: "the mover" } };
 const form = byId("settings").elements;
 const seats = [form.seat0, form.seat1];
 let setup = { names: [], players: [] };

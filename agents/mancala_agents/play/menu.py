@@ -9,12 +9,12 @@ import numpy as np
 
 from mancala_agents.network import pretrained
 from mancala_agents.play.workers import Abandoned, Workers
-from mancala_agents.players.specs import built_in_name, make_agent
+from mancala_agents.players.isolation import loaded
+from mancala_agents.players.specs import built_in_name
 from mancala_agents.search.analysis import Analysis, Analyst
-from mancala_env.agent import checked_act
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
-from mancala_env.game.state import State, mover_view
+from mancala_env.game.state import State
 
 PERSON = "human"
 DEFAULT_OPPONENT = "master:seconds=1"
@@ -35,7 +35,7 @@ _BUILT_IN = {
     DEFAULT_OPPONENT: "Master, the strongest",
 }
 
-_agent = lru_cache(maxsize=16)(make_agent)
+_mover = lru_cache(maxsize=16)(loaded)
 _analyst = lru_cache(maxsize=2)(Analyst)
 
 
@@ -67,14 +67,14 @@ class Menu:
             return name, self._workers.warnings_of(name, rules, abandoned)
         return name, []
 
-    def choose(self, name: str, state: State, abandoned: Event) -> int:
+    def choose(self, name: str, start: State, abandoned: Event, moves: Sequence[int] = ()) -> int:
         if name == PERSON:
             raise InputError("a person's move needs an action")
-        board, (rng,) = np.array([mover_view(state)]), self._rng.spawn(1)
+        (rng,) = self._rng.spawn(1)
         if name not in _BUILT_IN:
-            return self._workers.action_of(name, state.rules, board, rng, abandoned)
+            return self._workers.action_of(name, start, moves, rng, abandoned)
         with self._turn(abandoned):
-            return int(checked_act(_agent(name, state.rules), name, state.rules, board, rng)[0])
+            return _mover(name, start.rules).choose(start, moves, rng)
 
     def analyse(self, state: State, abandoned: Event) -> Analysis:
         with self._turn(abandoned):

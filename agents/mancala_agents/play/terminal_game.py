@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from mancala_agents.evaluation.match import Entrant
 from mancala_agents.play.menu import HINT_SECONDS, PERSON
 from mancala_agents.play.story import refusals, tell, why_unfinished
 from mancala_agents.search.analysis import Analyst
-from mancala_agents.storage import records
+from mancala_agents.storage import ogn_files, records
 from mancala_agents.terminal.printing import say, show_board
-from mancala_env.agent import checked_act
+from mancala_env.agent import Mover
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError
-from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
+from mancala_env.game.ogn import is_ogn
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number
 
 _COLOURS = ("red", "blue")
 _ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
 def play_game(
-    start: State, seats: Sequence[Entrant | None], rng: np.random.Generator, record: Path | None
+    start: State, seats: Sequence[Mover | None], rng: np.random.Generator, record: Path | None
 ) -> None:
     """A seat of None is a person's. An unfinished game is recorded too."""
     game = _Game(start, seats, rng)
@@ -62,16 +62,19 @@ def _finish(game: records.GameRecord, record: Path | None) -> None:
 
 def _save(game: records.GameRecord, path: Path) -> None:
     try:
-        records.append(path, [game])
+        if is_ogn(path):
+            ogn_files.append(path, game)
+        else:
+            records.append(path, [game])
     except (OSError, InputError):
-        say(f"The game could not be saved to {path}. To keep it, put this line in a file:")
+        say(f"The game could not be saved to {path}. To keep it, put this line in a .jsonl file:")
         say(game.as_line().strip())
         raise
     say(f"Saved to {path}")
 
 
 class _Game:
-    def __init__(self, start: State, seats: Sequence[Entrant | None], rng: np.random.Generator):
+    def __init__(self, start: State, seats: Sequence[Mover | None], rng: np.random.Generator):
         self.states = [start]
         self.moves: list[int] = []
         self._seats, self._rng, self._pits = seats, rng, start.rules.pits
@@ -84,10 +87,7 @@ class _Game:
         self._show()
         while not (state := self.states[-1]).is_over and len(self.moves) < MAX_MOVES:
             if seat := self._seats[state.player]:
-                board = np.array([mover_view(state)])
-                self._play(
-                    int(checked_act(seat.agent, seat.name, state.rules, board, self._rng)[0])
-                )
+                self._play(seat.choose(self.states[0], self.moves, self._rng))
                 continue
             bins = {str(self._bin(state, action)): action for action in state.legal_actions()}
             typed = input(f"{PLAYER_NAMES[state.player]}, your move ({' '.join(bins)}): ")

@@ -11,7 +11,7 @@ import numpy as np
 from mancala_agents.arena.isolated import Isolated
 from mancala_agents.players import specs
 from mancala_agents.players.specs import AgentLike
-from mancala_env.agent import Agent
+from mancala_env.agent import Agent, Mover
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
@@ -38,11 +38,17 @@ def _build(packed: bytes, rules: Rules) -> Agent:
     return ready(pickle.loads(packed), rules)
 
 
-def ready(given: AgentLike, rules: Rules) -> Agent:
-    """Build an agent. Our own load their kernels on first use, which no clock may count."""
-    agent = specs.agent_and_name(given, rules)[0]
+def loaded(given: AgentLike, rules: Rules) -> Mover:
+    """For a game outside the arena. A program that cannot start fails now."""
+    agent, name = specs.agent_and_name(given, rules)
     if isinstance(agent, Isolated):
         agent.load()
+    return Mover(agent, name)
+
+
+def ready(given: AgentLike, rules: Rules) -> Agent:
+    """Build an agent. Our own load their kernels on first use, which no clock may count."""
+    agent: Agent = loaded(given, rules).agent
     ours = type(agent).__module__.startswith("mancala_agents.") and not specs.is_foreign(given)
     if ours and hasattr(agent, "act") and not hasattr(getattr(agent, "network", None), "function"):
         ending = ([0] * (rules.pits - 1) + [1, 0]) * 2  # Any search of it is over at once.

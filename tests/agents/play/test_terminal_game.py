@@ -146,7 +146,7 @@ def test_version_1_records_replay_as_text_and_as_a_gif(mancala, tmp_path):
     [
         ({"moves": [9]}, "0 to 2"),
         ({"moves": []}, "recorded result"),
-        ({"version": 2}, "upgrade"),
+        ({"version": 99}, "upgrade"),
         ({"start": 3}, "position"),
     ],
 )

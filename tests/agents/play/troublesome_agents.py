@@ -23,3 +23,26 @@ class Broken:
 
     def act(self, boards, rng):
         os._exit(1)
+
+
+class Diarist:
+    """Writes down what it is told."""
+
+    def __init__(self, rules, diary):
+        self._diary = Path(diary)
+
+    def _write(self, *words):
+        with self._diary.open("a") as file:
+            print(*words, file=file)
+
+    def begin(self, start, seat):
+        self._seat = seat
+        self._write("begin", seat)
+
+    def choose(self, turn):
+        assert turn.state.player == self._seat
+        self._write("choose", *turn.moves)
+        return turn.state.legal_actions()[0]
+
+    def close(self):
+        self._write("close")

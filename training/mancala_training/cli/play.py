@@ -1,3 +1,4 @@
+from contextlib import closing
 from typing import Annotated
 
 from typer import Argument, Option
@@ -29,13 +30,14 @@ def play(
     """Play against an agent, in the terminal or in a browser."""
     import numpy as np
 
-    from mancala_agents.evaluation.match import Entrant
     from mancala_agents.imports import extras
     from mancala_agents.play.menu import DEFAULT_OPPONENT
-    from mancala_agents.players.specs import files_of, make_agent, rules_for
-    from mancala_agents.storage import records
+    from mancala_agents.players.isolation import loaded
+    from mancala_agents.players.specs import files_of, rules_for
+    from mancala_agents.storage import ogn_files, records
     from mancala_env import State
     from mancala_env.errors import InputError, one_of
+    from mancala_env.game.ogn import is_ogn
 
     letters = {"a": "A", "0": "A", "b": "B", "1": "B"}
     seat, first = (letters.get(word.lower(), word.lower()) for word in (seat, first))
@@ -45,10 +47,14 @@ def play(
         raise InputError("the terminal takes one opponent, and none with --seat both")
     if web:
         extras.require("web")
-    record = records.checked_file(record, files_of(agents or []))
     start = State.initial(rules_for(agents or [], rules), "AB".index(first))
+    if not (record and is_ogn(record)):
+        record = records.checked_file(record, files_of(agents))
+    elif web:
+        raise InputError("--web records to a FILE.jsonl; the page saves a game as OGN")
+    else:
+        record = ogn_files.checked_file(record, start, files_of(agents))
     specs = agents or [DEFAULT_OPPONENT]
-    opponent, *_ = (Entrant(spec, make_agent(spec, start.rules)) for spec in specs)
     rng = np.random.default_rng(seed)
     if seat == "random":
         seat = "AB"[rng.integers(2)]
@@ -57,8 +63,11 @@ def play(
         from mancala_agents.play.api import Api
         from mancala_agents.play.web import serve
 
+        for spec in specs:  # A slip is told here, and not in the page.
+            loaded(spec, start.rules).close()
         serve(Api(start, specs, people, rng, record), port)
     else:
         from mancala_agents.play.terminal_game import play_game
 
-        play_game(start, [None if person else opponent for person in people], rng, record)
+        with closing(loaded(specs[0], start.rules)) as opponent:
+            play_game(start, [None if person else opponent for person in people], rng, record)

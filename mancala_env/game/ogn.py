@@ -1,0 +1,139 @@
+"""OGN, the game record of the Oware program Aualé. See docs/engines.md."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import PurePath
+from textwrap import fill
+
+from mancala_env.errors import InputError, shown
+from mancala_env.game import kernels, letters
+from mancala_env.game.rules import packed
+from mancala_env.game.state import State, sides
+
+_VARIANT, _UNKNOWN, _MAJORITY = "Oware Abapa", "?", 25
+_TOKEN = re.compile(
+    r'\[\s*(?P<tag>\w+)\s+"(?P<value>(?:[^"\\\n]|\\.)*|.*?)"\s*\]'
+    r"|\{[^}]*\}|(?P<word>[^\W\d_]+)|(?P<mark>[()\[{}\0])"
+)
+_BROKEN = {
+    "[": 'expected a tag like [South "name"]',
+    "{": "this comment has no closing }",
+    "}": "this } closes no comment",
+    ")": "this ) closes no variation",
+    "\0": "this is not UTF-8 text; save it as UTF-8",
+}
+_MOVE = re.compile("[A-Fa-f]")
+_RESULT = re.compile(r"\s*([0-9]{1,3})\s*-\s*([0-9]{1,3})\s*")
+
+
+def is_ogn(path: PurePath) -> bool:
+    return path.suffix.lower() == ".ogn"
+
+
+@dataclass
+class Written:
+    """One game of a file, not yet played through. An error's message begins with its line."""
+
+    line: int
+    tags: dict[str, str] = field(default_factory=dict)
+    words: list[tuple[int, str]] = field(default_factory=list)  # Each with its line.
+
+    @property
+    def players(self) -> tuple[str, str]:
+        south, north = (self._tag(side) or side for side in letters.SIDES)
+        return south, north
+
+    def _tag(self, name: str) -> str:
+        value = self.tags.get(name.lower(), "").strip()
+        return "" if value == _UNKNOWN else value
+
+    def played(self) -> tuple[State, tuple[int, ...]]:
+        """The start and the actions. Some files go on after the end, which is left out."""
+        line, moves = self.line, []
+        try:
+            start = state = self._start()
+            for line, word in self.words:  # noqa: B007  (An error names it.)
+                for move in word if _MOVE.search(word) else "":
+                    if state.is_over:
+                        return start, tuple(moves)
+                    if _MOVE.sub("", word):
+                        raise InputError(f"{shown(word)} is no move; put a comment in {{braces}}")
+                    moves.append(letters.action_of(move, state))
+                    state = state.play(moves[-1])
+            line = self.line
+            self._check_result(state)
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+        return start, tuple(moves)
+
+    def _start(self) -> State:
+        variant = self._tag("Variant")
+        if variant.lower() not in ("", "oware", "abapa", _VARIANT.lower()):
+            raise InputError(f"the variant is {shown(variant)}, and we read only {_VARIANT}")
+        position = self._tag("FEN")
+        return letters.from_fen(position) if position else State.initial(letters.RULES)
+
+    def _check_result(self, end: State) -> None:
+        """By its winner, since Aualé leaves the rows uncounted once the game is decided."""
+        if end.is_over and (found := _RESULT.fullmatch(self._tag("Result"))):
+            south, north = map(int, found.groups())
+            if end.winner != (None if south == north else int(north > south)):
+                ours = " to ".join(map(str, end.scores))
+                raise InputError(f"by its moves the game ends {ours}, unlike its result {found[0]}")
+
+
+def games_in(text: str) -> Iterator[Written]:
+    """A game begins at a tag that follows moves, or that the game before it already has."""
+    game, line, place, variations = None, 1, 0, list[int]()
+    for token in _TOKEN.finditer(text):
+        line, place = line + text.count("\n", place, token.start()), token.start()
+        if token["mark"] == "(":
+            variations.append(line)
+        elif token["mark"] == ")" and variations:
+            variations.pop()
+        elif token["mark"]:
+            raise InputError(f"line {line}: {_BROKEN[token['mark']]}")
+        elif token["tag"]:
+            if variations:
+                break
+            if game and (game.words or token["tag"].lower() in game.tags):
+                yield game
+                game = None
+            game = game or Written(line)
+            game.tags[token["tag"].lower()] = re.sub(r'\\(["\\])', r"\1", token["value"])
+        elif token["word"] and not variations:
+            game = game or Written(line)
+            game.words.append((line, token["word"]))
+    if variations:
+        raise InputError(f"line {variations[0]}: this variation has no closing )")
+    if game:
+        yield game
+
+
+def as_text(start: State, players: Sequence[str], moves: Sequence[int], ending: str = "") -> str:
+    """`ending` says why a game stopped before the rules ended it."""
+    if start.rules != letters.RULES:
+        raise InputError(f"an OGN file holds only games of {letters.RULES}, not of {start.rules}")
+    states = list(accumulate(moves, State.play, initial=start))
+    stores, words = [start.board[6], start.board[13]], []
+    for at, (state, action) in enumerate(zip(states, moves, strict=False)):
+        gain = kernels.move(packed(state.rules), *sides(state), action)[2]
+        stores[state.player] += gain
+        words += [f"{at // 2 + 1}."] * (at % 2 == 0)
+        words.append(letters.letter(state.player, action) + f"+{gain}" * (gain > 0))
+    scores = stores if max(stores) >= _MAJORITY else states[-1].scores
+    tags = {"Variant": _VARIANT} | dict.fromkeys(("Event", "Site", "Date", "Round"), _UNKNOWN)
+    tags |= dict(zip(letters.SIDES, players, strict=True))
+    tags["Result"] = "-".join(map(str, scores)) if states[-1].is_over else "*"
+    if start != State.initial(start.rules):
+        tags["FEN"] = letters.fen(start)
+    if ending:
+        tags["Termination"] = ending
+    header = "".join(f'[{name} "{_escaped(value)}"]\n' for name, value in tags.items())
+    return f"{header}\n{fill(' '.join(words), 79)}\n"
+
+
+def _escaped(value: str) -> str:
+    return re.sub(r'(["\\])', r"\\\1", " ".join(value.splitlines()))

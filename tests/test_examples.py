@@ -79,3 +79,9 @@ def test_student_agent(example, mancala, tmp_path):
     (match,) = result["matches"]
     won = sum(game.result()["winner"] == game.players.index(name) for game in games)
     assert won == match["as_a"]["wins"] + match["as_b"]["wins"] > 25
+
+
+def test_ppo_on_pettingzoo_learns_and_grades_what_it_saved(example):
+    main = example("ppo_pettingzoo").main
+    untrained, trained = (main(rounds, "pits=3,stones=2").matches[0].score for rounds in (0, 12))
+    assert trained.value > max(untrained.value, 0.55)

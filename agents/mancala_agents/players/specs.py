@@ -10,13 +10,15 @@ from typing import NamedTuple, TypeAlias, cast
 from mancala_agents.arena import programs
 from mancala_agents.imports import extras, user_code
 from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.network.file_kinds import kind_of
 from mancala_agents.network.forward import Predictor
-from mancala_agents.players import manchester, onnx, spec_text, uci
+from mancala_agents.players import manchester, network_files, spec_text, uci
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
 from mancala_agents.players.spec_text import Spec
+from mancala_agents.players.text_agent import TextAgent
 from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
@@ -67,14 +69,9 @@ def _pretrained(spec: Spec, rules: Rules) -> Agent:
     return _playing(shipped.network, spec, rules, shipped.seen)
 
 
-def _checkpoint(spec: Spec, rules: Rules) -> Agent:
-    found = checkpoint.load_for(spec.path, rules, network=spec.options.get("network"))
-    return _playing(found.network, spec, rules, found.seen)
-
-
-def _onnx(spec: Spec, rules: Rules) -> Agent:
-    network = onnx.load_for(spec.path, rules)
-    return _playing(network, spec, rules, network.seen)
+def _network_file(spec: Spec, rules: Rules) -> Agent:
+    network, seen = network_files.load(spec, rules)
+    return _playing(network, spec, rules, seen)
 
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
@@ -120,6 +117,8 @@ def _made_by(factory: Callable[..., Agent], spec: Spec, rules: Rules) -> Agent:
         agent = factory(rules, **spec.arguments())
     if not can_play(agent):
         raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")
+    if isinstance(agent, TextAgent):
+        return agent.under(rules)
     if not hasattr(agent, "rules"):
         with suppress(AttributeError):  # It may be frozen.
             agent.rules = rules  # type: ignore[attr-defined]
@@ -158,13 +157,11 @@ AGENTS = {
         files=_files_in_command,
     ),
 }
-_CHECKPOINT = Entry(
-    _checkpoint,
-    (*_NETWORK_OPTIONS, "network"),
-    rules=lambda spec: checkpoint.header(spec.path).rules,
+_NETWORK_FILE = Entry(
+    _network_file, (*_NETWORK_OPTIONS, *network_files.OPTIONS), rules=network_files.stated_rules
 )
-_ONNX = Entry(_onnx, _NETWORK_OPTIONS, rules=lambda spec: onnx.load(spec.path).rules)
-_BY_SUFFIX = {".onnx": _ONNX, ".py": Entry(_python_file, None, foreign=True)}
+_PYTHON_FILE = Entry(_python_file, None, foreign=True)
+_SUFFIXES = ".safetensors", ".onnx", ".pt", ".pth", ".py"
 
 
 def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
@@ -191,6 +188,8 @@ def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
         raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
     if not can_play(agent):
         raise InputError(f"an agent is a spec, or has a method act or choose, unlike {agent!r}")
+    if isinstance(agent, TextAgent):
+        return agent.under(rules), name_of(agent)
     name, own = name_of(agent), rules_of(agent)
     if own and (own.game, own.pits) != (rules.game, rules.pits):
         raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
@@ -238,7 +237,7 @@ def _read(spec: str | Path) -> tuple[Entry, Spec]:
         parsed = Spec(str(spec), *entry.split(str(spec).strip().partition(":")[2]))
     else:
         parsed = Spec(str(spec), str(spec), {}) if isinstance(spec, Path) else _file_spec(spec)
-        entry = _BY_SUFFIX.get(parsed.path.suffix.lower(), _CHECKPOINT)
+        entry = _PYTHON_FILE if parsed.path.suffix.lower() == ".py" else _NETWORK_FILE
     if entry.options is not None:
         parsed.check_options(entry.options)
     return entry, parsed
@@ -246,7 +245,7 @@ def _read(spec: str | Path) -> tuple[Entry, Spec]:
 
 def _file_spec(text: str) -> Spec:
     file, options = spec_text.file_and_options(text)
-    looks_like_one = file.endswith((".safetensors", *_BY_SUFFIX)) or Path(file).name != file
+    looks_like_one = file.endswith(_SUFFIXES) or Path(file).name != file
     if not file.strip() or not (looks_like_one or spec_text.exists(file)):
         hint = suggestion(text.strip().partition(":")[0], AGENTS)
         raise InputError(f"unknown agent {text!r}, and no such checkpoint. {hint}")
@@ -287,7 +286,8 @@ def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:
 
 def checkpoint_path(agent: AgentLike) -> Path | None:
     """The checkpoint or run folder that a spec names, if it names one."""
-    return next((spec.path for entry, spec in _specs([agent]) if entry is _CHECKPOINT), None)
+    paths = (spec.path for entry, spec in _specs([agent]) if entry is _NETWORK_FILE)
+    return next((path for path in paths if kind_of(path)[0] == "checkpoint"), None)
 
 
 def options_of(spec: str) -> dict[str, str]:

@@ -42,6 +42,7 @@ GIF = Kind(
     rb"|..\x40\x01...(...){,255}\xfa\xf6\xef(...){,255}"
     rb"!\xff\x0bNETSCAPE2\.0.{5}!\xf9\x04.(\x50\x00|\x2c\x01))",
 )
+MOVES = Kind("a table of moves that mancala wrote", _TEXT + rb"position,action,legal,value,")
 DATA_SET = Kind("a data set that mancala wrote", rb"(?s)PK\x03\x04.{26}mancala_dataset\.npy")
 ONNX = Kind(  # Its IR version, then its producer.
     "an ONNX model that mancala exported", rb"\x08[\x03-\x1f]\x12\x0bmancala-env"

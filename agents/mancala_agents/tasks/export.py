@@ -10,9 +10,9 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint
 from mancala_agents.network.export import as_onnx
+from mancala_agents.network.foreign import ForeignNetwork
 from mancala_agents.players import specs
 from mancala_agents.players.network_agent import NetworkAgent
-from mancala_agents.players.onnx import OnnxNetwork
 from mancala_agents.players.scripted import RandomAgent
 from mancala_agents.storage import files
 from mancala_env.errors import InputError
@@ -30,7 +30,7 @@ def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Pa
     if path.suffix.lower() != ".onnx":
         raise InputError(f"the file's name must end in .onnx, unlike {path}")
     player = specs.make_agent(agent, rules)
-    if not isinstance(player, NetworkAgent) or isinstance(player.network, OnnxNetwork):
+    if not isinstance(player, NetworkAgent) or isinstance(player.network, ForeignNetwork):
         raise InputError(
             f"{agent} has no network to export; name a checkpoint, a run folder or pretrained"
         )

@@ -150,7 +150,7 @@ def test_the_file_brings_its_rules(mancala):
             ),
             "any number of boards",
         ),
-        (lambda model: model.graph.output.pop(), "'logits' and 'value'"),
+        (lambda model: model.graph.output.pop(), None),
         (lambda model: model.Clear(), "cannot use"),
     ],
 )

@@ -33,7 +33,7 @@ def share(samples: ArrayLike) -> Estimate:
     return mean(samples, 0, 1)
 
 
-def mean(samples: ArrayLike, least: float, most: float) -> Estimate:
+def mean(samples: ArrayLike, least: float, most: float, comparisons: int = 1) -> Estimate:
     """Gaffke's interval, for independent samples that lie from `least` to `most`.
 
     Samples often miss what is rare and large, such as a strong agent's blunder. So each end is
@@ -41,8 +41,8 @@ def mean(samples: ArrayLike, least: float, most: float) -> Estimate:
     """
     values = np.asarray(samples, np.float64)
     centre = float(values.mean())
-    low = _bootstrap_quantile(np.append(values, least), _TAIL)
-    high = _bootstrap_quantile(np.append(values, most), 1 - _TAIL)
+    low = _bootstrap_quantile(np.append(values, least), _TAIL / comparisons)
+    high = _bootstrap_quantile(np.append(values, most), 1 - _TAIL / comparisons)
     return Estimate(centre, min(low, centre), max(high, centre))
 
 

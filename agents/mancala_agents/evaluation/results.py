@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
@@ -69,3 +72,14 @@ class Tournament:
     matches: list[MatchResult]
     notes: list[str] = field(default_factory=list)
     openings: str = ""  # Where the games started, in words.
+    entrants: list[str] = field(default_factory=list)  # In the order given, as in `scores`.
+    cycles: list[list[str]] = field(default_factory=list)  # Each beats the next, in a ring.
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        """Each entrant's score against each other one. NaN where no games were played."""
+        table = np.full((len(self.entrants),) * 2, np.nan)
+        for match in self.matches:
+            row, column = map(self.entrants.index, (match.agent, match.opponent))
+            table[row, column], table[column, row] = match.score.value, 1 - match.score.value
+        return table

@@ -85,6 +85,7 @@ def position_set(name: str, positions: int, max_stones: int | None, total_stones
 
 def phases(grade: Grade) -> Table:
     title = f"Distance from perfect play, on {graded_on(grade)}"
+    title += f"; illegal moves: {grade.illegal.show()}" if grade.illegal.value else ""
     parts = {"overall": grade.overall, **grade.phases}
     return Table(title, ("phase", *_ACCURACY), [(name, *_accuracy(parts[name])) for name in parts])
 

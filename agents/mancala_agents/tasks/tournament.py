@@ -1,17 +1,21 @@
 """A round robin, with Elo ratings."""
 
 from concurrent.futures import Executor
+from itertools import combinations
+from pathlib import Path
 
-from mancala_agents.evaluation import contest, grading
+from mancala_agents.evaluation import calls, contest, grading
 from mancala_agents.evaluation.contest import Agents, Named
+from mancala_agents.evaluation.cycles import cycles
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import counted_faults, first_faults
 from mancala_agents.evaluation.ratings import fit_linked
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
 from mancala_agents.evaluation.round_robin import RoundRobin
-from mancala_agents.players.specs import built_in_name, is_foreign, rules_for
+from mancala_agents.players.spec_text import file_and_options
+from mancala_agents.players.specs import built_in_name, is_foreign, rules_for, spec_for
 from mancala_agents.reports import history
-from mancala_agents.storage.files import PathLike
+from mancala_agents.storage.files import PathLike, user_path
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
@@ -36,7 +40,8 @@ def tournament(
     """Play every pairing of the agents, and fit Elo ratings.
 
     `agents` is a list of specs and objects, or a mapping of names to those.
-    `random` anchors the ratings at 0, so it always takes part. An error, an illegal move or
+    `random` anchors the ratings at 0, so it always takes part. A run's folder `checkpoints` stands
+    for all that it holds, in order of steps. An error, an illegal move or
     lateness forfeits a game. Ctrl-C raises a `KeyboardInterrupt` with the table so far as
     its `result`.
 
@@ -49,7 +54,7 @@ def tournament(
     report: an HTML file to write the results to.
     executor: plays the pairings, in place of this process.
     """
-    everyone = contest.named(agents)
+    everyone = [one for each in contest.named(agents) for one in _spread_out(each)]
     if len(everyone) < 2:
         raise InputError("a tournament needs at least two agents")
     if all(built_in_name(each.agent) != ANCHOR for each in everyone):
@@ -62,11 +67,20 @@ def tournament(
     entrants = contest.entrants_of(everyone, rules, apart)
     origins = [contest.origin_of(agent, rules) for agent in given]
     openings = contest.paired_openings(rules, games, seed, opening_moves, starts)
+    openings = openings.between(combinations(entrants, 2))
     wanted = bool(report) if grade is None else grade
-    solved, notes = contest.reported_positions(rules, None, wanted=wanted)
+    solved, notes = contest.reported_positions(rules, None, entrants, wanted=wanted)
     notes += [*contest.rule_notes(entrants, given, rules), *openings.notes]
     for entrant, origin in zip(entrants, origins, strict=True):
         notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+
+    for entrant in entrants:
+        calls.announce(
+            entrant,
+            2 * len(openings.drawn) * (len(entrants) - 1),
+            openings.states,
+            len(solved.positions) if solved else 0,
+        )
 
     anchor = list(map(built_in_name, given)).index(ANCHOR)
     arena = RoundRobin(entrants, given, openings.states, seed, seconds, executor)
@@ -98,10 +112,14 @@ def tournament(
             f"Stopped after {played:,} of {planned:,} games. "
             f"An entrant that no game links to {ANCHOR} yet is left out."
         )
+    scores = {each: match.pair_scores for each, match in matches.items()}
+    rings = [[entrants[at].name for at in ring] for ring in cycles(scores)]
+    notes += [
+        f"A cycle beyond noise, which no rating shows: {' beats '.join([*ring, ring[0]])}."
+        for ring in rings
+    ]
     standings = []
-    for at, elo in fit_linked(
-        {each: match.pair_scores for each, match in matches.items()}, anchor
-    ).items():
+    for at, elo in fit_linked(scores, anchor).items():
         name, graded = entrants[at].name, grades.get(at)
         lost = [
             forfeit
@@ -119,7 +137,16 @@ def tournament(
     standings.sort(key=lambda standing: -standing.elo.value)
     notes += [note for match in matches.values() for note in match.notes()]
     results = [match.result() for match in matches.values()]
-    result = Tournament(str(rules), int(seed), standings, results, notes, openings.description())
+    result = Tournament(
+        str(rules),
+        int(seed),
+        standings,
+        results,
+        notes,
+        openings.description(),
+        [each.name for each in entrants],
+        rings,
+    )
     if stopped:
         raise Unfinished(result)
     if report:
@@ -127,3 +154,19 @@ def tournament(
 
         write_tournament_report(report, result)
     return result
+
+
+def _spread_out(given: Named) -> list[Named]:
+    """A folder of kept checkpoints, as an entrant for each. Its options hold for them all."""
+    spec = given.agent
+    if not isinstance(spec, str | Path) or built_in_name(spec):
+        return [given]
+    folder = str(spec) if isinstance(spec, Path) else file_and_options(spec)[0]
+    kept = [file for file in user_path(folder).glob("*.safetensors") if file.stem.isdecimal()]
+    return [
+        Named(
+            given.name and f"{given.name} at {int(file.stem):,}",
+            spec_for(file) + str(spec)[len(folder) :],
+        )
+        for file in sorted(kept, key=lambda file: int(file.stem))
+    ] or [given]

@@ -1,6 +1,8 @@
 """Whatever entrants do, a tournament ends in a fair table."""
 
 import json
+import re
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 
 from mancala_agents import evaluate, tournament
 from mancala_agents.storage import records
-from support import start, wait_for
+from support import ROOT, start, wait_for
 
 SMALL = "--rules", "pits=3,stones=2", "--games", 4
 PLAYER = """
@@ -164,3 +166,16 @@ def test_no_child_outlives_a_killed_command(command):
 
     wait_for(lambda: all(map(is_gone, children)), 10)
     process.communicate()
+
+
+@pytest.mark.slow
+def test_the_manuals_class(mancala):
+    page = (ROOT / "docs/competitions.md").read_text()
+    shutil.copytree(ROOT / "examples/entrants", "entrants")
+    files = sorted(Path("entrants").glob("*.py"))
+    assert all(file.read_text() in page for file in files)
+    options = re.search(r"^mancala tournament entrants/\*\.py (.*)", page, re.MULTILINE)[1].split()
+    standings = mancala.json("tournament", *files, *options)["standings"]
+    assert standings[0]["agent"] == "entrants/planner.py"
+    assert [each["agent"] for each in standings if each["first_faults"]] == ["entrants/careless.py"]
+    assert "illegal action" in Path("table.html").read_text()

@@ -1,7 +1,11 @@
+import shutil
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 from mancala_agents import evaluate, make_agent, tournament
+from mancala_agents.evaluation.cycles import cycles
 from mancala_agents.storage import records
 from mancala_env import Rules
 from support import FIXTURES
@@ -67,3 +71,33 @@ def test_a_users_exception_keeps_its_traceback():
     with pytest.raises(ValueError, match="'Broken' raised KeyError") as error:
         evaluate(Broken(), "random")
     assert isinstance(error.value.__cause__, KeyError)
+
+
+def test_kept_checkpoints_enter_in_order_of_steps_and_fill_the_table(mancala, tmp_path):
+    (folder := tmp_path / "checkpoints").mkdir()
+    for steps in (1000, 20, 300):
+        shutil.copy(RUN / "best.safetensors", folder / f"{steps}.safetensors")
+    result = tournament(["checkpoints:temperature=1"], games=10)
+    names = [f"checkpoints/{steps}.safetensors:temperature=1" for steps in (20, 300, 1000)]
+    assert result.entrants == [*names, "random"]
+    assert (
+        result.scores[0, 3]
+        == pytest.approx(1 - result.scores[3, 0])
+        == result.matches[2].score.value
+    )
+    assert np.isnan(result.scores.diagonal()).all()
+    assert mancala.json("tournament", "checkpoints", "--games", 2)["scores"][0][:2] == [None, 0.5]
+
+
+def test_a_cycle_is_named_only_beyond_noise():
+    rng = np.random.default_rng(0)
+
+    def scores(chances):
+        return {
+            each: rng.binomial(2, chances.get(each, 0.5), 50) / 2
+            for each in combinations(range(5), 2)
+        }
+
+    (ring,) = cycles(scores({(0, 2): 0.9, (2, 3): 0.9, (0, 3): 0.1, (1, 4): 0.9}))
+    assert ring in ([0, 2, 3], [2, 3, 0], [3, 0, 2])
+    assert sum(bool(cycles(scores({(0, 1): 0.9, (1, 2): 0.9}))) for _ in range(100)) <= 5

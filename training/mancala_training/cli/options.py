@@ -11,8 +11,8 @@ from typer import Option
 SPECS = (
     "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, "
     "master:seconds=1, pretrained, a checkpoint, run folder or FILE.onnx (add :simulations=200 "
-    "for search, or :temperature=0.5 to sample), sb3:FILE, FILE.py or "
-    "python:MODULE.FACTORY[:a=1,b=x]"
+    "for search, or :temperature=0.5 to sample), sb3:FILE, FILE.py, "
+    "python:MODULE.FACTORY[:a=1,b=x], uci:COMMAND or manchester:COMMAND"
 )
 _SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
 
@@ -60,11 +60,13 @@ def with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
     """The command, with `~` expanded in each of its paths."""
 
     def expanded(value: Any) -> Any:
-        from mancala_agents.storage.files import user_path
-
         if isinstance(value, list):
             return list(map(expanded, value))
-        return user_path(value) if isinstance(value, Path) else value
+        if not isinstance(value, Path):
+            return value
+        from mancala_agents.storage.files import user_path  # Too slow for `engine`'s handshake.
+
+        return user_path(value)
 
     @wraps(command)
     def run(**given: Any) -> None:

@@ -1,3 +1,4 @@
+import math
 from dataclasses import asdict
 from typing import Annotated
 
@@ -49,7 +50,10 @@ def tournament(
     except Unfinished as stop:
         result, stopped = stop.result, True
     if json:
-        output.print_json(asdict(result))
+        scores = [
+            [None if math.isnan(each) else each for each in row] for row in result.scores.tolist()
+        ]
+        output.print_json(asdict(result) | {"scores": scores})
     else:
         say(f"Under the rules {result.rules}. Brackets hold 95% intervals.")
         say(f"Openings: {result.openings}.")

@@ -1,0 +1,35 @@
+"""Rings of entrants that beat each other in turn, which no single rating can describe."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.evaluation import intervals
+
+
+def cycles(scores: Mapping[tuple[int, int], NDArray[np.float64]]) -> list[list[int]]:
+    """For each group that is bound by such rings, its shortest. Each beats the next, beyond noise.
+
+    A ring that is not really there has a link that points the wrong way. Any pairing could be that
+    link, so the intervals are widened to hold for all of them at once (Bonferroni's rule).
+    """
+    from scipy.sparse.csgraph import connected_components, shortest_path
+
+    entrants = max(map(max, scores)) + 1
+    beats = np.zeros((entrants, entrants))
+    for (first, second), pairs in scores.items():
+        score = intervals.mean(pairs[np.isfinite(pairs)], 0, 1, len(scores))
+        beats[first, second], beats[second, first] = (score.low or 0) > 0.5, (score.high or 1) < 0.5
+    _, groups = connected_components(beats, connection="strong")
+    lengths, before = shortest_path(beats, return_predecessors=True)
+    found = {}
+    for last, first in sorted(
+        np.argwhere(beats).tolist(), key=lambda link: lengths[link[1], link[0]]
+    ):
+        if groups[first] == groups[last] and groups[first] not in found:
+            ring = [last]
+            while ring[0] != first:
+                ring.insert(0, int(before[first, ring[0]]))
+            found[groups[first]] = ring
+    return list(found.values())

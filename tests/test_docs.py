@@ -15,6 +15,7 @@ PUBLIC = {
     "mancala_env": None,
     "mancala_env.functional": None,
     "mancala_env.kit": None,
+    "mancala_env.text": None,
     "mancala_env.adapters": ["RLlibMasks", "TianshouMasks"],
     "mancala_agents": None,
     "mancala_training": None,

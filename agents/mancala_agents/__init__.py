@@ -3,6 +3,7 @@
 from mancala_agents.evaluation.graded_sets import load_positions
 from mancala_agents.players.network_agent import guided
 from mancala_agents.players.specs import make_agent
+from mancala_agents.players.text_agent import text_agent
 from mancala_agents.solver.values import Solver, SolverTimeout
 from mancala_agents.tasks.evaluate import evaluate
 from mancala_agents.tasks.exploit import exploit
@@ -16,5 +17,6 @@ __all__ = [
     "guided",
     "load_positions",
     "make_agent",
+    "text_agent",
     "tournament",
 ]

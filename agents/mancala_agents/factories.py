@@ -1,29 +1,51 @@
-"""What Gymnasium's registry calls: the environments, with opponents named by spec."""
+"""What Gymnasium's registry calls: the environments, with opponents named by spec.
+
+Stored environment specs, such as Minari's, name this module, so it stays where it is.
+"""
 
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
+from mancala_agents.evaluation.regret import Regret
 from mancala_agents.players.specs import AgentLike, agent_and_name, rules_for
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
+from mancala_env.envs.one_seat import Cost
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat
+from mancala_env.envs.text_env import MancalaTextEnv
 from mancala_env.envs.vector_env import MancalaVectorEnv
+from mancala_env.errors import InputError, one_of
+from mancala_env.game.state import State
 
 
-def read_options(opponent: AgentLike, options: dict[str, Any]) -> Options:
+def read_options(opponent: AgentLike, options: dict[str, Any]) -> tuple[Options, Cost | None]:
     """With no `rules`, an opponent that knows its own supplies them."""
-    rules = rules_for([opponent], options.get("rules"))
-    return Options.read(options | {"rules": rules}, on_illegal="forfeit")
+    given = options | {"rules": rules_for([opponent], options.get("rules"))}
+    one_of("reward", given.get("reward", "win"), "win", "margin", "regret")
+    if given.get("reward") != "regret":
+        return Options.read(given, on_illegal="forfeit"), None
+    checked = Options.read(given | {"reward": "margin"}, on_illegal="forfeit")
+    return checked, Regret(checked.rules, checked.starts or [State.initial(checked.rules)])
 
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
-    checked = read_options(opponent, options)
-    return MancalaEnv(ChosenOpponents(1, opponent, checked.rules, agent_and_name), seat, checked)
+    checked, cost = read_options(opponent, options)
+    return MancalaEnv(
+        ChosenOpponents(1, opponent, checked.rules, agent_and_name), seat, checked, cost
+    )
+
+
+def make_text_env(
+    opponent: AgentLike = "random", seat: Seat = "random", **options: Any
+) -> MancalaTextEnv:
+    if "encoding" in options:
+        raise InputError("the text environment has no encoding: its observations are prompts")
+    return MancalaTextEnv(make_env(opponent, seat, **options))
 
 
 # `gymnasium.make` looks here for the render modes.
-make_env.metadata = METADATA  # type: ignore[attr-defined]
+make_env.metadata = make_text_env.metadata = METADATA  # type: ignore[attr-defined]
 
 
 def make_vector_env(
@@ -34,6 +56,8 @@ def make_vector_env(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> MancalaVectorEnv:
-    checked = read_options(opponent, options)
+    checked, cost = read_options(opponent, options)
     opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
-    return MancalaVectorEnv(num_envs, opponents, seat, checked, autoreset_mode, max_episode_steps)
+    return MancalaVectorEnv(
+        num_envs, opponents, seat, checked, autoreset_mode, max_episode_steps, cost
+    )

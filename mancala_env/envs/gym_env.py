@@ -8,11 +8,13 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from mancala_env.encoding import observation_space
+from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.one_seat import NOBODY, Versus
+from mancala_env.envs.one_seat import NOBODY, Cost, Versus
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import RENDER_MODES, Options, Seat
+from mancala_env.errors import IllegalMoveError
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.frames import FRAMES_PER_SECOND
 
@@ -26,13 +28,16 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
 
     `opponent` is "random", any other agent spec, or an object with `act`. It makes its moves inside
     `reset` and `step`. `seat` is the learner's: "random" for each game, 0 or 1. Infos hold
-    "action_mask", "seat", "illegal_move", "winner" (a seat, or -1) and "is_success".
+    "action_mask", "seat", "illegal_move", "winner" (a seat, or -1) and "is_success". Beside the
+    rewards below, "regret" pays minus the stones that a move gives away against perfect play.
     """
 
     metadata = METADATA
 
-    def __init__(self, opponents: ChosenOpponents, seat: Seat, options: Options) -> None:
-        self._versus = Versus(1, opponents, seat, options)
+    def __init__(
+        self, opponents: ChosenOpponents, seat: Seat, options: Options, cost: Cost | None = None
+    ) -> None:
+        self._versus = Versus(1, opponents, seat, options, cost)
         self._opponents = opponents
         self._playing = False
         self.render_mode = options.render_mode
@@ -71,6 +76,17 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         self._playing = not (terminated or truncated)
         observation, info = self._show(illegal_move)
         return observation, rewards.item(), terminated, truncated, info
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the game is over, which on a tiny board it can be before the first step."""
+        return bool(self._versus.games.records["status"][0] != episode.PLAYING)
+
+    def forfeit(self, cause: str) -> None:
+        """Make an illegal move that no action stands for. The next step reports it."""
+        if self._versus.games.options.on_illegal == "raise":
+            raise IllegalMoveError(cause)
+        self._versus.games.records["status"][0] = episode.FORFEITED
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where MaskablePPO looks for them."""

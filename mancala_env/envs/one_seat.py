@@ -1,6 +1,6 @@
 """Games between a learner and an opponent, under the Gymnasium and SB3 environments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +19,12 @@ from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import one_of
 from mancala_env.game.kernels import Packed
+from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
 NOBODY = -1
+Cost = Callable[[State, int], float]
+"""What a legal action gives away. Where there is one, it is paid in place of the reward."""
 
 
 class Outcome(NamedTuple):
@@ -38,10 +41,17 @@ class Versus:
     ignores the action and reports the result.
     """
 
-    def __init__(self, count: int, opponents: Opponents, seat: Seat, options: Options) -> None:
+    def __init__(
+        self,
+        count: int,
+        opponents: Opponents,
+        seat: Seat,
+        options: Options,
+        cost: Cost | None = None,
+    ) -> None:
         one_of("seat", seat, 0, 1, "random")
         self.games = Games(count, options)
-        self.opponents = opponents
+        self.opponents, self._cost = opponents, cost
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
         self.all_rows = np.arange(count)
         self._random_seat = seat == "random"
@@ -67,10 +77,23 @@ class Versus:
 
     def step(self, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
         games, count = self.games, len(self.seats)
-        self._play(self.all_rows, games.checked(actions), rng)
+        checked = games.checked(actions)
+        costs = self._cost and [
+            self._cost_in(row, action, self._cost) for row, action in enumerate(checked.tolist())
+        ]
+        self._play(self.all_rows, checked, rng)
         out = Outcome(np.empty(count, np.float32), *(np.empty(count, np.bool_) for _ in range(3)))
         _collect(games.records, self.seats, games.pay_margin, *out)
+        if costs:
+            # A forfeit costs the most that any move can. The margin's reward shows if it is new.
+            forfeit = 2 * total_stones(games.options.rules) * (out.reward != 0)
+            out.reward[:] = 0 - np.where(out.illegal_move, forfeit, costs)
         return out
+
+    def _cost_in(self, row: int, action: int, cost: Cost) -> float:
+        playing = self.games.records["status"][row] == episode.PLAYING
+        state = self.games.state(row)
+        return cost(state, action) if playing and action in state.legal_actions() else 0.0
 
     def observe(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         """The learner's observations and masks. An ended game allows, and ignores, any action."""

@@ -15,7 +15,7 @@ from mancala_env.encoding import observation_space
 from mancala_env.envs.actions import ActionBatch, Actions
 from mancala_env.envs.gym_env import METADATA, Observation
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.one_seat import NOBODY, Versus
+from mancala_env.envs.one_seat import NOBODY, Cost, Versus
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import InputError, whole_number
@@ -39,12 +39,13 @@ class MancalaVectorEnv(VectorEnv):
         options: Options,
         autoreset_mode: AutoresetMode | str,
         max_episode_steps: int | None,
+        cost: Cost | None = None,
     ) -> None:
         if max_episode_steps == -1:  # Gymnasium's other way to say that there is no limit.
             max_episode_steps = None
         if max_episode_steps is not None:
             whole_number("max_episode_steps", max_episode_steps, 1, 10**9)
-        self._versus = Versus(num_envs, opponents, seat, options)
+        self._versus = Versus(num_envs, opponents, seat, options, cost)
         self._opponents = opponents
         self._max_steps, self._steps = max_episode_steps, np.zeros(num_envs, np.int64)
         self._ended: Flags | None = None

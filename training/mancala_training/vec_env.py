@@ -12,7 +12,7 @@ from mancala_env.encoding import observation_space
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.gym_env import METADATA
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.one_seat import Versus
+from mancala_env.envs.one_seat import Cost, Versus
 from mancala_env.envs.opponents import ChosenOpponents, Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.envs.vector_env import warn_of_idle_attribute
@@ -20,8 +20,15 @@ from mancala_env.errors import InputError
 
 
 class VersusVecEnv(VecEnv):
-    def __init__(self, num_envs: int, opponents: Opponents, seat: Seat, options: Options) -> None:
-        self._versus = Versus(num_envs, opponents, seat, options)
+    def __init__(
+        self,
+        num_envs: int,
+        opponents: Opponents,
+        seat: Seat,
+        options: Options,
+        cost: Cost | None = None,
+    ) -> None:
+        self._versus = Versus(num_envs, opponents, seat, options, cost)
         self._rng = np.random.default_rng()
         self.render_mode = options.render_mode
         super().__init__(num_envs, observation_space(options), Actions.of(options.rules))
@@ -120,9 +127,9 @@ class MancalaVecEnv(VersusVecEnv):
     def __init__(
         self, num_envs: int, opponent: AgentLike = "random", seat: Seat = "random", **options: Any
     ) -> None:
-        checked = read_options(opponent, options)
+        checked, cost = read_options(opponent, options)
         self._opponents = ChosenOpponents(num_envs, opponent, checked.rules, agent_and_name)
-        super().__init__(num_envs, self._opponents, seat, checked)
+        super().__init__(num_envs, self._opponents, seat, checked, cost)
 
     @property
     def opponent(self) -> object:

@@ -1,6 +1,8 @@
 """How far an agent's moves are from perfect, on solved positions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +11,17 @@ from mancala_agents.arena.isolated import in_batches
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.storage.positions import PositionSet
+from mancala_agents.players.text_agent import TextAgent
+from mancala_agents.storage.positions import PositionSet, Solved
+from mancala_agents.storage.tables import inert, write_csv
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.agent import answers, illegal_rows
+from mancala_env.arrays import Integers
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
 _BLUNDERS_LISTED = 6
-_BATCH = 512
+_BATCH, _TEXT_BATCH = 512, 64
 
 
 @dataclass(frozen=True)
@@ -61,15 +66,10 @@ def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones
     return intervals.mean(regret, 0, max(np.append(stakes, stones).mean(), regret.max()))
 
 
-def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
+def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | None = None) -> Grade:
+    """`moves_out` gets a row for each position, even for those before an interruption."""
     boards, values = solved.boards, solved.values
-    rng, actions = np.random.default_rng([seed, 2]), np.empty(len(boards), np.int64)
-    agent = in_batches(entrant.agent) or entrant.agent
-    with progress_bar("Grading", len(boards)) as show:
-        for first in range(0, len(boards), _BATCH):
-            rows = slice(first, first + _BATCH)
-            actions[rows] = answers(agent, entrant.name, solved.rules, boards[rows], rng)
-            show(rows.stop)
+    actions = _asked(entrant, solved, seed, moves_out)
     wrong = illegal_rows(solved.rules, boards, actions)
     actions[wrong] = np.nanargmin(values[wrong], axis=1)
     is_illegal = np.isin(np.arange(len(boards)), wrong)
@@ -105,6 +105,46 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int) -> Grade:
         stones,
         intervals.share(is_illegal),
     )
+
+
+def sampled(solved: PositionSet, count: int, seed: int) -> PositionSet:
+    """The same positions for every agent. A larger sample holds a smaller one."""
+    rows = np.random.default_rng([seed, 5]).permutation(len(solved.positions))[:count]
+    return replace(solved, positions=[solved.positions[row] for row in sorted(rows)])
+
+
+def _asked(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | None) -> Integers:
+    agent, boards = in_batches(entrant.agent) or entrant.agent, solved.boards
+    rng, actions, replies = np.random.default_rng([seed, 2]), list[int](), list[str]()
+    size = _TEXT_BATCH if isinstance(agent, TextAgent) else _BATCH
+    try:
+        with progress_bar("Grading", len(boards)) as show:
+            for first in range(0, len(boards), size):
+                some = answers(agent, entrant.name, solved.rules, boards[first : first + size], rng)
+                replies += agent.replies if isinstance(agent, TextAgent) else [""] * len(some)
+                actions += some.tolist()
+                show(len(actions))
+    finally:
+        if moves_out and actions:
+            write_csv(
+                moves_out, list(map(partial(_row, solved), solved.positions, actions, replies))
+            )
+    return np.array(actions, np.int64)
+
+
+def _row(solved: PositionSet, position: Solved, action: int, reply: str) -> dict[str, object]:
+    values = {at: value for at, value in enumerate(position["values"]) if value is not None}
+    value, best = values.get(action, min(values.values())), max(values, key=values.__getitem__)
+    return {
+        "position": str(State(solved.rules, position["board"])),
+        "action": action if action >= 0 else "",
+        "legal": action in values,
+        "value": value,
+        "best_action": best,
+        "best_value": values[best],
+        "regret": values[best] - value,
+        "reply": inert(reply),
+    }
 
 
 def notes(name: str, graded: Grade | None) -> list[str]:

@@ -6,19 +6,26 @@ from pathlib import Path
 from mancala_agents.arena.games import Interrupted, Played, Referee
 from mancala_agents.arena.isolated import Isolated
 from mancala_agents.arena.pairs import play_pairs
-from mancala_agents.evaluation import contest, grading
+from mancala_agents.evaluation import calls, contest, grading
 from mancala_agents.evaluation.against_perfect import holding
 from mancala_agents.evaluation.contest import LADDER, Agents
 from mancala_agents.evaluation.exploit import search
 from mancala_agents.evaluation.match import Match, first_faults
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.perfect import PerfectAgent
-from mancala_agents.players.specs import AgentLike, built_in_name, is_python_file, rules_for
+from mancala_agents.players.specs import (
+    AgentLike,
+    built_in_name,
+    files_of,
+    is_python_file,
+    rules_for,
+)
 from mancala_agents.reports import history
 from mancala_agents.storage import records
-from mancala_agents.storage.files import PathLike
+from mancala_agents.storage.files import MOVES, PathLike, checked_output
 from mancala_agents.tasks.exploit import games_of
 from mancala_agents.terminal.progress import progress_bar
+from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
@@ -36,6 +43,8 @@ def evaluate(
     starts: StartsLike | None = None,
     positions: PathLike | None = None,
     grade: bool = True,
+    sample: int | None = None,
+    moves_out: PathLike | None = None,
     exploit: bool | float = False,
     move_seconds: float | None = None,
     record: PathLike | None = None,
@@ -46,10 +55,12 @@ def evaluate(
     An agent is a spec, or an object with a method `act` or `choose`. To name agents yourself, pass
     mappings: `evaluate({"mine": agent}, {"older": other, "baseline": "greedy"})`.
 
-    games: against each opponent; 200 by default, or 20 against `perfect`.
+    games: against each opponent; 200 by default, or 20 against `perfect`. 0 plays none.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
     starts: positions to start the games from, or a file of them.
     positions: a file of solved positions to grade on, in place of the test set.
+    sample: grade on only so many of the positions, which the seed picks alike for every agent.
+    moves_out: a CSV file to write each graded position to, with the move and any reply.
     exploit: also search for the best response; True for 30 seconds, or a number of seconds.
     move_seconds: the time for a move. A late move forfeits its game, as an illegal one does.
     record: a file to append the games to.
@@ -57,11 +68,17 @@ def evaluate(
     """
     everyone = [contest.only_one(agent), *contest.named(against)]
     agents = [each.agent for each in everyone]
+    if games == 0:
+        everyone, agents, games = everyone[:1], agents[:1], None
+    if not grade and (sample is not None or moves_out):
+        raise InputError("sample and moves_out are for grading, which is turned off")
     rules = rules_for(agents, rules, positions, starts)
     seconds = search.DEFAULT_SECONDS if exploit is True else exploit
     if seconds:
         search.check_seconds(seconds)
     report, record = contest.checked_outputs(report, record, agents, starts, positions)
+    if moves_out is not None:
+        moves_out = checked_output(moves_out, MOVES, [report, record, positions, *files_of(agents)])
     referee = Referee(("illegal", "late"), contest.checked_clock(move_seconds))
     # Only a process of its own can be stopped on time, or keep two files' imports apart.
     others = [at for at, each in enumerate(agents) if at and is_python_file(each)]
@@ -69,15 +86,38 @@ def evaluate(
     (entrant, *opponents), origin = entrants, contest.origin_of(agents[0], rules)
     openings = contest.paired_openings(
         rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves, starts
-    )
+    ).between((entrant, each) for each in opponents)
+    if seconds:
+        contest.check_can_be_exploited(entrant)
     with contest.closed_after(entrants, agents):
         for _, each in entrants:
             if isinstance(each, Isolated):
                 each.load()
-        solved, notes = contest.reported_positions(rules, positions, wanted=grade)
+        solved, notes = contest.reported_positions(rules, positions, [entrant], wanted=grade)
+        if (
+            solved
+            and sample is not None
+            and whole_number("sample", sample, 1, 10**9) < len(solved.positions)
+        ):
+            notes.append(
+                f"Graded on a sample of {sample:,} of the {len(solved.positions):,} positions."
+            )
+            solved = grading.sampled(solved, sample, seed)
+        if moves_out and not solved:
+            raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
         solved, left_out = contest.fair_positions(solved, [entrant])
         notes += [*left_out, *contest.rule_notes(entrants, agents, rules), *openings.notes]
         notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+
+        each_match = 2 * len(openings.drawn)
+        calls.announce(
+            entrant,
+            len(opponents) * each_match,
+            openings.states,
+            len(solved.positions) if solved else 0,
+        )
+        for opponent in opponents:
+            calls.announce(opponent, each_match, openings.states, 0)
 
         matches, held = [], None
         games_before = records.count(record) if record else 0
@@ -96,7 +136,7 @@ def evaluate(
                 if perfect and not match.played.forfeits:
                     held = holding(match, perfect.engine, games_before)
                 games_before += kept
-        graded = grading.grade(entrant, solved, seed) if solved else None
+        graded = grading.grade(entrant, solved, seed, moves_out) if solved else None
         exploited = search.best_response(entrant, rules, seconds, seed) if seconds else None
 
     results = [match.result() for match in matches]

@@ -13,12 +13,21 @@ def evaluate(
         list[str] | None, Option(metavar="AGENT", help="An opponent. Default: the baseline ladder.")
     ] = None,
     games: Annotated[
-        int | None, Option(metavar="N", help="For each opponent. Default: 200; 20 against perfect.")
+        int | None,
+        Option(
+            metavar="N", help="For each opponent; 0 only grades. Default: 200; 20 against perfect."
+        ),
     ] = None,
     positions: Annotated[
         Path | None, Option(metavar="FILE", help="Grade on these solved positions.")
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Grade on N positions, the same for every agent.")
+    ] = None,
+    moves_out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write a row for each graded position.")
+    ] = None,
     exploit: Annotated[
         bool, Option("--exploit", help="Also search 30 seconds for the best response.")
     ] = False,
@@ -54,6 +63,8 @@ def evaluate(
             starts=starts,
             positions=positions,
             grade=grade,
+            sample=sample,
+            moves_out=moves_out,
             exploit=exploit_seconds or exploit,
             move_seconds=move_seconds,
             record=record,
@@ -65,4 +76,4 @@ def evaluate(
         output.print_evaluation(result)
         if result.exploit:
             print_exploit(result.exploit)
-    options.say_written(json, Games=record, Report=report)
+    options.say_written(json, Games=record, Moves=moves_out, Report=report)

@@ -88,7 +88,8 @@ def test_a_game_outside_the_package_is_checked_trained_solved_and_replayed(tmp_p
     solved = json.loads(toll("solve", "--rules", "toll,pits=3,toll=2", "--json"))
     assert solved["value"] == toll_value((3, 3, 3), (3, 3, 3), 2)
 
-    toll("tournament", "heuristic", "--rules", "toll", "--games", "2", "--record", "games.jsonl")
+    match = "--rules", "toll", "--games", "2", "--move-seconds", "60"  # Played in other processes.
+    toll("tournament", "heuristic", "master:seconds=0.01", *match, "--record", "games.jsonl")
     assert re.search(r"Move 1 of \d+: .*(wins|Draw)", toll("replay", "games.jsonl"), re.S)
 
     toll("sweep", TINY, "--rules", "toll,toll=2", "--seeds", "1", "--out", "sweep")

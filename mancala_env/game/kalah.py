@@ -89,11 +89,11 @@ def _sweep(rules: Packed, own: int, other: int) -> tuple[int, int]:
 def finish(rules: Packed, own: int, other: int, gained: int, last: int) -> Moved:
     """Pass the turn on, or keep it, or end the game."""
     again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
-    moving, waiting = own if again else other, other if again else own
-    if moving == 0 or waiting | (rules.code & 1 << _MOVER_ENDS) == 0:
-        kept, given = _sweep(rules, own, other)
-        return 0, 0, gained + kept, given, False
-    return moving, waiting, gained, 0, again
+    if own == 0 or other == 0:  # noqa: SIM102  (Asking this rare thing first is quicker.)
+        if (rules.code >> _MOVER_ENDS) & 1 == 0 or (own if again else other) == 0:
+            kept, given = _sweep(rules, own, other)
+            return 0, 0, gained + kept, given, False
+    return own if again else other, other if again else own, gained, 0, again
 
 
 @inlined

@@ -109,8 +109,8 @@ def checked_clock(seconds: float | None) -> float | None:
 
 def origin_of(agent: AgentLike, rules: Rules) -> Origin | None:
     if specs.built_in_name(agent) == "pretrained":
-        shipped = pretrained.load(rules)
-        return Origin("pretrained", None, shipped.steps, str(rules), None, None)
+        steps = pretrained.load(rules).steps
+        return Origin("pretrained", None, steps, str(rules), None, None, _ways_to_play(agent))
     if (path := specs.checkpoint_path(agent)) is None:
         return None
     file, about = checkpoint.file_of(path), checkpoint.header(path)
@@ -119,7 +119,16 @@ def origin_of(agent: AgentLike, rules: Rules) -> Origin | None:
     )
     run = str(file.parent) if in_a_run else None
     algorithm, seed = about.config.get("algorithm"), about.config.get("seed")
-    return Origin(str(file), run, about.steps, str(about.rules), algorithm, seed)
+    return Origin(
+        str(file), run, about.steps, str(about.rules), algorithm, seed, _ways_to_play(agent)
+    )
+
+
+def _ways_to_play(agent: AgentLike) -> dict[str, str]:
+    """The options by which a network plays other moves than its favourites."""
+    options = specs.options_of(agent) if isinstance(agent, str) else {}
+    changed = any(float(options.get(key, 0)) for key in ("simulations", "temperature"))
+    return {key: value for key, value in options.items() if changed and key != "network"}
 
 
 class Openings(NamedTuple):

@@ -20,6 +20,7 @@ from mancala_env.arrays import Integers
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
+PHASES = ("opening", "middle", "endgame")  # By the thirds of the stones that are in play.
 _BLUNDERS_LISTED = 6
 _BATCH, _TEXT_BATCH = 512, 64
 
@@ -82,8 +83,8 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | No
         return Accuracy(int(rows.sum()), *shares, mean_regret(regret[rows], stakes[rows], stones))
 
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
-    thirds = 3 * in_play / stones
-    phases = {"opening": thirds > 2, "middle": (thirds > 1) & (thirds <= 2), "endgame": thirds <= 1}
+    thirds = np.ceil(3 * in_play / stones)
+    phases = {phase: thirds == 3 - at for at, phase in enumerate(PHASES)}
     worst = np.lexsort((-regret, kept, is_illegal))[:_BLUNDERS_LISTED]  # By result, then cost.
     return Grade(
         solved.name,
@@ -148,9 +149,15 @@ def _row(solved: PositionSet, position: Solved, action: int, reply: str) -> dict
 
 
 def notes(name: str, graded: Grade | None) -> list[str]:
-    if not (graded and graded.illegal.value):
-        return []
-    return [
-        f"{name}: the share of illegal moves in grading is {graded.illegal.show()}. "
-        "Each counts as the worst move."
-    ]
+    found = []
+    if graded and (missing := [phase for phase in PHASES if phase not in graded.phases]):
+        found.append(
+            f"The grades say nothing of the {' or the '.join(missing)}: "
+            "no graded position is from that part of the game."
+        )
+    if graded and graded.illegal.value:
+        found.append(
+            f"{name}: the share of illegal moves in grading is {graded.illegal.show()}. "
+            "Each counts as the worst move."
+        )
+    return found

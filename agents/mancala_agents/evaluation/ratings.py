@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,15 @@ Floats = NDArray[np.float64]
 
 
 class _Pairings(NamedTuple):
-    """Ratings are in logits, and leave out the anchor's."""
+    """Ratings are in logits."""
 
     design: Floats  # (pairings, ratings): 1 for the first entrant and -1 for the second
     games: Floats
     points: Floats  # The first entrant's.
+
+    def anchored(self, anchor: int) -> "_Pairings":
+        """With one rating fixed at 0, and so left out."""
+        return self._replace(design=np.delete(self.design, anchor, axis=1))
 
     def fit(self, guess: Floats, held: int | None = None) -> tuple[Floats, float]:
         """The likeliest ratings and their deviance, by Newton's method. `held` stays as guessed."""
@@ -39,66 +44,65 @@ class _Pairings(NamedTuple):
             ratings[free] += step * np.log1p(stride) / stride  # So damped, it never overshoots.
 
 
-def fit_linked(scores: Mapping[tuple[int, int], Floats], anchor: int) -> dict[int, Estimate]:
-    """As `fit_elo`, of an unfinished round robin: for those that games link to the anchor."""
-    linked = {anchor}
-    while more := {at for each in scores if linked & set(each) for at in each} - linked:
-        linked |= more
-    order, longest = sorted(linked), max(map(len, scores.values()))
-    padded = {
-        (order.index(a), order.index(b)): np.pad(
-            each, (0, longest - len(each)), constant_values=np.nan
-        )
-        for (a, b), each in scores.items()
-        if a in linked
-    }
-    fitted = fit_elo(padded, order.index(anchor)) if padded else [Estimate(0.0, 0.0, 0.0)]
-    return dict(zip(order, fitted, strict=True))
-
-
-def fit_elo(scores: Mapping[tuple[int, int], Floats], anchor: int) -> list[Estimate]:
-    """Fit the Bradley-Terry model to each pairing's score on each opening, with `anchor` at 0.
+class Ratings:
+    """The Bradley-Terry model, fitted to each pairing's score on each opening.
 
     A pairing has NaN for an opening that gave it no sample. One imaginary drawn game for each
-    entrant, shared among its opponents, keeps a rating finite after a clean sweep. The games then
-    set no limit on how far out the rating is, and that end of its interval is None.
+    entrant, shared among its opponents, keeps ratings finite after a clean sweep. Only `entrants`
+    are rated: those that games link to the anchor, which in a finished round robin is all.
     """
-    from scipy.sparse.csgraph import shortest_path
 
-    entrants = max(map(max, scores)) + 1
-    unit = np.delete(np.eye(entrants), anchor, axis=1)
-    design = np.array([unit[first] - unit[second] for first, second in scores])
-    by_opening = np.array(list(scores.values()))
-    games, points = 2.0 * np.isfinite(by_opening).sum(axis=1), 2 * np.nansum(by_opening, axis=1)
-    played, draws = _Pairings(design, games, points), 1 / (entrants - 1)
-    padded = _Pairings(design, games + draws, points + draws / 2)
-    ratings, _ = padded.fit(np.zeros(entrants - 1))
-    limits = Z**2 * _dispersion(padded, ratings, by_opening)
+    def __init__(self, scores: Mapping[tuple[int, int], Floats], anchor: int) -> None:
+        from scipy.sparse.csgraph import shortest_path
 
-    scored = np.zeros((entrants, entrants))
-    for (first, second), won, lost in zip(scores, points, games - points, strict=True):
-        scored[first, second], scored[second, first] = won, lost
-    chained = np.isfinite(shortest_path(scored))  # By a chain of entrants that took points.
+        linked = {anchor}
+        while more := {at for each in scores if linked & set(each) for at in each} - linked:
+            linked |= more
+        self.entrants, count = sorted(linked), len(linked)
+        if count == 1:
+            return
+        kept = {each: pairs for each, pairs in scores.items() if each[0] in linked}
+        firsts, seconds = np.searchsorted(self.entrants, list(kept)).T
+        self._by_opening = np.array(list(zip_longest(*kept.values(), fillvalue=np.nan))).T
+        games = 2.0 * np.isfinite(self._by_opening).sum(axis=1)
+        points, draws = 2 * np.nansum(self._by_opening, axis=1), 1 / (count - 1)
+        design = np.eye(count)[firsts] - np.eye(count)[seconds]
+        self._played = _Pairings(design, games, points)
+        self._padded = _Pairings(design, games + draws, points + draws / 2)
+        self._logits = np.append(0, self._padded.anchored(0).fit(np.zeros(count - 1))[0])
+        scored = np.zeros((count, count))
+        scored[firsts, seconds], scored[seconds, firsts] = points, games - points
+        self._chained = np.isfinite(shortest_path(scored))  # By entrants that took points.
 
-    found = []
-    for index, entrant in enumerate(np.delete(np.arange(entrants), anchor)):
+    def lead(self, entrant: int, other: int) -> Estimate:
+        """One rating less another, in Elo, with the interval of that difference.
+
+        An end is None where the games set no limit, as after a clean sweep.
+        """
+        if entrant == other:
+            return Estimate(0.0, 0.0, 0.0)
+        first, second = map(self.entrants.index, (entrant, other))
+        ratings = np.delete(self._logits - self._logits[second], second)
+        index, played = first - (first > second), self._played.anchored(second)
+        limit = Z**2 * _dispersion(self._padded.anchored(second), ratings, index, self._by_opening)
         low, high = (
-            _ELO_PER_LOGIT * _end(played, ratings, index, side, limits[index]) if bounded else None
-            for side, bounded in ((-1, chained[entrant, anchor]), (1, chained[anchor, entrant]))
+            _ELO_PER_LOGIT * _end(played, ratings, index, side, limit)
+            if self._chained[link]
+            else None
+            for side, link in ((-1, (first, second)), (1, (second, first)))
         )
-        found.append(Estimate(_ELO_PER_LOGIT * float(ratings[index]), low, high))
-    return [*found[:anchor], Estimate(0.0, 0.0, 0.0), *found[anchor:]]
+        return Estimate(_ELO_PER_LOGIT * float(ratings[index]), low, high)
 
 
-def _dispersion(pairings: _Pairings, ratings: Floats, by_opening: Floats) -> Floats:
-    """By what factor each rating varies more because games share an opening, and at least 1."""
+def _dispersion(pairings: _Pairings, ratings: Floats, index: int, by_opening: Floats) -> float:
+    """By what factor a rating varies more because games share an opening, and at least 1."""
     from scipy.special import expit
 
     design = pairings.design
     expected = expit(design @ ratings)
-    spread = np.linalg.inv(design.T * (pairings.games * expected * (1 - expected)) @ design)
-    pulls = spread @ design.T @ np.nan_to_num(2 * (by_opening - expected[:, None]))
-    return np.asarray(np.maximum((pulls**2).sum(axis=1) / np.diag(spread), 1))
+    spread = np.linalg.inv(design.T * (pairings.games * expected * (1 - expected)) @ design)[index]
+    pulls = design @ spread @ np.nan_to_num(2 * (by_opening - expected[:, None]))
+    return max(float(pulls @ pulls / spread[index]), 1)
 
 
 def _end(played: _Pairings, ratings: Floats, index: int, side: int, limit: float) -> float:

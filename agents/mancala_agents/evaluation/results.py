@@ -31,6 +31,9 @@ class Origin:
     rules: str  # This and the rest are of its training.
     algorithm: str | None
     seed: int | None
+    options: dict[str, str] = field(
+        default_factory=dict
+    )  # What changed its play, such as a search.
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Evaluation:
     origin: Origin | None = None
     exploit: Exploit | None = None
     first_faults: list[Forfeit] = field(default_factory=list)  # Each side's first of each kind.
+    opponent_origins: dict[str, Origin] = field(default_factory=dict)  # Of those that have one.
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,12 @@ class Standing:
     """One entrant of a tournament."""
 
     agent: str
-    elo: Estimate
+    elo: Estimate  # Its distance from `random`.
     grade: Grade | None
     origin: Origin | None
     faults: dict[str, int]  # The games that it forfeited, by kind.
     first_faults: list[Forfeit]  # One of each kind.
+    lead: Estimate | None = None  # In Elo, over the next in the standings.
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,16 @@ class Tournament:
     openings: str = ""  # Where the games started, in words.
     entrants: list[str] = field(default_factory=list)  # In the order given, as in `scores`.
     cycles: list[list[str]] = field(default_factory=list)  # Each beats the next, in a ring.
+
+    def score(self, agent: str, opponent: str) -> Estimate | None:
+        """One entrant's score in its games against another, if they met."""
+        for match in self.matches:
+            if (match.agent, match.opponent) == (agent, opponent):
+                return match.score
+            if (match.opponent, match.agent) == (agent, opponent):
+                low, high = match.score.low or 0, match.score.high
+                return Estimate(1 - match.score.value, 0 if high is None else 1 - high, 1 - low)
+        return None
 
     @property
     def scores(self) -> NDArray[np.float64]:

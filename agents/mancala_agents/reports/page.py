@@ -59,7 +59,7 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
         facts=_facts(result, grades),
         ranges=charts.ranges("Elo, with random at 0", ratings),
         faults=_faults([fault for each in result.standings for fault in each.first_faults]),
-        standings=tables.standings(result.standings),
+        standings=tables.standings(result),
         trained={
             name: f"{tables.measured(origin)} {histories[name].describe()}"
             for name, origin in origins.items()

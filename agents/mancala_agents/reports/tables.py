@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from mancala_agents.evaluation.against_perfect import Holding
-from mancala_agents.evaluation.grading import Accuracy, Grade
+from mancala_agents.evaluation.grading import PHASES, Accuracy, Grade
 from mancala_agents.evaluation.match import MatchResult
-from mancala_agents.evaluation.results import Origin, Standing
+from mancala_agents.evaluation.results import Origin, Standing, Tournament
 from mancala_agents.storage.records import FAULTS, Forfeit
 
 SCORE = "score_vs_"
@@ -70,7 +71,9 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1e3:.1f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
-def _accuracy(accuracy: Accuracy) -> tuple[str, ...]:
+def _accuracy(accuracy: Accuracy | None) -> tuple[str, ...]:
+    if accuracy is None:
+        return ("not graded",) * len(_ACCURACY)
     return accuracy.outcome_kept.show(), accuracy.optimal.show(), accuracy.regret.show(".2f")
 
 
@@ -87,7 +90,8 @@ def phases(grade: Grade) -> Table:
     title = f"Distance from perfect play, on {graded_on(grade)}"
     title += f"; illegal moves: {grade.illegal.show()}" if grade.illegal.value else ""
     parts = {"overall": grade.overall, **grade.phases}
-    return Table(title, ("phase", *_ACCURACY), [(name, *_accuracy(parts[name])) for name in parts])
+    rows = [(name, *_accuracy(parts.get(name))) for name in ("overall", *PHASES)]
+    return Table(title, ("phase", *_ACCURACY), rows)
 
 
 def blunders(grade: Grade) -> Table:
@@ -120,22 +124,27 @@ def slips(holding: Holding) -> Table:
     return Table("Where it let them go", ("position", "game", "move", "bin", "from"), rows)
 
 
-def standings(entrants: Sequence[Standing]) -> Table:
-    grade = next((each.grade for each in entrants if each.grade), None)
-    graded = _ACCURACY if grade else ()
-    kinds = FAULTS if any(each.first_faults for each in entrants) else ()
-    rows = [
-        (
-            each.agent,
-            each.elo.show(".0f"),
-            *(each.faults[kind] for kind in kinds),
-            *(_accuracy(each.grade.overall) if each.grade else [""] * len(graded)),
-        )
-        for each in entrants
-    ]
-    title = "Ratings" + ", games forfeited" * bool(kinds)
-    title += f", and grades on {graded_on(grade)}" if grade else ""
-    return Table(title, ("agent", "Elo", *kinds, *graded), rows)
+def standings(result: Tournament) -> Table:
+    """Two ratings may be uncertain together, so the interval shown is that of their difference."""
+    rows = []
+    for each, below in zip_longest(result.standings, result.standings[1:]):
+        score = below and result.score(each.agent, below.agent)
+        lead = each.lead.show("+.0f") if each.lead else ""
+        met = score.show() if score else "not played" * bool(below)
+        rows.append((each.agent, round(each.elo.value), lead, met))
+    return Table("Ratings", ("agent", "Elo", "lead over the next", "score against it"), rows)
+
+
+def forfeits(entrants: Sequence[Standing]) -> Table:
+    rows = [(each.agent, *map(each.faults.get, FAULTS)) for each in entrants if each.first_faults]
+    return Table("Games forfeited", ("agent", *FAULTS), rows)
+
+
+def grades(entrants: Sequence[Standing]) -> Table:
+    if not (found := [each.grade for each in entrants if each.grade]):
+        return Table("", (), [])
+    rows = [(each.agent, *_accuracy(each.grade and each.grade.overall)) for each in entrants]
+    return Table(f"Grades, on {graded_on(found[0])}", ("agent", *_ACCURACY), rows)
 
 
 def fault(forfeit: Forfeit) -> str:
@@ -143,5 +152,10 @@ def fault(forfeit: Forfeit) -> str:
     return f"{forfeit.kind.capitalize()}, {where}: {forfeit.message}"
 
 
-def measured(origin: Origin) -> str:
-    return f"The checkpoint {origin.file}, from step {origin.steps:,}."
+def measured(origin: Origin, name: str | None = None) -> str:
+    options = ", ".join(map("=".join, origin.options.items()))
+    what = "shipped network" if origin.file == "pretrained" else f"checkpoint {origin.file}"
+    return (
+        f"{f'{name} is the' if name else 'The'} {what}, from step {origin.steps:,}"
+        f"{f', playing with {options}' * bool(options)}."
+    )

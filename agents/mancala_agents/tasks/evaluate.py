@@ -84,6 +84,11 @@ def evaluate(
     others = [at for at, each in enumerate(agents) if at and is_python_file(each)]
     entrants = contest.entrants_of(everyone, rules, range(len(agents)) if move_seconds else others)
     (entrant, *opponents), origin = entrants, contest.origin_of(agents[0], rules)
+    opponent_origins = {
+        opponent.name: found
+        for opponent, given in zip(opponents, agents[1:], strict=True)
+        if (found := contest.origin_of(given, rules))
+    }
     openings = contest.paired_openings(
         rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves, starts
     ).between((entrant, each) for each in opponents)
@@ -107,7 +112,8 @@ def evaluate(
             raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
         solved, left_out = contest.fair_positions(solved, [entrant])
         notes += [*left_out, *contest.rule_notes(entrants, agents, rules), *openings.notes]
-        notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+        for name, found in ({entrant.name: origin} | opponent_origins).items():
+            notes += history.of_origin(found).cautions(name) if found else []
 
         each_match = 2 * len(openings.drawn)
         calls.announce(
@@ -156,6 +162,7 @@ def evaluate(
         origin=origin,
         exploit=exploited,
         first_faults=[first for lost in forfeits for first in first_faults(lost)],
+        opponent_origins=opponent_origins,
     )
     if record and exploited:
         records.append(record, games_of(exploited))

@@ -1,7 +1,7 @@
 """A round robin, with Elo ratings."""
 
 from concurrent.futures import Executor
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 
 from mancala_agents.evaluation import calls, contest, grading
@@ -9,7 +9,7 @@ from mancala_agents.evaluation.contest import Agents, Named
 from mancala_agents.evaluation.cycles import cycles
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import counted_faults, first_faults
-from mancala_agents.evaluation.ratings import fit_linked
+from mancala_agents.evaluation.ratings import Ratings
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
 from mancala_agents.evaluation.round_robin import RoundRobin
 from mancala_agents.players.spec_text import file_and_options
@@ -118,8 +118,11 @@ def tournament(
         f"A cycle beyond noise, which no rating shows: {' beats '.join([*ring, ring[0]])}."
         for ring in rings
     ]
-    standings = []
-    for at, elo in fit_linked(scores, anchor).items():
+    ratings, standings = Ratings(scores, anchor), []
+    elos = {at: ratings.lead(at, anchor) for at in ratings.entrants}
+    order = sorted(elos, key=lambda at: -elos[at].value)
+    leads = {at: ratings.lead(at, below) for at, below in pairwise(order)}
+    for at in order:
         name, graded = entrants[at].name, grades.get(at)
         lost = [
             forfeit
@@ -131,10 +134,8 @@ def tournament(
             notes.append(f"{name} is not graded: {graded}")
             graded = None
         notes += [*contest.fault_notes(name, lost), *grading.notes(name, graded)]
-        standings.append(
-            Standing(name, elo, graded, origins[at], counted_faults(lost), first_faults(lost))
-        )
-    standings.sort(key=lambda standing: -standing.elo.value)
+        faults = counted_faults(lost), first_faults(lost)
+        standings.append(Standing(name, elos[at], graded, origins[at], *faults, leads.get(at)))
     notes += [note for match in matches.values() for note in match.notes()]
     results = [match.result() for match in matches.values()]
     result = Tournament(
@@ -142,7 +143,7 @@ def tournament(
         int(seed),
         standings,
         results,
-        notes,
+        list(dict.fromkeys(notes)),
         openings.description(),
         [each.name for each in entrants],
         rings,

@@ -11,7 +11,7 @@ from rich import box
 from rich.table import Table
 
 from mancala_agents.evaluation.results import Evaluation
-from mancala_agents.reports import comparison, tables
+from mancala_agents.reports import answers, comparison, tables
 from mancala_agents.storage.records import Forfeit
 from mancala_agents.terminal.printing import console, printable, say
 
@@ -58,10 +58,13 @@ def print_evaluation(result: Evaluation) -> None:
     say(f"{result.agent}, under the rules {result.rules}. Brackets hold 95% intervals.")
     if result.origin:
         say(tables.measured(result.origin))
+    for name, origin in result.opponent_origins.items():
+        say(tables.measured(origin, name))
     if result.matches:
         say(f"Openings: {result.openings}.")
         print_table(*tables.matches(result.matches))
         print_table(*tables.by_seat(result.matches))
+        print_notes([answers.of_matches(result.matches)])
     if result.grade:
         print_table(*tables.phases(result.grade))
         if result.grade.blunders:
@@ -81,9 +84,9 @@ def print_comparison(combinations: Sequence[comparison.Combination]) -> None:
     sets = {trial.graded_on: None for each in combinations for trial in each.trials}
     print_notes([f"Graded on {each}." for each in sets if each])
     print_notes(comparison.cautions(combinations))
-    if verdict := comparison.verdict(combinations).text:
+    if (verdict := comparison.verdict(combinations)).text:
         say()
-        say(verdict, "bold")
+        say(verdict.text, "bold" if verdict.beyond_noise else None)
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -26,7 +26,7 @@ def tournament(
     """Play a round robin and fit Elo ratings, with random at 0."""
     from mancala_agents import tournament
     from mancala_agents.evaluation.results import Unfinished
-    from mancala_agents.reports import tables
+    from mancala_agents.reports import answers, tables
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
     from mancala_training.cluster import connected
@@ -56,12 +56,18 @@ def tournament(
         output.print_json(asdict(result) | {"scores": scores})
     else:
         say(f"Under the rules {result.rules}. Brackets hold 95% intervals.")
+        for each in result.standings:
+            if each.origin:
+                say(tables.measured(each.origin, each.agent))
         say(f"Openings: {result.openings}.")
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
         output.print_faults(fault for each in result.standings for fault in each.first_faults)
-        output.print_table(*tables.standings(result.standings))
-        output.print_notes(result.notes)
+        for table in (tables.forfeits(result.standings), tables.grades(result.standings)):
+            if table.rows:
+                output.print_table(*table)
+        output.print_table(*tables.standings(result))
+        output.print_notes([*result.notes, answers.of_tournament(result)])
     options.say_written(json, Games=record, Report=None if stopped else report)
     if stopped:
         raise Exit(130)

@@ -54,3 +54,10 @@ def test_a_record_has_no_limit_on_its_size(tmp_path):
 
 def test_an_endless_line_is_refused(mancala):
     assert "line 1" in mancala.refusal("replay", "/dev/zero")
+
+
+def test_version_2_opens_with_its_forfeits_and_endings():
+    games = records.read(FIXTURES / "games-v2.jsonl")
+    assert games[0] == FIRST
+    assert [game.as_entry()["ending"] for game in games] == ["rules", "illegal", "unfinished"]
+    assert (games[1].forfeits[0].seat, games[1].result()["scores"]) == (1, [12, 0])

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mancala_env.errors import InputError, shown
+from mancala_env.game import ogn
 from mancala_env.game.rules import Rules, as_rules, total_stones
 from mancala_env.game.state import State
-from mancala_env.text_files import read_lines
+from mancala_env.text_files import MOST_BYTES, read_lines, read_text
 
 StartsLike: TypeAlias = Iterable[State | str] | State | str | PathLike[str]
 
@@ -83,10 +84,27 @@ def _read(path: Path, rules: Rules) -> tuple[State, ...]:
         elif (text := _in_row(line)) and (starts or not _HEADING.fullmatch(text)):
             starts.append(as_start(text, rules))
 
-    read_lines(path, take)
+    if ogn.is_ogn(path):
+        starts = _in_ogn(path, rules)
+    else:
+        read_lines(path, take)
     if not starts:
         raise InputError(f"{path} holds no positions")
     return tuple(starts)
+
+
+def _in_ogn(path: Path, rules: Rules) -> list[State]:
+    text = read_text(path, MOST_BYTES)
+    try:
+        games = (game.played() for game in ogn.games_in(text))
+        states = (
+            state
+            for start, moves in games
+            for state in accumulate(moves, State.play, initial=start)
+        )
+        return [as_start(state, rules) for state in states if not state.is_over]
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
 
 
 def _in_row(line: str) -> str:

@@ -14,16 +14,18 @@ import numpy as np
 
 from mancala_agents.play.menu import PERSON, Menu
 from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, tell
-from mancala_agents.storage import records
+from mancala_agents.storage import ogn_files, records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import IllegalMoveError, InputError
+from mancala_env.game import letters
 from mancala_env.game.catalogue import games
 from mancala_env.game.rules import Rules, game_of, rule_values
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
 Json = dict[str, Any]
+_MOST_LISTED = 1000
 _MOST_EVENTS = 400  # Of a move. The page jumps from the last of them to the move's end.
 
 
@@ -82,6 +84,17 @@ class Api:
         game = _read(question["record"])
         return _opened(game) | {"notes": forfeits(game)}
 
+    def read_ogn(self, question: Question) -> Json:
+        """The game with this `number` in an OGN file or, without one, a list of its games."""
+        text, name = question["text"], question["name"]
+        if "number" in question:
+            return {"record": ogn_files.in_text(text, name, question["number"])[0].as_entry()}
+        labels = ogn_files.labels(text, name)
+        return {"labels": labels[:_MOST_LISTED], "count": len(labels)}
+
+    def write_ogn(self, question: Question) -> Json:
+        return {"text": ogn_files.as_text(_read(question["record"]))}
+
     def move(self, question: Question) -> Json:
         """Play the request's action, or else let its player choose one."""
         game, state = _unfinished(question)
@@ -91,7 +104,7 @@ class Api:
                 raise IllegalMoveError(cause)
         else:
             action = self._menu.choose(
-                self._menu.named(question["name"]), state, question.abandoned
+                self._menu.named(question["name"]), game.start, game.moves, question.abandoned
             )
         return _moved(replace(game, moves=(*game.moves, action)), state)
 
@@ -152,6 +165,7 @@ def _opened(game: GameRecord) -> Json:
     rules, states = game.start.rules, game.states()
     return {
         "record": game.as_entry(),
+        "fitsOgn": rules == letters.RULES,
         "rules": rule_values(rules),
         "stone": game_of(rules).stone,
         "state": _shown(states[0]),

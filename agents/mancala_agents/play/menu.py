@@ -67,7 +67,7 @@ class Menu:
             return name, self._workers.warnings_of(name, rules, abandoned)
         return name, []
 
-    def choose(self, name: str, start: State, abandoned: Event, moves: Sequence[int] = ()) -> int:
+    def choose(self, name: str, start: State, moves: Sequence[int], abandoned: Event) -> int:
         if name == PERSON:
             raise InputError("a person's move needs an action")
         (rng,) = self._rng.spawn(1)

@@ -20,6 +20,7 @@ from mancala_env.errors import InputError, shortened
 
 _HOST = "127.0.0.1"
 _MOST_BYTES = 16_384
+_MOST_BYTES_OF = {"read_ogn": 8 << 20}  # It takes a whole file.
 _SECONDS_BETWEEN_LOOKS = 0.1
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -53,9 +54,10 @@ def make_server(api: Api, port: int) -> uvicorn.Server:
         return server.should_exit
 
     calls = api.setup, api.start, api.seat, api.open, api.move, api.analyse, api.record
+    others = api.read_ogn, api.write_ogn
     routes = [
         Route(f"/api/{call.__name__}", _guarded(_endpoint(call, closing), port), methods=["POST"])
-        for call in calls
+        for call in (*calls, *others)
     ]
     app = Starlette(routes=[*routes, Route("/{name:path}", _guarded(_file, port))])
     server: uvicorn.Server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
@@ -87,11 +89,11 @@ async def _file(request: Request) -> Response:
 def _endpoint(call: Callable[[Question], Json], closing: Callable[[], bool]) -> _Endpoint:
     async def endpoint(request: Request) -> Response:
         try:
-            body = b""
+            body, most = b"", _MOST_BYTES_OF.get(call.__name__, _MOST_BYTES)
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > _MOST_BYTES:
-                    return _refusal(413, f"a request holds at most {_MOST_BYTES} bytes")
+                if len(body) > most:
+                    return _refusal(413, f"a request holds at most {most} bytes")
             question = Question(json.loads(body))
             answer = asyncio.ensure_future(run_in_threadpool(call, question))
             while not (await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_LOOKS))[0]:

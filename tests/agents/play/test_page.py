@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import reference
-from mancala_agents.storage import records
+from mancala_agents.storage import ogn_files, records
 from mancala_agents.storage.records import GameRecord
 from mancala_env import Rules, State
 from support import FIXTURES, wait_for
@@ -185,7 +185,7 @@ def test_a_record_is_stepped_through_and_its_names_stay_text(page):
     open_record(page, "notes\n")
     expect(page.locator("#error")).to_contain_text("line 1 of games.jsonl is not a game record")
     open_record(page, json.dumps(first.as_entry() | {"moves": [0]}))
-    expect(page.locator("#error")).to_contain_text("not to the recorded result")
+    expect(page.locator("#error")).to_contain_text("unlike its recorded result")
     assert counts(page) == second.states()[5].board
 
 
@@ -393,3 +393,17 @@ def test_a_relay_is_acted_out_and_can_be_skipped(page):
     assert counts(page) == state.play(1).board
     expect(page.locator("#skip")).to_be_disabled()
     expect(page.locator(".lifted")).to_have_count(0)
+
+
+def test_an_ogn_file_opens_and_an_oware_game_is_saved_as_one(page, tmp_path):
+    expect(page.locator("#download-ogn")).to_be_hidden()
+    page.set_input_files("#record-file", FIXTURES / "games.ogn")
+    expect(page.locator("#file-name")).to_have_text("of 2 in games.ogn")
+    page.select_option("#file-games", "2")
+    second, _ = ogn_files.read_one(FIXTURES / "games.ogn", 2)
+    assert shows(page, second.start)
+    with page.expect_download() as download:
+        page.click("#download-ogn")
+    download.value.save_as(tmp_path / "saved.ogn")
+    again, _ = ogn_files.read_one(tmp_path / "saved.ogn", 1)
+    assert (again.start, again.moves) == (second.start, second.moves)

@@ -29,7 +29,7 @@ def test_in_the_terminal_an_undo_begins_again(mancala, monkeypatch, spec):
 def test_on_the_board_each_seat_has_its_own(spec):
     menu, moves = Menu([spec], np.random.default_rng(0)), []
     for _ in range(3):
-        moves.append(menu.choose(spec, State.initial("oware"), Event(), moves))
+        moves.append(menu.choose(spec, State.initial("oware"), moves, Event()))
     del menu
     gc.collect()
     told = "begin 0, choose, begin 1, choose 0, choose 0 0, close, close"

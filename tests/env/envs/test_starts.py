@@ -106,3 +106,13 @@ def test_a_file_from_a_spreadsheet_or_joined_from_two(tmp_path, text, separator)
     rows = [start.replace(",", separator) for start in STARTS]
     (tmp_path / "starts").write_bytes(text.format(*rows).encode())
     assert list(map(str, as_starts(tmp_path / "starts", Rules()))) == STARTS
+
+
+def test_an_ogn_file_gives_the_positions_of_its_games():
+    starts = as_starts(FIXTURES / "games.ogn", Rules(game="oware"))
+    assert [str(each) for each in (starts[1], *starts[5:])] == [
+        "4,4,4,4,4,0,0/5,5,5,5,4,4,0/B",
+        "0,0,0,0,1,1,23/1,0,3,0,0,0,19/A",
+    ]
+    with pytest.raises(ValueError, match=r"games\.ogn, the position has the rules game=oware"):
+        as_starts(FIXTURES / "games.ogn", Rules())

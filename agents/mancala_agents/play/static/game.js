@@ -7,8 +7,8 @@ export const HUMAN = "human";
 export class Game {
   /** `opened` is the server's account of a record. `players` are the names that play on. */
   constructor(opened, players) {
-    const { record, rules, stone, state, moves } = opened;
-    Object.assign(this, { rules, stone, moves, players, header: record });
+    const { record, rules, stone, state, moves, fitsOgn } = opened;
+    Object.assign(this, { rules, stone, moves, players, fitsOgn, header: record });
     this.states = [state, ...moves.map((move) => move.state)];
     moves.forEach((move, index) => (move.by = record.players[this.states[index].player]));
     this.at = moves.length; // How many moves led to the position on show.

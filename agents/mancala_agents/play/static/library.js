@@ -2,6 +2,7 @@
 
 import { byId, capitalised, counted, make } from "./dom.js";
 import { scan } from "./records.js";
+import { ask } from "./server.js";
 import { labelOf } from "./settings.js";
 import { earlierGames } from "./shelf.js";
 
@@ -20,12 +21,34 @@ function describeLine(text) {
   }
 }
 
+async function gamesInRecord(file) {
+  const { texts, count, damage } = await scan(file, (at) => at <= MOST_LISTED);
+  const read = async (chosen) =>
+    JSON.parse(texts[chosen - 1] ?? (await scan(file, (at) => at === chosen)).texts[0]);
+  return { labels: texts.map(describeLine), count, damage, read };
+}
+
+/** Only the server knows the rules, so it reads each game when that is chosen. */
+async function gamesInOgn(file) {
+  const text = await file.text();
+  const { labels, count } = await ask("read_ogn", { text, name: file.name });
+  const read = async (number) => (await ask("read_ogn", { text, name: file.name, number })).record;
+  return { labels, count, read };
+}
+
+export async function saveAsOgn(game) {
+  const { text } = await ask("write_ogn", { record: game.record() });
+  const href = `data:application/octet-stream,${encodeURIComponent(text)}`;
+  make("a", { href, download: "game.ogn" }).click();
+}
+
 /** Opens the first game. A number box reaches any other, and a list names the first ones. */
 export async function listRecords(file, onOpen) {
-  const { texts, count, damage } = await scan(file, (at) => at <= MOST_LISTED);
+  const gamesIn = /\.ogn$/i.test(file.name) ? gamesInOgn : gamesInRecord;
+  const { labels, count, damage, read } = await gamesIn(file);
   if (!count) throw new Error(`${damage ?? `${file.name} holds no games`}.`);
   const [number, list] = [byId("file-number"), byId("file-games")];
-  const options = texts.map((text, at) => new Option(`${at + 1}. ${describeLine(text)}`, at + 1));
+  const options = labels.map((label, at) => new Option(`${at + 1}. ${label}`, at + 1));
   list.replaceChildren(...options);
   Object.assign(number, { value: 1, max: count });
   byId("file-name").textContent = `of ${count} in ${file.name}`;
@@ -34,9 +57,7 @@ export async function listRecords(file, onOpen) {
   const open = (chosen) => {
     if (!Number.isInteger(chosen) || chosen < 1 || chosen > count) return;
     number.value = list.value = chosen;
-    onOpen(async () => {
-      return JSON.parse(texts[chosen - 1] ?? (await scan(file, (at) => at === chosen)).texts[0]);
-    });
+    onOpen(() => read(chosen));
   };
   number.onchange = list.onchange = ({ target }) => open(Number(target.value));
   open(1);

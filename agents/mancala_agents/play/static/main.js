@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { Game, HUMAN } from "./game.js";
 import { onKey } from "./keys.js";
-import { listEarlierGames, listRecords } from "./library.js";
+import { listEarlierGames, listRecords, saveAsOgn } from "./library.js";
 import { attempt, clearNotes, note } from "./messages.js";
 import { ask, Latest } from "./server.js";
 import * as settings from "./settings.js";
@@ -96,6 +96,7 @@ const atTheTable = {
   "ask-review": table.showReview,
   analysis: table.showAnalysis,
   "change-players": changePlayers,
+  "download-ogn": () => attempt("save the game", () => saveAsOgn(table.game)),
 };
 for (const [id, handler] of Object.entries(atTheTable)) {
   byId(id).addEventListener("click", () => table.game && handler());

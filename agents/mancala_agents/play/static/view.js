@@ -42,6 +42,7 @@ function showButtons(game) {
   byId("first").disabled = byId("back").disabled = game.at === 0;
   byId("forward").disabled = byId("last").disabled = byId("play-on").disabled = game.isAtEnd;
   byId("ask-review").disabled = byId("download").hidden = !game.moves.length;
+  byId("download-ogn").hidden = !(game.fitsOgn && game.moves.length);
   const line = encodeURIComponent(`${JSON.stringify(game.record())}\n`);
   byId("download").href = `data:application/jsonl,${line}`;
 }

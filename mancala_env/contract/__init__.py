@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def _variants(rules: Rules) -> Iterator[Rules]:
     options = game_of(rules).options
     alone = [{name: choice} for name, choices in options.items() for choice in choices]
     together = (dict(zip(options, each, strict=True)) for each in product(*options.values()))
-    changes = {}, *alone, *islice(together, _MOST_VARIANTS)
+    changes: list[dict[str, Any]] = [{}, *alone, *islice(together, _MOST_VARIANTS)]
     return iter(dict.fromkeys(replace(rules, **each) for each in changes))
 
 

@@ -150,7 +150,8 @@ def check_cycles(rules: Rules, rng: np.random.Generator) -> None:
 
 def _sparse(pits: int) -> list[_Sides]:
     """A stone each, which is the likeliest chase to go on for ever."""
-    return list(product([1 << 8 * pit for pit in range(pits)], repeat=2))
+    sides = [1 << 8 * pit for pit in range(pits)]
+    return list(product(sides, sides))
 
 
 def _quiet_moves(rules: Rules, waiting: list[_Sides]) -> dict[_Sides, list[_Sides]]:

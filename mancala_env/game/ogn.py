@@ -51,7 +51,7 @@ class Written:
 
     def played(self) -> tuple[State, tuple[int, ...]]:
         """The start and the actions. Some files go on after the end, which is left out."""
-        line, moves = self.line, []
+        line, moves = self.line, list[int]()
         try:
             start = state = self._start()
             for line, word in self.words:  # noqa: B007  (An error names it.)

@@ -64,7 +64,7 @@ class Rules:
         for name, value in given.items():
             if name not in game.options and (value is not None or not is_rule(name)):
                 raise _no_such_option(name, game)
-        chosen = {}
+        chosen: dict[str, Any] = {}
         for name, choices in game.options.items():
             value = choices[0] if given.get(name) is None else given[name]
             one_of(name, value, *choices)

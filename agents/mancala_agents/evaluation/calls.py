@@ -21,8 +21,10 @@ def announce(entrant: Entrant, games: int, openings: Sequence[State], positions:
         len(self_play([stand_in], some, np.random.default_rng(0)).actions) / len(some) / 2
     )
     in_games = int(float(f"{games * moves_a_game:.2g}"))
+    parts = {f"in {games:,} games": in_games, "in grading": positions}
+    where = ", and ".join(f"{calls:,} {part}" for part, calls in parts.items() if calls)
     message = (
         f"{entrant.name} will make about {in_games + positions:,} calls of its model, and more for "
-        f"retries: {in_games:,} in {games:,} games, and {positions:,} in grading."
+        f"retries: {where}."
     )
     print(printable(message), file=sys.stderr)

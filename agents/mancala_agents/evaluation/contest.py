@@ -8,7 +8,7 @@ from copy import deepcopy
 from itertools import chain
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from mancala_agents.arena.isolated import Isolated
 from mancala_agents.arena.programs import OpensItself, cannot
@@ -56,7 +56,7 @@ class Named(NamedTuple):
 def named(agents: Agents) -> list[Named]:
     """Read one agent, a list of them, or a mapping of names to them."""
     if isinstance(agents, str | Path) or can_play(agents) or not isinstance(agents, Iterable):
-        return [Named(None, agents)]
+        return [Named(None, cast(AgentLike, agents))]
     if isinstance(agents, Mapping):
         return [Named(str(name), agent) for name, agent in agents.items()]
     return [Named(None, agent) for agent in agents]

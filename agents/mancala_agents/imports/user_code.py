@@ -71,7 +71,7 @@ def run_file(path: Path) -> ModuleType:
 
 def files_used() -> list[Path]:
     """The user's own source files that have been loaded so far."""
-    folders = map(Path, [*_file_folders, Path.cwd()])
+    folders = [*map(Path, _file_folders), Path.cwd()]
     modules = {name: file for folder in folders for name, file in modules_in(folder).items()}
     return sorted(
         _named_files.union(

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -123,7 +123,8 @@ def header(path: Path) -> Header:
 
 def _header(file: Path, metadata: dict[str, str]) -> Header:
     with _blaming(file):
-        kind, reward = metadata.get("kind", "built-in"), metadata.get("reward", "margin")
+        kind = metadata.get("kind", "built-in")
+        reward = cast(Reward, metadata.get("reward", "margin"))
         one_of("kind", kind, "built-in", "user")
         one_of("reward", reward, "margin", "win")
         config, steps = dict(json.loads(metadata["config"])), int(metadata["steps"])

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from mancala_agents.arena import programs
 from mancala_agents.imports import extras, user_code
@@ -23,17 +23,22 @@ from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, stated_rules
-from mancala_env.agent import Agent, can_play
+from mancala_env.agent import Agent, Turn, can_play
 from mancala_env.errors import AgentError, InputError, suggestion
 from mancala_env.game import letters
 from mancala_env.game.rules import Rules, RulesLike, as_rules
 from mancala_env.pairs import parse_pairs
 
-AgentLike: TypeAlias = str | Path | Agent
+
+class Chooser(Protocol):
+    def choose(self, turn: Turn) -> int: ...
+
+
+AgentLike: TypeAlias = str | Path | Agent | Chooser
 
 
 class Entry(NamedTuple):
-    build: Callable[[Spec, Rules], Agent]
+    build: Callable[[Spec, Rules], Any]  # An agent of either kind.
     options: tuple[str, ...] | None = ()  # None takes any.
     # Splits what follows the name into the file or code to load, and the options.
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
@@ -174,7 +179,7 @@ def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
     if (name := built_in_name(spec)) and Path(name, checkpoint.LAST).exists():
         message = f"{name} is the built-in agent; the run in this folder is {spec_for(Path(name))}"
         warnings.warn(message, stacklevel=2)
-    return entry.build(parsed, rules_for([spec], rules))
+    return cast(Agent, entry.build(parsed, rules_for([spec], rules)))
 
 
 def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
@@ -193,7 +198,7 @@ def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
     name, own = name_of(agent), rules_of(agent)
     if own and (own.game, own.pits) != (rules.game, rules.pits):
         raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
-    return agent, name
+    return cast(Agent, agent), name
 
 
 def name_of(agent: AgentLike) -> str:

@@ -95,9 +95,9 @@ def evaluate(
     if seconds:
         contest.check_can_be_exploited(entrant)
     with contest.closed_after(entrants, agents):
-        for _, each in entrants:
-            if isinstance(each, Isolated):
-                each.load()
+        for _, player in entrants:
+            if isinstance(player, Isolated):
+                player.load()
         solved, notes = contest.reported_positions(rules, positions, [entrant], wanted=grade)
         if (
             solved

@@ -87,7 +87,7 @@ def _from_version_3(snapshot: Snapshot) -> None:
 
 def _unstacked(old: Snapshot, pits: int) -> Snapshot:
     """The blocks' layers were one array, and the heads another."""
-    new = {}
+    new: Snapshot = {}
     for part, layers in (("weight", old["matrices"]), ("bias", old["biases"])):
         heads = np.split(old[f"head.{part}"], [pits, pits + 1, 2 * pits + 1])[:3]
         named = dict(zip(("policy", "value", "action_values"), heads, strict=True))

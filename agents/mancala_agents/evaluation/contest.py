@@ -18,7 +18,7 @@ from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe,
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import specs
-from mancala_agents.players.isolation import isolated
+from mancala_agents.players.isolation import isolated, ready
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.specs import AgentLike
 from mancala_agents.solver.limits import unsolvable
@@ -84,7 +84,9 @@ def entrants_of(
         name += f" #{names.count(name)}" * (names.count(name) > 1)
         is_apart = apart is not None and (place in apart or specs.is_program(source))
         agent: Any = is_apart and isolated(source, name, rules)
-        agent = agent or specs.agent_and_name(source, rules)[0]
+        if not agent:  # A match reports the time for a move, so compiling comes first.
+            is_timed = apart is not None and isinstance(source, str | Path)
+            agent = ready(source, rules) if is_timed else specs.agent_and_name(source, rules)[0]
         if has_memory(agent) and any(agent is each.agent for each in entrants):
             agent = deepcopy(agent)  # An object has one seat at a time.
         entrants.append(Entrant(name, agent))

@@ -5,7 +5,8 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import closing, contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
@@ -243,8 +244,8 @@ def _play(
     report: _Report,
 ) -> Played | None:
     parts, reported = [], time.monotonic()
-    with _ended_after(sides):
-        for part in play_pairs(sides, openings, seed, referee, done):
+    with _afresh(sides) as own:
+        for part in play_pairs(own, openings, seed, referee, done):
             parts.append(part)
             if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
                 report(Played.join(parts))
@@ -254,12 +255,18 @@ def _play(
 
 def _grade(entrant: Entrant, solved: PositionSet, seed: int, _report: _Report) -> Grade | str:
     try:
-        with _ended_after([entrant]):
-            return grading.grade(entrant, solved, seed)
+        with _afresh([entrant]) as (own,):
+            return grading.grade(own, solved, seed)
     except Fault as fault:
         return str(fault)
 
 
-def _ended_after(sides: Sequence[Entrant]) -> AbstractContextManager[None]:
-    """Each pairing gets a stranger afresh, so its games do not depend on those before it."""
-    return contest.closed_after([each for each in sides if isinstance(each.agent, Isolated)])
+@contextmanager
+def _afresh(sides: Sequence[Entrant]) -> Iterator[list[Entrant]]:
+    """Each pairing gets its own copy of a stranger, so its games depend on no other pairing's."""
+    own = [
+        Entrant(name, copy(agent) if isinstance(agent, Isolated) else agent)
+        for name, agent in sides
+    ]
+    with contest.closed_after([each for each in own if isinstance(each.agent, Isolated)]):
+        yield own

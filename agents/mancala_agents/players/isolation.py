@@ -14,6 +14,7 @@ from mancala_agents.players.specs import AgentLike
 from mancala_env.agent import Agent, Mover
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
+from mancala_env.game.state import State
 
 
 def isolated(agent: AgentLike, name: str, rules: Rules) -> Isolated | None:
@@ -52,5 +53,6 @@ def ready(given: AgentLike, rules: Rules) -> Agent:
     ours = type(agent).__module__.startswith("mancala_agents.") and not specs.is_foreign(given)
     if ours and hasattr(agent, "act") and not hasattr(getattr(agent, "network", None), "function"):
         ending = ([0] * (rules.pits - 1) + [1, 0]) * 2  # Any search of it is over at once.
-        agent.act(np.array([ending]), np.random.default_rng(0))
+        if not State(rules, ending).is_over:
+            agent.act(np.array([ending]), np.random.default_rng(0))
     return agent

@@ -73,7 +73,7 @@ class _Engine:
 
     def _is_ready(self) -> bool:
         self._process.say("isready")
-        return STILL_LOADING not in set(iter(self._process.hear, "readyok"))
+        return not sum(line == STILL_LOADING for line in iter(self._process.hear, "readyok"))
 
     def choose(self, turn: Turn) -> int:
         self._process.say(f"position {_position(turn)}", f"go {self._limits(turn.seconds)}")

@@ -66,7 +66,7 @@ def test_links_lead_somewhere(page):
 def test_the_commands_and_their_flags_exist(page):
     commands = typer.main.get_command(app).commands
     for name, rest in re.findall(
-        r"^(?:\$ )?mancala ([a-z]+)(.*?)\\?$", text_of(page), re.MULTILINE
+        r"^(?:\$ )?mancala ([a-z-]+)(.*?)\\?$", text_of(page), re.MULTILINE
     ):
         known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
         words = shlex.split(rest, comments=True)

@@ -16,6 +16,7 @@ from filelock import BaseFileLock, FileLock
 from mancala_agents.storage import files, game_lines, jsonl
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError, one_of
+from mancala_env.game import ogn
 from mancala_env.game.state import State
 
 FORMAT, FORMAT_VERSION = "mancala-game", 2
@@ -108,6 +109,11 @@ def checked_file(
     """Games are appended, so a file that is already there must be one of games."""
     if path is None:
         return None
+    if ogn.is_ogn(Path(path)):
+        raise InputError(
+            f"cannot record to {path}: use a FILE.jsonl, and then "
+            f"`mancala replay FILE.jsonl --ogn {path}`"
+        )
     checked = files.checked_output(path, files.GAMES, inputs)
     if checked.exists():
         for _ in game_lines.scan(checked, _warn):

@@ -61,3 +61,8 @@ def test_version_2_opens_with_its_forfeits_and_endings():
     assert games[0] == FIRST
     assert [game.as_entry()["ending"] for game in games] == ["rules", "illegal", "unfinished"]
     assert (games[1].forfeits[0].seat, games[1].result()["scores"]) == (1, [12, 0])
+
+
+def test_json_lines_are_never_written_to_an_ogn_file(mancala, tmp_path):
+    assert "--ogn" in mancala.refusal("evaluate", "random", "--rules", "oware", "--record", "a.ogn")
+    assert not (tmp_path / "a.ogn").exists()

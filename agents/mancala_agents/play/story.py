@@ -1,6 +1,8 @@
 """Moves in people's words: a move taken apart into steps, and why another is not allowed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
@@ -21,6 +23,7 @@ class Story:
     events: list[Event]
     sweeps: list[Event]
     free_turn: bool
+    spared: bool  # Whether it captures nothing because it would capture everything.
     ending: str | None  # Why the game ended, if the board does not show it.
     after: State
 
@@ -30,6 +33,10 @@ class Story:
         sown = f"sows {self._stones(lifts[0].stones)} from" if lifts else "plays"
         told = [f"{name} {sown} bin {self.bin}{self._relays(lifts[1:])}."]
         told += [f"{taker} captures {stones}!" for taker, stones in self._taken(self.events)]
+        if self.spared:
+            stones = f"{game_of(self.after.rules).stone}s"
+            opponent = PLAYER_NAMES[self.source < self.after.rules.pits]
+            told.append(f"That would capture all of {opponent}'s {stones}, so it captures none.")
         if self.free_turn:
             told.append(f"Free turn: {name} moves again.")
         swept = self._taken(self.sweeps)
@@ -45,11 +52,10 @@ class Story:
     def _relays(self, lifts: list[Event]) -> str:
         if not lifts:
             return ""
-        *bins, last = (str(bin_at(self.after.rules.pits, each.place)) for each in lifts)
+        bins = [bin_at(self.after.rules.pits, each.place) for each in lifts]
         if len(lifts) > _RELAYS_NAMED:
-            return f", and relays {len(lifts)} times, last from bin {last}"
-        which = f"bins {', '.join(bins)} and {last}" if bins else f"bin {last}"
-        return f", and relays from {which}"
+            return f", and relays {len(lifts)} times, last from bin {bins[-1]}"
+        return f", and relays from bin{'s' * (len(bins) > 1)} {listed(bins)}"
 
     def _taken(self, events: list[Event]) -> list[tuple[str, str]]:
         pits = self.after.rules.pits
@@ -61,6 +67,11 @@ class Story:
 
     def _stones(self, count: int) -> str:
         return f"{count} {game_of(self.after.rules).stone}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[object]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def bin_at(pits: int, place: int) -> int:
@@ -86,11 +97,29 @@ def tell(state: State, action: int) -> Story:
     number = bin_number(pits, state.player, action)
     ending = _ending(state, action, stored) if after.is_over else None
     sweeps = hand.events[len(events) :]
-    return Story(number, mine + action, events, sweeps, free_turn, ending, after)
+    return Story(number, mine + action, events, sweeps, free_turn, _spares(state, action), ending, after)
 
 
 def _trace(state: State, action: int) -> list[Event]:
     return list(game_of(state.rules).trace(state.rules, mover_view(state), action))
+
+
+def _spares(state: State, action: int) -> bool:
+    """Whether the move captures nothing, but would take all the rest if one pit were kept back."""
+    rules, events = state.rules, _trace(state, action)
+    their_row = range(rules.pits + 1, 2 * rules.pits + 1)
+    if not events or events[-1].place not in their_row or any(e.kind != "drop" for e in events[1:]):
+        return False
+    for kept in their_row:
+        hand = Hand(mover_view(state))
+        hand.board[kept] += len(hand.board)
+        trial = list(game_of(rules).trace(rules, tuple(hand.board), action))
+        if len(trial) > len(events) and trial[: len(events)] == events:
+            for event in trial:
+                hand.act(event)
+            if [place for place in their_row if hand.board[place]] == [kept]:
+                return True
+    return False
 
 
 def _sweep(hand: Hand, after: State) -> None:
@@ -120,19 +149,27 @@ def refusals(state: State) -> dict[int, str]:
     return {action: _refusal(state, action) for action in sorted(illegal)}
 
 
-def _refusal(state: State, action: int) -> str:
-    game, opponent = game_of(state.rules), PLAYER_NAMES[1 - state.player]
-    pit = f"Bin {bin_number(state.rules.pits, state.player, action)}"
+def obstacle(state: State, action: int) -> Literal["empty", "starves", "falls short", "other"]:
+    """What is wrong with an illegal action."""
     hand, their_row = Hand(mover_view(state)), slice(state.rules.pits + 1, -1)
     if hand.board[action] == 0:
-        return f"{pit} is empty."
+        return "empty"
     for event in _trace(state, action):
         hand.act(event)
     if any(hand.board[their_row]):
-        return f"{pit} may not be played now."
-    if any(mover_view(state)[their_row]):
-        return f"{pit} would capture all of {opponent}'s {game.stone}s, and you must leave some."
-    return f"{pit} does not reach {opponent}, who has no {game.stone}s and must be given some."
+        return "other"
+    return "starves" if any(mover_view(state)[their_row]) else "falls short"
+
+
+def _refusal(state: State, action: int) -> str:
+    stones, opponent = f"{game_of(state.rules).stone}s", PLAYER_NAMES[1 - state.player]
+    cause = {
+        "empty": "is empty",
+        "starves": f"would capture all of {opponent}'s {stones}, and you must leave some",
+        "falls short": f"does not reach {opponent}, who has no {stones} and must be given some",
+        "other": "may not be played now",
+    }[obstacle(state, action)]
+    return f"Bin {bin_number(state.rules.pits, state.player, action)} {cause}."
 
 
 def score_at_the_limit(game: GameRecord) -> str:
@@ -144,6 +181,11 @@ def score_at_the_limit(game: GameRecord) -> str:
 
 def forfeits(game: GameRecord) -> list[str]:
     return [f"{PLAYER_NAMES[each.seat]} forfeits: {each.message}" for each in game.forfeits]
+
+
+def score_by_forfeit(game: GameRecord) -> str:
+    winner = game.result()["winner"]
+    return "Both players forfeit" if winner is None else f"{PLAYER_NAMES[winner]} wins by forfeit"
 
 
 def why_unfinished(game: GameRecord) -> str:

@@ -13,20 +13,31 @@ from typing import Any
 import numpy as np
 
 from mancala_agents.play.menu import PERSON, Menu
-from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, tell
+from mancala_agents.play.reasons import reasons, restrictions
+from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, score_by_forfeit, tell
 from mancala_agents.storage import ogn_files, records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import IllegalMoveError, InputError
 from mancala_env.game import letters
 from mancala_env.game.catalogue import games
-from mancala_env.game.rules import Rules, game_of, rule_values
+from mancala_env.game.rules import Rules, game_of, in_words, rule_values
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
 Json = dict[str, Any]
 _MOST_LISTED = 1000
 _MOST_EVENTS = 400  # Of a move. The page jumps from the last of them to the move's end.
+# A record's fields: the type, that of a list's items, and both in words.
+_FIELDS: dict[str, tuple[type, type | None, str]] = {
+    "format": (str, None, "text"),
+    "version": (int, None, "a whole number"),
+    "rules": (str, None, "text"),
+    "start": (str, None, "a position"),
+    "players": (list, str, "a list of two names"),
+    "moves": (list, int, "a list of whole numbers"),
+    "result": (dict, None, "a game's result"),
+}
 
 
 class Question(Json):
@@ -81,8 +92,7 @@ class Api:
 
     def open(self, question: Question) -> Json:
         """Everything that the page shows of a recorded game."""
-        game = _read(question["record"])
-        return _opened(game) | {"notes": forfeits(game)}
+        return _opened(_read(question["record"]))
 
     def read_ogn(self, question: Question) -> Json:
         """The game with this `number` in an OGN file or, without one, a list of its games."""
@@ -146,10 +156,36 @@ def _within_the_limit(moves: Sequence[int]) -> tuple[int, ...]:
 
 
 def _read(entry: object) -> GameRecord:
+    """People edit records by hand, so each fault is named in words, and none by Python."""
     if not isinstance(entry, dict):
         raise InputError("a game record is a JSON object")
-    _within_the_limit(entry.get("moves", ()))
-    return GameRecord.from_entry(entry)
+    for name, (kind, item, words) in _FIELDS.items():
+        if name not in entry:
+            raise InputError(f"the record has no “{name}”")
+        value = entry[name]
+        if type(value) is not kind or (item and any(type(each) is not item for each in value)):
+            raise InputError(f"the record's “{name}” must be {words}")
+    moves = _within_the_limit(entry["moves"])
+    try:
+        game = GameRecord.from_entry(entry)
+    except IllegalMoveError:
+        start = State.parse(entry["start"], entry["rules"])
+        raise InputError(_first_illegal(start, moves)) from None
+    except TypeError:
+        game = None
+    if game is None or not all(isinstance(each.message, str) for each in game.forfeits):
+        raise InputError("the record's “forfeits” are damaged")
+    return game
+
+
+def _first_illegal(state: State, moves: Sequence[int]) -> str:
+    played = 0
+    while moves[played] in state.legal_actions():
+        state, played = state.play(moves[played]), played + 1
+    if state.is_over:
+        return f"its game ends after move {played}, but the record goes on"
+    beyond = f"A move is a number from 0 to {state.rules.pits - 1}."
+    return f"move {played + 1} breaks the rules. {refusals(state).get(moves[played], beyond)}"
 
 
 def _unfinished(question: Question) -> tuple[GameRecord, State]:
@@ -168,6 +204,10 @@ def _opened(game: GameRecord) -> Json:
         "fitsOgn": rules == letters.RULES,
         "rules": rule_values(rules),
         "stone": game_of(rules).stone,
+        "words": in_words(rules),
+        "forfeit": {"status": score_by_forfeit(game), "told": forfeits(game)}
+        if game.forfeits
+        else None,
         "state": _shown(states[0]),
         "moves": [
             _moved(replace(game, moves=game.moves[:count]), state)
@@ -181,12 +221,14 @@ def _moved(game: GameRecord, before: State) -> Json:
     story = tell(before, game.moves[-1])
     shown, told = _shown(story.after), story.sentences()
     if len(game.moves) == MAX_MOVES and not story.after.is_over:
-        shown |= {"over": True, "legal": [], "refusals": {}, "status": score_at_the_limit(game)}
+        shown |= {"over": True, "legal": [], "refusals": {}, "restrictions": []}
+        shown |= {"status": score_at_the_limit(game), "ending": "move limit"}
         told.append("At the move limit, each player counts their store and their own row.")
     steps = {name: value for name, value in vars(story).items() if name != "after"}
     if len(story.events) > _MOST_EVENTS:
         steps |= {"events": story.events[:_MOST_EVENTS], "sweeps": []}
-    return steps | {"action": game.moves[-1], "told": told, "state": shown}
+    words = {"told": told, "reasons": reasons(before, story)}
+    return steps | words | {"action": game.moves[-1], "state": shown}
 
 
 def _shown(state: State) -> Json:
@@ -199,7 +241,9 @@ def _shown(state: State) -> Json:
         "player": state.player,
         "legal": state.legal_actions(),
         "refusals": refusals(state),
+        "restrictions": restrictions(state),
         "over": state.is_over,
+        "ending": "rules" if state.is_over else "unfinished",
         "status": status(state),
         "result": ended,
     }

@@ -62,7 +62,9 @@ class Menu:
         """Who plays for `name`, and what people should know of that. Fails if nobody can."""
         if built_in_name(name) == "pretrained" and not pretrained.exists(rules):
             stand_in = _BUILT_IN[DEFAULT_OPPONENT]
-            return DEFAULT_OPPONENT, [f"No pretrained network fits these rules. Playing: {stand_in}."]
+            return DEFAULT_OPPONENT, [
+                f"No pretrained network fits these rules. Playing: {stand_in}."
+            ]
         if name not in _BUILT_IN:
             return name, self._workers.warnings_of(name, rules, abandoned)
         return name, []

@@ -89,7 +89,9 @@ class _Move:
             opponent = PLAYER_NAMES[1 - self._before.player]
             yield f"A capture would leave {opponent} no {self._stone}s at all, so none are taken."
         for store, name in ((self._pits, "A"), (2 * self._pits + 1, "B")):
-            if taken := [self._source(each, place) for each in self._captures if each.store == store]:
+            if taken := [
+                self._source(each, place) for each in self._captures if each.store == store
+            ]:
                 yield f"So {name} takes {listed(taken)}."
 
     def ending(self) -> Iterator[str]:

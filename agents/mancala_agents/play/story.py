@@ -97,7 +97,9 @@ def tell(state: State, action: int) -> Story:
     number = bin_number(pits, state.player, action)
     ending = _ending(state, action, stored) if after.is_over else None
     sweeps = hand.events[len(events) :]
-    return Story(number, mine + action, events, sweeps, free_turn, _spares(state, action), ending, after)
+    return Story(
+        number, mine + action, events, sweeps, free_turn, _spares(state, action), ending, after
+    )
 
 
 def _trace(state: State, action: int) -> list[Event]:
@@ -114,7 +116,8 @@ def _spares(state: State, action: int) -> bool:
         hand = Hand(mover_view(state))
         hand.board[kept] += len(hand.board)
         trial = list(game_of(rules).trace(rules, tuple(hand.board), action))
-        if len(trial) > len(events) and trial[: len(events)] == events:
+        sown, taken = trial[: len(events)], trial[len(events) :]
+        if sown == events and {each.kind for each in taken} == {"capture"}:
             for event in trial:
                 hand.act(event)
             if [place for place in their_row if hand.board[place]] == [kept]:

@@ -19,7 +19,7 @@ from mancala_agents.play.workers import Abandoned
 from mancala_env.errors import InputError, shortened
 
 _HOST = "127.0.0.1"
-_MOST_BYTES = 16_384
+_MOST_BYTES = 65_536
 _MOST_BYTES_OF = {"read_ogn": 8 << 20}  # It takes a whole file.
 _SECONDS_BETWEEN_LOOKS = 0.1
 _HEADERS = {

@@ -1,4 +1,4 @@
-"""The browser board, in Chromium."""
+"""The browser board, in Chromium and, among the slow tests, in Firefox."""
 
 import json
 import os
@@ -10,8 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import reference
 from mancala_agents.storage import ogn_files, records
-from mancala_agents.storage.records import GameRecord
+from mancala_agents.storage.records import Forfeit, GameRecord
 from mancala_env import Rules, State
+from mancala_env.text import prompt
 from support import FIXTURES, wait_for
 
 START = State.initial("pits=4,stones=2")
@@ -19,20 +20,36 @@ PLAYABLE = ".pit[aria-disabled=false]"
 pytestmark = pytest.mark.xdist_group("web")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if not path and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
+def on_path(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
+def browser(request):
+    """Each asks for reduced motion, which spares the tests the animations."""
+    if request.param == "firefox":
+        if not (path := on_path("firefox-esr", "firefox")):
+            pytest.skip("Firefox is not on PATH")
+        # This channel drives an ordinary Firefox, through WebDriver BiDi.
+        options = {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}}
+    else:
+        path = on_path("chromium", "chromium-browser", "google-chrome")
+        if not path and not os.environ.get("CI"):
+            pytest.skip("Chromium is not on PATH")
+        options = {}
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        launched = getattr(playwright, request.param).launch(executable_path=path, **options)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture
 def open_tab(browser, server):
-    context, problems = browser.new_context(reduced_motion="reduce"), []
+    calm = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
+    context, problems = browser.new_context(**calm), []
     context.set_default_timeout(60_000)
     context.route("**/wood.svg", lambda route: route.abort())  # Drawing the grain is slow.
     ours = (server.url, "data:")
@@ -53,6 +70,11 @@ def open_tab(browser, server):
 @pytest.fixture
 def page(open_tab):
     return open_tab()
+
+
+def animate(page):
+    """Firefox cannot be told to change a preference of the system's, so the page is told."""
+    page.evaluate("Object.defineProperty(MediaQueryList.prototype, 'matches', {value: false}) && 0")
 
 
 def counts(page):
@@ -383,7 +405,7 @@ def test_a_relay_is_acted_out_and_can_be_skipped(page):
     begin(page, seat1="human")
     state = State.initial("congkak")
     assert shows(page, state)
-    page.emulate_media(reduced_motion="no-preference")
+    animate(page)
     page.locator(PLAYABLE).nth(1).click()
     expect(page.locator("#told")).to_contain_text("relays")
     expect(page.locator(".lifted")).to_have_attribute("data-name", "Bin 8")
@@ -407,3 +429,177 @@ def test_an_ogn_file_opens_and_an_oware_game_is_saved_as_one(page, tmp_path):
     download.value.save_as(tmp_path / "saved.ogn")
     again, _ = ogn_files.read_one(tmp_path / "saved.ogn", 1)
     assert (again.start, again.moves) == (second.start, second.moves)
+
+
+def test_the_rules_in_force_are_those_that_a_language_model_is_told(page):
+    page.check("[name=capturer_stays]")
+    begin(page)
+    expect(page.locator("#rules")).to_contain_text("your stone stays")
+    told = re.findall(r"^- (.*)", prompt(State.initial("pits=4,capturer_stays=true")), re.MULTILINE)
+    assert page.locator("#rule-list li").all_inner_texts() == told
+    assert page.inner_text("#players").endswith("Kalah, 4 pits of 2 stones, capturer stays: yes")
+    page.click("#rules summary")
+    page.evaluate("scrollTo(0, 0)")
+    page.keyboard.press("r")
+    expect(page.locator("#rule-list")).to_be_in_viewport()
+
+
+def test_a_grand_slam_is_still_explained_after_the_reply(page):
+    start = State.parse("3,0,2,3/1,2,0,1/A", "oware,pits=3")
+    open_record(page, GameRecord(start, ("human", "greedy"), ()).as_line())
+    assert shows(page, start)
+    page.keyboard.press("3")
+    expect(page.locator("#told")).to_contain_text("B sows")
+    expect(page.locator("#moves")).to_contain_text("all of B's seeds, so it captures none")
+    expect(page.locator("#reasons")).to_contain_text("A capture would leave B no seeds at all")
+
+
+def test_no_control_keeps_the_keys_from_the_board(page):
+    two_people(page)
+    sow(page, "15")
+    open_record(page, GameRecord(START, ("human", "human"), (0, 0)).as_line() * 2)
+    expect(page.locator("#status")).to_contain_text("Before move 1")
+    chosen = page.evaluate("[...new FormData(document.forms.settings)]")
+    controls = page.locator(":is(button, select, input, summary, a):visible:not(:disabled)")
+    for control in controls.element_handles():
+        was = page.is_checked("#analysis")
+        control.focus()
+        page.keyboard.press("a")
+        assert page.is_checked("#analysis") != was, control.evaluate("it => it.outerHTML")
+    assert page.evaluate("[...new FormData(document.forms.settings)]") == chosen
+
+    page.click("#last")  # It disables itself.
+    sow(page, "2")
+    page.click("#undo")
+    with page.expect_response("**/api/seat"):
+        page.click("#change-players")
+    sow(page, "2")
+    page.click("#undo")
+    page.focus("#file-games")
+    sow(page, "2")
+    page.click("#undo")
+    page.fill("[name=pits]", "")
+    page.keyboard.press("5")
+    page.keyboard.press("Escape")
+    sow(page, "2")
+    assert page.input_value("[name=pits]") == "5"
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_pit_that_is_picked_early_is_played_or_refused_in_words(page, server, tmp_path):
+    begin(page, seat1=server.SLOW, first="1")
+    expect(page.locator("#status")).to_contain_text("B to move")
+    page.mouse.click(*centre(page.locator(".pit").first))
+    expect(page.locator("#told")).to_contain_text("It is B's turn")
+
+    begin(page, seat1="human", first="0")
+    expect(page.locator("#players")).to_contain_text("B: Human")
+    animate(page)
+    page.evaluate(  # In one go, however slow this machine is.
+        """new MutationObserver((_, watcher) => {
+            if (document.querySelector(".banner")?.textContent !== "Free turn!") return;
+            watcher.disconnect();
+            document.querySelector(".pit").click();
+            for (const key of "52") document.body.dispatchEvent(
+                new KeyboardEvent("keydown", { key, bubbles: true }));
+        }).observe(document.body, { childList: true, subtree: true })"""
+    )
+    page.mouse.dblclick(*centre(page.locator(".pit").nth(2)))
+    expect(page.locator("#moves li")).to_have_count(4)
+    assert saved(page, tmp_path).moves == (2, 0, 0, 1)
+
+
+def test_a_click_on_a_move_outlasts_the_next_move(page):
+    two_people(page)
+    sow(page, "15")
+    page.locator("#moves button").first.hover()
+    page.mouse.down()
+    sow(page, "2")
+    page.locator("#moves button").first.hover()
+    page.mouse.up()
+    expect(page.locator("#status")).to_contain_text("Before move 2 of 3")
+
+
+def test_an_open_list_of_earlier_games_keeps_up_with_both_tabs(open_tab):
+    other, page = open_tab(), open_tab()
+    other.click("#earlier summary")
+    page.click("#earlier summary")
+    two_people(page)
+    sow(page, "15")
+    expect(other.locator("#shelf li")).to_have_text([re.compile("2 moves")])
+    page.click("#back")
+    page.keyboard.press("6")
+    expect(page.locator("#shelf li")).to_have_count(1)
+    expect(other.locator("#shelf li")).to_have_count(2)
+
+
+def test_choices_outlive_a_record_and_a_reload(page):
+    page.select_option("[name=game]", "congkak")
+    page.select_option("[name=seat1]", "random")
+    page.select_option("[name=ends]", "either")
+    chosen = page.evaluate("[...new FormData(document.forms.settings)]")
+    open_record(page, GameRecord(START, ("greedy", "heuristic"), (0, 0)).as_line())
+    expect(page.locator("#players")).to_contain_text("A: Greedy · B: Heuristic")
+    for control in ("#analysis", "#rules summary", "#earlier summary", "#ask-review"):
+        page.click(control)
+    page.reload()
+    expect(page.locator("#board .tag.best").first).to_be_visible()
+    expect(page.locator("#review")).to_be_visible()
+    expect(page.locator("#no-games")).to_be_visible()
+    expect(page.locator("#rule-list")).to_be_hidden()
+    assert page.evaluate("[...new FormData(document.forms.settings)]") == chosen
+
+
+@pytest.mark.parametrize("width", [360, 1000])
+def test_a_mistake_is_shown_with_its_words_and_its_own_move(page, width):
+    page.set_viewport_size({"width": width, "height": 640})
+    open_position(page, str(START), str(START.rules), (0, 0, 1))
+    page.click("#ask-review")
+    expect(page.locator("#review-note")).to_contain_text("Brackets hold")
+    line = page.locator("#blunders button").last
+    number, played = re.match(r"Move (\d+), .: bin (\d+)", line.inner_text()).groups()
+    line.click()
+    expect(page.locator("#told")).to_have_text(line.inner_text())
+    for part in ("#status", "#told", ".hole.last"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.9)
+    assert page.inner_text("#moves [aria-current] b") == number
+    assert page.inner_text(".hole.last .bin") == played
+
+
+def test_a_saved_game_goes_on_with_whoever_held_each_seat_last(page, tmp_path):
+    begin(page, pits=6, stones=6)
+    expect(page.locator(".pit")).to_have_count(12)
+    for name in ("random", "greedy", "random"):
+        page.select_option("[name=seat1]", name)
+        with page.expect_response("**/api/seat"):
+            page.click("#change-players")
+        expect(page.locator("#players")).to_contain_text(f"B: {name.title()}")
+        replies = page.locator("#moves .seat-1").count()
+        while page.locator("#moves .seat-1").count() == replies:
+            count = page.locator("#moves li").count()
+            page.locator(PLAYABLE).first.click()
+            expect(page.locator("#moves li")).not_to_have_count(count)
+            page.wait_for_selector(PLAYABLE)
+    game = saved(page, tmp_path)
+    assert game.players == ("human", "greedy and random")
+    open_record(page, game.as_line())
+    expect(page.locator("#players")).to_contain_text("B: Greedy and Random")
+    expect(page.locator("#notes")).to_be_empty()
+    page.click("#play-on")
+    expect(page.locator("#players")).to_contain_text("A: Human · B: Random")
+
+
+def test_a_forfeit_is_shown_and_outlives_a_reload_and_saving(page, tmp_path):
+    late = Forfeit(1, "late", str(START.play(0)), "took too long", "")
+    game = GameRecord(START, ("greedy", "mine.py"), (0,), (late,))
+    open_record(page, game.as_line())
+    page.click("#last")
+    page.reload()
+    expect(page.locator("#status")).to_have_text("A wins by forfeit")
+    expect(page.locator("#notes")).to_contain_text("B forfeits: took too long")
+    assert saved(page, tmp_path) == game
+    assert json.loads((tmp_path / "game.jsonl").read_text()) == game.as_entry()

@@ -96,6 +96,24 @@ def test_bad_requests(server):
     assert server.post("move", {"position": "4" * 100_000}).status_code == 413
 
 
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ({"players": [{"name": "me"}, None]}, "“players” must be a list of two names"),
+        ({"moves": [[0], None]}, "“moves” must be a list of whole numbers"),
+        ({"moves": [0, 0, 0]}, "move 3 breaks the rules. Bin 1 is empty."),
+        ({"moves": [9]}, "move 1 breaks the rules. A move is a number from 0 to 5."),
+        ({"version": None}, "“version” must be a whole number"),
+        ({"result": {"scores": [1, 2]}}, "unlike its recorded result"),
+        ({"result": {"forfeits": [{"who": 1}]}}, "“forfeits” are damaged"),
+    ],
+)
+def test_a_damaged_record_is_refused_in_words(server, damage, cause):
+    entry = records.GameRecord(State.initial(), ("human", "human"), (0,)).as_entry()
+    error = server.post("open", {"record": entry | damage}).json()["error"]
+    assert cause in error and not re.search(r"[{\[]|None|Error", error)
+
+
 def test_a_connection_closed_in_mid_request_is_no_error(server, caplog):
     with socket.create_connection(("127.0.0.1", server.port)) as client:
         head = f"POST /api/move HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\nContent-Length: 99"

@@ -34,7 +34,8 @@ export class Board {
           hole.role = "img";
         } else {
           add("span", "tag", hole);
-          hole.onclick = () => onPick(seat, place);
+          // A double click is one move, though a relay may refill the pit and earn another.
+          hole.onclick = ({ detail }) => detail > 1 || onPick(seat, place);
         }
         this.holes.push(hole);
       }
@@ -58,10 +59,14 @@ export class Board {
       while (stones.children.length < counts[place]) {
         add("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
       }
-      hole.classList.toggle("last", place === lastSource);
       hole.classList.remove("lifted", "captured");
       this.arrange(hole);
     });
+    this.mark(lastSource);
+  }
+
+  mark(source) {
+    this.holes.forEach((hole, place) => hole.classList.toggle("last", place === source));
   }
 
   allow(seat, actions) {
@@ -133,7 +138,7 @@ export class Board {
 
   /** Act a move out, for as long as `wanted()` holds. An event is [kind, place, stones, store]. */
   async perform(move, wanted) {
-    this.holes.forEach((hole, place) => hole.classList.toggle("last", place === move.source));
+    this.mark(move.source);
     const count = (wantedKind) => move.events.filter(([kind]) => kind === wantedKind).length;
     const relays = count("lift") > 1;
     const pace = Math.min(230, Math.max(relays ? 35 : 0, (relays ? 6000 : 3000) / count("drop")));
@@ -158,9 +163,9 @@ export class Board {
       if (!wanted()) return;
     }
     this.markLifted();
+    if (move.spared) await this.announce("No capture!");
     if (move.sweeps.length) await this.collect(move.sweeps, "Final sweep", wanted);
     await rest(250);
-    if (move.free_turn && wanted()) await this.announce("Free turn!");
   }
 
   markLifted(place) {

@@ -11,3 +11,14 @@ export function make(tag, properties, ...children) {
   element.append(...children);
   return element;
 }
+
+/** One line for each key. Lines that stay are not made again, or a click on them could be lost. */
+export function showLines(list, keys, build) {
+  const wanted = new Set(keys);
+  for (const line of [...list.children]) if (!wanted.has(line.key)) line.remove();
+  const kept = new Map([...list.children].map((line) => [line.key, line]));
+  keys.forEach((key, at) => {
+    const line = kept.get(key) ?? make("li", { key }, build(at));
+    if (list.children[at] !== line) list.insertBefore(line, list.children[at] ?? null);
+  });
+}

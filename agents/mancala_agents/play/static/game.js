@@ -3,12 +3,15 @@
 import { ask } from "./server.js";
 
 export const HUMAN = "human";
+export const AND = " and "; // Joins the names of all who held a seat.
 
 export class Game {
   /** `opened` is the server's account of a record. `players` are the names that play on. */
   constructor(opened, players) {
     const { record, rules, stone, state, moves, fitsOgn } = opened;
     Object.assign(this, { rules, stone, moves, players, fitsOgn, header: record });
+    this.words = opened.words;
+    this.forfeit = opened.forfeit; // It holds for as long as the moves are the record's.
     this.states = [state, ...moves.map((move) => move.state)];
     moves.forEach((move, index) => (move.by = record.players[this.states[index].player]));
     this.at = moves.length; // How many moves led to the position on show.
@@ -33,13 +36,16 @@ export class Game {
     return { record: this.record(), by, players, at, paused, ...ending, owesRecord, id, isFromFile };
   }
 
-  /** The game in the format of `--record`. A seat that changed hands names all who held it. */
+  /** The game in the format of `--record`. A seat names all who moved for it, the latest last. */
   record() {
     const players = [0, 1].map((seat) => {
       const own = this.moves.filter((_, index) => this.states[index].player === seat);
-      return [...new Set(own.map((move) => move.by))].join(" and ") || this.players[seat];
+      const names = own.flatMap((move) => move.by.split(AND));
+      const held = [...new Set(names.reverse())].reverse().join(AND);
+      return this.isFromFile ? this.header.players[seat] : held || this.players[seat];
     });
-    return { ...this.header, players, moves: this.actions(), result: this.states.at(-1).result };
+    const { result, ending } = this.forfeit ? this.header : this.states.at(-1);
+    return { ...this.header, players, moves: this.actions(), ending, result };
   }
 
   get state() {
@@ -83,12 +89,14 @@ export class Game {
     this.at = this.moves.length;
     this.owesRecord = this.isOver;
     this.isFromFile = false;
+    this.forfeit = null;
   }
 
   keep(count) {
     this.moves.length = this.at = count;
     this.states.length = count + 1;
     this.owesRecord = false;
+    this.forfeit = null;
   }
 
   /** How many moves came before a human's last one, up to the position on show. Negative if none. */

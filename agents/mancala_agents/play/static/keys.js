@@ -3,19 +3,36 @@
 import { byId } from "./dom.js";
 import { board, game, pick } from "./table.js";
 
-const BUTTONS = { u: "undo", a: "analysis", n: "new", s: "skip", ",": "back", ".": "forward" };
+const BUTTONS = {
+  u: "undo",
+  a: "analysis",
+  n: "new",
+  r: "show-rules",
+  s: "skip",
+  ",": "back",
+  ".": "forward",
+};
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
+const NUMBER_BOX = "[type=number]";
 let tens = 0; // 10 if the key before this one began the number of a bin from 10 up.
 
+/** Our keys work wherever the focus is. Only a number box keeps its digits and arrows. */
 export function onKey(event) {
-  const isTyping = event.target.form || event.target.matches("select, [type=number]");
-  if (!game || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = BUTTONS[event.key.toLowerCase()];
+  const { key = "", target } = event;
+  if (!game || event.ctrlKey || event.metaKey || event.altKey) return;
+  const button = BUTTONS[key.toLowerCase()];
   const begun = tens;
-  if (event.key !== "Shift") tens = 0;
+  if (key !== "Shift") tens = 0;
   if (button) byId(button).click();
-  else if (/^\d$/.test(event.key)) typeBin(begun + Number(event.key));
-  else if (STEPS[event.key]) moveFocus(STEPS[event.key]);
+  else if (target.matches(NUMBER_BOX)) return;
+  else if (/^\d$/.test(key)) event.repeat || typeBin(begun + Number(key));
+  else if (STEPS[key]) moveFocus(STEPS[key]);
+  else return;
+  event.preventDefault(); // Or a menu would take the key as a choice.
+}
+
+export function onKeyUp({ key, target }) {
+  if (["Enter", "Escape"].includes(key) && target.matches(NUMBER_BOX)) target.blur();
 }
 
 function typeBin(number) {

@@ -1,16 +1,19 @@
 // Choosing another game to look at: from a file of records, or from the shelf.
 
-import { byId, capitalised, counted, make } from "./dom.js";
+import { byId, capitalised, counted, make, showLines } from "./dom.js";
 import { scan } from "./records.js";
 import { ask } from "./server.js";
-import { labelOf } from "./settings.js";
-import { earlierGames } from "./shelf.js";
+import { describeRules, labelOf } from "./settings.js";
+import { earlierGames, idOf } from "./shelf.js";
 
 const MOST_LISTED = 1000;
 
 function describe({ players, moves, result, rules }) {
-  const outcome = result.finished ? result.scores.join("–") : "unfinished";
-  return `${players.map(labelOf).join(" v ")}, ${outcome}, ${counted(moves.length, "move")}, ${rules}`;
+  if (!Array.isArray(moves) || !result.scores.every(Number.isInteger)) return "damaged";
+  const score = result.forfeits ? "forfeited" : result.scores.join("–");
+  const names = players.map(labelOf).join(" v ");
+  const outcome = result.finished ? score : "unfinished";
+  return `${names}, ${outcome}, ${counted(moves.length, "move")} · ${describeRules(rules)}`;
 }
 
 function describeLine(text) {
@@ -55,7 +58,7 @@ export async function listRecords(file, onOpen) {
   byId("file-damage").textContent = damage ? `${capitalised(damage)}, and is left out.` : "";
   byId("file").hidden = count < 2 && !damage;
   const open = (chosen) => {
-    if (!Number.isInteger(chosen) || chosen < 1 || chosen > count) return;
+    if (!Number.isInteger(chosen) || chosen < 1 || chosen > count) return number.reportValidity();
     number.value = list.value = chosen;
     onOpen(() => read(chosen));
   };
@@ -64,11 +67,13 @@ export async function listRecords(file, onOpen) {
 }
 
 export function listEarlierGames(game, onOpen) {
-  const items = earlierGames(game).map((saved) => {
+  const games = byId("earlier").open ? earlierGames(game) : [];
+  const keys = games.map((saved) => `${idOf(saved)} ${saved.time}`);
+  showLines(byId("shelf"), keys, (at) => {
+    const saved = games[at];
     const when = new Date(saved.time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
     const properties = { type: "button", onclick: () => onOpen(saved) };
-    return make("li", {}, make("button", properties, `${when}: ${describe(saved.record)}`));
+    return make("button", properties, `${when}: ${describe(saved.record)}`);
   });
-  byId("shelf").replaceChildren(...items);
-  byId("no-games").hidden = items.length > 0;
+  byId("no-games").hidden = games.length > 0;
 }

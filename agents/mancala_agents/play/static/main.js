@@ -1,8 +1,9 @@
 // Starts the page, and connects its controls: the ways in which a game comes to the table.
 
+import { restoreChoices } from "./choices.js";
 import { byId } from "./dom.js";
 import { Game, HUMAN } from "./game.js";
-import { onKey } from "./keys.js";
+import { onKey, onKeyUp } from "./keys.js";
 import { listEarlierGames, listRecords, saveAsOgn } from "./library.js";
 import { attempt, clearNotes, note } from "./messages.js";
 import { ask, Latest } from "./server.js";
@@ -20,9 +21,8 @@ function bring(job, fetchGame) {
     const [game, notes] = await fetchGame(signal);
     clearNotes();
     notes.forEach(note);
-    settings.showRules(game.rules, game.states[0].player);
     table.sitDown(game);
-    listEarlierGames(table.game, resume);
+    if (document.activeElement.form) document.activeElement.blur(); // Hand the digits back.
     scrollTo(0, 0);
   });
 }
@@ -38,8 +38,9 @@ function newGame() {
 }
 
 /** Seat the players of a stored game. A person takes the place of one who cannot play here. */
-async function seat(game, signal, notes = []) {
-  for (const [seat, name] of [...game.players].entries()) {
+async function seat(game, signal) {
+  const notes = [...(game.forfeit?.told ?? [])];
+  for (const [seat, name] of game.players.map(settings.lastHolder).entries()) {
     try {
       const seated = await ask("seat", { rules: game.rules, names: [name, HUMAN] }, signal);
       game.players[seat] = seated.names[0];
@@ -47,16 +48,15 @@ async function seat(game, signal, notes = []) {
     } catch (error) {
       signal.throwIfAborted();
       game.players[seat] = HUMAN;
-      const cause = settings.isOffered(name) ? error.message : `This server does not offer ${name}`;
+      const cause = settings.isOffered(name) ? error.message : `“${name}” is not in the menu here`;
       notes.push(`${cause}. If you play on, you move for ${"AB"[seat]}, or choose a player below.`);
     }
   }
-  settings.showPlayers(game.players);
   return [game, notes];
 }
 
 function resume(saved) {
-  bring("open the game", async (signal) => {
+  return bring("open the game", async (signal) => {
     return seat(await Game.restore({ ...saved, id: shelf.idOf(saved) }, signal), signal);
   });
 }
@@ -66,7 +66,7 @@ function openRecord(fetchRecord) {
     const opened = await ask("open", { record: await fetchRecord() }, signal);
     const game = new Game(opened, [...opened.record.players]);
     Object.assign(game, { at: 0, paused: true, isFromFile: true });
-    return seat(game, signal, opened.notes);
+    return seat(game, signal);
   });
 }
 
@@ -77,6 +77,10 @@ function changePlayers() {
     const { names, notes } = await ask("seat", request, signal);
     return [Object.assign(game, { players: names, paused: false }), notes];
   });
+}
+
+function showShelf() {
+  listEarlierGames(table.game, resume);
 }
 
 function openFile({ target }) {
@@ -104,17 +108,24 @@ for (const [id, handler] of Object.entries(atTheTable)) {
 byId("new").onclick = newGame;
 byId("open").onclick = () => byId("record-file").click();
 byId("record-file").onchange = openFile;
-byId("earlier").ontoggle = () => listEarlierGames(table.game, resume);
+byId("show-rules").onclick = () => {
+  byId("rules").open = true;
+  byId("rules").scrollIntoView({ block: "nearest" });
+};
+byId("earlier").ontoggle = showShelf;
+shelf.watch(showShelf);
 byId("settings").onsubmit = (event) => {
   event.preventDefault();
-  document.activeElement.blur(); // Hand the keys back to the board.
   newGame();
 };
 addEventListener("keydown", onKey);
+addEventListener("keyup", onKeyUp);
 
 attempt("start the game", async () => {
   await settings.refresh();
+  const wasReviewing = restoreChoices();
   const saved = shelf.tabsGame();
-  if (saved) resume(saved);
-  else newGame();
+  if (!saved) return newGame();
+  await resume(saved);
+  if (wasReviewing && table.game && !table.game.isOver) table.showReview();
 });

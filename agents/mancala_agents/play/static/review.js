@@ -15,7 +15,7 @@ export function closeReview() {
   byId("review").hidden = true;
 }
 
-/** `onOpen` is given the number of moves before a mistake. */
+/** `onOpen` is given the number of moves before a mistake, its text, and its button. */
 export function review(game, onOpen) {
   return attempt(JOB, async () => {
     const signal = reviews.next();
@@ -34,8 +34,9 @@ export function review(game, onOpen) {
       if (!mistake) continue;
       mistakes.push(mistake);
       const className = `seat-${mistake.seat}`;
-      const properties = { type: "button", className, onclick: () => onOpen(index) };
-      list.prepend(make("li", {}, make("button", properties, mistake.text)));
+      const button = make("button", { type: "button", className }, mistake.text);
+      button.onclick = () => onOpen(index, mistake.text, button);
+      list.prepend(make("li", {}, button));
     }
     byId("totals").append(total(game, 0, mistakes), total(game, 1, mistakes));
     note.textContent = mistakes.length

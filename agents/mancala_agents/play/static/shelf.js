@@ -1,6 +1,6 @@
 // Keeps games in the browser: this tab's for a reload, and a shelf of earlier ones for all tabs.
 
-import { HUMAN } from "./game.js";
+import { AND, HUMAN } from "./game.js";
 import { note } from "./messages.js";
 import { fingerprint } from "./settings.js";
 
@@ -11,7 +11,7 @@ const MOST_WATCHED = 50;
 
 /** Copies stored by 0.1 have no id, and no two of them have the same record. */
 export const idOf = (saved) => saved.id ?? JSON.stringify(saved.record);
-const isPlayed = (saved) => saved.by.includes(HUMAN);
+const isPlayed = (saved) => saved.by.some((name) => name.split(AND).includes(HUMAN));
 
 function read(storage) {
   try {
@@ -19,6 +19,14 @@ function read(storage) {
   } catch {
     return null; // Storage is switched off. `keep` says so.
   }
+}
+
+let onChange = () => {};
+
+/** `listener` hears of each change to the shelf, by this tab or by another. */
+export function watch(listener) {
+  onChange = listener;
+  addEventListener("storage", listener);
 }
 
 /** All on the shelf but the copy of `game`. */
@@ -48,6 +56,7 @@ export function keep(game) {
   } catch {
     return note("This browser will not store the game, so you could lose it. Use “Save this game”.");
   }
+  onChange();
   if (played.length > MOST_PLAYED) {
     note(`“Earlier games” holds ${MOST_PLAYED} of your games, so the oldest has been dropped.`);
   }

@@ -8,11 +8,12 @@ import { closeReview, review } from "./review.js";
 import { ask, Latest } from "./server.js";
 import * as settings from "./settings.js";
 import * as shelf from "./shelf.js";
-import { showGame, tell } from "./view.js";
+import { showGame, showMistake, showRules, tell } from "./view.js";
 
 export let game, board;
 const turns = new Latest(); // A request or an animation ends when the position on show changes.
-let isMoving = false;
+let stage = null; // Of the move under way: "asked" of the server, or being "acted" out.
+let early = []; // Pits that a person picked before the server had answered their last move.
 let recording = Promise.resolve(); // Endings reach the file in the order in which they happened.
 
 export function sitDown(newGame) {
@@ -20,6 +21,7 @@ export function sitDown(newGame) {
   const near = Number(game.players[0] !== HUMAN && game.players[1] === HUMAN);
   board = new Board(byId("board"), game.rules.pits, near, game.stone, pick);
   closeReview();
+  showRules(game);
   settle();
   if (game.owesRecord) record();
   if (game.isOver) showReview();
@@ -29,13 +31,14 @@ export function sitDown(newGame) {
 function settle() {
   const signal = turns.next();
   const { state } = game;
-  isMoving = false;
+  stage = null;
+  early = [];
   byId("skip").disabled = true;
   clearFailure("move");
   shelf.keep(game);
-  showGame(game, goTo);
+  showGame(game, jumpTo);
   board.show(state.board, game.moves[game.at - 1]?.source);
-  board.allow(state.player, game.isHuman(state) ? state.legal : []);
+  allowMoves();
   const agentMoves = game.isAtEnd && !state.over && !game.isHuman(state) && !game.paused;
   const isWatched = !game.players.includes(HUMAN) && byId("analysis").checked;
   board.tag(state.player, {});
@@ -46,9 +49,13 @@ function settle() {
     .then(() => signal.aborted || play({ name: game.players[state.player] }));
 }
 
+function allowMoves() {
+  board.allow(game.state.player, game.isHuman(game.state) ? game.state.legal : []);
+}
+
 export function showAnalysis() {
   const { signal } = turns;
-  const isWanted = () => byId("analysis").checked && !signal.aborted && !isMoving;
+  const isWanted = () => byId("analysis").checked && !signal.aborted && !stage;
   byId("legend").hidden = !byId("analysis").checked;
   return attempt("analyse", async () => {
     board.tag(game.state.player, {});
@@ -58,15 +65,26 @@ export function showAnalysis() {
   }, showAnalysis);
 }
 
-/** A person chose a pit. If it may not be played, say why. */
+/** A person chose a pit. That cuts short a move being acted out. If it may not be played, say why. */
 export function pick(seat, action) {
-  const { state } = game;
-  if (isMoving || state.over || !game.isHuman(state)) return;
-  if (seat !== state.player) return tell(`That bin is ${"AB"[seat]}'s, and it is not their turn.`);
-  if (!state.legal.includes(action)) return tell(state.refusals[action]);
+  if (stage === "asked" && game.isHuman(game.state)) return early.push([seat, action]);
+  const cause = objection(seat, action);
+  if (cause) return tell(cause);
+  if (stage) settle();
   if (!game.isAtEnd) branch();
   game.paused = false;
   play({ action });
+}
+
+function objection(seat, action) {
+  const { state } = game;
+  const mover = "AB"[state.player];
+  if (state.over) return "The game is over. Start a new one, or step back and play on.";
+  if (!game.isHuman(state)) {
+    return `It is ${mover}'s turn, and ${settings.labelOf(game.players[state.player])} plays for ${mover}.`;
+  }
+  if (seat !== state.player) return `That bin is ${"AB"[seat]}'s, and it is not their turn.`;
+  return state.refusals[action];
 }
 
 function play(choice) {
@@ -74,7 +92,7 @@ function play(choice) {
   const before = game.state;
   const request = async () => {
     let move;
-    isMoving = true;
+    stage = "asked";
     board.allow(before.player, []);
     try {
       move = await game.ask("move", game.at, choice, signal);
@@ -83,14 +101,17 @@ function play(choice) {
       throw error;
     }
     game.add(move);
+    stage = "acted";
     closeReview();
     shelf.keep(game);
     board.tag(before.player, {});
-    showGame(game, goTo, { duringMove: true });
+    showGame(game, jumpTo, { duringMove: true });
     if (game.isOver) record();
     const skipped = new Promise((done) => (byId("skip").onclick = done));
     byId("skip").disabled = false;
-    await Promise.race([board.perform(move, () => !signal.aborted), skipped]);
+    const acting = actOut(move, signal);
+    for (const each of early.splice(0)) pick(...each);
+    await Promise.race([acting, skipped]);
     if (game.moves.at(-1)?.state === move.state && game.isOver) showReview();
     if (!signal.aborted) settle();
   };
@@ -100,12 +121,20 @@ function play(choice) {
   });
 }
 
+async function actOut(move, signal) {
+  await board.perform(move, () => !signal.aborted);
+  if (signal.aborted || !move.free_turn) return;
+  allowMoves();
+  await board.announce("Free turn!");
+}
+
 /** After a failed move a person may choose again, and an agent waits for "Resume". */
 function stall() {
-  isMoving = false;
+  stage = null;
+  early = [];
   game.paused = true;
-  showGame(game, goTo);
-  board.allow(game.state.player, game.isHuman(game.state) ? game.state.legal : []);
+  showGame(game, jumpTo);
+  allowMoves();
   settings.refresh().catch(() => {}); // The failure that brought us here is already on show.
 }
 
@@ -121,18 +150,24 @@ function record() {
 }
 
 export function showReview() {
-  review(game, (count) => {
+  review(game, (count, text, button) => {
     byId("analysis").checked = true;
-    goTo(count);
-    const { bin } = game.moves[count];
-    tell(`${"AB"[game.state.player]} played bin ${bin} here. You can play on from this position.`);
+    jumpTo(count);
+    showMistake(count, text, button);
+    board.mark(game.moves[count].source);
   });
 }
 
 export function goTo(count) {
   game.at = Math.max(0, Math.min(count, game.moves.length));
   settle();
-  byId("board").scrollIntoView({ block: "nearest" });
+  if (byId("board").getBoundingClientRect().top < 0) byId("talk").scrollIntoView();
+}
+
+/** From a list below the board: the words above the board must come into view too. */
+function jumpTo(count) {
+  goTo(count);
+  byId("talk").scrollIntoView({ block: "nearest" });
 }
 
 /** Begin a new game at the position on show. The old one stays on the shelf, or in its file. */

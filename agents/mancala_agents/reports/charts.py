@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.reports.tables import label, limits
+from mancala_agents.reports.tables import EXPLOITABILITY, label, limits
 from mancala_agents.terminal.printing import printable
 
 GREY = "#8c857c"
@@ -63,11 +63,12 @@ class Range(NamedTuple):
 class Line(NamedTuple):
     name: str
     colour: str
-    steps: Floats
+    places: Floats  # Along the horizontal axis.
     values: Floats
     band: tuple[Floats, Floats] | None
     runs: Sequence[tuple[Floats, Floats]] = ()  # What `values` is the mean of.
-    marked: int | None = None  # A step to put a ring on.
+    marked: float | None = None  # A place to put a ring on.
+    bounds: Sequence[int] = ()  # The points whose values are only lower bounds.
 
 
 class Level(NamedTuple):
@@ -171,31 +172,41 @@ def phases(figure: str, grades: Mapping[str, Grade], colours: Mapping[str, str])
     return out.getvalue()
 
 
-def curves(figure: str, lines: Sequence[Line], levels: Sequence[Level], *, legend: bool) -> str:
+def curves(
+    figure: str, lines: Sequence[Line], levels: Sequence[Level], across: str, *, legend: bool
+) -> str:
     names = [_wrapped(line.name) for line in lines] if legend else []
     height = 2.9 + sum(0.05 + _LINE_HEIGHT * (name.count("\n") + 1) for name in names)
-    with _panel(label(figure), height, out := io.StringIO()) as plot:
+    bounded = any(len(line.bounds) for line in lines)
+    with _panel(
+        label(figure) + "; ▲ marks a lower bound" * bounded, height, out := io.StringIO()
+    ) as plot:
         drawn = []
         for line in lines:
             for run in line.runs:
                 plot.plot(*run, color=line.colour, linewidth=0.6, alpha=0.55)
             if line.band:
-                plot.fill_between(line.steps, *line.band, color=line.colour, alpha=0.18, lw=0)
+                plot.fill_between(line.places, *line.band, color=line.colour, alpha=0.18, lw=0)
             mark: dict[str, Any] = {"color": line.colour, "clip_on": False, "in_layout": False}
             drawn += plot.plot(
-                line.steps, line.values, ".-" if len(line.steps) < 30 else "-", **mark
+                line.places, line.values, ".-" if len(line.places) < 30 else "-", **mark
             )
-            ring = line.steps == line.marked
-            plot.plot(line.steps[ring], line.values[ring], "o", mfc="none", ms=11, **mark)
+            bounds = list(line.bounds)
+            plot.plot(line.places[bounds], line.values[bounds], "^", ms=6, **mark)
+            ring = line.places == line.marked
+            plot.plot(line.places[ring], line.values[ring], "o", mfc="none", ms=11, **mark)
         for level in levels:
             plot.axhline(level.value, color=level.colour, linestyle="--", linewidth=0.9)
             plot.update_datalim([(0, level.value)])
         plot.autoscale_view()
         (bottom, top), (least, most) = plot.get_ylim(), limits(figure)
-        plot.set(xlabel="steps", xlim=(0, None))
-        plot.set_ylim(0 if figure == "regret" else max(bottom, least), min(top, most))
-        plot.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        plot.xaxis.set_major_formatter(EngFormatter(sep=""))
+        plot.set(xlabel=label(across) if across == "regret" else across, xlim=(0, None))
+        plot.set_ylim(
+            0 if figure in ("regret", EXPLOITABILITY) else max(bottom, least), min(top, most)
+        )
+        plot.xaxis.set_major_locator(MaxNLocator(4, integer=across == "steps"))
+        if across == "steps":
+            plot.xaxis.set_major_formatter(EngFormatter(sep=""))
         _name_levels(plot, levels)
         if legend:
             plot.figure.legend(drawn, names, loc="outside lower left")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.reports.history import History
+from mancala_agents.reports.history import EXACT, History
 from mancala_agents.reports.tables import SCORE, Table, label, limits
 
 
@@ -24,6 +24,7 @@ class Trial:
     notes: list[str]
     keys: dict[str, Any] = field(default_factory=dict)  # Its config, by dotted key.
     estimates: dict[str, Estimate] = field(default_factory=dict)  # `figures`, with their intervals.
+    parameters: int | None = None
 
     def estimate(self, figure: str) -> Estimate:
         return self.estimates.get(figure, Estimate(self.figures[figure], None, None))
@@ -139,6 +140,11 @@ def cautions(combinations: Sequence[Combination]) -> list[str]:
     found += [note for trial in trials for note in trial.history.cautions(trial.folder)]
     if len({trial.graded_on for trial in trials if trial.graded_on}) > 1:
         found.append("These runs were graded on different positions, so grades do not compare.")
+    if bounds := sum(trial.history.measured.get(EXACT) == 0 for trial in trials):
+        found.append(
+            f"In {bounds} of the {len(trials)} runs, exploitability is only a lower bound. "
+            "A larger evaluation.exploit may find more."
+        )
     if unnamed := _unnamed_differences(combinations):
         found.append(f"These runs differ in more than their names say: {', '.join(unnamed)}.")
     return list(dict.fromkeys(found))

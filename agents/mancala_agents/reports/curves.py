@@ -16,8 +16,8 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.players.specs import make_agent
 from mancala_agents.reports import charts
 from mancala_agents.reports.charts import Floats, Level, Line
-from mancala_agents.reports.history import History
-from mancala_agents.reports.tables import SCORE, Curve, limits
+from mancala_agents.reports.history import EXACT, History
+from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve, limits
 from mancala_agents.storage import positions
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
@@ -30,6 +30,7 @@ class Panel(NamedTuple):
     figure: str
     lines: list[Line]
     levels: list[Level]
+    across: str  # "steps", "minutes" or "regret".
 
     def draw(self, *, legend: bool = False) -> str:
         return charts.curves(*self, legend=legend)
@@ -64,19 +65,27 @@ def _section(
     graded = [figure for figure in _GRADES if figure in logged]
     baselines = _baselines(rules, file) if graded else {}
     panels = []
-    for figure in [*graded, *(key for key in logged if key.startswith(SCORE))]:
+    figures = [*graded, *(key for key in logged if key == EXPLOITABILITY)]
+    figures += [key for key in logged if key.startswith(SCORE)]
+    # A step means different things to different learners, so runs also compare by their time.
+    several = sum(map(len, groups.values())) > 1
+    axes = [
+        (figure, across) for figure in figures for across in ("steps", "minutes")[: 1 + several]
+    ]
+    axes += [(EXPLOITABILITY, "regret")] * (EXPLOITABILITY in logged and "regret" in logged)
+    for figure, across in axes:
         lines = [
-            _line(name, colours[name], figure, runs)
+            _line(name, colours[name], figure, runs, across)
             for name, runs in groups.items()
-            if all(figure in run.rows[-1] for run in runs)
+            if all({figure, across} <= run.rows[-1].keys() for run in runs)
         ]
-        levels = [Level("even", charts.GREY, 0.5)]
+        levels = [Level("even", charts.GREY, 0.5)] if figure.startswith(SCORE) else []
         if figure in graded:
             levels = [
                 Level(name, colours.get(name, charts.GREY), getattr(accuracy, figure).value)
                 for name, accuracy in baselines.items()
             ]
-        panels.append(Panel(figure, lines, levels))
+        panels.append(Panel(figure, lines, levels, across))
     return Section(rules, file, list(groups), panels)
 
 
@@ -95,23 +104,36 @@ def _column(rows: Curve, key: str) -> Floats:
     return np.array([row.get(key, np.nan) for row in rows])
 
 
-def _line(name: str, colour: str, figure: str, runs: Sequence[History]) -> Line:
-    logs = [[row for row in run.rows if figure in row] for run in runs]
-    series = [(_column(rows, "steps"), _column(rows, figure)) for rows in logs]
-    bands = [(_column(rows, f"low_{figure}"), _column(rows, f"high_{figure}")) for rows in logs]
+def _line(name: str, colour: str, figure: str, runs: Sequence[History], across: str) -> Line:
+    """Seeds are averaged at equal minutes along that axis, and otherwise at equal steps."""
+    clock = "minutes" if across == "minutes" else "steps"
+    logs = [[row for row in run.rows if figure in row and across in row] for run in runs]
+    times = min((_column(rows, clock) for rows in logs), key=lambda times: times[-1])
+
+    def at_those_times(key: str) -> Floats:
+        """`(runs, times)`"""
+        return np.array(
+            [np.interp(times, _column(rows, clock), _column(rows, key)) for rows in logs]
+        )
+
+    places = times if across == clock else at_those_times(across).mean(axis=0)
+    values, lows, highs = (at_those_times(prefix + figure) for prefix in ("", "low_", "high_"))
+    bounds = np.flatnonzero(
+        (at_those_times(EXACT) < 1).any(axis=0) & (figure == EXPLOITABILITY)
+    ).tolist()
     if len(runs) == 1:
-        return Line(name, colour, *series[0], bands[0], marked=runs[0].steps)
-    steps = min((steps for steps, _ in series), key=lambda steps: steps[-1])
-    seeds = [_at(steps, *points, band) for points, band in zip(series, bands, strict=True)]
-    means = [intervals.across_seeds(each, *limits(figure)) for each in zip(*seeds, strict=True)]
-    middle, low, high = np.array([astuple(each) for each in means], np.float64).T
-    return Line(name, colour, steps, middle, (low, high), series)
-
-
-def _at(steps: Floats, logged: Floats, values: Floats, band: Sequence[Floats]) -> list[Estimate]:
-    """One run's figure at these steps. Older runs did not log its interval."""
-    points = np.array([np.interp(steps, logged, column) for column in (values, *band)]).T
-    return [
-        Estimate(value, None, None) if np.isnan(low) else Estimate(value, low, high)
-        for value, low, high in points
+        marked = runs[0].measured.get(across)
+        return Line(name, colour, places, values[0], (lows[0], highs[0]), (), marked, bounds)
+    means = [
+        intervals.across_seeds(list(map(_estimate, *seeds)), *limits(figure))
+        for seeds in zip(values.T, lows.T, highs.T, strict=True)
     ]
+    middle, low, high = np.array([astuple(each) for each in means], np.float64).T
+    series = [(_column(rows, across), _column(rows, figure)) for rows in logs]
+    band = (low, high) if across == clock else None  # Regret need not fall at every step.
+    return Line(name, colour, places, middle, band, series, None, bounds)
+
+
+def _estimate(value: float, low: float, high: float) -> Estimate:
+    """Older runs did not log intervals, and exploitability has none."""
+    return Estimate(value, None, None) if np.isnan(low) else Estimate(value, low, high)

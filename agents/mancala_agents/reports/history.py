@@ -10,12 +10,13 @@ from typing import Any
 
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.network import checkpoint
-from mancala_agents.reports.tables import SCORE, Curve
+from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, as_rules
 from mancala_env.text_files import read_text
 
 METRICS = "metrics.csv"
+EXACT = "exploitability_exact"  # 0 in a row whose exploitability is only a lower bound.
 # A run has fallen back if it ends this far behind its best, which is more than validation's noise.
 _REGRET_RATIO, _REGRET_GAP, _SCORE_GAP = 1.2, 0.05, 0.1
 
@@ -38,23 +39,40 @@ class History:
     def final_steps(self) -> int:
         return max([self.steps, *(int(row["steps"]) for row in self.rows)])
 
+    @property
+    def minutes(self) -> float:
+        return self.rows[-1].get("minutes", 0) if self.rows else 0
+
+    @property
+    def measured(self) -> dict[str, float]:
+        """The row of the checkpoint that was measured, or an empty one."""
+        return next((row for row in self.rows if row["steps"] == self.steps), {})
+
     def describe(self) -> str:
         facts = {key: self.config.get(key) for key in ("algorithm", "seed", "reward", "start_from")}
         facts |= {"rules": self.rules, "budget": self.budget or None}
         known = (f"{key} {value}" for key, value in facts.items() if value is not None)
         text = f"Trained with {'; '.join(known)}."
         if self.rows:
-            minutes = self.rows[-1].get("minutes", 0)
+            minutes = self.minutes
             time = f"{minutes:.1f} minutes" if minutes >= 1 else f"{60 * minutes:.1f} seconds"
             text += f" The run took {self.final_steps:,} steps in {time}."
+        if (stones := self.measured.get(EXPLOITABILITY)) is not None:
+            bound = "" if self.measured.get(EXACT) else "at least "
+            text += f" This checkpoint's exploitability is {bound}{stones:g} stones."
         return text
 
     def cautions(self, name: str) -> list[str]:
         """What the measured checkpoint hides about the run that it came from."""
-        measured = next((row for row in self.rows if row["steps"] == self.steps), None)
-        if measured is None or measured is self.rows[-1]:
-            return []
-        found, total = [], f"{self.final_steps:,}"
+        found, measured, total = list[str](), self.measured, f"{self.final_steps:,}"
+        if (
+            self.rows
+            and {"holes", "proved"} <= self.rows[-1].keys()
+            and not self.rows[-1]["proved"]
+        ):
+            found.append(f"{name} is not proved: its repair stopped first.")
+        if not measured or measured is self.rows[-1]:
+            return found
         if self.steps == 0:
             start = self.config.get("start_from") or "an untrained network"
             found.append(

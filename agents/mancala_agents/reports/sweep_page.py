@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from mancala_agents.reports import charts, comparison, curves, layout
 from mancala_agents.reports.comparison import Combination
-from mancala_agents.reports.tables import GRADES, SCORE, Table, label, limits
+from mancala_agents.reports.tables import SCORE, Table, label, limits
 from mancala_agents.storage.files import write_text
 
 CHARTS = "charts"
@@ -35,7 +35,9 @@ def write_sweep_report(
     files = dict(results)
     for number, section in enumerate(sections, 1):
         prefix = "curve" if number == 1 else f"curve-{number}"
-        files |= {f"{prefix}-{panel.figure}": panel.draw(legend=True) for panel in section.panels}
+        for panel in section.panels:
+            suffix = f"-by-{panel.across}" * (panel.across != "steps")
+            files[f"{prefix}-{panel.figure}{suffix}"] = panel.draw(legend=True)
     _write_charts(path.with_name(CHARTS), files)
 
     trials = [trial for each in finished for trial in each.trials]
@@ -48,8 +50,10 @@ def write_sweep_report(
         verdict=verdict,
         colours=colours,
         best=verdict.best,
-        grades=_results([each for each in figures if each in GRADES], finished, results),
-        scores=_results([each for each in figures if each not in GRADES], finished, results),
+        grades=_results(
+            [each for each in figures if not each.startswith(SCORE)], finished, results
+        ),
+        scores=_results([each for each in figures if each.startswith(SCORE)], finished, results),
         curves=sections,
         runs=_runs(finished),
         opponents=comparison.opponents(comparison.shared_scores(trials)),

@@ -15,6 +15,7 @@ SCORE = "score_vs_"
 """In logged figures, what comes before an opponent's name."""
 
 Curve = list[dict[str, float]]
+EXPLOITABILITY = "exploitability"
 GRADES = ("outcome_kept", "optimal", "regret")
 _ACCURACY = ("outcome kept", "optimal moves", "regret (stones)")
 
@@ -28,12 +29,14 @@ class Table(NamedTuple):
 def label(figure: str) -> str:
     if figure.startswith(SCORE):
         return f"score against {figure.removeprefix(SCORE)}"
+    if figure == EXPLOITABILITY:
+        return "exploitability (stones)"
     return _ACCURACY[GRADES.index(figure)]
 
 
 def limits(figure: str) -> tuple[float, float]:
     """The range that a grade or a score can have."""
-    return 0, math.inf if figure == "regret" else 1
+    return 0, math.inf if figure in ("regret", EXPLOITABILITY) else 1
 
 
 def _pairing(match: MatchResult, both_names: bool) -> str:

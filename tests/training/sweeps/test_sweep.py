@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mancala_agents.storage.tables import inert
 from mancala_env.errors import InputError
 from mancala_training import sweep, train
-from mancala_training.sweeps.summary import _inert
 from support import FIXTURES, TINY, start, wait_for, weights
 
 GRID = {"alphazero.learning_rate": [1e-9, 0.01]}
@@ -186,7 +186,7 @@ def test_a_sweep_does_not_write_over_another_report(mancala, tmp_path):
 
 
 def test_a_setting_cannot_become_a_spreadsheet_formula():
-    assert [_inert(text) for text in ("=1+1", "@x", "0.5")] == ["'=1+1", "'@x", "0.5"]
+    assert [inert(text) for text in ("=1+1", "@x", "0.5")] == ["'=1+1", "'@x", "0.5"]
 
 
 @pytest.mark.slow

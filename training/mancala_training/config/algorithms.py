@@ -9,6 +9,7 @@ _ENTRIES = {
     "alphazero": "alphazero.config:AlphaZeroConfig",
     "tutored": "tutored.config:TutoredConfig",
     "lookahead": "lookahead.config:LookaheadConfig",
+    "repair": "repair.config:RepairConfig",
 }
 LEARNERS: dict[str, type[LearnerConfig]] = {
     name: resolve_name(f"mancala_training.learners.{entry}") for name, entry in _ENTRIES.items()

@@ -1,6 +1,7 @@
 """Loading all that a config refers to, so that a mistake shows before any work starts."""
 
 import json
+import math
 import warnings
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,8 @@ from mancala_env.game.state import State
 from mancala_training.config import digests, gpus, start
 from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
+
+_FEWEST_STARTS, _MOST_STARTS = 1000, 1_000_000  # So a share holds to a thousandth.
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,21 @@ class Inputs:
             trained_on=self.trained_on | begun,
             digests=self.digests | digests.of_starts(config, starts),
         )
+
+    def with_share(self, config: Config) -> "Inputs":
+        """Every learner draws evenly from `starts`, so the usual start joins them, repeated."""
+        share, usual = config.starts_share, (State.initial(config.rules),)
+        if not self.starts or share == 1:
+            return self
+        if share == 0:
+            return replace(self, starts=None)
+        starts = self.starts * math.ceil(_FEWEST_STARTS * share / len(self.starts))
+        if (total := round(len(starts) / share)) > _MOST_STARTS:
+            raise InputError(
+                f"with {len(starts):,} starts, starts_share must be at least "
+                f"{min(len(starts) / _MOST_STARTS, 1):.2g}"
+            )
+        return replace(self, starts=starts + usual * (total - len(starts)))
 
 
 def load_inputs(

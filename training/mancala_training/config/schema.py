@@ -26,6 +26,7 @@ from mancala_training.config.sections import (
     LearnerConfig,
     Positive,
     Section,
+    Share,
     Specs,
     Whole,
     Wholes,
@@ -87,6 +88,8 @@ class EvaluationConfig(Section):
     games: Whole = Field(default=100, ge=2, le=10_000, multiple_of=2)
     against: Specs = Field(default=["random", "alphabeta:depth=4"], min_length=1)
     positions: str | None = None
+    exploit: Annotated[Whole, Field(ge=1, le=10**11)] | None = None
+    keep: bool = False
 
 
 if TYPE_CHECKING:
@@ -108,6 +111,7 @@ class Config(_Learners):
     start_from: str | None = None
     reward: Annotated[Reward, BeforeValidator(_lower_case)] = "margin"
     starts: str | list[str] | None = None
+    starts_share: Share = 1.0
     network: NetworkConfig = NetworkConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     learner: Annotated[dict[str, JsonValue], BeforeValidator(or_empty)] = Field(default={})

@@ -1,5 +1,6 @@
 """What the sections of a config are made of, and what each learner's section must tell."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
@@ -53,6 +54,7 @@ class LearnerConfig(Section):
     LEARNER: ClassVar[str]  # MODULE:CLASS, called with (config, inputs, device, stopwatch).
     GAINS_FROM_GPU: ClassVar[bool] = True  # Whether `device: auto` takes one.
     CONTINUES_SCHEDULE: ClassVar[bool] = True  # Whether the steps of `start_from` count as taken.
+    EXPLOIT_QUERIES: ClassVar[int] = 0  # For validation, unless `evaluation.exploit` is given.
 
     @classmethod
     def of(cls, config: "Config") -> Self:
@@ -83,3 +85,7 @@ class LearnerConfig(Section):
     def held_out_rules(self, rules: Rules) -> list[Rules]:
         """It passes over the test and validation positions of these rules."""
         return []
+
+    def merit(self, row: Mapping[str, float]) -> float | None:
+        """What its best checkpoint has most of, if not what validation usually goes by."""
+        return None

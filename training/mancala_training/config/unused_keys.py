@@ -20,4 +20,8 @@ def _reason(config: Config, key: str) -> str | None:
         return "it is for the built-in network, and network.factory names your own"
     if key in ("network.width", "network.blocks") and config.start_from:
         return "the network takes its shape from start_from"
+    if key == "starts_share" and not config.starts:
+        return "there are no starts"
+    if key == "starts" and config.starts_share == 0:
+        return "starts_share is 0"
     return config.settings.unused(config).get(key)

@@ -9,5 +9,6 @@ from mancala_training.learners.stopwatch import Stopwatch
 
 
 def new_learner(config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> Learner:
+    inputs = inputs.with_share(config)
     learner: Learner = resolve_name(config.settings.LEARNER)(config, inputs, device, stopwatch)
     return learner

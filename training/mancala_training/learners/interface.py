@@ -1,7 +1,9 @@
 """What a run asks of a learning algorithm."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
+
+from mancala_agents.storage.positions import Pits
 
 Snapshot = dict[str, Any]
 """Nested dictionaries, lists and tuples, with tensors, arrays, numbers or text as leaves."""
@@ -45,3 +47,11 @@ class Learner(Protocol):
     def restore(self, snapshot: Snapshot) -> None:
         """Go on from a snapshot. Its tensors come back on the CPU."""
         ...
+
+
+@runtime_checkable
+class Prover(Protocol):
+    """What more a learner tells the run if it works towards a proof, with the solver's help."""
+
+    proved: bool  # The run then ends.
+    labelled: frozenset[Pits]  # No grade may count these positions.

@@ -1,27 +1,39 @@
 """The files of a run. See docs/formats.md."""
 
-import csv
-import io
+import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from mancala_agents.network.checkpoint import STARTS as STARTS
 from mancala_agents.reports.history import METRICS as METRICS
 from mancala_agents.reports.history import read_metrics as read_metrics
-from mancala_agents.storage.files import write_text
 from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 
 CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"
 INPUTS, PRETRAINED, LOCK = "inputs.json", "pretrained.safetensors", ".lock"
+KEPT = "checkpoints"
 INPUTS_FORMAT, INPUTS_VERSION = "mancala-inputs", 1
 Row = dict[str, float]
 Callback = Callable[[Row], object]
+
+
+def added_numbers(given: Mapping[Any, Any], before: Container[str]) -> Row:
+    """What a callback added to the row that it was given."""
+    found = {}
+    for name in (name for name in given if name not in before):
+        try:
+            found[str(name)] = float(given[name])
+        except (TypeError, ValueError, RuntimeError):
+            warnings.warn(f"the callback's {name!r} is no number, and is not saved", stacklevel=1)
+    return {name: value for name, value in found.items() if math.isfinite(value)}
 
 
 def unused_folder(name: str) -> Path:
@@ -57,11 +69,3 @@ def exclusive(folder: Path) -> Iterator[None]:
         raise InputError(f"{folder} is in use by another process") from None
     with lock:
         yield
-
-
-def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    write_text(path, text.getvalue())

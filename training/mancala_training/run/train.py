@@ -41,6 +41,7 @@ def train(
         out: a new folder for the run. The default is runs/CONFIG-N.
         overrides: keys to change, dotted where they are nested. docs/training.md lists them.
         callback: gets each new row of metrics. If it returns False, the run saves and stops.
+            Numbers that it adds to the row are saved with it.
         resume: the folder of a run to continue, in place of `config` and `out`.
         grade: whether to grade against perfect play. Without it, scores pick the best checkpoint.
         quiet: whether to leave out the lines of progress on standard error.

@@ -3,12 +3,14 @@
 import warnings
 from dataclasses import replace
 
+from mancala_agents.evaluation.exploit.search import exploitability
 from mancala_agents.evaluation.grading import grade
 from mancala_agents.evaluation.match import Entrant, play_match
 from mancala_agents.evaluation.openings import validation_openings
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.players.network_agent import NetworkAgent
-from mancala_agents.reports.tables import SCORE
+from mancala_agents.reports.history import EXACT
+from mancala_agents.reports.tables import EXPLOITABILITY, SCORE
 from mancala_agents.storage.positions import Pits, PositionSet, pits_of
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
@@ -24,14 +26,14 @@ class Validation:
         pairs = config.evaluation.games // 2
         self._openings = validation_openings(config.rules, pairs, config.seed)
 
-    def measure(self, network: SavedNetwork) -> Row:
+    def measure(self, network: SavedNetwork, labelled: frozenset[Pits]) -> Row:
         learner, seed = (
             Entrant("learner", NetworkAgent(network, self._config.rules)),
             self._config.seed,
         )
         found = {}
-        if self._solved:
-            graded = grade(learner, self._solved, seed).overall
+        if self._solved and (solved := self._solved.without(labelled)).positions:
+            graded = grade(learner, solved, seed).overall
             for figure in _GRADES:
                 found[figure] = getattr(graded, figure)
         for opponent in self._inputs.benchmarks:
@@ -41,7 +43,14 @@ class Validation:
         for name, estimate in found.items():
             if estimate.low is not None and estimate.high is not None:  # One sample has none.
                 row |= {f"low_{name}": float(estimate.low), f"high_{name}": float(estimate.high)}
+        if queries := self._config.evaluation.exploit or self._config.settings.EXPLOIT_QUERIES:
+            stones, exact = exploitability(learner, self._config.rules, queries, seed)
+            row |= {EXPLOITABILITY: stones, EXACT: int(exact)}
         return row
+
+    def merit(self, row: Row) -> float:
+        own = self._config.settings.merit(row)
+        return merit(row) if own is None else own
 
 
 def _untrained(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet | None:
@@ -57,7 +66,7 @@ def _untrained(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet 
 
 def is_ours(name: str) -> bool:
     """Whether a column of this name would be read as a result of validation."""
-    return name in _GRADES or name.startswith((SCORE, "low_", "high_"))
+    return name in (*_GRADES, EXPLOITABILITY, EXACT) or name.startswith((SCORE, "low_", "high_"))
 
 
 def merit(row: Row) -> float:
@@ -68,6 +77,13 @@ def merit(row: Row) -> float:
 
 
 def summary(row: Row) -> str:
+    parts = [_strength(row)]
+    if EXPLOITABILITY in row:
+        parts.append(f"exploitability {'at least ' * (not row[EXACT])}{row[EXPLOITABILITY]:g}")
+    return ", ".join(parts)
+
+
+def _strength(row: Row) -> str:
     if "regret" in row:
         return f"outcome kept {row['outcome_kept']:.3f}, regret {row['regret']:.2f}"
     name = [key for key in row if key.startswith(SCORE)][-1]

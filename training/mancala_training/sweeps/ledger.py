@@ -137,6 +137,15 @@ def _require_same_inputs(jobs: Sequence[Job]) -> None:
                 )
 
 
+def parameters_in(folder: Path, config: Config) -> int | None:
+    """Earlier releases did not note the size of a user's network."""
+    if config.network.factory:
+        return (_read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION) or {}).get(
+            "parameters"
+        )
+    return sum(map(math.prod, config.architecture.shapes().values()))
+
+
 def _digests_in(folder: Path) -> Digests:
     if noted := _read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION):
         return dict(noted.get("digests", {}))

@@ -16,8 +16,9 @@ from mancala_training.sweeps import ledger
 from mancala_training.sweeps.plan import Job
 
 in_a_sweep = ContextVar("in_a_sweep", default=False)
-OnRow = Callable[[Job, dict[str, float]], bool]
-"""Takes a row of a job's metrics, and says whether the job is to go on."""
+Answer = tuple[bool, dict[str, float]]
+OnRow = Callable[[Job, dict[str, float]], Answer]
+"""Takes a row of a job's metrics. Says whether the job is to go on, and what to add to the row."""
 Endings = Generator[tuple[Job, Failure | None], None, None]
 
 
@@ -48,7 +49,9 @@ def _train(job: Job) -> None:
 
     def callback(row: dict[str, float]) -> bool:
         nonlocal stopped
-        stopped = ask(row) is False
+        go_on, added = ask(row) or (True, {})
+        stopped = not go_on
+        row |= added
         return not stopped
 
     with threads.limited(config.threads or 1):

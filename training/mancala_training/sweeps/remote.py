@@ -16,7 +16,7 @@ from mancala_agents.arena.workers import POLL_SECONDS, Failure
 from mancala_agents.storage.files import atomic_write
 from mancala_training.run import folder as run_folder
 from mancala_training.sweeps.ledger import RESULT
-from mancala_training.sweeps.local import Endings, OnRow, run_locally
+from mancala_training.sweeps.local import Answer, Endings, OnRow, run_locally
 from mancala_training.sweeps.plan import Job
 
 Files = dict[str, bytes]
@@ -72,14 +72,15 @@ def _on_worker(
         """Dask marks a running task as cancelled, and leaves it to the task to stop."""
         return bool(task.state != "cancelled")
 
-    def ask(_job: Job, row: dict[str, float]) -> bool:
+    def ask(_job: Job, row: dict[str, float]) -> Answer:
         if channel is None:
-            return True
+            return True, {}
         Queue(channel).put([number, row, answers])
         while wanted():
             with suppress(TimeoutError):
-                return bool(Queue(answers).get(timeout=1))
-        return True
+                go_on, added = Queue(answers).get(timeout=1)
+                return go_on, added
+        return True, {}
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, job.folder.name)
@@ -91,13 +92,19 @@ def _on_worker(
 
 
 def _read_files(folder: Path) -> Files:
-    paths = (path for path in folder.glob("*") if path.is_file() and path.name != run_folder.LOCK)
-    return {path.name: path.read_bytes() for path in paths}
+    paths = [*folder.glob("*"), *folder.glob(f"{run_folder.KEPT}/*")]
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and path.name != run_folder.LOCK
+    }
 
 
 def _write_files(folder: Path, files: Files) -> None:
     """In the order in which a run writes them, so that a kill leaves one that can be resumed."""
     order = {run_folder.CONFIG: 0, run_folder.STARTS: 0, run_folder.RESUME: 1, RESULT: 3}
     for name in sorted(files, key=lambda name: order.get(name, 2)):
-        with atomic_write(folder / Path(name).name) as file:
+        place = folder / run_folder.KEPT if name.startswith(f"{run_folder.KEPT}/") else folder
+        place.mkdir(exist_ok=True)
+        with atomic_write(place / Path(name).name) as file:
             file.write(files[name])

@@ -6,8 +6,9 @@ from typing import Any
 
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.reports.comparison import Combination, Trial
-from mancala_agents.reports.history import History
-from mancala_agents.reports.tables import GRADES, SCORE, position_set
+from mancala_agents.reports.history import EXACT, History
+from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, position_set
+from mancala_agents.storage.tables import inert, write_csv
 from mancala_training.config.schema import dotted
 from mancala_training.run import folder as run_folder
 from mancala_training.run.validation import merit
@@ -52,8 +53,11 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
         )
     graded_on = _graded_on(result["grade"])
     estimates = _estimates(result)
+    if EXPLOITABILITY in history.measured:
+        estimates[EXPLOITABILITY] = Estimate(history.measured[EXPLOITABILITY], None, None)
     figures = {key: each.value for key, each in estimates.items()}
-    return Trial(seed, name, figures, graded_on, history, notes, dotted(history.config), estimates)
+    keys, parameters = dotted(history.config), ledger.parameters_in(folder, config)
+    return Trial(seed, name, figures, graded_on, history, notes, keys, estimates, parameters)
 
 
 def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
@@ -74,7 +78,7 @@ def _graded_on(grade: Mapping[str, Any] | None) -> str | None:
 def write_tables(out: Path, combinations: Sequence[Combination]) -> None:
     means, runs = [], []
     for each in combinations:
-        settings: dict[str, object] = {key: _inert(value) for key, value in each.settings.items()}
+        settings: dict[str, object] = {key: inert(value) for key, value in each.settings.items()}
         means.append(
             settings
             | {"seeds": each.seeds}
@@ -86,15 +90,12 @@ def write_tables(out: Path, combinations: Sequence[Combination]) -> None:
         )
         runs += [
             settings
-            | {"seed": trial.seed, "folder": _inert(trial.folder)}
+            | {"seed": trial.seed, "folder": inert(trial.folder)}
             | {"steps_taken": trial.history.final_steps, "best_step": trial.history.steps}
+            | {"minutes_taken": trial.history.minutes, "parameters": trial.parameters}
             | trial.figures
+            | {key: int(each) for key, each in trial.history.measured.items() if key == EXACT}
             for trial in each.trials
         ]
-    run_folder.write_csv(out / ledger.RESULTS_TABLE, means)
-    run_folder.write_csv(out / ledger.RUNS_TABLE, runs)
-
-
-def _inert(text: str) -> str:
-    """Keep a spreadsheet from running a user's text as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    write_csv(out / ledger.RESULTS_TABLE, means)
+    write_csv(out / ledger.RUNS_TABLE, runs)

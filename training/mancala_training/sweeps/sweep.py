@@ -23,7 +23,7 @@ from mancala_training.config.yaml_files import ConfigLike
 from mancala_training.run import folder as run_folder
 from mancala_training.run.result import Run
 from mancala_training.sweeps import ledger, summary
-from mancala_training.sweeps.local import Endings, in_a_sweep, run_locally
+from mancala_training.sweeps.local import Answer, Endings, in_a_sweep, run_locally
 from mancala_training.sweeps.plan import MOST_RUNS, Job, plan
 from mancala_training.sweeps.remote import run_on_cluster
 
@@ -89,6 +89,7 @@ def sweep(
 
     `callback(row)` is called in this thread with each row of each run's metrics. The row also has
     the run's `seed`, `overrides` and `folder`. If it returns False, that run saves and stops.
+    Numbers that it adds to the row are saved with it.
     """
     if in_a_sweep.get() or in_a_worker():
         raise InputError(
@@ -105,10 +106,12 @@ def sweep(
     jobs = planning.run(plan, config, folder, seeds, grid or {}, overrides or {}, local=not cluster)
     ledger.require_sweep_folder(folder)
 
-    def on_row(job: Job, row: dict[str, float]) -> bool:
+    def on_row(job: Job, row: dict[str, float]) -> Answer:
         whose = {"seed": job.config.seed, "overrides": dict(job.chosen), "folder": str(job.folder)}
-        answer = callback(row | whose) if callback else None
-        return answer is not False and answer is not np.False_
+        given = row | whose
+        answer = callback(given) if callback else None
+        go_on = answer is not False and answer is not np.False_
+        return go_on, run_folder.added_numbers(given, row | whose)
 
     with ExitStack() as stack:
         client = None if cluster is None else stack.enter_context(client_of(cluster))

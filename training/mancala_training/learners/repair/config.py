@@ -1,0 +1,51 @@
+"""Repair's keys, checks and needs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field
+
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
+from mancala_env.game.rules import Rules, total_stones
+from mancala_training.config.sections import LearnerConfig, Positive, Specs, Whole, Wholes
+
+if TYPE_CHECKING:
+    from mancala_training.config.schema import Config
+
+_WORTH_OF_A_PROOF = 1000  # More than any exploitability.
+
+
+class RepairConfig(LearnerConfig):
+    LEARNER = "mancala_training.learners.repair.learner:Repair"
+    GAINS_FROM_GPU = False
+    EXPLOIT_QUERIES = 100_000
+
+    prove_stones: Wholes = Field(default=[])
+    other_stones: Wholes = Field(default=[])
+    layers: Specs = Field(default=[])
+    float16: bool = False
+    learning_rate: Positive = 2e-5
+    updates: Whole = Field(default=400, ge=1, le=1_000_000)
+
+    def to_prove(self, rules: Rules) -> list[Rules]:
+        return [replace(rules, stones=count) for count in self.prove_stones or [rules.stones]]
+
+    def all_rules(self, rules: Rules) -> list[Rules]:
+        counts = dict.fromkeys([rules.stones, *self.prove_stones, *self.other_stones])
+        return [replace(rules, stones=count) for count in counts]
+
+    def checked(self, config: "Config") -> Self:
+        if config.start_from is None:
+            raise ValueError("repair needs a trained network; add --set start_from=RUN")
+        require_solvable(config.rules)
+        self.all_rules(config.rules)  # Refuses stones that the board cannot hold.
+        for rules in () if config.starts else self.to_prove(config.rules):
+            require_table(rules, total_stones(rules), DEFAULT_MEMORY_MB)
+        return self
+
+    def held_out_rules(self, rules: Rules) -> list[Rules]:
+        return [rules]
+
+    def merit(self, row: Mapping[str, float]) -> float | None:
+        return _WORTH_OF_A_PROOF * row.get("proved", 0) - row["exploitability"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
+from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, total_stones
 from mancala_training.config.sections import LearnerConfig, Positive, Specs, Whole, Wholes
 
@@ -36,13 +37,15 @@ class RepairConfig(LearnerConfig):
         return [replace(rules, stones=count) for count in counts]
 
     def checked(self, config: "Config") -> Self:
-        if config.start_from is None:
-            raise ValueError("repair needs a trained network; add --set start_from=RUN")
         require_solvable(config.rules)
         self.all_rules(config.rules)  # Refuses stones that the board cannot hold.
         for rules in () if config.starts else self.to_prove(config.rules):
             require_table(rules, total_stones(rules), DEFAULT_MEMORY_MB)
         return self
+
+    def check_code(self, config: "Config") -> None:
+        if config.start_from is None:  # Only now, since the shipped config leaves it to the user.
+            raise InputError("repair needs a trained network; add --set start_from=RUN")
 
     def held_out_rules(self, rules: Rules) -> list[Rules]:
         return [rules]

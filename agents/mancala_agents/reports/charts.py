@@ -13,12 +13,13 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from mancala_agents.evaluation.grading import Grade
+from mancala_agents.evaluation.grading import PHASES, Grade
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.reports.tables import EXPLOITABILITY, label, limits
+from mancala_agents.reports.tables import label, limits
 from mancala_agents.terminal.printing import printable
 
 GREY = "#8c857c"
@@ -30,6 +31,9 @@ _DARK_THEME = (
 # Each stands out on both white and near black.
 _COLOURS = ("#2f7ed8", "#e0701a", "#2a9d62", "#d6456b", "#9467d6", "#b08d12", "#17a2b0", "#a5694f")
 _WIDTH, _LINE_HEIGHT, _NAME_WIDTH = 4.2, 0.165, 44  # Inches, inches and characters.
+_LEVEL_STYLES = (("--", "s"), (":", "D"), ("-.", "x"), ((0, (9, 3)), "*"))  # Dashes and marker.
+_EARLY = 0.15  # The part of a run that may leave the chart, so that the rest can be read.
+_LABEL_HEIGHT = 0.075  # Of the plot's.
 _STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs stays text.
     "text.usetex": False,
@@ -139,7 +143,7 @@ def ranges(
             plot.plot(row.estimate.value, place, "o", ms=5.5, **mark)
         if even is not None:
             plot.axvline(even, color=GREY, linestyle=":")
-        left, right = within if even is not None else plot.get_xlim()
+        left, right = within if np.isfinite(within).all() and even else plot.get_xlim()
         plot.set(xlim=(max(left, within[0]), min(right, within[1])), ylim=(places[-1] + 0.55, 0))
         for row, place in zip(rows, places, strict=True):
             _open_end(plot, row, place)
@@ -163,11 +167,17 @@ def phases(figure: str, grades: Mapping[str, Grade], colours: Mapping[str, str])
     with _panel(label(figure), 2.4, out := io.StringIO()) as plot:
         for index, (name, grade) in enumerate(grades.items()):
             values = [getattr(accuracy, figure) for accuracy in grade.phases.values()]
-            places = np.arange(len(values)) + (index - (len(grades) - 1) / 2) * width
+            middles = np.array(list(map(PHASES.index, grade.phases)))
+            places = middles + (index - (len(grades) - 1) / 2) * width
             plot.bar(places, [each.value for each in values], width, color=colours[name])
             plot.vlines(places, *np.array(list(map(_ends, values))).T, color=_INK)
-            plot.set_xticks(range(len(values)), list(grade.phases))
-        plot.set_ylim(0, None if figure == "regret" else 1)
+        for place, phase in enumerate(PHASES):
+            if not any(phase in grade.phases for grade in grades.values()):
+                plot.text(
+                    place, 0.05, "not graded", ha="center", transform=plot.get_xaxis_transform()
+                )
+        plot.set_xticks(range(len(PHASES)), PHASES)
+        plot.set(xlim=(-0.5, len(PHASES) - 0.5), ylim=(0, None if figure == "regret" else 1))
         plot.grid(axis="x", visible=False)
     return out.getvalue()
 
@@ -175,51 +185,93 @@ def phases(figure: str, grades: Mapping[str, Grade], colours: Mapping[str, str])
 def curves(
     figure: str, lines: Sequence[Line], levels: Sequence[Level], across: str, *, legend: bool
 ) -> str:
-    names = [_wrapped(line.name) for line in lines] if legend else []
-    height = 2.9 + sum(0.05 + _LINE_HEIGHT * (name.count("\n") + 1) for name in names)
-    bounded = any(len(line.bounds) for line in lines)
-    with _panel(
-        label(figure) + "; ▲ marks a lower bound" * bounded, height, out := io.StringIO()
-    ) as plot:
-        drawn = []
+    bottom, top = view(figure, lines, levels, whole=across == "regret")
+    key = [(_sample(line.colour), _wrapped(line.name)) for line in lines if legend]
+    if hidden := [line.values[0] for line in lines if not bottom <= line.values[0] <= top]:
+        ends = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (min(hidden), max(hidden))))
+        key.append((_sample("none"), f"the start, at {ends}, is off the chart"))
+    styles = dict(zip(levels, _LEVEL_STYLES, strict=False))
+    shown = [level for level in levels if bottom <= level.value <= top]
+    # A name stands at its line's own height or else in the key, and so never by another line.
+    room = _LABEL_HEIGHT * (top - bottom)
+    beside = [a for a in shown if all(a is b or abs(a.value - b.value) > room for b in shown)]
+    for level in sorted(set(levels) - set(beside), key=lambda level: (-level.value, level.name)):
+        sample = _sample(level.colour, *styles[level]) if level in shown else _sample("none")
+        key.append((sample, _named(level) + ", off the chart" * (level not in shown)))
+
+    height = 2.9 + sum(0.05 + _LINE_HEIGHT * (name.count("\n") + 1) for _, name in key)
+    title = label(figure) + "; ▲ marks a lower bound" * any(len(line.bounds) for line in lines)
+    with _panel(title, height, out := io.StringIO()) as plot:
         for line in lines:
-            for run in line.runs:
-                plot.plot(*run, color=line.colour, linewidth=0.6, alpha=0.55)
-            if line.band:
-                plot.fill_between(line.places, *line.band, color=line.colour, alpha=0.18, lw=0)
-            mark: dict[str, Any] = {"color": line.colour, "clip_on": False, "in_layout": False}
-            drawn += plot.plot(
-                line.places, line.values, ".-" if len(line.places) < 30 else "-", **mark
-            )
-            bounds = list(line.bounds)
-            plot.plot(line.places[bounds], line.values[bounds], "^", ms=6, **mark)
-            ring = line.places == line.marked
-            plot.plot(line.places[ring], line.values[ring], "o", mfc="none", ms=11, **mark)
-        for level in levels:
-            plot.axhline(level.value, color=level.colour, linestyle="--", linewidth=0.9)
-            plot.update_datalim([(0, level.value)])
-        plot.autoscale_view()
-        (bottom, top), (least, most) = plot.get_ylim(), limits(figure)
-        plot.set(xlabel=label(across) if across == "regret" else across, xlim=(0, None))
-        plot.set_ylim(
-            0 if figure in ("regret", EXPLOITABILITY) else max(bottom, least), min(top, most)
-        )
+            _draw(plot, line)
+        margin = plot.get_yaxis_transform()
+        for level in shown:
+            dashes, marker = styles[level]
+            plot.axhline(level.value, color=level.colour, linestyle=dashes, linewidth=1)
+            if level in beside:
+                name = _named(level)
+                plot.text(1.02, level.value, name, va="center", size=8.5, transform=margin)
+            else:
+                style: dict[str, Any] = {
+                    "color": level.colour,
+                    "ms": 5,
+                    "clip_on": False,
+                    "transform": margin,
+                }
+                plot.plot(1 - 0.06 * levels.index(level), level.value, marker, **style)
+        plot.set(xlabel=label(across) if across == "regret" else across, ylim=(bottom, top))
+        plot.set_xlim(left=0)
         plot.xaxis.set_major_locator(MaxNLocator(4, integer=across == "steps"))
         if across == "steps":
             plot.xaxis.set_major_formatter(EngFormatter(sep=""))
-        _name_levels(plot, levels)
-        if legend:
-            plot.figure.legend(drawn, names, loc="outside lower left")
+        if key:
+            plot.figure.legend(*zip(*key, strict=True), loc="outside lower left", handlelength=3)
     return out.getvalue()
 
 
-def _name_levels(plot: Axes, levels: Sequence[Level]) -> None:
-    """In the right margin, moved apart where two would collide."""
-    (bottom, top), gap = plot.get_ylim(), 0.062
-    ordered = sorted(levels, key=lambda level: level.value)
-    place = -gap
-    for index, level in enumerate(ordered):
-        room = 1 - gap * (len(ordered) - 1 - index)
-        place = min(max((level.value - bottom) / (top - bottom), place + gap), room)
-        name = level.name.replace("alphabeta:depth=", "depth ")
-        plot.text(1.02, place, name, va="center", size=8.5, transform=plot.transAxes)
+def view(
+    figure: str, lines: Sequence[Line], levels: Sequence[Level], *, whole: bool = False
+) -> tuple[float, float]:
+    """The range to show: the curves after their first steps, and the levels they have yet to reach.
+
+    A start, a level left behind or one run's band is taken in as far as it does not flatten those.
+    """
+    needed, wanted, bands = list[float](), list[float](), list[float]()
+    least, most = limits(figure)
+    for line in lines:
+        for places, values in ((line.places, line.values), *line.runs):
+            early = (places < _EARLY * places.max()) & (len(places) > 2 and not whole)
+            needed += values[~early | (places == line.marked)].tolist()
+            wanted += values.tolist()
+        bands += np.ravel(line.band if line.band and not line.runs else ()).tolist()
+    stones = np.isinf(most)  # Fewer are better, and the axis starts at 0.
+    needed += [0] if stones else [each.value for each in levels if each.value > min(needed)]
+    low, high = min(needed), max(needed)
+    spare = max((high - low) / 3, 0.1)
+    wanted += [level.value for level in levels]
+    near = [each for each in wanted if low - spare <= each <= high + spare]
+    near += [min(max(each, low - spare), high + spare) for each in bands if np.isfinite(each)]
+    low, high = min(low, *near), max(high, *near)
+    pad = max(0.04 * (high - low), 0.02)
+    return max(low - pad, least - pad / 2), min(high + pad, most + pad / 2)
+
+
+def _draw(plot: Axes, line: Line) -> None:
+    for run in line.runs:
+        plot.plot(*run, color=line.colour, linewidth=0.6, alpha=0.55)
+    if line.band:
+        alpha = 0.09 if line.runs else 0.16  # That of a few seeds can fill the chart.
+        plot.fill_between(line.places, *line.band, color=line.colour, alpha=alpha, lw=0)
+    plot.plot(line.places, line.values, ".-" if len(line.places) < 30 else "-", color=line.colour)
+    bounds, ring = list(line.bounds), line.places == line.marked
+    plot.plot(line.places[bounds], line.values[bounds], "^", ms=6, color=line.colour)
+    whole: dict[str, Any] = {"color": line.colour, "clip_on": False, "in_layout": False}
+    plot.plot(line.places[ring], line.values[ring], "o", mfc="none", ms=11, **whole)
+
+
+def _sample(colour: str, dashes: Any = "-", marker: str = "") -> Line2D:
+    return Line2D([], [], color=colour, linestyle=dashes, marker=marker, ms=5, linewidth=1.2)
+
+
+def _named(level: Level) -> str:
+    return f"{level.name.replace('alphabeta:depth=', 'depth ')}: {level.value:.2f}"

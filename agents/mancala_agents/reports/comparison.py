@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.reports.history import EXACT, History
+from mancala_agents.reports.history import EXACT, History, no_gain
 from mancala_agents.reports.tables import SCORE, Table, label, limits
 
 
@@ -86,6 +86,11 @@ def mean_of(trial: Trial, figures: Sequence[str]) -> Estimate:
     return Estimate(fmean(trial.figures[name] for name in figures), low, high)
 
 
+def ranked_by(trials: Sequence[Trial]) -> list[str]:
+    sets = {trial.graded_on for trial in trials}
+    return ["regret"] if len(sets) == 1 and None not in sets else shared_scores(trials)
+
+
 def verdict(combinations: Sequence[Combination]) -> Verdict:
     finished = [each for each in combinations if each.trials]
     trials = [trial for each in finished for trial in each.trials]
@@ -93,10 +98,9 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
         return Verdict(None, False, "")
     if len({trial.history.rules for trial in trials}) > 1:
         return Verdict(None, False, "These settings play by different rules, so none is the best.")
-    sets = {trial.graded_on for trial in trials}
-    if len(sets) == 1 and None not in sets:
-        figures, claim = ["regret"], f"the lowest mean regret on {trials[0].graded_on}"
-    elif figures := shared_scores(trials):
+    if (figures := ranked_by(trials)) == ["regret"]:
+        claim = f"the lowest mean regret on {trials[0].graded_on}"
+    elif figures:
         claim = f"the highest mean score against {opponents(figures)}"
     else:
         text = "These settings share no test positions and no opponent, so none is the best."
@@ -137,7 +141,9 @@ def _ranked(runs: Mapping[str, Sequence[Estimate]], claim: str, *, lowest: bool)
 def cautions(combinations: Sequence[Combination]) -> list[str]:
     trials = [trial for each in combinations for trial in each.trials]
     found = [note for trial in trials for note in trial.notes]
-    found += [note for trial in trials for note in trial.history.cautions(trial.folder)]
+    if flat := [trial.folder for trial in trials if trial.history.is_flat]:
+        found.append(no_gain(flat))
+    found += [note for trial in trials for note in trial.history.setbacks(trial.folder)]
     if len({trial.graded_on for trial in trials if trial.graded_on}) > 1:
         found.append("These runs were graded on different positions, so grades do not compare.")
     if bounds := sum(trial.history.measured.get(EXACT) == 0 for trial in trials):

@@ -1,16 +1,15 @@
 """Learning curves, with their uncertainty and with the baselines' figures to read them by."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import astuple
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.graded_sets import graded_set
-from mancala_agents.evaluation.grading import Accuracy, grade
+from mancala_agents.evaluation.grading import grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.players.specs import make_agent
@@ -19,11 +18,14 @@ from mancala_agents.reports.charts import Floats, Level, Line
 from mancala_agents.reports.history import EXACT, History
 from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve, limits
 from mancala_agents.storage import positions
+from mancala_agents.storage.files import user_path
+from mancala_agents.storage.positions import Pits, PositionSet
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
 _BASELINES = ("greedy", "heuristic", "alphabeta:depth=4", "alphabeta:depth=8")
 _GRADES = ("regret", "outcome_kept")
+_THEN = "held at the time"
 
 
 class Panel(NamedTuple):
@@ -40,30 +42,87 @@ class Section(NamedTuple):
     """The curves that were measured alike, and so may share their axes."""
 
     rules: Rules
-    positions: str | None
+    positions: str  # What the grades were measured on, in words.
     names: list[str]
     panels: list[Panel]
+
+    def split(self, figures: Container[str]) -> tuple["Section", "Section"]:
+        """The curves of these figures against steps, and the others."""
+        first = [each for each in self.panels if each.figure in figures and each.across == "steps"]
+        rest = [each for each in self.panels if all(each is not one for one in first)]
+        return self._replace(panels=first), self._replace(panels=rest)
+
+    def caption(self) -> str:
+        """Of what the panels hold, and nothing else."""
+        lines = [line for panel in self.panels for line in panel.lines]
+        figures = {panel.figure for panel in self.panels}
+        graded = [panel for panel in self.panels if panel.figure in _GRADES]
+        same = (
+            "those that it holds today" if self.positions.endswith(_THEN) else "the same positions"
+        )
+        parts = {
+            f"Measured during training, under {self.rules}, without search.": True,
+            f"Grades are on {self.positions}.": graded,
+            "Scores are from validation games.": any(each.startswith(SCORE) for each in figures),
+            "A thick line is the mean across seeds, and a thin line one seed.": any(
+                line.runs for line in lines
+            ),
+            "A band is a 95% interval.": any(np.isfinite(line.band or ()).any() for line in lines),
+            "A ring marks the checkpoint that this page measures.": any(
+                line.marked is not None for line in lines
+            ),
+            f"Broken lines in the grades are baselines on {same}; "
+            '"depth 4" is alphabeta:depth=4.': any(panel.levels for panel in graded),
+        }
+        return " ".join(text for text, holds in parts.items() if holds)
 
 
 def sections(groups: Mapping[str, Sequence[History]], colours: Mapping[str, str]) -> list[Section]:
     """A group is one run, or the seeds of one setting."""
-    alike: dict[tuple[Rules, str | None], dict[str, Sequence[History]]] = defaultdict(dict)
+    alike: dict[tuple[Rules, str, frozenset[Pits]], dict[str, Sequence[History]]] = {}
+    sets = {}
     for name, runs in groups.items():
         if runs and all(run.rows for run in runs):
-            file = runs[0].config.get("evaluation", {}).get("positions")
-            alike[runs[0].rules, file][name] = runs
-    return [_section(*key, members, colours) for key, members in alike.items()]
+            words, solved = _validated_on(runs[0])
+            key = runs[0].rules, words, frozenset(solved.arrangements if solved else ())
+            alike.setdefault(key, {})[name], sets[key] = runs, solved
+    return [_section(*key[:2], sets[key], members, colours) for key, members in alike.items()]
+
+
+def _validated_on(run: History) -> tuple[str, PositionSet | None]:
+    """The positions that graded a run: in words, and themselves if they can still be had."""
+    if "regret" not in run.rows[-1]:
+        return "", None
+    file, solved = run.config.get("evaluation", {}).get("positions"), None
+    with suppress(InputError):  # Its own file has moved since. The curves are still worth showing.
+        if file:
+            solved = positions.read(user_path(file), run.rules)
+        else:
+            solved = graded_set(run.rules, "validation")
+    name = file or "the validation set"
+    if not solved or (file and run.header and not run.header.seen >= set(solved.arrangements)):
+        return f"the positions that {name} {_THEN}", None
+    solved = solved.without(run.header.trained_on if run.header else set())
+    kept = (run.measured or run.rows[-1]).get("outcome_kept", 0) * len(solved.positions)
+    if abs(kept - round(kept)) > 1e-6:  # No share of so many: a release has changed the set.
+        return f"the positions that {name} {_THEN}", solved
+    return f"{len(solved.positions):,} positions of {name}", solved
 
 
 def _section(
     rules: Rules,
-    file: str | None,
+    words: str,
+    solved: PositionSet | None,
     groups: Mapping[str, Sequence[History]],
     colours: Mapping[str, str],
 ) -> Section:
     logged = {key: None for runs in groups.values() for run in runs for key in run.rows[-1]}
     graded = [figure for figure in _GRADES if figure in logged]
-    baselines = _baselines(rules, file) if graded else {}
+    baselines = {
+        name: grade(Entrant(name, make_agent(name, rules)), solved, 0).overall
+        for name in _BASELINES
+        if solved and solved.positions
+    }
     panels = []
     figures = [*graded, *(key for key in logged if key == EXPLOITABILITY)]
     figures += [key for key in logged if key.startswith(SCORE)]
@@ -85,19 +144,9 @@ def _section(
                 Level(name, colours.get(name, charts.GREY), getattr(accuracy, figure).value)
                 for name, accuracy in baselines.items()
             ]
-        panels.append(Panel(figure, lines, levels, across))
-    return Section(rules, file, list(groups), panels)
-
-
-def _baselines(rules: Rules, file: str | None) -> dict[str, Accuracy]:
-    try:
-        solved = positions.read(Path(file), rules) if file else graded_set(rules, "validation")
-    except InputError:  # The run's own file has moved since. Its curves are still worth showing.
-        return {}
-    if solved is None:
-        return {}
-    entrants = (Entrant(name, make_agent(name, rules)) for name in _BASELINES)
-    return {entrant.name: grade(entrant, solved, 0).overall for entrant in entrants}
+        if lines:
+            panels.append(Panel(figure, lines, levels, across))
+    return Section(rules, words, list(groups), panels)
 
 
 def _column(rows: Curve, key: str) -> Floats:

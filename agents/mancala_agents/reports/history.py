@@ -3,22 +3,21 @@
 import csv
 import io
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.network import checkpoint
-from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve
+from mancala_agents.reports import progress
+from mancala_agents.reports.tables import EXPLOITABILITY, Curve
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, as_rules
 from mancala_env.text_files import read_text
 
 METRICS = "metrics.csv"
 EXACT = "exploitability_exact"  # 0 in a row whose exploitability is only a lower bound.
-# A run has fallen back if it ends this far behind its best, which is more than validation's noise.
-_REGRET_RATIO, _REGRET_GAP, _SCORE_GAP = 1.2, 0.05, 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class History:
     rules: Rules
     steps: int  # Of the checkpoint that was measured.
     rows: Curve  # Empty if the checkpoint has left its run folder.
+    header: checkpoint.Header | None = None  # That checkpoint's.
 
     @property
     def budget(self) -> str:
@@ -59,11 +59,19 @@ class History:
             text += f" The run took {self.final_steps:,} steps in {time}."
         if (stones := self.measured.get(EXPLOITABILITY)) is not None:
             bound = "" if self.measured.get(EXACT) else "at least "
-            text += f" This checkpoint's exploitability is {bound}{stones:g} stones."
+            text += f" Validation put the network's exploitability at {bound}{stones:g} stones."
         return text
+
+    @property
+    def is_flat(self) -> bool:
+        """Where the start is still the best checkpoint, that is said instead."""
+        return self.steps > 0 and progress.of(self.rows).flat
 
     def cautions(self, name: str) -> list[str]:
         """What the measured checkpoint hides about the run that it came from."""
+        return [no_gain([name])] * self.is_flat + self.setbacks(name)
+
+    def setbacks(self, name: str) -> list[str]:
         found, measured, total = list[str](), self.measured, f"{self.final_steps:,}"
         if (
             self.rows
@@ -79,7 +87,7 @@ class History:
                 f"{name}: the start is still the best checkpoint. {total} steps of training did "
                 f"not improve on it, so these figures are those of {start}."
             )
-        if fall := _fall(measured, self.rows[-1]):
+        if fall := progress.fall(self.rows, self.steps):
             found.append(
                 f"{name} got worse after step {self.steps:,}, which is the step measured here. "
                 f"By the end, at step {total}, {fall}."
@@ -87,28 +95,20 @@ class History:
         return found
 
 
-def _fall(best: dict[str, float], last: dict[str, float]) -> str | None:
-    if "regret" in best and "regret" in last:
-        before, after = best["regret"], last["regret"]
-        worse = after > before * _REGRET_RATIO + _REGRET_GAP
-        return f"its validation regret had risen from {before:.2f} to {after:.2f}" * worse or None
-    scores = [key for key in best if key.startswith(SCORE) and key in last]
-    before, after = (fmean([row[key] for key in scores] or [0]) for row in (best, last))
-    worse = after < before - _SCORE_GAP
-    return f"its validation score had fallen from {before:.2f} to {after:.2f}" * worse or None
+def no_gain(names: Sequence[str]) -> str:
+    return f"Training brought no gain beyond the noise of validation in {'; '.join(names)}."
 
 
 def of_origin(origin: Origin) -> History:
-    config: dict[str, Any] = {"algorithm": origin.algorithm, "seed": origin.seed}
-    if origin.file != "pretrained":
-        config = checkpoint.header(Path(origin.file)).config
+    header = None if origin.file == "pretrained" else checkpoint.header(Path(origin.file))
+    config = header.config if header else {"algorithm": origin.algorithm, "seed": origin.seed}
     rows = []
     if origin.run and (Path(origin.run) / METRICS).exists():
         try:
             rows = [row for row in read_metrics(Path(origin.run)) if "steps" in row]
         except InputError as error:  # The games have been played by now, and must not be lost.
             warnings.warn(f"the learning curves are left out: {error}", stacklevel=1)
-    return History(config, as_rules(origin.rules), origin.steps, rows)
+    return History(config, as_rules(origin.rules), origin.steps, rows, header)
 
 
 def read_metrics(folder: Path) -> Curve:

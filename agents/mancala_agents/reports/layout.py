@@ -18,12 +18,12 @@ def write(path: Path, template: str, **content: Any) -> None:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
     )
-    templates.filters |= {"chart": _chart, "label": label}
+    templates.filters |= {"board": _board, "chart": _chart, "label": label}
     page = templates.get_template(template).render(content)
     write_text(path, page.encode(errors="backslashreplace").decode())  # A path need not be UTF-8.
 
 
-def board(state: State, played_bin: int) -> str:
+def _board(state: State, played_bin: int) -> str:
     out = io.BytesIO()
     draw(state, played_bin, ring_means="played").save(out, "WEBP", quality=85)
     return _url("webp", out.getvalue())

@@ -41,6 +41,8 @@ def write_sweep_report(
     _write_charts(path.with_name(CHARTS), files)
 
     trials = [trial for each in finished for trial in each.trials]
+    scores = [each for each in figures if each.startswith(SCORE)]
+    best = (verdict.best, comparison.ranked_by(trials)) if verdict.beyond_noise else (None, [])
     layout.write(
         path,
         "sweep.html",
@@ -49,11 +51,12 @@ def write_sweep_report(
         notes=notes,
         verdict=verdict,
         colours=colours,
-        best=verdict.best,
+        several_seeds=any(each.seeds > 1 for each in finished),
+        figures=figures,
         grades=_results(
-            [each for each in figures if not each.startswith(SCORE)], finished, results
+            [each for each in figures if each not in scores], combinations, results, best
         ),
-        scores=_results([each for each in figures if each.startswith(SCORE)], finished, results),
+        scores=_results(scores, combinations, results, best),
         curves=sections,
         runs=_runs(finished),
         opponents=comparison.opponents(comparison.shared_scores(trials)),
@@ -95,19 +98,31 @@ def _facts(finished: Sequence[Combination]) -> dict[str, str]:
 
 
 def _results(
-    figures: Sequence[str], finished: Sequence[Combination], drawn: Mapping[str, str]
-) -> list[tuple[dict[str, str], Table]]:
-    """Charts with their table, a few figures at a time so that no table outgrows the page."""
-    means = [(each, each.figures) for each in finished]
+    figures: Sequence[str],
+    combinations: Sequence[Combination],
+    drawn: Mapping[str, str],
+    best: tuple[str | None, Sequence[str]],
+) -> list[tuple[dict[str, str], Table, tuple[str | None, str] | None]]:
+    """Charts with their table, a few figures at a time so that no table outgrows the page.
+
+    `best` is a setting that is clearly ahead, and by which figures. Only their tables mark it.
+    """
+    means, (leader, deciding) = [(each, each.figures) for each in combinations], best
+    mark = leader, "best by regret" if "regret" in deciding else "best by mean score"
     blocks = []
     for first in range(0, len(figures), _COLUMNS):
         names = figures[first : first + _COLUMNS]
         rows = [
-            (each.name, each.seeds, *(mean[n].show() if n in mean else "" for n in names))
+            (
+                each.name,
+                each.seeds,
+                *(mean[n].show() if n in mean else "not measured" for n in names),
+            )
             for each, mean in means
         ]
         table = Table("", ("setting", "seeds", *map(label, names)), rows)
-        blocks.append(({name: drawn[name] for name in names}, table))
+        marked = mark if set(names) & set(deciding) else None
+        blocks.append(({name: drawn[name] for name in names}, table, marked))
     return blocks
 
 

@@ -135,7 +135,7 @@ def standings(result: Tournament) -> Table:
         lead = each.lead.show("+.0f") if each.lead else ""
         met = score.show() if score else "not played" * bool(below)
         rows.append((each.agent, round(each.elo.value), lead, met))
-    return Table("Ratings", ("agent", "Elo", "lead over the next", "score against it"), rows)
+    return Table("Ratings", ("agent", "Elo", "lead over the next", "score against the next"), rows)
 
 
 def forfeits(entrants: Sequence[Standing]) -> Table:

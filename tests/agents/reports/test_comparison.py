@@ -9,11 +9,12 @@ from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
+from mancala_agents.reports.sweep_page import write_sweep_report
 from mancala_env import Rules
 
 
 def setting(name, regrets, rules="", graded_on="a set", **config):
-    history = History({}, Rules.parse(rules), 0, [])
+    history = History({"algorithm": "ppo"}, Rules.parse(rules), 0, [])
     trials = [
         Trial(
             seed,
@@ -154,3 +155,12 @@ def test_a_collapse_and_an_unbeaten_start_are_pointed_out(figure, values, steps,
     rows = [{"steps": step, figure: value} for step, value in enumerate(values)]
     found = History({"start_from": "pretrained"}, Rules(), steps, rows).cautions("run")
     assert all(words in note for words, note in zip(expected, found, strict=True))
+
+
+@pytest.mark.parametrize(("others", "marks"), [([2.0, 2.1, 2.2], 1), ([0.9, 1.2, 1.5], 0)])
+def test_the_page_marks_a_best_setting_only_beyond_noise(tmp_path, others, marks):
+    settings = [setting("a", others), setting("b", [1.0, 1.1, 1.2]), setting("unfinished", [])]
+    write_sweep_report(tmp_path / "a.html", "ppo", settings, [])
+    page = (tmp_path / "a.html").read_text()
+    assert page.count("<b>(best") == page.count("key=b <b>(best by regret)") == marks
+    assert page.count("not measured") == 2

@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from mancala_agents import evaluate, make_agent, tournament
+from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
 from mancala_agents.reports.sweep_page import write_sweep_report
@@ -26,10 +27,12 @@ def pages(tmp_path_factory):
     agents = {LONG.format(number): make_agent("random") for number in range(7)}
     tournament(agents, games=2, grade=False, report=folder / "tournament.html")
     evaluate("greedy", agents, games=2, report=folder / "evaluation.html")
-    figures = dict.fromkeys(["regret", *(f"score_vs_alphabeta:depth={n}" for n in range(4))], 0.5)
+    opponents = [*(f"alphabeta:depth={n}" for n in range(3)), LONG.format(0)]
+    figures = dict.fromkeys(["regret", *(f"score_vs_{name}" for name in opponents)], 0.5)
     rows = [{"steps": steps, "score_vs_random": 0.5} for steps in (0, 10**9)]
     history = History({"algorithm": "ppo", "steps": 10**9}, Rules(), 10**9, rows)
-    trials = [Trial(seed, "run", figures, "a set", history, []) for seed in (0, 1)]
+    estimates = dict.fromkeys(figures, Estimate(0.5, 0.4, 0.6))
+    trials = [Trial(seed, "run", figures, "a set", history, [], {}, estimates) for seed in (0, 1)]
     settings = [Combination({"start_from": name}, trials) for name in agents]
     write_sweep_report(folder / "sweep.html", "ppo", settings, [])
     return sorted(folder.glob("*.html"))
@@ -44,7 +47,10 @@ def tab():
         yield playwright.chromium.launch(executable_path=path).new_page()
 
 
-@pytest.mark.parametrize(("media", "width"), [("screen", 340), ("screen", 1280), ("print", 700)])
+@pytest.mark.parametrize(
+    ("media", "width"),
+    [*(("screen", width) for width in (340, 690, 720, 790, 960, 1280)), ("print", 700)],
+)
 def test_nothing_is_cut_off(pages, tab, media, width):
     tab.set_viewport_size({"width": width, "height": 800})
     tab.emulate_media(media=media)

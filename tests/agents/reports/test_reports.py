@@ -3,16 +3,18 @@ import re
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from mancala_agents import evaluate, load_positions, make_agent
+from mancala_agents import evaluate, load_positions, make_agent, text_agent, tournament
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.network import checkpoint
-from mancala_agents.reports import charts, curves
+from mancala_agents.reports import answers, charts, curves
 from mancala_agents.reports.history import History
+from mancala_agents.storage import positions
 from mancala_env import Rules
 from support import FIXTURES
 
@@ -76,7 +78,7 @@ def test_a_report_says_what_was_measured_and_what_that_hides(tmp_path):
         "budget 2,048 steps",
         "score had fallen from 0.90 to 0.30",
         "trained under other rules, pits=3,stones=2",
-        "Trained and validated under pits=3,stones=2",
+        "during training, under pits=3,stones=2",
         "Not graded: grading was turned off",
     ):
         assert words in text
@@ -102,3 +104,103 @@ def test_long_names_that_differ_anywhere_stay_apart():
     drawn = "".join("".join(ElementTree.fromstring(charts.ranges("", rows)).itertext()).split())
     assert all(name in drawn for name in names[:3])
     assert len(set(colours.values())) == 30
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """A run that was validated by its scores alone, as every run of Oware is."""
+    monkeypatch.chdir(tmp_path)
+    folder = shutil.copytree(FIXTURES / "run-v1-ppo", tmp_path / "run")
+    replace(checkpoint.load(folder), steps=2048).save(folder / "best.safetensors")
+    (folder / "metrics.csv").write_text("steps,score_vs_random\n0,0.3\n1024,0.6\n2048,0.9\n")
+    return "run"
+
+
+def reported(*arguments, **options):
+    result = evaluate(*arguments, **{"games": 4, "grade": False, "report": "a.html"} | options)
+    return result, Page(Path("a.html"))
+
+
+def test_a_runs_page_opens_with_its_curve_and_speaks_only_of_what_it_shows(run):
+    _, page = reported(run, "random")
+    assert page.text.index("It learned") < page.text.index("Rules played")
+    assert page.chart_text().index("steps") < page.chart_text().index("score against")
+    assert "is still improving" in page.text and "A ring marks" in page.text
+    assert not re.search("baselines|positions|A band|Graded on", page.text)
+
+
+def test_a_search_is_not_given_the_curve_of_its_network(run):
+    result, page = reported(f"{run}:simulations=2", {"older": run})
+    assert result.origin.options == {"simulations": "2"}
+    assert "run, the network alone" in page.text
+    assert not re.search("A ring marks|It learned", page.text)
+    assert result.opponent_origins["older"].steps == 2048
+    assert re.search(r"older\s*The checkpoint run.best.safetensors, from step 2,048\.", page.text)
+
+
+def test_what_was_not_graded_or_was_illegal_is_said(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    solved = load_positions("test")
+    late = [each for each in solved.positions if sum(each["board"][:6] + each["board"][7:13]) <= 16]
+    monkeypatch.setattr(positions, "shipped", lambda *_: replace(solved, positions=late[:20]))
+    result, page = reported(text_agent(lambda _: "no idea"), games=0, grade=True)
+    assert "nothing of the opening or the middle" in " ".join(result.notes)
+    assert re.search(r"opening\s*not graded", page.text)
+    assert page.chart_text().count("not graded") == 6
+    assert "100.0%of moves are illegal" in page.text
+    assert "both seats" not in page.text
+
+
+def test_an_exploit_is_shown_as_boards(run):
+    result, page = reported(run, games=0, exploit=5)
+    mistakes = [len(seat.mistakes) for seat in result.exploit.seats]
+    assert sum(mistakes) > 0
+    assert sum("webp" in link[:20] for link in page.links) == sum(min(n, 3) + 1 for n in mistakes)
+
+
+def test_a_tournament_claims_only_the_leads_that_are_beyond_noise(mancala, tmp_path):
+    entrants = {"one": "alphabeta:depth=4", "twin": "alphabeta:depth=4"}
+    result = tournament(entrants, games=40, grade=False, report="a.html")
+    first, second, last = result.standings
+    assert first.lead.low < 0 < second.lead.low and last.lead is None
+    assert first.lead.value == pytest.approx(first.elo.value - second.elo.value)
+    page = (tmp_path / "a.html").read_text()
+    assert "No agent is clearly the best" in page and first.lead.show("+.0f") in page
+    assert page.count("background: hsl") == 4  # Only the matches with random.
+
+    command = "tournament", "heuristic", "random", "--games", 40
+    lead = Estimate(**mancala.json(*command)["standings"][0]["lead"])
+    assert f"It leads random by {lead.show('+.0f')} Elo, beyond noise" in mancala(*command)
+
+
+def test_a_leader_that_loses_a_match_is_not_called_the_best_without_that():
+    result = tournament(["alphabeta:depth=4", "greedy"], games=20)
+    upset = replace(result.matches[0], score=Estimate(0.2, 0.1, 0.3))
+    text = answers.of_tournament(replace(result, matches=[upset, *result.matches[1:]]))
+    assert text.endswith("alphabeta:depth=4 loses to greedy.")
+
+
+def test_baselines_are_graded_on_the_positions_that_validated_the_run(tmp_path):
+    solved = load_positions("validation")
+    rows, file = [{"steps": 0, "regret": 3.0}], tmp_path / "own.jsonl"
+    own = replace(solved, positions=solved.positions[:40])
+    own.save(file)
+    seen, config = frozenset(own.arrangements), {"evaluation": {"positions": str(file)}}
+
+    def section(seen, trained_on=frozenset()):
+        header = checkpoint.Header(Rules(), config, 0, "margin", None, seen, trained_on)
+        return curves.sections({"a": [History(config, Rules(), 0, rows, header)]}, {"a": "red"})[0]
+
+    whole, part = section(seen), section(seen, frozenset(own.arrangements[:30]))
+    assert f"40 positions of {file}" in whole.caption() and "baselines" in whole.caption()
+    assert f"10 positions of {file}" in part.caption()
+    assert part.panels[0].levels != whole.panels[0].levels
+    changed = section(frozenset())
+    assert changed.panels[0].levels == [] and "baselines" not in changed.caption()
+
+
+def test_a_run_that_met_another_validation_set_is_not_said_to_have_met_this_one():
+    count = len(load_positions("validation").positions)
+    for size, words in ((count, "on the same positions"), (count + 1, "that it holds today")):
+        run = History({}, Rules(), 0, [{"steps": 0, "regret": 1.0, "outcome_kept": 700 / size}])
+        assert words in curves.sections({"a": [run]}, {"a": "red"})[0].caption()

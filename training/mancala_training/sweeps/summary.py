@@ -1,14 +1,17 @@
 """A sweep's results, read back from its runs' folders, and its two CSV files."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.network import checkpoint
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import EXACT, History
 from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, position_set
 from mancala_agents.storage.tables import inert, write_csv
+from mancala_env.errors import InputError
 from mancala_training.config.schema import dotted
 from mancala_training.run import folder as run_folder
 from mancala_training.run.validation import merit
@@ -35,7 +38,10 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
     # The first release noted neither the budget nor the best checkpoint's step.
     budget, trained = (noted.get(key, Budget.of(config)._asdict()) for key in ("budget", "trained"))
     best = result.get("origin") or max(reversed(rows), key=merit)
-    history = History(config.resolved() | trained, config.rules, int(best["steps"]), rows)
+    header = None
+    with suppress(InputError):  # A result outlives its checkpoint.
+        header = checkpoint.header(folder)
+    history = History(config.resolved() | trained, config.rules, int(best["steps"]), rows, header)
 
     # The comparison adds the cautions itself. On a cluster, the agent had a scratch folder's name.
     cautions = history.cautions(result["agent"])

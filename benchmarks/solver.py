@@ -42,7 +42,10 @@ def timed(work):
 
 
 def solve(rules, memory_mb):
-    engine, value = Engine(rules, memory_mb), Solution.of(State.initial(rules)).value
+    engine, value = (
+        Engine(rules, memory_mb, use_book=False),
+        Solution.of(State.initial(rules)).value,
+    )
     with timed("building the endgame table"):
         engine.prepare(value.stones)
     with timed("solving"), engine.team(value) as prove:

@@ -164,6 +164,11 @@ def checked_action(action: object, pits: int) -> int:
     return int(action)
 
 
+def since_last_score(state: State) -> list[State]:
+    """The earlier positions that the repetition rule looks at, oldest first."""
+    return [object.__new__(State)._fill(state.rules, *each) for each in state._earlier]
+
+
 def mover_view(state: State) -> tuple[int, ...]:
     """The board as agents see it: own pits, own store, their pits, their store."""
     return state._half(state.player) + state._half(1 - state.player)

@@ -53,6 +53,10 @@ def _alphabeta(spec: Spec, rules: Rules) -> Agent:
     return alphabeta.AlphaBetaAgent(rules, depth, seconds)
 
 
+def _master(spec: Spec, rules: Rules) -> Agent:
+    return MasterAgent(rules, spec.seconds(1) if "seconds" in spec.options else None)
+
+
 def _mcts(spec: Spec, rules: Rules) -> Agent:
     return mcts.MCTSAgent(rules, spec.whole("simulations", 1000, 1, mcts.MAX_SIMULATIONS))
 
@@ -148,7 +152,7 @@ AGENTS = {
     "mcts": Entry(_mcts, ("simulations",)),
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
-    "master": Entry(lambda spec, rules: MasterAgent(rules, spec.seconds(1)), ("seconds",)),
+    "master": Entry(_master, ("seconds",)),
     "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _sb3_rules),
     "python": Entry(_python, None, _code_and_arguments, foreign=True),
     "uci": Entry(

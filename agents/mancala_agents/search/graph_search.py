@@ -95,11 +95,6 @@ class Search:
             scores = moves["worth"] - np.where(low == high, 0, doubt) + 1e-3 * prior
         return np.where(admissible(prior > 0, low, high), scores, -np.inf)
 
-    @property
-    def margins(self) -> Floats:
-        """`(N, pits)`: the final margin after each move, with the prize for a likely win."""
-        return self._graphs.edges["worth"][:, 0]
-
     def advance(self) -> bool:
         """Run one round. Returns whether another could tell more."""
         simulations = min(self._together, self._left)

@@ -4,13 +4,14 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
 
-from mancala_agents.solver import distance, endgame, horizon, provers, transpositions
+from mancala_agents.network import estimator
+from mancala_agents.solver import book, distance, endgame, horizon, provers, transpositions
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
 from mancala_agents.solver.limits import (
     DEFAULT_MEMORY_MB,
@@ -35,18 +36,29 @@ class Engine:
     """The tables, grown to fit each job, and the threads that search them."""
 
     def __init__(
-        self, rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB, endgame_stones: int | None = None
+        self,
+        rules: Rules,
+        memory_mb: int = DEFAULT_MEMORY_MB,
+        endgame_stones: int | None = None,
+        *,
+        use_book: bool = True,
     ) -> None:
         """With `endgame_stones`, that table is loaded now, and no call ever waits for another."""
         require_solvable(rules)
         self._rules, self._memory_mb, self._fixed = rules, memory_mb, endgame_stones
         self._cycles, self._growing = can_cycle(rules), Lock()
-        self._memory = provers.new_memory(rules, endgame.load(rules, endgame_stones or 0), 0)
+        self._book = book.for_rules(rules) if use_book else {}
+        endgames = endgame.load(rules, endgame_stones or 0)
+        self._memory = provers.new_memory(rules, endgames, 0, estimator.for_rules(rules))
         if endgame_stones is not None:
             self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self._rules, self._memory_mb, self._fixed)
+        return partial(Engine, use_book=bool(self._book)), (
+            self._rules,
+            self._memory_mb,
+            self._fixed,
+        )
 
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""
@@ -96,12 +108,16 @@ class Engine:
     @contextmanager
     def team(self, about: Bounds, seconds: float | None = None) -> Iterator[Prover]:
         """A prover that uses all the threads. The block is left early if it has to give up."""
-        deadline = self._start(about.stones, seconds)
-        with suppress(Unproved):
+
+        @cache
+        def searcher() -> Prover:  # Made on need, since the book's answers take no tables.
+            deadline = self._start(about.stones, seconds)
             if self._cycles:
-                yield partial(horizon.Search(self._memory).prove, deadline)
-            else:
-                yield partial(provers.together, self._memory, deadline)
+                return partial(horizon.Search(self._memory).prove, deadline)
+            return partial(provers.together, self._memory, deadline)
+
+        with suppress(Unproved):
+            yield partial(book.ask, self._book, lambda *question: searcher()(*question))
 
     def solve(self, solution: Solution, seconds: float | None, *, line: bool = False) -> None:
         """Solve each move in place and, if asked, find a perfect line."""
@@ -165,21 +181,27 @@ class Engine:
     def each(
         self, positions: Sequence[Bounds], work: Callable[[int, Prover], _Result]
     ) -> list[_Result]:
-        """Call `work` with the index of each position, on all the threads."""
-        if len(positions) < threads.count() and not self._cycles:
-            results = []
-            for index, bounds in enumerate(positions):
-                with self.team(bounds) as prove:
-                    results.append(work(index, prove))
-            return results
-        self._prepare_for_all(positions)
+        """Call `work` with the index of each position, on all the threads.
+
+        It is first tried with the book alone, so it may be called twice for one position.
+        """
         stop, found = threads.new_flag(), {}
-        prove = provers.table(self._memory) if self._cycles else provers.alone(self._memory, stop)
 
-        def job(index: int) -> None:
+        def job(prove: Prover, index: int) -> None:
             with suppress(Unproved):
-                found[index] = work(index, prove)
+                found[index] = work(index, partial(book.ask, self._book, prove))
 
-        hardest_first = sorted(range(len(positions)), key=lambda index: -positions[index].stones)
-        threads.run([partial(job, index) for index in hardest_first], stop)
+        for index, bounds in enumerate(positions):
+            if (bounds.own, bounds.other) in self._book:
+                job(provers.give_up, index)
+        left = sorted(set(range(len(positions))) - set(found), key=lambda at: -positions[at].stones)
+        if len(left) < threads.count() and not self._cycles:
+            for index in left:
+                with self.team(positions[index]) as prove:
+                    found[index] = work(index, prove)
+        else:
+            self._prepare_for_all([positions[index] for index in left])
+            memory = self._memory
+            prove = provers.table(memory) if self._cycles else provers.alone(memory, stop)
+            threads.run([partial(job, prove, index) for index in left], stop)  # The hardest first.
         return [found[index] for index in range(len(positions))]

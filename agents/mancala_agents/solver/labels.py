@@ -1,7 +1,8 @@
 """The values of many positions, each within a fixed effort.
 
 Every position is searched from an empty transposition table, up to a number of nodes. So which
-positions prove too hard depends neither on the clock, nor on the threads, nor on the others.
+positions prove too hard depends neither on the clock, nor on the threads, nor on the others. No
+estimator orders the moves, so that it does not depend on the shipped weights either.
 """
 
 from contextlib import suppress

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.network.estimator import UNIT, Estimator, estimate
 from mancala_agents.solver import transpositions
 from mancala_agents.solver.endgame import Table
 from mancala_agents.solver.ranking import rank
@@ -29,6 +30,8 @@ _GLANCE = 256  # Nodes between checks on whether a lane's work is still needed.
 # Each move stores a stone, or brings one nearer to its store.
 _LONGEST_GAME = MAX_STONES * (4 * MAX_PITS + 1)
 _SHARED_ABOVE = 5  # Stones beyond the endgame table. Smaller searches are not worth sharing.
+_WEIGHED_ABOVE = 13  # Likewise, for the time that the estimator takes.
+_SURE, _FREE_TURN, _WEIGHED_FREE_TURN = 300, 512, 64  # What each adds to a move's promise.
 
 _REMEMBERED, _PUT_OFF = 1 << 20, 1 << 21  # In a move's `order`, above all else that it weighs.
 
@@ -49,6 +52,7 @@ class Memory(NamedTuple):
     endgame_stones: int
     entries: Integers
     busy: Integers  # (BUSY_SLOTS,): keys that some thread is searching
+    estimator: Estimator
 
 
 class Stack(NamedTuple):
@@ -107,7 +111,7 @@ def _promise(own: int, other: int, option: Any) -> int:
     choices = 4 * stones_on(occupied(mine)) - 8 * stones_on(occupied(theirs))
     crossing = 12 * (stones_on(theirs) > stones_on(other)) - 2 * stones_on(mine)
     pile = 4 * (option.action - stones_at(own, option.action))
-    return int(512 * option.again + scoring + choices + crossing + pile)
+    return int(_FREE_TURN * option.again + scoring + choices + crossing + pile)
 
 
 @inlined
@@ -142,6 +146,19 @@ def _look_up(memory: Memory, node: Any, moves: NDArray[Any]) -> int:
         kept += hopeful
     node.count, node.high, node.action = kept, high, best & 7
     return best >> 3 if best >> 3 >= node.goal else -1
+
+
+@inlined
+def _weigh(memory: Memory, node: Any, moves: NDArray[Any]) -> None:
+    """Bring forward the moves that the estimator expects to reach the goal."""
+    for index in range(node.count):
+        option = moves[index]
+        value, doubt = estimate(memory.rules, memory.estimator, option.own, option.other)
+        # Twice the stones that the move should secure, beyond those that fall just short.
+        spare = (2 * (option.gained - node.goal) + option.left + 1) * UNIT
+        spare += value if option.again else -value
+        surety = _SURE * spare // (abs(spare) + 2 * doubt + UNIT)
+        option.order += 8 * (surety + (_WEIGHED_FREE_TURN - _FREE_TURN) * option.again)
 
 
 @inlined
@@ -234,6 +251,11 @@ def prove(
             result, node.action = _secured(option, result), option.action
             node.high, node.count = max(node.high, result), node.count - 1
             moves[depth, node.next] = moves[depth, node.count]
+        if depth + 1 == len(nodes):  # Only a user's game can last so long.
+            break
+        is_large = node.stones > memory.endgame_stones + _WEIGHED_ABOVE
+        if first and is_large and node.count > 1 and len(memory.estimator.rows):
+            _weigh(memory, node, moves[depth])
         node.next = _pick(memory, node, moves[depth], first)
         option = moves[depth, node.next]
         own, other, key, stones = option.own, option.other, option.key, option.left

@@ -7,6 +7,7 @@ from threading import local
 
 import numpy as np
 
+from mancala_agents.network.estimator import PLAIN, Estimator
 from mancala_agents.solver import endgame, proof, transpositions
 from mancala_agents.solver.bounds import Prover, Unproved
 from mancala_agents.solver.ranking import terms
@@ -18,7 +19,9 @@ NO_LIMIT = 1 << 62
 _per_thread = local()
 
 
-def new_memory(rules: Rules, endgames: endgame.Table, entry_bytes: int) -> proof.Memory:
+def new_memory(
+    rules: Rules, endgames: endgame.Table, entry_bytes: int, estimator: Estimator = PLAIN
+) -> proof.Memory:
     return proof.Memory(
         packed(rules),
         terms(rules.pits),
@@ -26,7 +29,12 @@ def new_memory(rules: Rules, endgames: endgame.Table, entry_bytes: int) -> proof
         endgame.stones_within(rules.pits, len(endgames)),
         transpositions.new_table(transpositions.entry_count(entry_bytes)),
         np.zeros(proof.BUSY_SLOTS, np.int64),
+        estimator,
     )
+
+
+def give_up(own: int, other: int, goal: int) -> int:
+    raise Unproved
 
 
 def table(memory: proof.Memory) -> Prover:

@@ -80,7 +80,7 @@ def test_the_shipped_weights_are_small_and_match_their_configs():
     files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
     assert 0 < sum(file.stat().st_size for file in files) < 20_000_000
     for file in files:
-        assert Config.model_validate(checkpoint.load(file).config) == Config.model_validate(
+        assert Config.model_validate(checkpoint.header(file).config) == Config.model_validate(
             load_config(file.stem).resolved()
         )
 

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import reference
-from mancala_agents import Solver, load_positions
+from mancala_agents import Solver, evaluate, load_positions, make_agent
 from mancala_agents.players.master import MasterAgent
+from mancala_agents.search.analysis import Analysis, Analyst
 from mancala_env import Rules, State
+from mancala_env.agent import Mover
 
 
 def act(agent, boards):
@@ -61,3 +63,25 @@ def test_it_collects_a_win_where_play_can_cycle():
     while not state.is_over:
         state = state.play(act(agent, [reference.view(rules, state.board, state.player)])[0])
     assert state.scores[0] - state.scores[1] == Solver(rules).value(State.initial(rules)) == 3
+
+
+@pytest.mark.parametrize(
+    ("spec", "allowed", "taken"),
+    [("master", None, 1), ("master", 5, 5), ("master:seconds=2", 5, 2), ("master:seconds=2", 1, 1)],
+)
+def test_it_takes_the_time_that_its_spec_and_its_turn_allow(monkeypatch, spec, allowed, taken):
+    agent, asked = make_agent(spec), []
+
+    def analyse(_, state, seconds):
+        asked.append(seconds)
+        return Analysis({}, 2)
+
+    monkeypatch.setattr(Analyst, "analyse", analyse)
+    assert Mover(agent, spec).choose(State.initial(), (), np.random.default_rng(0), allowed) == 2
+    assert asked == [taken]
+
+
+@pytest.mark.parametrize("rules", [pytest.param("congkak", marks=pytest.mark.slow), "ends=mover"])
+def test_it_beats_greedy_play_with_no_estimator(rules):
+    found = evaluate("master:seconds=0.01", ["greedy"], rules=rules, games=10, grade=False)
+    assert found.matches[0].score.value > 0.5

@@ -10,6 +10,7 @@ _ENTRIES = {
     "tutored": "tutored.config:TutoredConfig",
     "lookahead": "lookahead.config:LookaheadConfig",
     "repair": "repair.config:RepairConfig",
+    "estimator": "estimator.config:EstimatorConfig",
 }
 LEARNERS: dict[str, type[LearnerConfig]] = {
     name: resolve_name(f"mancala_training.learners.{entry}") for name, entry in _ENTRIES.items()

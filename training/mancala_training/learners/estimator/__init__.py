@@ -1,0 +1,1 @@
+"""Training the small network that runs inside the search of `master`."""

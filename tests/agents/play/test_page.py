@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 import reference
 from mancala_agents.storage import ogn_files, records
@@ -42,6 +42,12 @@ def browser(request):
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         launched = getattr(playwright, request.param).launch(executable_path=path, **options)
+        try:
+            launched.new_context().close()
+        except Error as error:
+            if "unknown command" not in error.message:
+                raise
+            pytest.skip("this Playwright is too new for this Firefox; Playwright 1.64 drives 153")
         yield launched
         launched.close()
 

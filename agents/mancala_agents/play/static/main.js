@@ -75,7 +75,7 @@ function changePlayers() {
     const { game } = table;
     const request = { rules: game.rules, names: settings.chosenPlayers() };
     const { names, notes } = await ask("seat", request, signal);
-    return [Object.assign(game, { players: names, paused: false }), notes];
+    return [Object.assign(game, { players: names, paused: Boolean(game.forfeit) }), notes];
   });
 }
 

@@ -18,7 +18,8 @@ let recording = Promise.resolve(); // Endings reach the file in the order in whi
 
 export function sitDown(newGame) {
   game = newGame;
-  const near = Number(game.players[0] !== HUMAN && game.players[1] === HUMAN);
+  const [first, second] = game.isFromFile && game.paused ? game.header.players : game.players;
+  const near = Number(first !== HUMAN && second === HUMAN);
   board = new Board(byId("board"), game.rules.pits, near, game.stone, pick);
   closeReview();
   showRules(game);
@@ -65,24 +66,22 @@ export function showAnalysis() {
   }, showAnalysis);
 }
 
-/** A person chose a pit. That cuts short a move being acted out. If it may not be played, say why. */
+/** A person chose a pit. It cuts short a move being acted out, or else we say why it may not. */
 export function pick(seat, action) {
   if (stage === "asked" && game.isHuman(game.state)) return early.push([seat, action]);
   const cause = objection(seat, action);
   if (cause) return tell(cause);
   if (stage) settle();
-  if (!game.isAtEnd) branch();
+  if (!game.isAtEnd || game.forfeit) branch();
   game.paused = false;
   play({ action });
 }
 
 function objection(seat, action) {
   const { state } = game;
-  const mover = "AB"[state.player];
+  const [mover, agent] = ["AB"[state.player], settings.labelOf(game.players[state.player])];
   if (state.over) return "The game is over. Start a new one, or step back and play on.";
-  if (!game.isHuman(state)) {
-    return `It is ${mover}'s turn, and ${settings.labelOf(game.players[state.player])} plays for ${mover}.`;
-  }
+  if (!game.isHuman(state)) return `It is ${mover}'s turn, and ${agent} plays for ${mover}.`;
   if (seat !== state.player) return `That bin is ${"AB"[seat]}'s, and it is not their turn.`;
   return state.refusals[action];
 }

@@ -66,9 +66,10 @@ function showReasons(game) {
     if (reasons.length) lines.push(line(seat, `Move ${index + 1}.`, reasons));
   }
   if (state.restrictions.length) lines.unshift(line(state.player, "Now.", state.restrictions));
-  const box = byId("reasons");
-  // Screen readers would read out again what is set again.
-  if (lines.map((each) => each.textContent).join("") !== box.textContent) box.replaceChildren(...lines);
+  const [box, text] = [byId("reasons"), lines.map((each) => each.textContent).join("")];
+  if (text === box.textContent) return; // Screen readers would read it out again.
+  box.replaceChildren(...lines);
+  box.scrollTo(0, 0);
 }
 
 function status(game) {
@@ -81,13 +82,14 @@ function status(game) {
 }
 
 function showButtons(game) {
-  const isLive = game.isAtEnd && !game.isOver;
+  const isLive = game.isAtEnd && !game.isOver && !game.forfeit;
   const isWaiting = game.paused && !game.isHuman(game.state);
   byId("undo").disabled = game.undoPoint() < 0;
   byId("pause").hidden = !isLive || (game.players.includes(HUMAN) && !isWaiting);
   byId("pause").textContent = game.paused ? "Resume" : "Pause";
   byId("first").disabled = byId("back").disabled = game.at === 0;
-  byId("forward").disabled = byId("last").disabled = byId("play-on").disabled = game.isAtEnd;
+  byId("forward").disabled = byId("last").disabled = game.isAtEnd;
+  byId("play-on").disabled = game.isAtEnd && !game.forfeit;
   byId("ask-review").disabled = byId("download").hidden = !game.moves.length;
   byId("download-ogn").hidden = !(game.fitsOgn && game.moves.length);
   const line = encodeURIComponent(`${JSON.stringify(game.record())}\n`);

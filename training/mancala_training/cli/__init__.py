@@ -8,6 +8,7 @@ import warnings
 import typer
 
 from mancala_training.cli import (
+    compiling,
     dataset,
     engine,
     evaluate,
@@ -49,9 +50,9 @@ for command in (
     sweep.sweep,
     dataset.dataset,
     export.export,
-    engine.engine,
 ):
-    app.command()(options.with_home_expanded(command))
+    app.command()(compiling.announced(options.with_home_expanded(command)))
+app.command()(options.with_home_expanded(engine.engine))  # Its handshake cannot wait for Numba.
 
 
 def main(arguments: list[str] | None = None) -> None:

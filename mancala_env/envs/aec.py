@@ -10,11 +10,13 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from mancala_env.arrays import Integers
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
+from mancala_env.envs.columns import put, take
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
 from mancala_env.envs.manual import with_manual
@@ -85,7 +87,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
     def _machine_code(self) -> Callable[..., tuple[int, int, float, float]]:
         games = self._games
         settings = games.rules, games.max_moves, games.pay_margin, self._raise_on_illegal
-        fixed = games.records, *settings, self._counts, self._mask
+        fixed = games.table, *settings, self._counts, self._mask
         return partial(direct(_step, *fixed, games.history, 0), *fixed)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -162,7 +164,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         games = self._games
         counts, mask = self._counts.copy(), self._mask.copy()
         if agent != self._viewer:
-            _observe(games.records, games.rules, _SEATS[agent], counts, mask)
+            _observe(games.table, games.rules, _SEATS[agent], counts, mask)
         if self._needs_encoding:  # Even a call that does nothing shows in the speed of a move.
             counts = encode(counts, games.options)
         return {"observation": counts, "action_mask": mask}
@@ -211,7 +213,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
 
 @kernel
 def _step(
-    games: NDArray[Any],
+    games: Integers,
     rules: Packed,
     max_moves: int,
     pay_margin: bool,
@@ -221,28 +223,28 @@ def _step(
     past: History | None,
     action: int,
 ) -> tuple[int, int, float, float]:
-    game = games[0]
+    game = take(games, 0)
     if action == _LOOK:
-        _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
+        _observe(games, rules, game.player, counts, mask)
         return game.status, game.player, 0.0, 0.0
     episode.play(game, rules, max_moves, action, past, 0)
     if strict and game.status == episode.FORFEITED:
-        game.status = episode.PLAYING
         return _REFUSED, 0, 0.0, 0.0
     reward = episode.collect(game, pay_margin)
-    _observe(games, rules, np.int64(game.player), counts, mask)  # type: ignore[arg-type]
+    put(games, 0, game)
+    _observe(games, rules, game.player, counts, mask)
     return game.status, game.player, float(reward), float(-reward)
 
 
 @kernel
 def _observe(
-    games: NDArray[Any],
+    games: Integers,
     rules: Packed,
     seat: int,
     counts: NDArray[np.float32],
     mask: NDArray[np.int8],
 ) -> None:
-    game = games[0]
+    game = take(games, 0)
     moves = game.player == seat and game.status == episode.PLAYING
     episode.write_board(game, len(mask), seat, counts, 0)
     episode.write_mask(episode.playable(game, rules) if moves else 0, len(mask), mask, 0)

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import put_record, take_record, vectorise_loops_above
-from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.intrinsics import spread_eight
+from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.sides import MAX_PITS
 from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
+from mancala_env.envs.columns import put, take
 from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
 from mancala_env.envs.history import History
 from mancala_env.envs.manual import with_manual
@@ -64,7 +66,7 @@ class BatchEnv:
             self._rng = np.random.default_rng(seed)
         games.begin(np.arange(self.num_envs), self._rng, position)
         out = self._arrays(np.zeros)
-        _observe(games.records, games.rules, *out[:3], games.known_legal)
+        _observe(games.table, 0, games.rules, *out[:3], games.known_legal)
         return self._encoded(out)
 
     def step(self, actions: ArrayLike) -> BatchStep:
@@ -79,7 +81,7 @@ class BatchEnv:
         rest: tuple[Any, ...] = *settings, games.known_legal, *out
 
         def step_rows(rows: slice) -> None:
-            _step(games.records, checked, rows.start, rows.stop, *rest)
+            _step(games.table, checked, rows.start, rows.stop, *rest)
 
         threads.split(step_rows, self.num_envs, GAMES_PER_THREAD)
         return self._encoded(out)
@@ -112,80 +114,66 @@ class BatchEnv:
 
 @kernel
 def _observe(
-    games: NDArray[Any],
+    games: Integers,
+    first: int,
     rules: Packed,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
     known_legal: Integers,
 ) -> None:
-    pits = pit_count(rules)
-    for row in range(len(games)):
-        game = take_record(games, row)
-        player[row] = game.player
-        known_legal[row] = actions = episode.playable(game, rules)
-        if row < len(games) - episode.SPILL:
-            episode.write_spilling(game, pits, actions, observation, mask, row)
-        else:
-            episode.write_view(game, pits, True, observation, row)
-            episode.write_mask(actions, pits, mask, row)
+    pits, count = pit_count(rules), len(player)
+    for row in range(count):
+        game = take(games, first + row)
+        player[row], known_legal[row] = game.player, episode.playable(game, rules)
+    quickly = max(count - episode.SPILL, 0) if pits < MAX_PITS else 0
+    for row in range(quickly):
+        episode.write_spilling(take(games, first + row), pits, True, observation, row)
+        spread_eight(mask, row * pits, known_legal[row])
+    for row in range(quickly, count):
+        episode.write_view(take(games, first + row), pits, True, observation, row)
+        episode.write_mask(known_legal[row], pits, mask, row)
+
+
+@inlined
+def _clear(array: NDArray[Any]) -> None:
+    for index in range(array.size):
+        array.flat[index] = 0
 
 
 @kernel
-def _play_each(
-    games: NDArray[Any], actions: Integers, rules: Packed, max_moves: int, past: History, first: int
-) -> None:
-    for row in range(len(games)):
-        episode.play(games[row], rules, max_moves, actions[row], past, first + row)
-
-
-@kernel
-def _play_together(games: NDArray[Any], actions: Integers, rules: Packed, max_moves: int) -> None:
-    """Play in SIMD, in which games with a history do not fit."""
-    for row in range(len(games)):
-        game = take_record(games, row)
-        episode.play(game, rules, max_moves, actions[row], None, 0)
-        put_record(games, row, game)
-    vectorise_loops_above(rules)
-
-
-@kernel
-def _pay(
-    games: NDArray[Any],
+def _pay_and_restart(
+    games: Integers,
+    first: int,
+    rules: Packed,
+    start: episode.Start,
     pay_margin: bool,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
     truncated: NDArray[np.bool_],
     illegal_move: NDArray[np.bool_],
+    final_board: NDArray[np.int16],
 ) -> None:
-    """A loop apart from the move's, since two short loops overlap better than one long one."""
-    for row in range(len(games)):
-        game = take_record(games, row)
-        reward = episode.collect(game, pay_margin)
-        put_record(games, row, game)
-        rewards.flat[2 * row], rewards.flat[2 * row + 1] = np.int32(reward), np.int32(-reward)
-        status = game.status
-        terminated[row] = (status == episode.FINISHED) | (status == episode.FORFEITED)
-        truncated[row] = status == episode.TRUNCATED
-        illegal_move[row] = status == episode.FORFEITED
-    vectorise_loops_above(None)
-
-
-@kernel
-def _restart(
-    games: NDArray[Any], rules: Packed, start: episode.Start, final_board: NDArray[np.int16]
-) -> None:
-    for index in range(final_board.size):
-        final_board.flat[index] = 0
-    for row in range(len(games)):
-        if games[row].status != episode.PLAYING:
-            episode.write_board(games[row], pit_count(rules), 0, final_board, row)
-            episode.begin(games[row], rules, start)
+    """Few games have anything to report, so it is quickest to write zeros for all first."""
+    _clear(rewards)
+    _clear(final_board)
+    for flags in (terminated, truncated, illegal_move):
+        _clear(flags)
+    for row in range(len(rewards)):
+        if pay_margin or take(games, first + row).status != episode.PLAYING:
+            game = take(games, first + row)
+            reward = episode.collect(game, pay_margin)
+            rewards.flat[2 * row], rewards.flat[2 * row + 1] = reward, -reward
+            if game.status != episode.PLAYING:
+                terminated[row], truncated[row], illegal_move[row] = episode.ending(game)
+                episode.write_board(game, pit_count(rules), 0, final_board, row)
+                episode.begin(game, rules, start)
+            put(games, first + row, game)
 
 
 @kernel
 def _step(
-    games: NDArray[Any],
+    games: Integers,
     actions: Integers,
     first: int,
     stop: int,
@@ -206,12 +194,7 @@ def _step(
 ) -> None:
     for at in range(first, stop, episode.BLOCK):
         rows = slice(at, min(at + episode.BLOCK, stop))
-        block = games[rows]
+        episode.play_all(games, at, actions[rows], rules, max_moves, past)
         results = rewards[rows], terminated[rows], truncated[rows], illegal_move[rows]
-        if past is not None:
-            _play_each(block, actions[rows], rules, max_moves, past, at)
-        else:
-            _play_together(block, actions[rows], rules, max_moves)
-        _pay(block, pay_margin, *results)
-        _restart(block, rules, start, final_board[rows])
-        _observe(block, rules, observation[rows], mask[rows], player[rows], known_legal[rows])
+        _pay_and_restart(games, at, rules, start, pay_margin, *results, final_board[rows])
+        _observe(games, at, rules, observation[rows], mask[rows], player[rows], known_legal[rows])

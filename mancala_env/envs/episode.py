@@ -1,9 +1,9 @@
 """Kernels for one episode: its start, forfeits, truncation, rewards and observations.
 
-Every environment keeps its games in an array of `GAME` records and changes them only here.
+Every environment keeps its games in a table of `columns`, and changes them only here.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,44 +14,29 @@ from mancala_env.compiled.intrinsics import (
     shift_right,
     spread_eight,
     spread_four,
+    vectorise_loops_above,
     wrapping_add,
 )
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.envs import history
+from mancala_env.envs.columns import Record, put, take
 from mancala_env.envs.history import History
 from mancala_env.game.kernels import (
     Packed,
     is_decided,
+    leftovers,
     legal,
     move,
     pit_count,
-    settle,
+    repetition_takes_leftovers,
 )
 
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
 EITHER_SEAT = 2
 SPILL = 8
 BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
-
-GAME = np.dtype(
-    [
-        ("own", np.int64),  # Sides and stores are as `player` sees them.
-        ("other", np.int64),
-        ("stream", np.int64),
-        ("moves", np.int32),
-        ("paid", np.int16),  # Player 0's rewards so far.
-        ("own_store", np.int16),
-        ("other_store", np.int16),
-        ("player", np.int8),  # After a forfeit, the offender.
-        ("status", np.int8),
-        ("last_bin", np.int8),  # 0 before the first move.
-    ],
-    align=True,
-)
-Record: TypeAlias = Any
-
-
+PASS = -1  # In place of an action: the game stays as it is.
 POSITION = ("own", "other", "own_store", "other_store", "player")
 
 
@@ -62,15 +47,13 @@ class Start(NamedTuple):
 
 
 @inlined
-def _advance(game: Record, rules: Packed, action: int) -> bool:
-    """Returns whether a store gained."""
+def _advance(game: Record, rules: Packed, action: int) -> None:
     game.own, game.other, gained, given, again = move(rules, game.own, game.other, action)
     mine, theirs = game.own_store + gained, game.other_store + given
     game.own_store = mine if again else theirs
     game.other_store = theirs if again else mine
     game.last_bin = (-game.player & pit_count(rules)) + action + 1
     game.player ^= not again
-    return gained + given > 0
 
 
 @inlined
@@ -114,22 +97,74 @@ def play(
         game.status = FORFEITED
         return
     if past is not None:
-        history.forget_if(past, row, game.moves == 0)
-        history.note(past, row, game.own, game.other, game.player, action)
-    scored = _advance(game, rules, action)
+        history.note(past, row, game, action)
+    _advance(game, rules, action)
     game.moves += 1
-    repeated = False
-    if past is not None:
-        history.forget_if(past, row, scored)
-        repeated = history.has_seen(past, row, rules, game.own, game.other, game.player)
-    lead = game.own_store - game.other_store
-    game.own, game.other, kept, given = settle(rules, game.own, game.other, lead, repeated)
-    game.own_store += kept
-    game.other_store += given
-    if (game.own == 0) | repeated:
+    if is_decided(rules, game.own, game.other, game.own_store - game.other_store):
+        _take_leftovers(game, rules)
+    if game.own == 0:
         game.status = FINISHED
     elif game.moves >= max_moves:
         game.status = TRUNCATED
+    if past is not None:  # noqa: SIM102  # Numba leaves out only a branch this plain.
+        if history.is_repeated(past, row, game, rules):
+            _end_by_repetition(game, rules)
+
+
+@inlined
+def _take_leftovers(game: Record, rules: Packed) -> None:
+    kept, given = leftovers(rules, game.own, game.other)
+    game.own_store += kept
+    game.other_store += given
+    game.own = game.other = 0
+
+
+@inlined
+def _end_by_repetition(game: Record, rules: Packed) -> None:
+    if repetition_takes_leftovers(rules):
+        _take_leftovers(game, rules)
+    game.status = FINISHED
+
+
+@kernel
+def play_all(
+    games: Integers,
+    first: int,
+    actions: Integers,
+    rules: Packed,
+    max_moves: int,
+    past: History | None,
+) -> None:
+    """`play` in each unfinished game from `first` on. A history does not fit in SIMD, so it has
+    loops of its own around that of the moves.
+    """
+    if past is not None:
+        for index in range(len(actions)):
+            game, action = take(games, first + index), actions[index]
+            moves = (game.status == PLAYING) & (action != PASS)
+            if moves and stones_at(playable(game, rules), action):
+                history.note(past, first + index, game, action)
+    _play_together(games, first, actions, rules, max_moves)
+    if past is not None:
+        for row in range(first, first + len(actions)):
+            game = take(games, row)
+            # Looking again at a game that has not moved finds nothing new.
+            unsettled = (game.moves > 0) & ((game.status == PLAYING) | (game.status == TRUNCATED))
+            if unsettled and history.is_repeated(past, row, game, rules):
+                _end_by_repetition(game, rules)
+                put(games, row, game)
+
+
+@kernel
+def _play_together(
+    games: Integers, first: int, actions: Integers, rules: Packed, max_moves: int
+) -> None:
+    for index in range(len(actions)):
+        game, action = take(games, first + index), actions[index]
+        if (game.status == PLAYING) & (action != PASS):
+            play(game, rules, max_moves, action, None, index)
+        put(games, first + index, game)
+    vectorise_loops_above(rules)
 
 
 @inlined
@@ -146,6 +181,13 @@ def collect(game: Record, pay_margin: bool) -> int:
     reward: int = earned - game.paid
     game.paid = earned
     return reward
+
+
+@inlined
+def ending(game: Record) -> tuple[bool, bool, bool]:
+    """Whether the game is terminated, whether truncated, and whether by an illegal move."""
+    status = game.status
+    return (status == FINISHED) | (status == FORFEITED), status == TRUNCATED, status == FORFEITED
 
 
 @inlined
@@ -180,13 +222,11 @@ def write_mask(actions: int, pits: int, out: NDArray[np.int8], row: int) -> None
 
 
 @inlined
-def write_spilling(
-    game: Record, pits: int, actions: int, view: NDArray[Any], mask: NDArray[np.int8], row: int
-) -> None:
-    """The mover's view and the mask in fewer writes, which spoil up to `SPILL` later rows."""
-    at = row * (2 * pits + 2)
-    spread_eight(view, at, game.own)
-    view.flat[at + pits] = game.own_store
-    spread_eight(view, at + pits + 1, game.other)
-    view.flat[at + 2 * pits + 1] = game.other_store
-    spread_eight(mask, row * pits, actions)
+def write_spilling(game: Record, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
+    """`write_view` in two writes, which spoil up to `SPILL` later rows. A store is written as one
+    more pit, so there must be fewer than eight.
+    """
+    movers = game.own | game.own_store << (8 * pits)
+    others = game.other | game.other_store << (8 * pits)
+    spread_eight(out, row * (2 * pits + 2), movers if for_mover else others)
+    spread_eight(out, row * (2 * pits + 2) + pits + 1, others if for_mover else movers)

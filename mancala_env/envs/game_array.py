@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at, unpack_side
+from mancala_env.compiled.sides import pack_side, stones_at, unpack_side
 from mancala_env.envs import episode
+from mancala_env.envs.columns import FIELDS, Columns, put, take
 from mancala_env.envs.history import History
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
@@ -27,7 +28,9 @@ GAMES_PER_THREAD = 8192  # Below this, waking a thread costs more than it saves.
 
 class Games:
     def __init__(self, count: int, options: Options) -> None:
-        self.records = np.zeros(whole_number("num_envs", count, 1, MAX_GAMES), episode.GAME)
+        self.count = whole_number("num_envs", count, 1, MAX_GAMES)
+        self.records = Columns(self.count)
+        self.table = self.records.table
         self.options = options
         self.pits = options.rules.pits
         self.rules = packed(options.rules)
@@ -37,15 +40,17 @@ class Games:
         swap = episode.EITHER_SEAT if options.first_player == "random" else options.first_player
         self.start = episode.Start(_table(starts), int(swap), int(options.random_opening))
         remembers = game_of(options.rules).on_repetition != "play on"
-        self.history = History.empty(len(self.records)) if remembers else None
+        self.history = History.empty(self.count) if remembers else None
         self._room = 0
         # Whoever writes the masks may note them here, as sides, which makes `checked` quicker.
-        self.known_legal = np.zeros(len(self.records), np.int64)
+        # Where an illegal move forfeits, no pit is ever refused.
+        self._never_refused = pack_side([options.on_illegal == "forfeit"] * self.pits)
+        self.known_legal = np.full(self.count, self._never_refused, np.int64)
 
     def begin(
         self, rows: Integers, rng: np.random.Generator, position: State | None = None
     ) -> None:
-        _begin(self.records, self.rules, self.start, rows, chance.seeds(rng, len(rows)))
+        _begin(self.table, self.rules, self.start, rows, chance.seeds(rng, len(rows)))
         if position is not None:
             self.place(rows, [position])
 
@@ -66,18 +71,23 @@ class Games:
         return self.history
 
     def play(self, rows: Integers, actions: Integers) -> None:
-        """Play an action from 0 to pits - 1 in each of these games. None restarts."""
-        _play(self.records, self.rules, self.max_moves, self.history_for_a_move(), rows, actions)
+        """Play an action from 0 to pits - 1 in each of these games that has not ended."""
+        _play(self.table, self.rules, self.max_moves, self.history_for_a_move(), rows, actions)
+
+    def play_all(self, actions: Integers) -> None:
+        """Play an action, or `episode.PASS`, in each unfinished game, in SIMD."""
+        past = self.history_for_a_move()
+        episode.play_all(self.table, 0, actions, self.rules, self.max_moves, past)
 
     def boards(self, rows: Integers) -> Integers:
         """These games as their movers see them."""
         boards = np.empty((len(rows), 2 * self.pits + 2), np.int64)
-        _write_boards(self.records, rows, boards)
+        _write_boards(self.table, rows, boards)
         return boards
 
     def state(self, row: int) -> State:
-        game = self.records[row]
-        own, other, player = (int(game[field]) for field in ("own", "other", "player"))
+        game = self._record(row)
+        own, other, player = (game[field] for field in ("own", "other", "player"))
         stores, actions = [game["own_store"], game["other_store"]], []
         if self.history and own and game["moves"] and (actions := self.history.actions(row)):
             # Played again from the last capture, so that the state has the same history.
@@ -86,36 +96,39 @@ class Games:
         view = (*unpack_side(own, self.pits), stores[0], *unpack_side(other, self.pits), stores[1])
         return reduce(State.play, actions, from_view(self.options.rules, view, player))
 
+    def _record(self, row: int) -> dict[str, int]:
+        return dict(zip(FIELDS, self.table[:, : self.count][:, row].tolist(), strict=True))
+
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Every game, as arrays by name, for a resume file."""
-        fields = {name: self.records[name].copy() for name in episode.GAME.names or ()}
+        fields = {name: self.records[name].copy() for name in FIELDS}
         return fields | (self.history._asdict() if self.history else {})
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        for name in episode.GAME.names or ():
-            self.records[name] = snapshot[name]
-        self.known_legal[:] = 0
+        for name in FIELDS:
+            self.records[name][:] = snapshot[name]
+        self.known_legal[:] = self._never_refused
         if self.history:
             self.history = History(*(snapshot[name].copy() for name in History._fields))
             self._room = 0
 
     def render(self, row: int) -> Frame:
-        game = self.records[row]
+        game = self._record(row)
         forfeited = game["status"] == episode.FORFEITED
-        return render(self.options.render_mode, self.state(row), int(game["last_bin"]), forfeited)
+        return render(self.options.render_mode, self.state(row), game["last_bin"], forfeited)
 
     def checked(self, actions: ArrayLike) -> Integers:
         """Validate one action a game before any is played. Ended games may be sent anything."""
         given = np.asarray(actions)
-        if given.shape != self.records.shape or given.dtype.kind not in "iu":
+        if given.shape != (self.count,) or given.dtype.kind not in "iu":
             raise IllegalMoveError(
-                f"expected integer actions of shape {self.records.shape}, "
+                f"expected integer actions of shape ({self.count},), "
                 f"not {given.dtype} of shape {given.shape}"
             )
         given = np.ascontiguousarray(given, np.int64)
         if _all_known(self.known_legal, given):
             return given
-        row = _first_refused(self.records, self.rules, given, self.options.on_illegal == "raise")
+        row = _first_refused(self.table, self.rules, given, self.options.on_illegal == "raise")
         if row >= 0:
             raise self.refusal(row, int(given[row]))
         return given
@@ -123,7 +136,7 @@ class Games:
     def refusal(self, row: int, action: int) -> IllegalMoveError:
         last, state = self.pits - 1, self.state(row)
         cause = refusal(state, action) if 0 <= action <= last else f"actions run from 0 to {last}"
-        where = f"game {row}, " if len(self.records) > 1 else ""
+        where = f"game {row}, " if self.count > 1 else ""
         return IllegalMoveError(f"action {action} is illegal in {where}{state}: {cause}")
 
 
@@ -135,31 +148,35 @@ def _table(positions: Sequence[State]) -> Integers:
 
 @kernel
 def _begin(
-    games: NDArray[Any], rules: Packed, start: episode.Start, rows: Integers, streams: Integers
+    games: Integers, rules: Packed, start: episode.Start, rows: Integers, streams: Integers
 ) -> None:
     for index in range(len(rows)):
-        game = games[rows[index]]
+        game = take(games, rows[index])
         game.stream = streams[index]
         episode.begin(game, rules, start)
+        put(games, rows[index], game)
 
 
 @kernel
 def _play(
-    games: NDArray[Any],
+    games: Integers,
     rules: Packed,
     max_moves: int,
     past: History | None,
     rows: Integers,
     actions: Integers,
 ) -> None:
-    for index, row in enumerate(rows):
-        episode.play(games[row], rules, max_moves, actions[index], past, row)
+    for index in range(len(rows)):
+        game = take(games, rows[index])
+        if game.status == episode.PLAYING:
+            episode.play(game, rules, max_moves, actions[index], past, rows[index])
+            put(games, rows[index], game)
 
 
 @kernel
-def _write_boards(games: NDArray[Any], rows: Integers, boards: Integers) -> None:
+def _write_boards(games: Integers, rows: Integers, boards: Integers) -> None:
     for index, row in enumerate(rows):
-        episode.write_view(games[row], boards.shape[1] // 2 - 1, True, boards, index)
+        episode.write_view(take(games, row), boards.shape[1] // 2 - 1, True, boards, index)
 
 
 @kernel
@@ -172,9 +189,9 @@ def _all_known(known_legal: Integers, actions: Integers) -> bool:
 
 
 @kernel
-def _first_refused(games: NDArray[Any], rules: Packed, actions: Integers, strict: bool) -> int:
-    for row in range(len(games)):
-        game, action = games[row], actions[row]
+def _first_refused(games: Integers, rules: Packed, actions: Integers, strict: bool) -> int:
+    for row in range(len(actions)):
+        game, action = take(games, row), actions[row]
         outside = (action < 0) | (action >= pit_count(rules))
         refused = outside or (strict and stones_at(episode.playable(game, rules), action) == 0)
         if refused and game.status == episode.PLAYING:

@@ -10,13 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import matches_in_32, shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.intrinsics import (
+    matches_in_32,
+    prefetch,
+    shift_right,
+    wrapping_add,
+    wrapping_mul,
+)
 from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.sides import stones_on
+from mancala_env.envs.columns import Record
 from mancala_env.game.kernels import Packed, move
 
 OWN, OTHER, PLAYER, LENGTH = range(4)
 _CHUNK = 32  # A game's room is a multiple of this.
 _ACTION_MASK = 7
+_AHEAD = 16  # Games. The marks of a large batch do not fit in the cache.
 
 
 class History(NamedTuple):
@@ -49,35 +58,35 @@ def _hash(own: int, other: int, player: int) -> int:
 
 
 @inlined
-def forget_if(history: History, row: int, condition: bool) -> None:
-    history.origins[row, LENGTH] *= not condition  # A branch would often be mispredicted.
-
-
-@inlined
-def note(history: History, row: int, own: int, other: int, player: int, action: int) -> None:
+def note(history: History, row: int, game: Record, action: int) -> None:
     """Call this before the move is played."""
-    origins, length = history.origins, history.origins[row, LENGTH]
-    first = -int(length == 0)
-    origins[row, OWN] ^= (origins[row, OWN] ^ own) & first
-    origins[row, OTHER] ^= (origins[row, OTHER] ^ other) & first
-    origins[row, PLAYER] ^= (origins[row, PLAYER] ^ player) & first
-    history.marks[row, length] = _hash(own, other, player) | action
+    prefetch(history.marks, (row + _AHEAD) * history.marks.shape[1])  # Harmless past the end.
+    row, origins = np.uint64(row), history.origins  # type: ignore[assignment]
+    length = origins[row, LENGTH] * (game.moves > 0)
+    first = -int(length == 0)  # A branch would often be mispredicted.
+    origins[row, OWN] ^= (origins[row, OWN] ^ game.own) & first
+    origins[row, OTHER] ^= (origins[row, OTHER] ^ game.other) & first
+    origins[row, PLAYER] ^= (origins[row, PLAYER] ^ game.player) & first
+    history.marks[row, np.uint64(length)] = _hash(game.own, game.other, game.player) | action
     origins[row, LENGTH] = length + 1
 
 
 @inlined
-def has_seen(history: History, row: int, rules: Packed, own: int, other: int, player: int) -> bool:
-    wanted, suspects = _hash(own, other, player), 0
-    start, length = row * history.marks.shape[1], history.origins[row, LENGTH]
+def is_repeated(history: History, row: int, game: Record, rules: Packed) -> bool:
+    """Call this after the move. If that captured, what came before is forgotten."""
+    own, other, player, origin = game.own, game.other, game.player, history.origins[np.uint64(row)]
+    stones = stones_on(wrapping_add(origin[OWN], origin[OTHER]))
+    origin[LENGTH] = length = origin[LENGTH] * (stones == stones_on(wrapping_add(own, other)))
+    wanted, suspects, start = _hash(own, other, player), 0, row * history.marks.shape[1]
     for first in range(0, max(length, 1), _CHUNK):  # Nearly always once, so well predicted.
         in_use = (1 << min(length - first, _CHUNK)) - 1
         suspects |= matches_in_32(history.marks, start + first, wanted, _ACTION_MASK) & in_use
-    return suspects != 0 and _replay_meets(history, row, rules, (own, other, np.int64(player)))
+    return suspects != 0 and _replay_meets(history, row, rules, (own, other, player))
 
 
 @kernel
 def _replay_meets(
-    history: History, row: int, rules: Packed, position: tuple[int, int, np.int64]
+    history: History, row: int, rules: Packed, position: tuple[int, int, int]
 ) -> bool:
     origin = history.origins[row]
     own, other, player = origin[OWN], origin[OTHER], origin[PLAYER]

@@ -31,8 +31,9 @@ class ArrayState(NamedTuple):
     truncated     bool (N,): the game has reached `max_moves`.
     illegal_move  bool (N,): `player` forfeited.
     moves         int32 (N,): the moves played so far.
-    history       int32 (N, ...): the positions so far, packed. It is empty in Kalah, which has
-                  no repetition rule.
+    history       int32 (N, ...): the positions since the last capture, packed. It is empty in
+                  Kalah, which has no repetition rule.
+    remembered    int32 (N,): how many positions of `history` count. The rest are stale.
     """
 
     observation: Array
@@ -44,6 +45,7 @@ class ArrayState(NamedTuple):
     illegal_move: Array
     moves: Array
     history: Array
+    remembered: Array
 
 
 class ArrayGame:
@@ -96,6 +98,7 @@ class ArrayGame:
             illegal_move=xp.zeros_like(over),
             moves=xp.zeros_like(over, dtype=xp.int32),
             history=xp.zeros((*over.shape, *room), dtype=xp.int32, device=self._device),
+            remembered=xp.zeros_like(over, dtype=xp.int32),
         )
 
     def step(self, state: ArrayState, actions: Array) -> ArrayState:
@@ -116,12 +119,14 @@ class ArrayGame:
         playing = ~(state.terminated | state.truncated)
         plays, forfeits = playing & allowed, playing & ~allowed
 
-        moved, past = self._arrays.move(before, actions), state.history
+        moved = self._arrays.move(before, actions)
+        past, remembered = state.history, state.remembered
         if self._history:
-            # The position moved from has the other mover, so it need not be noted first.
-            repeated = self._history.holds(past, state.moves + 1, moved.boards)
+            past = self._history.noted(past, remembered, before, plays)
+            stored = [each[..., pits] + each[..., -1] for each in (before, moved.boards)]
+            remembered = xp.where(plays, (remembered + 1) * (stored[0] == stored[1]), remembered)
+            repeated = self._history.holds(past, remembered * plays, moved.boards)
             moved = self._arrays.stopped(moved, repeated)
-            past = self._history.noted(past, xp.where(plays, state.moves, -1), before)
         boards = xp.where(plays[..., None], moved.boards, before)
         moves, finishes = state.moves + plays, plays & moved.over
         terminated = state.terminated | finishes | forfeits
@@ -145,6 +150,7 @@ class ArrayGame:
             illegal_move=state.illegal_move | forfeits,
             moves=moves,
             history=past,
+            remembered=remembered,
         )
 
     def restart(self, state: ArrayState) -> ArrayState:
@@ -152,8 +158,11 @@ class ArrayGame:
         ended, fresh = state.terminated | state.truncated, self.init(1)
         return ArrayState(
             *[
-                self._xp.where(ended[(..., *[None] * (new.ndim - 1))], new[0], old)
-                for new, old in zip(fresh, state, strict=True)
+                # With nothing remembered, a history needs no clearing.
+                old
+                if name == "history"
+                else self._xp.where(ended[(..., *[None] * (new.ndim - 1))], new[0], old)
+                for name, new, old in zip(ArrayState._fields, fresh, state, strict=True)
             ]
         )
 
@@ -170,6 +179,6 @@ def make(
 
     `rules`, `reward` and `max_moves` are as in `BatchEnv`, and `help(ArrayState)` lists the fields.
     Oware and Awari end when a position comes back, so their states have room for `max_moves`
-    positions. A lower limit makes them smaller and quicker.
+    positions. A lower limit makes them smaller.
     """
     return ArrayGame(rules, xp, device, reward, max_moves)

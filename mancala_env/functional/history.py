@@ -1,18 +1,20 @@
-"""The positions of each game so far, for games that end when one comes back.
+"""The positions since each game's last capture, for games that end when one comes back.
 
-A history is int32 `(..., words, max_moves)`. Column `m` is the position that move `m` was played
-from: its pits as the mover saw them, a byte each and four to a word. Unused columns are zero.
+A history is int32 `(..., words, max_moves)`. Column `m` is the position `m` moves after the
+capture: its pits as the mover saw them, a byte each and four to a word. Later columns are stale.
 
-Nothing shorter is exact, since no rule forces a capture before `max_moves`. Stores need no room,
-and a capture need not clear anything, because the pits never get back the stones that they lose.
+Less room would not be exact, since no rule forces a capture before `max_moves`. Stores need no
+room, because they change only with a capture.
 """
 
+import sys
 from typing import Any
 
 from mancala_env.errors import InputError
 from mancala_env.functional.array_rules import Array, ArrayRules
 
 _MOST_MOVES = 100_000
+_CHUNK = 32  # The columns that JAX reads at a time.
 
 
 class History:
@@ -25,25 +27,44 @@ class History:
                 "state has room for the position at every move; or use BatchEnv"
             )
         self._xp: Any = arrays.xp
-        self._device = arrays.device
+        self._device, self._is_jax = arrays.device, "jax" in arrays.xp.__name__
         pits = [*range(arrays.pits), *range(arrays.pits + 1, 2 * arrays.pits + 1)]
         self._words = [pits[first : first + 4] for first in range(0, len(pits), 4)]
         self.shape = len(self._words), max_moves
 
-    def noted(self, past: Array, moves: Array, boards: Array) -> Array:
-        """With the boards that come after `moves` moves."""
-        here = self._columns() == moves[..., None, None]
-        return self._xp.where(here, self._xp.stack(self._packed(boards), axis=-2), past)
+    def noted(self, past: Array, column: Array, boards: Array, wanted: Array) -> Array:
+        """With each wanted board in its column."""
+        xp, words = self._xp, self._xp.concat(self._packed(boards), axis=-1)
+        column = xp.where(wanted, column, self.shape[1])
+        if self._is_jax:  # Inside a compiled loop, this writes in place.
+            games = xp.indices(column.shape, sparse=True)
+            return xp.asarray(past).at[(*games, slice(None), column)].set(words, mode="drop")
+        return xp.where(self._numbers(past) == column[..., None, None], words[..., None], past)
 
-    def holds(self, past: Array, moves: Array, boards: Array) -> Array:
-        """Whether the boards that come after `moves` moves were seen with the same mover."""
-        same = self._columns() & 1 == moves[..., None] & 1
-        for index, word in enumerate(self._packed(boards)):
+    def holds(self, past: Array, length: Array, boards: Array) -> Array:
+        """Whether the boards that follow `length` columns are in one that has the same mover."""
+        words = self._packed(boards)
+        if not self._is_jax:  # A loop would have to read the lengths to the host.
+            return self._among(past, length, words)
+        lax, size = sys.modules["jax"].lax, min(_CHUNK, self.shape[1])
+
+        def look(chunk: Array, found: Array) -> Array:
+            first = self._xp.minimum(chunk * size, self.shape[1] - size)
+            some = lax.dynamic_slice_in_dim(past, first, size, axis=-1)
+            return found | self._among(some, length - first, words)
+
+        chunks = (self._xp.max(length, initial=0) + size - 1) // size
+        return lax.fori_loop(0, chunks, look, length < 0)
+
+    def _among(self, past: Array, length: Array, words: list[Array]) -> Array:
+        ago = length[..., None] - self._numbers(past)
+        same = (ago > 0) & (ago & 1 == 0)
+        for index, word in enumerate(words):
             same = same & (past[..., index, :] == word)
         return self._xp.any(same, axis=-1)
 
-    def _columns(self) -> Array:
-        return self._xp.arange(self.shape[1], dtype=self._xp.int32, device=self._device)
+    def _numbers(self, past: Array) -> Array:
+        return self._xp.arange(past.shape[-1], dtype=self._xp.int32, device=self._device)
 
     def _packed(self, boards: Array) -> list[Array]:
         """Each word as `(..., 1)`."""

@@ -65,9 +65,10 @@ def _oware_move(rules: Packed, own: int, other: int, action: int) -> Moved:
     own, other, captured = _sow(rules, own, other, action)
     captured = 0 if captured == other else captured  # Taking the whole row takes nothing.
     other ^= captured
+    gained, given = stones_on(captured), 0
     if _oware_legal(rules, other, own) == 0:
-        return 0, 0, stones_on(captured) + stones_on(own), stones_on(other), False
-    return other, own, stones_on(captured), 0, False
+        own, other, gained, given = 0, 0, gained + stones_on(own), stones_on(other)
+    return other, own, gained, given, False  # One `return`, so that LLVM can vectorise callers.
 
 
 @inlined
@@ -168,6 +169,7 @@ OWARE = Game(
     unsolvable="Oware's exact values depend on the game's history. Its close relative Awari "
     "(--rules awari) has exact values.",
     stone="seed",
+    vectorises=True,
 )
 AWARI = Game(
     "awari",

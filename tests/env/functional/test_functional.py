@@ -160,11 +160,12 @@ def test_a_start_is_its_own_first_occurrence_even_at_the_last_move(name, last, m
     assert state.terminated.tolist() == [max_moves >= 12]
     assert state.truncated.tolist() == [max_moves < 12]
     assert max_moves < 12 or state.observation.tolist() == [last * 2]
-    np.testing.assert_equal(*jax.device_get([game.restart(state), game.init(1)]))
+    again = game.restart(state)._replace(history=None)
+    np.testing.assert_equal(*jax.device_get([again, game.init(1)._replace(history=None)]))
 
 
-@pytest.mark.parametrize("name", ["oware", "awari"])
-def test_a_position_is_remembered_through_hundreds_of_moves_without_a_capture(name):
+@pytest.mark.parametrize(("name", "xp"), [("oware", np), ("awari", np), ("oware", jnp)])
+def test_a_position_is_remembered_through_hundreds_of_moves_without_a_capture(name, xp):
     start = State(name, [1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0])
     line, places = [], {start: 0}
 
@@ -184,13 +185,31 @@ def test_a_position_is_remembered_through_hundreds_of_moves_without_a_capture(na
         return False
 
     assert extend(start)
-    env, game = BatchEnv(1, rules=name, starts=[start]), functional.make(name)
+    env, game = (
+        BatchEnv(1, rules=name, starts=[start]),
+        functional.make(name, xp, max_moves=len(line)),
+    )
+    step = jax.jit(game.step) if xp is jnp else game.step
     state = game.from_boards(env.reset().observation)
-    for action in line:
-        assert not state.terminated.any()
-        state = game.step(state, [action])
-        assert_same_move(state, env.step([action]))
-    assert state.terminated.all()
+    for _ in range(2):  # The second game finds the first one's positions in its history.
+        for action in line:
+            assert not state.terminated.any()
+            state = step(state, np.array([action]))
+            assert_same_move(state, env.step([action]))
+        assert state.terminated.all()
+        stale = game.restart(state).history
+        state = game.from_boards(env.reset().observation)._replace(history=stale)
+
+
+def test_oware_steps_under_vmap_as_in_a_batch():
+    game = functional.make("oware", jnp, max_moves=40)
+    state = game.from_boards([[1, 0, 0, 0, 0, 0, 0] * 2, [4, 4, 4, 4, 4, 4, 0] * 2])
+    together, each = jax.jit(game.step), jax.jit(jax.vmap(game.step))
+    for _ in range(13):
+        actions = np.argmax(np.asarray(state.action_mask), axis=1)
+        expected, state = together(state, actions), each(state, actions)
+        np.testing.assert_equal(*jax.device_get([state, expected]))
+    assert state.terminated.tolist() == [True, False]
 
 
 def test_kalah_holds_no_history():

@@ -4,7 +4,8 @@ from mancala_agents import evaluate, exploit
 from mancala_agents.network import pretrained
 from mancala_agents.storage import positions
 
-EXPLOIT_SECONDS = 2
+EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 3_000_000
+PROVED = {"win": "wins", "draw": "never loses"}
 
 if __name__ == "__main__":
     for rules, name in pretrained.NAMES.items():
@@ -14,6 +15,11 @@ if __name__ == "__main__":
         grades = (
             [f"{grade.outcome_kept.value:.3f}", f"{grade.regret.value:.2f}"] if grade else ["", ""]
         )
-        seats = exploit("pretrained", rules=rules, seconds=EXPLOIT_SECONDS).seats
+        seats = exploit("pretrained", rules=rules, queries=EXPLOIT_QUERIES).seats
+        if any(seat.margin <= 0 and not seat.proof for seat in seats):
+            seats = exploit("pretrained", rules=rules, queries=PROOF_QUERIES).seats
+        proofs = [seat.proof for seat in seats[::-1] if seat.proof]
+        proved = [f"{PROVED[each.result]} as {'AB'[each.seat]}" for each in proofs]
         cells = [f"`{rules}`", f"`{name}`", *grades, f"{result.matches[0].score.value:.2f}"]
-        print("|", " | ".join([*cells, *(f"{seat.margin:+d}" for seat in seats)]), "|", flush=True)
+        cells += [*(f"{seat.margin:+d}" for seat in seats), ", ".join(proved)]
+        print("|", " | ".join(cells), "|", flush=True)

@@ -16,6 +16,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _digests: dict[str, str] = {}
 
 
+as_variable = cast(Callable[[int], int], np.int64)
+"""Numba compiles a kernel again for each constant that it is called with, unless so wrapped."""
+
+
 def track(namespace: dict[str, Any]) -> str:
     """Digest all that a module's kernels compile in: its source, its constants and its imports."""
     name = namespace["__name__"]

@@ -25,7 +25,7 @@ def code(rules: "Rules") -> int:
     """The relay games lack some of the options, which are then None and play as by default."""
     sow_store = rules.sow_store is not False
     lap_reciprocal = (1 << 16) // (2 * rules.pits + sow_store) + 1  # Spares each move a division.
-    return (
+    return int(
         rules.pits
         | sow_store << _SOW_STORE
         | (rules.empty_capture is not False) << _EMPTY_CAPTURE

@@ -43,7 +43,8 @@ def packed_type(digest: str, vectorises: bool, options: list[str]) -> Any:
 @cache
 def _named(name: str) -> Any:
     head, *options = name.split(_BETWEEN)
-    made: Any = namedtuple(name, ["code", *options])  # type: ignore[misc]
+    fields = namedtuple(name, ["code", *options])  # type: ignore[misc]
+    made: Any = fields
     made.VECTORISES = head.endswith(_VECTORISES)  # See `vectorise_loops_above`.
     return made
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mancala_agents.network import checkpoint, tensor_files
+from mancala_agents.network import checkpoint, tensor_files, unrepaired
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
@@ -46,11 +46,10 @@ def load(rules: Rules) -> checkpoint.Checkpoint:
 
 
 def with_digest(beginning: str) -> checkpoint.Checkpoint | None:
-    """The shipped network whose weights have such a digest, under whatever name."""
-    for path in sorted(_FOLDER.glob("*.safetensors")):
-        if tensor_files.digest((found := checkpoint.load(path)).network.weights).startswith(
-            beginning
-        ):
+    """The shipped network whose weights have such a digest, or had it before their repair."""
+    for path in sorted(_FOLDER.glob("pretrained*.safetensors")):
+        found = unrepaired.load(path) or checkpoint.load(path)
+        if tensor_files.digest(found.network.weights).startswith(beginning):
             return found
     return None
 

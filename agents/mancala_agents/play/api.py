@@ -162,8 +162,8 @@ def _read(entry: object) -> GameRecord:
     for name, (kind, item, words) in _FIELDS.items():
         if name not in entry:
             raise InputError(f"the record has no “{name}”")
-        value = entry[name]
-        if type(value) is not kind or (item and any(type(each) is not item for each in value)):
+        items = entry[name] if isinstance(entry[name], list) else []
+        if type(entry[name]) is not kind or (item and any(type(it) is not item for it in items)):
             raise InputError(f"the record's “{name}” must be {words}")
     moves = _within_the_limit(entry["moves"])
     try:

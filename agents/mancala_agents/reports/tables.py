@@ -146,7 +146,9 @@ def forfeits(entrants: Sequence[Standing]) -> Table:
 def grades(entrants: Sequence[Standing]) -> Table:
     if not (found := [each.grade for each in entrants if each.grade]):
         return Table("", (), [])
-    rows = [(each.agent, *_accuracy(each.grade and each.grade.overall)) for each in entrants]
+    rows = [
+        (each.agent, *_accuracy(each.grade.overall if each.grade else None)) for each in entrants
+    ]
     return Table(f"Grades, on {graded_on(found[0])}", ("agent", *_ACCURACY), rows)
 
 

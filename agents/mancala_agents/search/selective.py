@@ -22,7 +22,7 @@ from mancala_env.compiled.intrinsics import (
     wrapping_add,
     wrapping_mul,
 )
-from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.jit import as_variable, inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import (
@@ -281,8 +281,7 @@ def deepen(
 
     Returns the last depth that was finished, its value, and the best action so far.
     """
-    # Numba would compile `search` again for each constant that it is called with.
-    done, wide, ever = np.int64(0), np.int64(INFINITY), np.int64(NO_LIMIT)
+    done, wide, ever = as_variable(0), as_variable(INFINITY), as_variable(NO_LIMIT)
     value = search(memory, stack, root, done - PLY, -wide, wide, ever, stop)
     action, reach = stack.nodes[root].action, _FIRST_WINDOW
     alpha, beta = value - reach, value + reach

@@ -10,7 +10,7 @@ from mancala_agents.search import selective
 from mancala_agents.search.selective import INFINITY, NO_LIMIT, Memory, Stack
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
-from mancala_env.compiled.jit import inlined, kernel
+from mancala_env.compiled.jit import as_variable, inlined, kernel
 from mancala_env.compiled.sides import stones_on
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import legal, move
@@ -50,7 +50,7 @@ def play(
     stop: Flag,
 ) -> int:
     """Fill `steps` with whole games, each played until the endgame table. Returns how many."""
-    used, wide, ever = 0, np.int64(INFINITY), np.int64(NO_LIMIT)
+    used, wide, ever = 0, as_variable(INFINITY), as_variable(NO_LIMIT)
     for _ in range(len(steps)):
         if used + LONGEST_GAME > len(steps):
             break
@@ -58,7 +58,7 @@ def play(
         stream, noise = chance.below(stream, int(2000 * random_moves) + 1)
         stream, opening = chance.below(stream, _MOST_OPENING_MOVES + 1)
         own, other, first = starts[start, 0], starts[start, 1], used
-        at, lead, seat = np.int64(0), np.int64(0), np.int64(1)
+        at, lead, seat = as_variable(0), as_variable(0), as_variable(1)
         while (
             used - first < LONGEST_GAME
             and stones_on(own) + stones_on(other) > memory.endgame_stones

@@ -125,7 +125,7 @@ class EstimatorLearner:
         self.steps += len(steps)
         keys = steps["own"] * _MIXER + steps["other"]
         nearest = self._held_out.take(np.searchsorted(self._held_out, keys), mode="clip")
-        return steps[nearest != keys]
+        return np.compress(nearest != keys, steps)
 
     def _learn(self, steps: NDArray[Any]) -> float:
         """Each batch has as many positions of one stage as of another, so all go in one product."""

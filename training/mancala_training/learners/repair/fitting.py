@@ -77,7 +77,7 @@ def fit(
 
 def _outputs(module: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
     with torch.no_grad():
-        parts = [module(boards) for boards in batch.boards.split(_CHUNK)]
+        parts = [module(boards) for boards in torch.split(batch.boards, _CHUNK)]
     logits, values = (torch.cat(each).float() for each in zip(*parts, strict=True))
     return logits.masked_fill(~batch.legal, _MASKED), values
 

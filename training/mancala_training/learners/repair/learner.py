@@ -161,7 +161,8 @@ class Repair:
 
     def _noisy_games(self, rules: Rules, network: SavedNetwork) -> Integers:
         """Boards from outside the proof, so that it plays no worse there."""
-        lines, met = Lines.start([State.initial(rules)] * _NOISY_GAMES, 0), []
+        lines = Lines.start([State.initial(rules)] * _NOISY_GAMES, 0)
+        met: list[Integers] = []
         while len(lines := lines[~lines.over]) and len(met) < _NOISY_MOVES:
             met.append(boards := lines.boards())
             logits = policy.masked_logits(network, rules, boards)

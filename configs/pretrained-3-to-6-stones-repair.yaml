@@ -1,0 +1,12 @@
+# Closed the holes of the network that pretrained-3-to-6-stones.yaml made.
+# Run it by `python benchmarks/repair_shipped.py pretrained-3-to-6-stones`, which writes its start.
+algorithm: repair
+network: {stages: [21, 27, 33, 39, 47, 56]}
+start_from: runs/pretrained-3-to-6-stones-unrepaired.safetensors
+steps: 30_000_000
+threads: 1
+repair:
+  float16: true
+  prove_stones: [3, 4]
+  other_stones: [3, 5, 6]
+  layers: [inner.2, policy]

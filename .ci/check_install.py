@@ -21,12 +21,15 @@ class Mine:
         return boards[:, : self.pits].argmax(axis=1)
 """
 FILES_ARE_THERE = """
-import sys, pathlib, mancala_env, mancala_agents, mancala_training
+import importlib.metadata, re, sys, pathlib, mancala_env, mancala_agents, mancala_training
 for package in (mancala_env, mancala_agents, mancala_training):
     folder = pathlib.Path(package.__file__).parent
     assert folder.is_relative_to(sys.prefix), folder
     assert (folder / "py.typed").exists()
 assert (folder.parent / "mancala_agents/play/static/index.html").exists()
+description = importlib.metadata.metadata("mancala-env")["Description"]
+assert "docs/tutorial.md" in description
+assert not re.search(r"<img|]\\((?!https:)", description), "a package index cannot follow this"
 """
 
 

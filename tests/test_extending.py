@@ -34,20 +34,18 @@ def test_an_own_network_learns_and_loads(example):
     assert example("own_network").main(**SMALL).matches[0].score.low > 0.55
 
 
-def command(name):
-    return re.findall(rf"^mancala ({name} .*)", PAGE, re.MULTILINE)[0].split()
-
-
 def test_the_exported_model_opens_as_the_agent_does(mancala):
-    mancala(*command("export"))
-    (code,) = (code for title, code in LISTINGS.items() if "onnxruntime" in title)
+    mancala("export", "pretrained", "--out", "agent.onnx")
+    page = (ROOT / "docs/data.md").read_text()
+    (code,) = re.findall(r'```python title="your program.*?"\n(.*?)```', page, re.DOTALL)
     exec(code, names := {})
     boards, rng = names["boards"].astype(int), np.random.default_rng(0)
-    assert names["action"] == make_agent("pretrained").act(boards, rng)
+    assert names["actions"] == make_agent("pretrained").act(boards, rng)
 
 
 def test_the_data_set_has_exact_values(mancala):
-    mancala(*command("dataset"))
+    options = "--agent", "heuristic", "--games", "100", "--rules", "pits=4,stones=3", "--solve"
+    mancala("dataset", "--out", "games.npz", *options)
     with np.load("games.npz") as data:
         boards, values = data["boards"], data["values"]
     assert (np.isnan(values) == (boards[:, :4] == 0)).all()

@@ -14,7 +14,7 @@ from mancala_env.errors import InputError
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config.yaml_files import read_config
-from support import FIXTURES, TINY, weights
+from support import FIXTURES, ROOT, TINY, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|nothing is left|validation)")
 RULES = Rules(3, 2)
@@ -107,4 +107,15 @@ def test_a_damaged_resume_file_is_refused():
     file = shutil.copytree(FIXTURES / "run-v4-ppo", Path("run")) / "resume.safetensors"
     file.write_bytes(file.read_bytes()[:-2000] + bytes(2000))
     with pytest.raises(InputError, match="damaged"):
+        train(resume="run", grade=False)
+
+
+def test_a_run_refuses_a_game_that_now_plays_differently(tiny):
+    toll = (ROOT / "examples/toll.py").read_text()
+    exec(toll, {"__name__": "a_notebook"})
+    tiny("run", algorithm="ppo", rules="toll", steps=1)
+    exec(
+        toll.replace("min(rules.toll, stones)", "min(rules.toll + 1, stones)"), {"__name__": "edit"}
+    )
+    with pytest.raises(InputError, match="the game toll has changed"):
         train(resume="run", grade=False)

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from mancala_agents.imports import user_code
 from mancala_agents.network import checkpoint, tensor_files
 from mancala_agents.players import specs
+from mancala_env.game.catalogue import is_built_in
+from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.state import State
 from mancala_training.config.schema import Config
 from mancala_training.config.users_learner import USERS
@@ -29,13 +31,15 @@ def of_starts(config: Config, starts: Iterable[State]) -> Digests:
 
 
 def of_code(config: Config) -> Digests:
-    """A user's network and learner, where their source can be found."""
+    """A user's game, and their network and learner where the source can be found."""
     learner = config.algorithm.removeprefix(USERS) if config.section == "learner" else None
     found = {
         f"the code of {name}": _of_source(name)
         for name in (config.network.factory, learner)
         if name
     }
+    if not is_built_in(config.rules.game):
+        found[f"the game {config.rules.game}"] = play_digest(config.rules)
     return {name: digest for name, digest in found.items() if digest}
 
 

@@ -1,6 +1,7 @@
 import importlib
 import json
 import os
+import signal
 import sys
 
 import pytest
@@ -11,6 +12,8 @@ from support import ROOT
 # Test workers share the cores, and idle OpenMP threads would spin on them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell's background jobs ignore Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

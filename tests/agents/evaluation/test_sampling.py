@@ -173,7 +173,7 @@ def test_other_rules_get_cached_sets_that_survive_damage(tmp_path, monkeypatch):
         values = reference.action_values(rules, tuple(each["board"]), 0)
         assert each["values"] == list(map(values.get, range(3)))
 
-    (path,) = tmp_path.glob("*-test.bin")
+    (path,) = tmp_path.glob("*-test-*.bin")
     whole = path.read_bytes()
     for damaged in (whole.replace(b"-2", b"-4"), whole[:100], b""):
         assert damaged != whole

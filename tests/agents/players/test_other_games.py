@@ -89,7 +89,6 @@ def test_contests_play_given_starts_from_both_seats(tmp_path):
         "4,4,4,4,3,4,1/4,4,4,4,4,4,0/B",
         "1,0,2,0,0,1,3/4,4,4,4,4,4,0/B",
     ]
-    with pytest.warns(UserWarning, match="only 2 openings"):  # Two are the same to the mover.
-        tournament(["greedy", "random"], starts=starts, record=tmp_path / "games")
+    tournament(["greedy", "random"], games=8, starts=starts, record=tmp_path / "games")
     played = [str(game.start) for game in records.read(tmp_path / "games")]
-    assert sorted(played) == sorted(starts[1:] * 2)
+    assert sorted(played) == sorted(starts[1:] * 4)  # Two are the same to the mover.

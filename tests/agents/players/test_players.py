@@ -165,7 +165,7 @@ def test_bad_boards_never_reach_a_kernel(spec, boards, cause):
         ("random:depth=1", "takes none"),
         ("runs/none", "no checkpoint"),
         ("python:nowhere.make", "nowhere"),
-        ("python:builtins.str", "no act"),
+        ("python:builtins.str", "neither act"),
     ],
 )
 def test_bad_specs(spec, cause):

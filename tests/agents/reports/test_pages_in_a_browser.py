@@ -49,7 +49,7 @@ def tab():
 
 @pytest.mark.parametrize(
     ("media", "width"),
-    [*(("screen", width) for width in (340, 690, 720, 790, 960, 1280)), ("print", 700)],
+    [*(("screen", width) for width in (340, 700, 721, 790, 960, 1280)), ("print", 700)],
 )
 def test_nothing_is_cut_off(pages, tab, media, width):
     tab.set_viewport_size({"width": width, "height": 800})

@@ -88,7 +88,7 @@ def test_curves_have_their_intervals_and_the_baselines_on_the_same_positions():
     rows = [{"steps": 0, "regret": 3.0, "low_regret": 2.5, "high_regret": 3.5}]
     colours = {"run": "#000001", "greedy": "#000002"}
     (section,) = curves.sections({"run": [History({}, Rules(), 0, rows)]}, colours)
-    ((_, (line,), levels),) = section.panels
+    ((_, (line,), levels, _),) = section.panels
     assert np.ravel(line.band).tolist() == [2.5, 3.5]
 
     solved = load_positions("validation", Rules())
@@ -192,11 +192,15 @@ def test_baselines_are_graded_on_the_positions_that_validated_the_run(tmp_path):
         return curves.sections({"a": [History(config, Rules(), 0, rows, header)]}, {"a": "red"})[0]
 
     whole, part = section(seen), section(seen, frozenset(own.arrangements[:30]))
-    assert f"40 positions of {file}" in whole.caption() and "baselines" in whole.caption()
+    assert f"40 positions of {file}" in whole.caption() and "baselines" in whole.caption().replace(
+        str(file), ""
+    )
     assert f"10 positions of {file}" in part.caption()
     assert part.panels[0].levels != whole.panels[0].levels
     changed = section(frozenset())
-    assert changed.panels[0].levels == [] and "baselines" not in changed.caption()
+    assert changed.panels[0].levels == [] and "baselines" not in changed.caption().replace(
+        str(file), ""
+    )
 
 
 def test_a_run_that_met_another_validation_set_is_not_said_to_have_met_this_one():

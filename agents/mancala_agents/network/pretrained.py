@@ -23,8 +23,10 @@ NAMES = {
     },
     Rules(7, 7): "pretrained-7x7",
     Rules(7, 7, empty_capture=False): "pretrained-7x7-no-empty-capture",
-    Rules(game="oware"): "pretrained-oware",
-    Rules(game="awari"): "pretrained-awari",
+    **{
+        Rules.parse(game): f"pretrained-{game}"
+        for game in ("oware", "awari", "congkak", "avalanche")
+    },
 }
 """Each is the name of a file of weights, and of the config that made it.
 

@@ -47,11 +47,12 @@ def test_the_integer_pass_agrees_with_plain_arithmetic(name, rules):
     assert np.abs(doubt - signals[:, 1].clip(0, 8)).max() < 0.2
 
 
-def test_every_variant_has_one_and_so_has_every_board_with_a_network():
+def test_every_variant_has_one_and_so_has_every_board_with_a_network_and_no_relays():
     variants = [
         Rules(**dict(zip(OPTIONS, each, strict=True))) for each in product(*OPTIONS.values())
     ]
-    for rules in [*pretrained.NAMES, *(replace(each, stones=5) for each in variants)]:
+    boards = [each for each in pretrained.NAMES if each.game not in ("congkak", "avalanche")]
+    for rules in [*boards, *(replace(each, stones=5) for each in variants)]:
         assert estimator.for_rules(rules) is not estimator.PLAIN, rules
     assert estimator.for_rules(Rules(pits=5)) is estimator.PLAIN
 

@@ -124,7 +124,9 @@ def test_runs_of_each_version_resume_and_are_never_overwritten(
 )
 def test_a_tiny_board_is_learned_from_both_seats(mancala, tmp_path, algorithm, least, reward):
     rules = Rules(3, 2)
-    mancala("positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100)
+    mancala(
+        "positions", "--rules", rules, "--out", "solved.jsonl", "--count", 100, "--part", "test"
+    )
     settings = {
         "reward": reward,
         "network.width": 48,

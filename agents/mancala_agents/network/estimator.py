@@ -17,7 +17,7 @@ from mancala_agents.network.integer_pass import LAYERS, SIGNAL_BITS, WEIGHT_BITS
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_on
 from mancala_env.game.kernels import Packed, pit_count
-from mancala_env.game.rules import MAX_STONES, Rules, as_rules, rule_values
+from mancala_env.game.rules import MAX_STONES, Rules, as_rules, rule_values, source_digest
 from mancala_env.pairs import parse_pairs
 
 UNIT = 32
@@ -86,12 +86,13 @@ def variants_of(rules: Rules, changes: list[str]) -> list[Rules]:
 @cache
 def for_rules(rules: Rules) -> Estimator:
     """The shipped estimator for these rules with any number of stones, or else `PLAIN`."""
-    wanted = rule_values(rules) | {"stones": None}
+    # `ends` changes only the last moves, which the search sees for itself.
+    wanted = as_rules({key: value for key, value in rule_values(rules).items() if key != "ends"})
     for path in sorted(_FOLDER.glob("estimator-*.safetensors")):
         about = checkpoint.header(path)
         for index, each in enumerate(
             variants_of(about.rules, about.config["estimator"]["variants"])
         ):
-            if rule_values(each) | {"stones": None} == wanted:
+            if source_digest(each) == source_digest(wanted):
                 return from_weights(tensor_files.read(path, checkpoint.FORMAT)[0], index)
     return PLAIN

@@ -18,6 +18,7 @@ OPTIONS = {
     "leftovers": ("owner", "finisher"),
     "free_turns": (True, False),
     "sow_store": (True, False),
+    "ends": ("either", "mover"),
 }
 
 

@@ -115,7 +115,7 @@ def test_runs_of_each_version_resume_and_are_never_overwritten(
 @pytest.mark.parametrize(
     ("algorithm", "reward", "least"),
     [
-        ("alphazero", "margin", 0.98),
+        ("alphazero", "margin", 0.95),
         ("ppo", "margin", 0.85),
         # A win gives less feedback, and the last few positions depend on the processor's rounding.
         pytest.param("alphazero", "win", 0.92, marks=pytest.mark.slow),

@@ -90,6 +90,7 @@ class RoundRobin:
             if part is None:
                 return
             first = sum(len(each.starts) for each in self._parts[pairing])
+            self._parts[pairing].append(part)  # First, so that Ctrl-C while saving still counts it.
             if record:
                 games = part.records(self._names(pairing))
                 times = {"seconds": part.seconds.tolist(), "moves": part.moves.tolist()}
@@ -99,7 +100,6 @@ class RoundRobin:
                 records.append(
                     record, contest.games_to_record(games, *(self._given[at] for at in pairing))
                 )
-            self._parts[pairing].append(part)
 
         tasks = {}
         for pairing in sorted(self._parts, key=lambda each: anchor not in each):

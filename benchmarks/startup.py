@@ -22,12 +22,17 @@ def seconds(*command, **variables):
 
 
 if __name__ == "__main__":
-    (helped,) = rates(seconds(Path(sys.executable).with_name("mancala"), "--help"))
+    mancala = Path(sys.executable).with_name("mancala")
+    (helped,) = rates(seconds(mancala, "--help"))
     row("`mancala --help`", "", f"{helped:.2f}")
     (imported,) = rates(seconds(sys.executable, "-c", "import mancala_env"))
     row("`import mancala_env`", "", f"{imported:.2f}")
-    for name, code in FIRST_STEPS.items():
+    commands = {
+        f"the first {name} step": (sys.executable, "-c", code) for name, code in FIRST_STEPS.items()
+    }
+    commands["the end of `mancala evaluate pretrained`"] = mancala, "evaluate", "pretrained"
+    for name, command in commands.items():
         with tempfile.TemporaryDirectory() as cache:
-            trial = seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=cache)
+            trial = seconds(*command, NUMBA_CACHE_DIR=cache)
             first, (later,) = trial(), rates(trial, repeats=3)
-        row(f"the first {name} step", f"{first:.1f}", f"{later:.1f}")
+        row(name, f"{first:.1f}", f"{later:.1f}")

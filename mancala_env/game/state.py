@@ -84,8 +84,13 @@ class State:
         return self.board[seat * width : (seat + 1) * width]
 
     @cached_property
+    def _sides(self) -> tuple[int, int]:
+        own, other = self._half(self.player), self._half(1 - self.player)
+        return pack_side(own[:-1]), pack_side(other[:-1])
+
+    @cached_property
     def _legal(self) -> int:
-        rules, (own, other) = packed(self.rules), sides(self)
+        rules, (own, other) = packed(self.rules), self._sides
         lead = self.board[self.rules.pits] - self.board[-1]
         if self._is_repeated() or kernels.is_decided(rules, own, other, lead):
             return 0
@@ -106,7 +111,7 @@ class State:
         stopped = game_of(self.rules).on_repetition == "stop" and self._is_repeated()
         if stopped or not self.is_over:
             return first, second
-        leftovers = kernels.leftovers(packed(self.rules), *sides(self))
+        leftovers = kernels.leftovers(packed(self.rules), *self._sides)
         return first + leftovers[self.player], second + leftovers[1 - self.player]
 
     @property
@@ -127,7 +132,8 @@ class State:
         action = checked_action(action, pits)
         if not self._legal >> 8 * action & 1:
             raise IllegalMoveError(f"action {action} is illegal in {self}: {refusal(self, action)}")
-        own, other, gained, given, again = kernels.move(packed(self.rules), *sides(self), action)
+        own, other, gained, given, again = kernels.move(packed(self.rules), *self._sides, action)
+        following = own, other
         if not again:
             own, other = other, own
         mine = (*unpack_side(own, pits), self._half(self.player)[-1] + gained)
@@ -136,6 +142,7 @@ class State:
         remembers = game_of(self.rules).on_repetition != "play on" and not gained + given
         earlier = (*self._earlier, (self.board, self.player)) if remembers else ()
         after = object.__new__(State)._fill(self.rules, board, self.player ^ (not again), earlier)
+        vars(after).update(_sides=following)  # Spares packing them again.
         return after._swept() if (own or other) and after.is_over else after
 
     def _swept(self) -> "State":
@@ -183,8 +190,7 @@ def from_view(rules: Rules, view: Iterable[int], player: int) -> State:
 
 def sides(state: State) -> tuple[int, int]:
     """The mover's side and the opponent's, as kernels take them."""
-    own, other = state._half(state.player), state._half(1 - state.player)
-    return pack_side(own[:-1]), pack_side(other[:-1])
+    return state._sides
 
 
 def bin_number(pits: int, player: int, action: int) -> int:

@@ -129,13 +129,16 @@ def slips(holding: Holding) -> Table:
 
 def standings(result: Tournament) -> Table:
     """Two ratings may be uncertain together, so the interval shown is that of their difference."""
-    rows = []
+    rows, faults = [], any(each.first_faults for each in result.standings)
     for each, below in zip_longest(result.standings, result.standings[1:]):
         score = below and result.score(each.agent, below.agent)
         lead = each.lead.show("+.0f") if each.lead else ""
         met = score.show() if score else "not played" * bool(below)
-        rows.append((each.agent, round(each.elo.value), lead, met))
-    return Table("Ratings", ("agent", "Elo", "lead over the next", "score against the next"), rows)
+        rows.append(
+            (each.agent, round(each.elo.value), *[sum(each.faults.values())] * faults, lead, met)
+        )
+    columns = "Elo", *["faults"] * faults, "lead over the next", "score against the next"
+    return Table("Ratings", ("agent", *columns), rows)
 
 
 def forfeits(entrants: Sequence[Standing]) -> Table:

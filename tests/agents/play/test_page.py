@@ -477,8 +477,9 @@ def test_no_control_keeps_the_keys_from_the_board(page):
     page.click("#last")  # It disables itself.
     sow(page, "2")
     page.click("#undo")
-    with page.expect_response("**/api/seat"):
-        page.click("#change-players")
+    pit = page.wait_for_selector(PLAYABLE)
+    page.click("#change-players")
+    pit.wait_for_element_state("hidden")  # The board is drawn anew.
     sow(page, "2")
     page.click("#undo")
     page.focus("#file-games")

@@ -35,6 +35,7 @@ def fit(
     labelled: Batch,
     preferred: Flags,
     anchors: Batch,
+    original: nn.Module,
     rng: np.random.Generator,
     *,
     learning_rate: float,
@@ -42,11 +43,12 @@ def fit(
 ) -> dict[str, float]:
     """Until every label is learned, the steps grow and the hold on the `anchors` weakens.
 
-    Then a few shrinking steps bring the anchors back. The module stays in evaluation mode, so that
+    Then a few shrinking steps bring the anchors back to what `original` says of them. Held only to
+    the last round, their small changes would add up. The module stays in evaluation mode, so that
     what learns is what plays.
     """
     good = torch.from_numpy(preferred).to(labelled.legal.device)
-    old_logits, old_values = _outputs(module, anchors)
+    old_logits, old_values = _outputs(original, anchors)
     optimiser = torch.optim.Adam(parameters, learning_rate, eps=1e-3)
     pressure, settling, drift = 1.0, 0, 0.0
     for update in range(updates):

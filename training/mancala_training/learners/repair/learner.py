@@ -36,7 +36,7 @@ _NEAR_TIE = 4 * policy.NEAR_TIE  # So that the proof holds with room to spare.
 _FIRST_WIDTH, _FEW_HOLES = 4096, 100
 _FIRST_EFFORT, _MOST_EFFORT, _EFFORT_FOR_STARTS = 1_000_000, 256_000_000, 300_000_000  # Nodes.
 _ANCHORS_A_TREE = 8000
-_NOISY_GAMES, _NOISY_MOVES, _NOISE = 128, 100, 0.2
+_NOISY_GAMES, _NOISY_MOVES, _NOISE = 512, 100, 0.2
 
 
 @dataclass
@@ -58,6 +58,7 @@ class Repair:
         self._networks, self._rng = Networks(config, inputs), np.random.default_rng(config.seed)
         self._model = self._networks.new_module().eval()
         self._playing = self._networks.average_of(self._model)
+        self._original = self._networks.average_of(self._model).to(device)
         self._learning = _chosen(self._model.to(device), self._settings.layers)
         self._games = {each.stones: each for each in self._settings.all_rules(config.rules)}
         self._tasks: list[_Task] = []
@@ -182,6 +183,7 @@ class Repair:
             Batch.of(self._rules, boards, self._device),
             np.array(list(self._labels.values())),
             Batch.of(self._rules, anchors, self._device),
+            self._original,
             self._rng,
             learning_rate=self._settings.learning_rate,
             updates=self._settings.updates,
@@ -202,6 +204,7 @@ class Repair:
     def snapshot(self) -> Snapshot:
         return {
             "model": weights_of(self._model),
+            "original": weights_of(self._original),
             "earlier": self._earlier.weights,
             "tasks": list(map(asdict, self._tasks)),
             "boards": np.array(list(map(list, self._labels)), np.uint8),
@@ -213,6 +216,7 @@ class Repair:
 
     def restore(self, snapshot: Snapshot) -> None:
         load_weights(self._model, snapshot["model"])
+        load_weights(self._original, snapshot["original"])
         self._publish()
         self._earlier = self._networks.of_weights(snapshot["earlier"])
         self._tasks = [_Task(**each) for each in snapshot["tasks"]]

@@ -9,6 +9,7 @@ from mancala_agents.network import checkpoint
 from mancala_env import Rules, State
 from mancala_env.errors import InputError
 from mancala_training import train
+from mancala_training.learners.repair.holes import merged
 from support import weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
@@ -64,6 +65,15 @@ def test_both_seats_are_repaired_where_the_game_is_a_draw(repair):
     changed = {name for name in before if before[name] != after[name]}
     assert {name.partition(".")[0] for name in changed} == {"input", "policy"}
     assert all(np.float16(after[name]).tolist() == after[name] for name in changed)
+
+
+def test_labels_can_all_be_learned_without_seeing_the_stores():
+    ahead, level, behind = (bytes([1, 1, 1, 2 + lead, 1, 1, 1, 2 - lead]) for lead in (1, 0, -1))
+    elsewhere = bytes([2, 0, 1, 2, 1, 1, 1, 2])
+    first, either, last = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1]], bool)
+    labels = merged({ahead: first, elsewhere: first}, {level: either})
+    assert set(labels) == {ahead, level, elsewhere}
+    assert set(merged(labels, {behind: last})) == {behind, elsewhere}
 
 
 @pytest.mark.slow

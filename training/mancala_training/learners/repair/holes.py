@@ -10,6 +10,7 @@ from mancala_agents.solver import distance, endgame, provers
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_table
 from mancala_agents.solver.ranking import position_count
+from mancala_agents.storage.positions import Pits, pits_of
 from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.compiled import threads
 from mancala_env.game.rules import Rules, can_cycle, packed
@@ -22,6 +23,20 @@ _TABLE_SHARE = 0.36  # Of the stones in play.
 _SMALL_TABLE, _LARGEST_TABLE, _ENTRY_BYTES = 250_000, 250_000_000, 64 << 20
 _NODES_FOR_A_LOOK = 200_000
 _MOST_UNSOLVED, _MOST_HOLES = 8, 4000  # In one tree. The rest wait for the next round.
+
+
+def merged(older: Labels, newer: Labels) -> Labels:
+    """A label replaces those that it contradicts on boards which differ only in their stores.
+
+    A network that does not see the stores could never learn them all.
+    """
+    by_pits: dict[Pits, Labels] = {}
+    for board, label in (*older.items(), *newer.items()):
+        alike = by_pits.setdefault(pits_of(list(board)), {})
+        alike[board] = label
+        if not np.all(list(alike.values()), axis=0).any():
+            by_pits[pits_of(list(board))] = {board: label}
+    return {board: label for alike in by_pits.values() for board, label in alike.items()}
 
 
 class Judge:

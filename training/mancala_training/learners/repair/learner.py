@@ -29,7 +29,7 @@ from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.networks import Networks
 from mancala_training.learners.repair.config import RepairConfig
 from mancala_training.learners.repair.fitting import Batch, fit
-from mancala_training.learners.repair.holes import CLOSE_CHOICE, Holes, Judge, Labels
+from mancala_training.learners.repair.holes import CLOSE_CHOICE, Holes, Judge, Labels, merged
 from mancala_training.learners.stopwatch import Stopwatch
 
 _NEAR_TIE = 4 * policy.NEAR_TIE  # So that the proof holds with room to spare.
@@ -148,7 +148,7 @@ class Repair:
         return holes, tree.boards(self._worth_holding(tree)).astype(np.int64)
 
     def _add(self, labels: Labels) -> None:
-        self._labels |= labels
+        self._labels = merged(self._labels, labels)
         self.labelled |= {pits_of(list(board)) for board in labels}
 
     def _worth_holding(self, tree: Tree) -> Integers:

@@ -4,7 +4,7 @@ from mancala_agents import evaluate, exploit
 from mancala_agents.network import pretrained
 from mancala_agents.storage import positions
 
-EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 3_000_000
+EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 5_000_000
 PROVED = {"win": "wins", "draw": "never loses"}
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The shipped networks as they were before their repair, from the few bits that it changed.
+"""The shipped networks as they were before their repair, from the bits that have changed.
 
 Work that was stored with 0.1.0 may begin from them, and so does each repair when it is made again.
 """

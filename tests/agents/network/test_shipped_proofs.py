@@ -7,12 +7,16 @@ from mancala_agents import exploit, make_agent
 from mancala_env import Rules, State
 from mancala_env.functional.array_rules import array_rules
 
-WIN = 1
+DRAW, WIN = 0, 1
 # The rules, the network's seat, and the result that it gets in every game.
 PROVED = [
     ("stones=3", 0, WIN),
     ("stones=4", 0, WIN),
+    ("stones=5", 0, WIN),
     ("empty_capture=false", 0, WIN),
+    ("stones=3,capturer_stays=true", 0, DRAW),
+    ("stones=3,capturer_stays=true", 1, DRAW),
+    ("stones=4,capturer_stays=true", 0, WIN),
     ("stones=3,leftovers=finisher", 0, WIN),
     ("stones=4,leftovers=finisher", 0, WIN),
     ("congkak", 0, WIN),

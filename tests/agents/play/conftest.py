@@ -43,7 +43,7 @@ class Server:
         return httpx.post(url, json=request, headers=headers, timeout=timeout, trust_env=False)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parent)

@@ -3,6 +3,7 @@
 import shutil
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -83,8 +84,9 @@ def test_a_run_refuses_an_opponent_or_starts_that_have_changed(tiny):
 
 
 def test_time_in_a_callback_is_not_the_runs(tiny, monkeypatch):
-    hours, clock = [], time.monotonic
-    monkeypatch.setattr("time.monotonic", lambda: clock() + 3600 * len(hours))
+    hours = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(hours))
+    monkeypatch.setattr("mancala_training.run.loop.time", clock)  # Other threads need the real one.
     last = tiny("run", callback=hours.append, minutes=30).metrics[-1]
     assert (last["steps"], len(hours)) == (2048, 3)
     assert last["minutes"] < 30

@@ -24,19 +24,14 @@ def train_from(network: Checkpoint, config: str) -> Run:
     return train(config)
 
 
-def repair(name: str, network: Checkpoint, before: Checkpoint) -> None:
+if __name__ == "__main__":
+    (name,) = sys.argv[1:]
     path, config = WEIGHTS / f"{name}.safetensors", f"{name}-repair"
+    network = before = unrepaired.load(path) or checkpoint.load(path)
+    if Path(f"configs/{name}-tutor.yaml").exists():
+        network = checkpoint.load(train_from(before, f"{name}-tutor").last)
     run = train_from(network, config)
     if not run.metrics[-1]["proved"]:
         sys.exit(f"{run.folder} is not proved, so {path} stays as it is")
     replace(checkpoint.load(run.best), config=read_config(config).resolved()).save(path, half=True)
     unrepaired.save(path, before)
-
-
-if __name__ == "__main__":
-    (name,) = sys.argv[1:]
-    path = WEIGHTS / f"{name}.safetensors"
-    network = before = unrepaired.load(path) or checkpoint.load(path)
-    if Path(f"configs/{name}-tutor.yaml").exists():
-        network = checkpoint.load(train_from(before, f"{name}-tutor").last)
-    repair(name, network, before)

@@ -35,7 +35,8 @@ def merged(older: Labels, newer: Labels) -> Labels:
         alike = by_pits.setdefault(pits_of(list(board)), {})
         alike[board] = label
         if not np.all(list(alike.values()), axis=0).any():
-            by_pits[pits_of(list(board))] = {board: label}
+            alike.clear()
+            alike[board] = label
     return {board: label for alike in by_pits.values() for board, label in alike.items()}
 
 

@@ -25,7 +25,7 @@ test-wheel: .venv/dev-ready
 	$(BIN)/python .ci/check_install.py
 
 bench: .venv/dev-ready
-	for name in environments searches scaling startup trainers solver; do \
+	for name in few_games environments searches scaling startup trainers solver; do \
 		$(BIN)/python benchmarks/$$name.py || exit; done
 
 # RLlib pins an older Gymnasium, so these libraries get an environment of their own.

@@ -1,6 +1,5 @@
 """Each environment beside its peer, on one thread."""
 
-import os
 import random
 import time
 
@@ -9,7 +8,7 @@ import numpy as np
 import pyspiel
 from arrays import jax_rate
 from shimmy import OpenSpielCompatibilityV0
-from timing import any_legal, batch_rate, compare, timed
+from timing import any_legal, batch_rate, compare, timed, use_one_core
 
 import mancala_env
 
@@ -96,8 +95,7 @@ def vector_rate(mode, steps):
 
 
 if __name__ == "__main__":
-    if hasattr(os, "sched_setaffinity"):  # JAX would use every core.
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    use_one_core()
     ours, peer = mancala_env.env(rules=RULES), OpenSpielCompatibilityV0(game_name="mancala")
     for choose, how in ((from_the_space, "action_space.sample"), (from_a_list, "random.choice")):
         mine, theirs = aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose)

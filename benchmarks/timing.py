@@ -1,9 +1,16 @@
 """What the benchmarks share. Rates are medians after a warm-up, with rivals taking turns."""
 
+import os
 import statistics
 import time
 
 import numpy as np
+
+
+def use_one_core():
+    """JAX and BLAS would use every core."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
 def timed(work):

@@ -8,7 +8,8 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 
 from mancala_agents.evaluation.regret import Regret
-from mancala_agents.players.specs import AgentLike, agent_and_name, rules_for
+from mancala_agents.players.info import rules_for
+from mancala_agents.players.specs import AgentLike, agent_and_name, read
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
 from mancala_env.envs.one_seat import Cost
 from mancala_env.envs.opponents import ChosenOpponents
@@ -21,7 +22,7 @@ from mancala_env.game.state import State
 
 def read_options(opponent: AgentLike, options: dict[str, Any]) -> tuple[Options, Cost | None]:
     """With no `rules`, an opponent that knows its own supplies them."""
-    given = options | {"rules": rules_for([opponent], options.get("rules"))}
+    given = options | {"rules": rules_for([read(opponent)], options.get("rules"))}
     one_of("reward", given.get("reward", "win"), "win", "margin", "regret")
     if given.get("reward") != "regret":
         return Options.read(given, on_illegal="forfeit"), None

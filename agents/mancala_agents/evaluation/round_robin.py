@@ -18,15 +18,14 @@ from mancala_agents.arena.games import Entrant, Played, Referee
 from mancala_agents.arena.isolated import Facts, Isolated, warm_up
 from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.arena.programs import OpensItself, Program
-from mancala_agents.evaluation import contest, grading
+from mancala_agents.evaluation import grading
+from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match
-from mancala_agents.network import checkpoint
-from mancala_agents.players import specs
-from mancala_agents.players.specs import AgentLike
+from mancala_agents.evaluation.outputs import games_to_record
+from mancala_agents.players.info import AgentInfo
 from mancala_agents.storage import records
 from mancala_agents.storage.positions import PositionSet
-from mancala_agents.storage.records import FAULTS
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.compiled import threads
 from mancala_env.errors import Fault, InputError
@@ -47,24 +46,24 @@ class RoundRobin:
     def __init__(
         self,
         entrants: Sequence[Entrant],
-        given: Sequence[AgentLike],
+        agents: Sequence[AgentInfo],
         openings: Sequence[State],
         seed: int,
-        seconds: float | None,
+        referee: Referee,
         executor: Executor | None,
     ) -> None:
-        self._entrants, self._given, self._openings = entrants, given, openings
-        self._seed, self._referee, self._executor = seed, Referee(FAULTS, seconds), executor
+        self._entrants, self._agents, self._openings = entrants, agents, openings
+        self._seed, self._referee, self._executor = seed, referee, executor
         self._apart = {
             at: agent for at, (_, agent) in enumerate(entrants) if isinstance(agent, Isolated)
         }
         for agent in self._apart.values():
             own = agent.patience if isinstance(agent, Program) else PATIENCE_SECONDS
-            agent.patience, agent.quiet = max(own, 2 * (seconds or 0)), True
+            agent.patience, agent.quiet = max(own, 2 * (referee.seconds or 0)), True
         self._parts: dict[Pairing, list[Played]] = {
             each: [] for each in combinations(range(len(entrants)), 2)
         }
-        self.games_from_record = 0
+        self.notes: list[str] = []
 
     def matches(self) -> dict[Pairing, Match]:
         """As far as they have come."""
@@ -98,7 +97,7 @@ class RoundRobin:
                     about = {"pairing": keys[pairing], "game": first + at} | ({} if at else times)
                     games[at] = replace(game, tournament=about)
                 records.append(
-                    record, contest.games_to_record(games, *(self._given[at] for at in pairing))
+                    record, games_to_record(games, *(self._agents[at] for at in pairing))
                 )
 
         tasks = {}
@@ -135,25 +134,17 @@ class RoundRobin:
                 self._referee,
             )
         )
-        known = {
-            at: self._identity(at)
-            for at, each in enumerate(self._given)
-            if isinstance(each, str | Path)
-        }
+        known = {at: self._identity(at) for at, each in enumerate(self._agents) if each.spec}
         return {
             (a, b): hashlib.sha256((terms + known[a] + known[b]).encode()).hexdigest()[:16]
             for a, b in self._parts
-            if a in known and b in known and not contest.is_same(self._given[a], self._given[b])
+            if a in known and b in known and not self._agents[a].is_same(self._agents[b])
         }
 
     def _identity(self, at: int) -> str:
-        files = [checkpoint.file_of(path) for path in specs.files_of([self._given[at]])]
-        digests = [
-            hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.is_file()
-        ]
         facts = self._apart[at].facts if at in self._apart else None
         sources = facts.sources if isinstance(facts, Facts) else None
-        return ascii((self._entrants[at].name, str(self._given[at]), digests, sources))
+        return ascii((self._entrants[at].name, self._agents[at].identity, sources))
 
     def _read(self, record: Path, keys: Mapping[Pairing, str]) -> None:
         pairings, found = {key: each for each, key in keys.items()}, dict[Pairing, list[Played]]()
@@ -165,7 +156,10 @@ class RoundRobin:
                 games[about["game"] :] = [Played.of_record(game, self._names(pairing)[0], *times)]
         for pairing, games in found.items():
             self._parts[pairing] = games[: len(games) - len(games) % 2]
-            self.games_from_record += len(self._parts[pairing])
+        if reused := sum(map(len, self._parts.values())):
+            self.notes.append(
+                f"{reused:,} of the games were already in {record}. They were not played again."
+            )
 
     def _run(
         self,
@@ -177,11 +171,7 @@ class RoundRobin:
 
         Our own agents share a batch among the cores by themselves, so only strangers need workers.
         """
-        portable = [
-            at
-            for at, each in enumerate(self._given)
-            if at in self._apart or isinstance(each, str | Path)
-        ]
+        portable = [at for at, each in enumerate(self._agents) if at in self._apart or each.spec]
         away = [
             key for key in tasks if self._executor or (self._apart and set(key) <= set(portable))
         ]
@@ -268,5 +258,5 @@ def _afresh(sides: Sequence[Entrant]) -> Iterator[list[Entrant]]:
         Entrant(name, copy(agent) if isinstance(agent, Isolated) else agent)
         for name, agent in sides
     ]
-    with contest.closed_after([each for each in own if isinstance(each.agent, Isolated)]):
+    with closed_after([each for each in own if isinstance(each.agent, Isolated)]):
         yield own

@@ -1,6 +1,7 @@
 """The network in a file of any kind: our checkpoint, an ONNX model, or plain torch weights."""
 
 import warnings
+from pathlib import Path
 from typing import cast
 
 from mancala_agents.imports import extras
@@ -9,6 +10,7 @@ from mancala_agents.network.file_kinds import kind_of
 from mancala_agents.network.foreign import ForeignNetwork, Model
 from mancala_agents.network.forward import Predictor, Reward
 from mancala_agents.players import onnx
+from mancala_agents.players.info import Contents, Saved
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of
@@ -17,19 +19,28 @@ from mancala_env.game.rules import Rules
 OPTIONS = ("network", "encoding", "reward")
 
 
-def stated_rules(spec: Spec) -> Rules | None:
-    kind, _ = kind_of(spec.path)
+def read(spec: Spec) -> Contents:
+    path = spec.path
+    kind, what = kind_of(path)
+    if kind == "other":
+        raise InputError(f"{path} is {what}")
     if kind == "checkpoint":
-        return checkpoint.header(spec.path).rules
-    return onnx.load(spec.path).rules if kind == "onnx" else None
+        saved = _saved(path)
+        return Contents((saved.file,), saved.header.rules, saved)
+    return Contents((path,), onnx.load(path).rules if kind == "onnx" else None)
+
+
+def _saved(path: Path) -> Saved:
+    file = checkpoint.file_of(path)
+    beside_a_run = path.is_dir() or (file.parent / "config.yaml").exists()
+    in_a_run = beside_a_run and file.name in (checkpoint.BEST, checkpoint.LAST)
+    return Saved(file, file.parent if in_a_run else None, checkpoint.header(file))
 
 
 def load(spec: Spec, rules: Rules) -> tuple[Predictor, frozenset[Pits]]:
     """With the positions that it is known to have seen."""
     path, factory = spec.path, spec.options.get("network")
-    kind, what = kind_of(path)
-    if kind == "other":
-        raise InputError(f"{path} is {what}")
+    kind, _ = kind_of(path)
     if kind == "checkpoint":
         if stated := [each for each in ("encoding", "reward") if each in spec.options]:
             raise InputError(

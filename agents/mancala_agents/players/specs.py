@@ -1,18 +1,19 @@
-"""Turning text like `alphabeta:depth=6` into an agent. `AGENTS` is the table of names."""
+"""Reading text like `alphabeta:depth=6`, and building its agent. `AGENTS` is the table of names."""
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from mancala_agents.arena import programs
-from mancala_agents.imports import extras, user_code
+from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint, pretrained
-from mancala_agents.network.file_kinds import kind_of
 from mancala_agents.network.forward import Predictor
-from mancala_agents.players import manchester, network_files, spec_text, uci
+from mancala_agents.players import manchester, network_files, python_code, spec_text, uci
+from mancala_agents.players.info import AgentInfo, Code, Contents, rules_for
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
@@ -21,13 +22,13 @@ from mancala_agents.players.spec_text import Spec
 from mancala_agents.players.text_agent import TextAgent
 from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
+from mancala_agents.storage.digests import of_files, of_parts
 from mancala_agents.storage.files import user_path
-from mancala_agents.storage.positions import Pits, stated_rules
+from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Agent, Turn, can_play
-from mancala_env.errors import AgentError, InputError, suggestion
+from mancala_env.errors import InputError, shown, suggestion
 from mancala_env.game import letters
-from mancala_env.game.rules import Rules, RulesLike, as_rules
-from mancala_env.pairs import parse_pairs
+from mancala_env.game.rules import Rules, RulesLike
 
 
 class Chooser(Protocol):
@@ -42,9 +43,8 @@ class Entry(NamedTuple):
     options: tuple[str, ...] | None = ()  # None takes any.
     # Splits what follows the name into the file or code to load, and the options.
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
-    rules: Callable[[Spec], Rules | None] = lambda spec: None  # Those that its file states.
-    foreign: bool = False  # Whether it is somebody's own code, which may do anything.
-    files: Callable[[Spec], list[Path]] = lambda spec: [spec.path] if spec.target else []
+    read: Callable[[Spec], Contents] = lambda spec: Contents()  # Runs none of a user's code.
+    code: Code = Code.OURS
 
 
 def _alphabeta(spec: Spec, rules: Rules) -> Agent:
@@ -93,54 +93,17 @@ def _sb3(spec: Spec, rules: Rules) -> Agent:
     return cast(Agent, RecurrentAgent(agent)) if agent.is_recurrent else agent
 
 
-def _sb3_rules(spec: Spec) -> Rules | None:
+def _read_sb3(spec: Spec) -> Contents:
     extras.require("train")
     from mancala_agents.players import sb3
 
-    return sb3.stated_rules(spec.path, trust=spec.flag("trust"))
+    return Contents((spec.path,), sb3.stated_rules(spec.path, trust=spec.flag("trust")))
 
 
-def _python(spec: Spec, rules: Rules) -> Agent:
-    return _made_by(user_code.find(spec.target), spec, rules)
-
-
-def _python_file(spec: Spec, rules: Rules) -> Agent:
-    module = user_code.run_file(spec.path)
-    if hasattr(module, "make"):
-        return _made_by(module.make, spec, rules)
-    classes = {each for each in vars(module).values() if isinstance(each, type) and can_play(each)}
-    classes = {each for each in classes if each.__module__ == module.__name__} or classes
-    if len(classes) != 1:
-        found = ", ".join(sorted(each.__name__ for each in classes)) or "none"
-        raise AgentError(
-            f"{spec.path} needs a function make(rules), or just one class with act or choose; "
-            f"it has {found}"
-        )
-    (only,) = classes
-    takes_rules = only.__init__ is not object.__init__  # type: ignore[misc]
-    return _made_by(only if takes_rules else lambda _: only(), spec, rules)
-
-
-def _made_by(factory: Callable[..., Agent], spec: Spec, rules: Rules) -> Agent:
-    with user_code.blamed(f"agent {spec.text!r}"):
-        agent = factory(rules, **spec.arguments())
-    if not can_play(agent):
-        raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")
-    if isinstance(agent, TextAgent):
-        return agent.under(rules)
-    if not hasattr(agent, "rules"):
-        with suppress(AttributeError):  # It may be frozen.
-            agent.rules = rules  # type: ignore[attr-defined]
-    return agent
-
-
-def _code_and_arguments(text: str) -> tuple[str, dict[str, str]]:
-    target, _, arguments = text.partition(":")
-    return target.strip(), parse_pairs(arguments)
-
-
-def _files_in_command(spec: Spec) -> list[Path]:
-    return [Path(word) for word in programs.words_of(spec.target) if os.path.isfile(word)]  # noqa: PTH113
+def _read_command(rules: Rules, spec: Spec) -> Contents:
+    words = programs.words_of(spec.target)
+    files = [Path(word) for word in words if os.path.isfile(word)]  # noqa: PTH113
+    return Contents(tuple(files), rules)
 
 
 _NETWORK_OPTIONS = ("simulations", "temperature", "endgames")
@@ -153,23 +116,28 @@ AGENTS = {
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
     "master": Entry(_master, ("seconds",)),
-    "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _sb3_rules),
-    "python": Entry(_python, None, _code_and_arguments, foreign=True),
+    "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _read_sb3),
+    "python": Entry(
+        python_code.from_module, None, python_code.factory_and_arguments, code=Code.MODULE
+    ),
     "uci": Entry(
-        uci.make, None, uci.command_and_options, lambda _: letters.RULES, True, _files_in_command
+        uci.make,
+        options=None,
+        split=uci.command_and_options,
+        read=partial(_read_command, letters.RULES),
+        code=Code.PROGRAM,
     ),
     "manchester": Entry(
         manchester.make,
         split=lambda command: (command, {}),
-        rules=lambda _: manchester.RULES,
-        foreign=True,
-        files=_files_in_command,
+        read=partial(_read_command, manchester.RULES),
+        code=Code.PROGRAM,
     ),
 }
 _NETWORK_FILE = Entry(
-    _network_file, (*_NETWORK_OPTIONS, *network_files.OPTIONS), rules=network_files.stated_rules
+    _network_file, (*_NETWORK_OPTIONS, *network_files.OPTIONS), read=network_files.read
 )
-_PYTHON_FILE = Entry(_python_file, None, foreign=True)
+_PYTHON_FILE = Entry(python_code.from_file, None, read=python_code.read_file, code=Code.FILE)
 _SUFFIXES = ".safetensors", ".onnx", ".pt", ".pth", ".py"
 
 
@@ -179,51 +147,30 @@ def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
     Without `rules`, a file supplies its own. The agent keeps them as `rules`.
     docs/agents.md lists the specs.
     """
-    entry, parsed = _read(spec)
-    if (name := built_in_name(spec)) and Path(name, checkpoint.LAST).exists():
-        message = f"{name} is the built-in agent; the run in this folder is {spec_for(Path(name))}"
-        warnings.warn(message, stacklevel=2)
-    return cast(Agent, entry.build(parsed, rules_for([spec], rules)))
+    if not isinstance(spec, str | Path):
+        raise InputError(f"an agent spec is text or a path, not {spec!r}")
+    info = read(spec)
+    return info.build(rules_for([info], rules))
 
 
-def agent_and_name(agent: AgentLike, rules: Rules) -> tuple[Agent, str]:
+def read(agent: AgentLike | AgentInfo, name: str | None = None) -> AgentInfo:
+    """All that can be known of an agent before it is built. `name` replaces its usual one."""
+    if isinstance(agent, AgentInfo):
+        info = agent
+    elif isinstance(agent, str | Path):
+        info = _read_spec(agent)
+    else:
+        info = _read_object(agent)
+    return replace(info, name=name) if name else info
+
+
+def agent_and_name(agent: AgentLike | AgentInfo, rules: Rules) -> tuple[Agent, str]:
     """For any use but a match, which is the only one that suits every protocol."""
-    if isinstance(agent, programs.OpensItself) or built_in_name(agent) == "manchester":
+    info = read(agent)
+    if info.opens_itself:
         what = "play outside the matches of evaluate and tournament"
-        raise InputError(programs.cannot(name_of(agent), what))
-    if isinstance(agent, str | Path):
-        return make_agent(agent, rules), name_of(agent)
-    if isinstance(agent, type):
-        raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
-    if not can_play(agent):
-        raise InputError(f"an agent is a spec, or has a method act or choose, unlike {agent!r}")
-    if isinstance(agent, TextAgent):
-        return agent.under(rules), name_of(agent)
-    name, own = name_of(agent), rules_of(agent)
-    if own and (own.game, own.pits) != (rules.game, rules.pits):
-        raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
-    return cast(Agent, agent), name
-
-
-def name_of(agent: AgentLike) -> str:
-    if isinstance(agent, Path):
-        return spec_for(agent)
-    if isinstance(agent, programs.Program):
-        return agent.name
-    return agent if isinstance(agent, str) else type(agent).__name__
-
-
-def is_foreign(agent: AgentLike) -> bool:
-    """Whether it is a spec for a user's own code, or for a program."""
-    return any(entry.foreign for entry, _ in _specs([agent]))
-
-
-def is_program(agent: AgentLike) -> bool:
-    return isinstance(agent, programs.Program) or built_in_name(agent) in ("uci", "manchester")
-
-
-def is_python_file(agent: AgentLike) -> bool:
-    return is_foreign(agent) and not built_in_name(agent)
+        raise InputError(programs.cannot(info.name, what))
+    return info.build(rules), info.name
 
 
 def built_in_name(spec: object) -> str | None:
@@ -238,66 +185,78 @@ def spec_for(path: Path) -> str:
     return f".{os.sep}{text}" if built_in_name(text) or text.startswith("-") else text
 
 
-def _read(spec: str | Path) -> tuple[Entry, Spec]:
-    if not isinstance(spec, str | Path):
-        raise InputError(f"an agent spec is text or a path, not {spec!r}")
-    if name := built_in_name(spec):
-        entry = AGENTS[name]
-        parsed = Spec(str(spec), *entry.split(str(spec).strip().partition(":")[2]))
+def _read_spec(given: str | Path) -> AgentInfo:
+    built_in = built_in_name(given)
+    if built_in:
+        entry = AGENTS[built_in]
+        after_the_name = str(given).strip().partition(":")[2]
+        spec = Spec(str(given), *entry.split(after_the_name))
+        _warn_of_hidden_run(built_in)
     else:
-        parsed = Spec(str(spec), str(spec), {}) if isinstance(spec, Path) else _file_spec(spec)
-        entry = _PYTHON_FILE if parsed.path.suffix.lower() == ".py" else _NETWORK_FILE
+        spec = _file_spec(given)
+        entry = _PYTHON_FILE if spec.path.suffix.lower() == ".py" else _NETWORK_FILE
     if entry.options is not None:
-        parsed.check_options(entry.options)
-    return entry, parsed
+        spec.check_options(entry.options)
+    contents = entry.read(spec)
+    return AgentInfo(
+        name=spec_for(given) if isinstance(given, Path) else given,
+        given=given,
+        code=entry.code,
+        build=partial(entry.build, spec),
+        spec=spec,
+        built_in=built_in,
+        rules=contents.rules,
+        files=contents.files,
+        checkpoint=contents.checkpoint,
+        identity=of_parts(spec.text, of_files(contents.files)),
+        opens_itself=built_in == "manchester",
+    )
 
 
-def _file_spec(text: str) -> Spec:
-    file, options = spec_text.file_and_options(text)
+def _file_spec(given: str | Path) -> Spec:
+    if isinstance(given, Path):
+        return Spec(str(given), str(given), {})
+    file, options = spec_text.file_and_options(given)
     looks_like_one = file.endswith(_SUFFIXES) or Path(file).name != file
     if not file.strip() or not (looks_like_one or spec_text.exists(file)):
-        hint = suggestion(text.strip().partition(":")[0], AGENTS)
-        raise InputError(f"unknown agent {text!r}, and no such checkpoint. {hint}")
-    return Spec(text, file, options)
+        hint = suggestion(given.strip().partition(":")[0], AGENTS)
+        raise InputError(f"unknown agent {given!r}, and no such checkpoint. {hint}")
+    return Spec(given, file, options)
 
 
-def _specs(agents: Iterable[AgentLike] | None) -> list[tuple[Entry, Spec]]:
-    return [_read(agent) for agent in agents or () if isinstance(agent, str | Path)]
+def _warn_of_hidden_run(name: str) -> None:
+    if Path(name, checkpoint.LAST).exists():
+        message = f"{name} is the built-in agent; the run in this folder is {spec_for(Path(name))}"
+        warnings.warn(message, stacklevel=4)
 
 
-def rules_of(agent: AgentLike) -> Rules | None:
-    """The rules that an object was made for, or that a spec's file states."""
-    if isinstance(agent, str | Path):
-        entry, spec = _read(agent)
-        return entry.rules(spec)
+def _read_object(agent: Any) -> AgentInfo:
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
+    if not can_play(agent):
+        raise InputError(
+            f"an agent is a spec, or has a method act or choose, unlike {shown(agent)}"
+        )
+    is_program = isinstance(agent, programs.Program)
+    name = agent.name if is_program else type(agent).__name__
     own = getattr(agent, "rules", None)
-    return own if isinstance(own, Rules) else None
+    rules = own if isinstance(own, Rules) else None
+    return AgentInfo(
+        name=name,
+        given=agent,
+        code=Code.PROGRAM if is_program else Code.OBJECT,
+        build=partial(_fitted, agent, name, rules),
+        rules=rules,
+        opens_itself=isinstance(agent, programs.OpensItself),
+    )
 
 
-def rules_for(agents: Iterable[AgentLike], rules: RulesLike, *files: object) -> Rules:
-    """The rules given, or else the first that an agent or a file states, or else the defaults.
-
-    An object with no network that has only the default rules may never have been given any.
-    """
-    if rules is not None:
-        return as_rules(rules)
-    for agent in agents:
-        trained = isinstance(agent, str | Path) or hasattr(agent, "predict")
-        if (own := rules_of(agent)) and (trained or own != Rules()):
-            return own
-    return next(filter(None, map(stated_rules, files)), Rules())
-
-
-def files_of(agents: Iterable[AgentLike] | None) -> list[Path]:
-    """The files and folders that these agents are loaded from."""
-    return [path for entry, spec in _specs(agents) for path in entry.files(spec)]
-
-
-def checkpoint_path(agent: AgentLike) -> Path | None:
-    """The checkpoint or run folder that a spec names, if it names one."""
-    paths = (spec.path for entry, spec in _specs([agent]) if entry is _NETWORK_FILE)
-    return next((path for path in paths if kind_of(path)[0] == "checkpoint"), None)
-
-
-def options_of(spec: str) -> dict[str, str]:
-    return _read(spec)[1].options
+def _fitted(agent: Agent, name: str, own: Rules | None, rules: Rules) -> Agent:
+    """The object, if it can play under `rules`."""
+    if isinstance(agent, TextAgent):
+        return agent.under(rules)
+    if isinstance(agent, programs.Program) and own != rules:
+        raise InputError(f"{name} plays only {own}, not {rules}")
+    if own and (own.game, own.pits) != (rules.game, rules.pits):
+        raise InputError(f"the agent {name} was made for {own}, and cannot play {rules}")
+    return agent

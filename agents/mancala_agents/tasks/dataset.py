@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.arena.games import self_play
-from mancala_agents.evaluation import contest, graded_sets, sampling
+from mancala_agents.evaluation import graded_sets, sampling
+from mancala_agents.evaluation.entrants import closed_after, entrants_of
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.results import Unfinished
 from mancala_agents.players import specs
+from mancala_agents.players.info import rules_for
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.solver.values import Solver
 from mancala_agents.storage import datasets, files, positions
@@ -57,9 +59,10 @@ def dataset(
     max_stones: int | None = None,
     memory_mb: int = DEFAULT_MEMORY_MB,
 ) -> Made:
-    rules = specs.rules_for([agent], rules, starts)
+    info = specs.read(agent)
+    rules = rules_for([info], rules, starts)
     whole_number("games", games, 1, MOST_GAMES)
-    path = files.checked_output(out, files.DATA_SET, [starts, *specs.files_of([agent])])
+    path = files.checked_output(out, files.DATA_SET, [starts, *info.files])
     if solve:
         require_solvable(rules)
     if max_stones is not None:
@@ -70,9 +73,9 @@ def dataset(
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)
-    (entrant,) = sides = contest.entrants_of([agent], rules)
+    (entrant,) = sides = entrants_of([info], rules)
     if has_memory(entrant.agent):  # One for each seat.
-        sides += contest.entrants_of([agent], rules)
+        sides += entrants_of([info], rules)
 
     # The spare openings replace games that turn out to be no different from another.
     spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)
@@ -88,7 +91,7 @@ def dataset(
         played = int(moves.games[-1]) + 1
         return Made(str(path), str(rules), entrant.name, played, len(moves.games), solved)
 
-    with files.sole_writer(path), contest.closed_after(sides):
+    with files.sole_writer(path), closed_after(sides):
         try:
             for batch in _distinct_games(sides, first_positions, games, seed):
                 kept.append(batch)  # One by one, so that Ctrl-C finds them.

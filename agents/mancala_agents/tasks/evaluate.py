@@ -1,34 +1,39 @@
 """One agent against the baselines and against the solver's verdicts."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from mancala_agents.arena.games import Interrupted, Played, Referee
-from mancala_agents.arena.isolated import Isolated
-from mancala_agents.arena.pairs import play_pairs
-from mancala_agents.evaluation import calls, contest, grading
-from mancala_agents.evaluation.against_perfect import holding
-from mancala_agents.evaluation.contest import LADDER, Agents
+from mancala_agents.arena.programs import OpensItself, cannot
+from mancala_agents.evaluation import calls, grading
+from mancala_agents.evaluation.against_perfect import Holding, holding
+from mancala_agents.evaluation.entrants import Agents, read_all, read_one
 from mancala_agents.evaluation.exploit import search
+from mancala_agents.evaluation.exploit.results import Exploit
+from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
+from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, first_faults
+from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
+from mancala_agents.evaluation.outputs import checked_outputs
 from mancala_agents.evaluation.results import Evaluation
+from mancala_agents.players.info import files_of, rules_for
 from mancala_agents.players.perfect import PerfectAgent
-from mancala_agents.players.specs import (
-    AgentLike,
-    built_in_name,
-    files_of,
-    is_python_file,
-    rules_for,
-)
-from mancala_agents.reports import history
 from mancala_agents.storage import records
 from mancala_agents.storage.files import MOVES, PathLike, checked_output
+from mancala_agents.storage.positions import PositionSet
+from mancala_agents.tasks.contest import Contest, fault_notes, set_up
 from mancala_agents.tasks.exploit import games_of
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
+LADDER = (
+    "random",
+    "greedy",
+    "heuristic",
+    "alphabeta:depth=4",
+    "alphabeta:depth=6",
+    "alphabeta:depth=8",
+)
 GAMES_AGAINST_PERFECT = 20  # On the standard board each opening takes seconds to solve.
 
 
@@ -66,104 +71,43 @@ def evaluate(
     record: a file to append the games to.
     report: an HTML file to write the results to.
     """
-    everyone = [contest.only_one(agent), *contest.named(against)]
-    agents = [each.agent for each in everyone]
-    if games == 0:
-        everyone, agents, games = everyone[:1], agents[:1], None
+    # 1. Check all that was asked for, before any work.
+    agents = [read_one(agent)]
+    if games != 0:
+        agents += read_all(against)
+    rules = rules_for(agents, rules, positions, starts)
     if not grade and (sample is not None or moves_out):
         raise InputError("sample and moves_out are for grading, which is turned off")
-    rules = rules_for(agents, rules, positions, starts)
-    seconds = search.DEFAULT_SECONDS if exploit is True else exploit
-    if seconds:
-        search.check_seconds(seconds)
-    report, record = contest.checked_outputs(report, record, agents, starts, positions)
+    report, record = checked_outputs(report, record, agents, starts, positions)
     if moves_out is not None:
         moves_out = checked_output(moves_out, MOVES, [report, record, positions, *files_of(agents)])
-    referee = Referee(("illegal", "late"), contest.checked_clock(move_seconds))
-    # Only a process of its own can be stopped on time, or keep two files' imports apart.
-    others = [at for at, each in enumerate(agents) if at and is_python_file(each)]
-    entrants = contest.entrants_of(everyone, rules, range(len(agents)) if move_seconds else others)
-    (entrant, *opponents), origin = entrants, contest.origin_of(agents[0], rules)
-    opponent_origins = {
-        opponent.name: found
-        for opponent, given in zip(opponents, agents[1:], strict=True)
-        if (found := contest.origin_of(given, rules))
-    }
-    openings = contest.paired_openings(
-        rules, contest.DEFAULT_GAMES if games is None else games, seed, opening_moves, starts
-    ).between((entrant, each) for each in opponents)
-    if seconds:
-        contest.check_can_be_exploited(entrant)
-    with contest.closed_after(entrants, agents):
-        for _, player in entrants:
-            if isinstance(player, Isolated):
-                player.load()
-        solved, notes = contest.reported_positions(rules, positions, [entrant], wanted=grade)
-        if (
-            solved
-            and sample is not None
-            and whole_number("sample", sample, 1, 10**9) < len(solved.positions)
-        ):
-            notes.append(
-                f"Graded on a sample of {sample:,} of the {len(solved.positions):,} positions."
-            )
-            solved = grading.sampled(solved, sample, seed)
-        if moves_out and not solved:
-            raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
-        solved, left_out = contest.fair_positions(solved, [entrant])
-        notes += [*left_out, *contest.rule_notes(entrants, agents, rules), *openings.notes]
-        for name, found in ({entrant.name: origin} | opponent_origins).items():
-            notes += history.of_origin(found).cautions(name) if found else []
-
-        each_match = 2 * len(openings.drawn)
-        calls.announce(
-            entrant,
-            len(opponents) * each_match,
-            openings.states,
-            len(solved.positions) if solved else 0,
-        )
-        for opponent in opponents:
-            calls.announce(opponent, each_match, openings.states, 0)
-
-        matches, held = [], None
-        games_before = records.count(record) if record else 0
-        with progress_bar("Playing", len(opponents)) as show:
-            for done, (opponent, given) in enumerate(zip(opponents, agents[1:], strict=True)):
-                show(done, opponent.name)
-                perfect = opponent.agent if isinstance(opponent.agent, PerfectAgent) else None
-                few = (perfect or built_in_name(given) == "perfect") and games is None
-                chosen = openings.states[: GAMES_AGAINST_PERFECT // 2 if few else None]
-                pairs = play_pairs((entrant, opponent), chosen, seed, referee)
-                match, kept = _recorded(
-                    pairs, (entrant.name, opponent.name), (agents[0], given), record
-                )
-                matches.append(match)
-                notes += match.notes()
-                if perfect and not match.played.forfeits:
-                    held = holding(match, perfect.engine, games_before)
-                games_before += kept
-        graded = grading.grade(entrant, solved, seed, moves_out) if solved else None
-        exploited = search.best_response(entrant, rules, seconds, seed) if seconds else None
-
-    results = [match.result() for match in matches]
-    forfeits = [[each for match in matches for each in match.played.forfeits_of(0)]]
-    forfeits += [match.played.forfeits_of(1) for match in matches]
-    for each, lost in zip(entrants, forfeits, strict=True):
-        notes += contest.fault_notes(each.name, lost)
-    result = Evaluation(
-        agent=entrant.name,
-        rules=str(rules),
-        seed=int(seed),
-        matches=results,
-        grade=graded,
-        against_perfect=held,
-        notes=notes + grading.notes(entrant.name, graded),
-        openings=openings.description(max((each.games // 2 for each in results), default=None)),
-        origin=origin,
-        exploit=exploited,
-        first_faults=[first for lost in forfeits for first in first_faults(lost)],
-        opponent_origins=opponent_origins,
+    contest = set_up(
+        agents,
+        rules,
+        games=DEFAULT_GAMES if games is None or games == 0 else games,
+        seed=seed,
+        opening_moves=opening_moves,
+        starts=starts,
+        move_seconds=move_seconds,
     )
+    entrant = contest.entrants[0]
+    exploit_seconds = _exploit_seconds(contest, exploit)
+
+    # 2. Play, grade and exploit.
+    graded = exploited = None
+    with contest.closing():
+        contest.load()
+        solved, notes = _positions_to_grade(contest, positions, sample, moves_out, wanted=grade)
+        notes += contest.notes()
+        _announce_calls(contest, solved)
+        matches, held = _play_matches(contest, record, shorten_perfect=games is None)
+        if solved:
+            graded = grading.grade(entrant, solved, seed, moves_out)
+        if exploit_seconds:
+            exploited = search.best_response(entrant, rules, exploit_seconds, seed)
+
+    # 3. Sum up, and write the files.
+    result = _summed_up(contest, matches, held, graded, exploited, notes)
     if record and exploited:
         records.append(record, games_of(exploited))
     if report:
@@ -173,24 +117,104 @@ def evaluate(
     return result
 
 
-def _recorded(
-    pairs: Iterator[Played],
-    names: tuple[str, str],
-    given: tuple[AgentLike, AgentLike],
-    record: Path | None,
-) -> tuple[Match, int]:
-    """The match, and its number of games in a record. Ctrl-C keeps even those under way."""
-    parts, kept = [], 0
-    try:
-        for part in pairs:
-            parts.append(part)
-            if record:
-                records.append(
-                    record, games := contest.games_to_record(part.records(names), *given)
-                )
-            kept += len(games) if record else len(part.starts)
-    except Interrupted as stop:
-        if record:
-            records.append(record, (game for game in stop.played.records(names) if game.moves))
-        raise
-    return Match(names, Played.join(parts)), kept
+def _exploit_seconds(contest: Contest, exploit: bool | float) -> float | None:
+    if not exploit:
+        return None
+    seconds = search.DEFAULT_SECONDS if exploit is True else exploit
+    search.check_seconds(seconds)
+    name, agent = contest.entrants[0]
+    if isinstance(agent, OpensItself):
+        raise InputError(cannot(name, "be exploited"))
+    return seconds
+
+
+def _positions_to_grade(
+    contest: Contest,
+    positions: PathLike | None,
+    sample: int | None,
+    moves_out: Path | None,
+    *,
+    wanted: bool,
+) -> tuple[PositionSet | None, list[str]]:
+    """With notes on what was left out, or on why there are none."""
+    graded = contest.entrants[:1]
+    solved, notes = reported_positions(contest.rules, positions, graded, wanted=wanted)
+    if solved is None:
+        if moves_out:
+            raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
+        return None, notes
+    total = len(solved.positions)
+    if sample is not None and whole_number("sample", sample, 1, 10**9) < total:
+        notes.append(f"Graded on a sample of {sample:,} of the {total:,} positions.")
+        solved = grading.sampled(solved, sample, contest.seed)
+    fair, left_out = fair_positions(solved, graded)
+    return fair, notes + left_out
+
+
+def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
+    entrant, *opponents = contest.entrants
+    openings = contest.openings.states
+    games = 2 * len(openings)
+    positions = len(solved.positions) if solved else 0
+    calls.announce(entrant, len(opponents) * games, openings, positions)
+    for opponent in opponents:
+        calls.announce(opponent, games, openings, 0)
+
+
+def _play_matches(
+    contest: Contest, record: Path | None, *, shorten_perfect: bool
+) -> tuple[list[Match], Holding | None]:
+    """One against each opponent; and how the agent held up against `perfect`, if that is one."""
+    matches: list[Match] = []
+    held = None
+    with progress_bar("Playing", len(contest.entrants) - 1) as show:
+        for place, (name, opponent) in enumerate(contest.entrants[1:], 1):
+            show(len(matches), name)
+            openings = contest.openings.states
+            perfect = opponent if isinstance(opponent, PerfectAgent) else None
+            if shorten_perfect and (perfect or contest.agents[place].built_in == "perfect"):
+                openings = openings[: GAMES_AGAINST_PERFECT // 2]
+            games_before = _games_so_far(matches, record) if perfect else 0
+            match = contest.match(place, openings, record)
+            matches.append(match)
+            if perfect and not match.played.forfeits:
+                held = holding(match, perfect.engine, games_before)
+    return matches, held
+
+
+def _games_so_far(matches: list[Match], record: Path | None) -> int:
+    """A slip names its game by its number in the record."""
+    return records.count(record) if record else sum(match.margins.size for match in matches)
+
+
+def _summed_up(
+    contest: Contest,
+    matches: list[Match],
+    held: Holding | None,
+    graded: Grade | None,
+    exploited: Exploit | None,
+    first_notes: list[str],
+) -> Evaluation:
+    names = [entrant.name for entrant in contest.entrants]
+    own_forfeits = [each for match in matches for each in match.played.forfeits_of(0)]
+    forfeits = [own_forfeits, *(match.played.forfeits_of(1) for match in matches)]
+    notes = first_notes + [note for match in matches for note in match.notes()]
+    for name, lost in zip(names, forfeits, strict=True):
+        notes += fault_notes(name, lost)
+    notes += grading.notes(names[0], graded)
+    most_pairs = max((len(match.margins) for match in matches), default=None)
+    opponent_origins = zip(names[1:], contest.origins[1:], strict=True)
+    return Evaluation(
+        agent=names[0],
+        rules=str(contest.rules),
+        seed=contest.seed,
+        matches=[match.result() for match in matches],
+        grade=graded,
+        against_perfect=held,
+        notes=notes,
+        openings=contest.openings.description(most_pairs),
+        origin=contest.origins[0],
+        exploit=exploited,
+        first_faults=[first for lost in forfeits for first in first_faults(lost)],
+        opponent_origins={name: origin for name, origin in opponent_origins if origin},
+    )

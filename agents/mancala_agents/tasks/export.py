@@ -12,6 +12,7 @@ from mancala_agents.network import checkpoint
 from mancala_agents.network.export import as_onnx
 from mancala_agents.network.foreign import ForeignNetwork
 from mancala_agents.players import specs
+from mancala_agents.players.info import rules_for
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.scripted import RandomAgent
 from mancala_agents.storage import files
@@ -25,16 +26,17 @@ _SAMPLE_GAMES = 8
 def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Path, Rules]:
     """Returns the file, and the rules in its metadata."""
     extras.require("onnx")
-    rules = specs.rules_for([agent], rules)
-    path = files.checked_output(out, files.ONNX, specs.files_of([agent]))
+    info = specs.read(agent)
+    rules = rules_for([info], rules)
+    path = files.checked_output(out, files.ONNX, info.files)
     if path.suffix.lower() != ".onnx":
         raise InputError(f"the file's name must end in .onnx, unlike {path}")
-    player = specs.make_agent(agent, rules)
+    player = info.build(rules)
     if not isinstance(player, NetworkAgent) or isinstance(player.network, ForeignNetwork):
         raise InputError(
             f"{agent} has no network to export; name a checkpoint, a run folder or pretrained"
         )
-    if unused := sorted(specs.options_of(agent).keys() - {"network"}):
+    if unused := sorted(info.options.keys() - {"network"}):
         warnings.warn(f"only the network is exported, without {unused[0]}=", stacklevel=2)
     starts = [State.initial(rules)] * _SAMPLE_GAMES
     samples = self_play([Entrant("random", RandomAgent(rules))], starts, np.random.default_rng(0))

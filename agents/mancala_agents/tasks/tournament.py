@@ -1,21 +1,27 @@
 """A round robin, with Elo ratings."""
 
 from concurrent.futures import Executor
-from itertools import combinations, pairwise
+from itertools import pairwise
 from pathlib import Path
 
-from mancala_agents.evaluation import calls, contest, grading
-from mancala_agents.evaluation.contest import Agents, Named
+from mancala_agents.evaluation import calls, grading
 from mancala_agents.evaluation.cycles import cycles
+from mancala_agents.evaluation.entrants import Agents, Named, named
+from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.match import counted_faults, first_faults
+from mancala_agents.evaluation.match import Match, counted_faults, first_faults
+from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
+from mancala_agents.evaluation.outputs import checked_outputs
 from mancala_agents.evaluation.ratings import Ratings
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
-from mancala_agents.evaluation.round_robin import RoundRobin
+from mancala_agents.evaluation.round_robin import Pairing, RoundRobin
+from mancala_agents.players import specs
+from mancala_agents.players.info import AgentInfo, rules_for
 from mancala_agents.players.spec_text import file_and_options
-from mancala_agents.players.specs import built_in_name, is_foreign, rules_for, spec_for
-from mancala_agents.reports import history
 from mancala_agents.storage.files import PathLike, user_path
+from mancala_agents.storage.positions import PositionSet
+from mancala_agents.storage.records import Forfeit
+from mancala_agents.tasks.contest import Contest, fault_notes, set_up
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
@@ -27,7 +33,7 @@ def tournament(
     agents: Agents,
     *,
     rules: RulesLike = None,
-    games: int = contest.DEFAULT_GAMES,
+    games: int = DEFAULT_GAMES,
     seed: int = 0,
     opening_moves: int | None = None,
     starts: StartsLike | None = None,
@@ -54,100 +60,50 @@ def tournament(
     report: an HTML file to write the results to.
     executor: plays the pairings, in place of this process.
     """
-    everyone = [one for each in contest.named(agents) for one in _spread_out(each)]
-    if len(everyone) < 2:
-        raise InputError("a tournament needs at least two agents")
-    if all(built_in_name(each.agent) != ANCHOR for each in everyone):
-        everyone.append(Named(None, ANCHOR))
-    given = [each.agent for each in everyone]
-    rules = rules_for(given, rules, starts)
-    report, record = contest.checked_outputs(report, record, given, starts)
-    seconds = contest.checked_clock(move_seconds)
-    apart = [at for at, each in enumerate(given) if seconds or is_foreign(each)]
-    entrants = contest.entrants_of(everyone, rules, apart)
-    origins = [contest.origin_of(agent, rules) for agent in given]
-    openings = contest.paired_openings(rules, games, seed, opening_moves, starts)
-    openings = openings.between(combinations(entrants, 2))
+    # 1. Check all that was asked for, before any work.
+    everyone = _everyone(agents)
+    rules = rules_for(everyone, rules, starts)
+    report, record = checked_outputs(report, record, everyone, starts)
+    contest = set_up(
+        everyone,
+        rules,
+        games=games,
+        seed=seed,
+        opening_moves=opening_moves,
+        starts=starts,
+        move_seconds=move_seconds,
+        round_robin=True,
+    )
     wanted = bool(report) if grade is None else grade
-    solved, notes = contest.reported_positions(rules, None, entrants, wanted=wanted)
-    notes += [*contest.rule_notes(entrants, given, rules), *openings.notes]
-    for entrant, origin in zip(entrants, origins, strict=True):
-        notes += history.of_origin(origin).cautions(entrant.name) if origin else []
+    solved, notes = reported_positions(rules, None, contest.entrants, wanted=wanted)
+    notes += contest.notes()
+    _announce_calls(contest, solved)
 
-    for entrant in entrants:
-        calls.announce(
-            entrant,
-            2 * len(openings.drawn) * (len(entrants) - 1),
-            openings.states,
-            len(solved.positions) if solved else 0,
-        )
-
-    anchor = list(map(built_in_name, given)).index(ANCHOR)
-    arena = RoundRobin(entrants, given, openings.states, seed, seconds, executor)
-    grades, stopped = dict[int, Grade | str](), False
-    with contest.closed_after(entrants, given):
+    # 2. Play and grade.
+    arena = RoundRobin(
+        contest.entrants, everyone, contest.openings.states, seed, contest.referee, executor
+    )
+    grades: dict[int, Grade | str] = {}
+    stopped = False
+    with contest.closing():
         try:
             arena.load()
-            solved, left_out = contest.fair_positions(solved, entrants)
+            solved, left_out = fair_positions(solved, contest.entrants)
             notes += left_out
-            arena.play(record, anchor)
-            grades = arena.grades(solved) if solved else {}
+            arena.play(record, _anchor(contest))
+            if solved:
+                grades = arena.grades(solved)
         except KeyboardInterrupt:
             if not arena.matches():
                 raise
             stopped = True
 
+    # 3. Sum up, and write the report.
     matches = arena.matches()
-    if arena.games_from_record:
-        notes.append(
-            f"{arena.games_from_record:,} of the games were already in {record}."
-            " They were not played again."
-        )
+    notes += arena.notes
     if stopped:
-        played, planned = (
-            sum(each.margins.size for each in matches.values()),
-            len(openings.drawn) * len(given) * (len(given) - 1),
-        )
-        notes.append(
-            f"Stopped after {played:,} of {planned:,} games. "
-            f"An entrant that no game links to {ANCHOR} yet is left out."
-        )
-    scores = {each: match.pair_scores for each, match in matches.items()}
-    rings = [[entrants[at].name for at in ring] for ring in cycles(scores)]
-    notes += [
-        f"A cycle beyond noise, which no rating shows: {' beats '.join([*ring, ring[0]])}."
-        for ring in rings
-    ]
-    ratings, standings = Ratings(scores, anchor), []
-    elos = {at: ratings.lead(at, anchor) for at in ratings.entrants}
-    order = sorted(elos, key=lambda at: -elos[at].value)
-    leads = {at: ratings.lead(at, below) for at, below in pairwise(order)}
-    for at in order:
-        name, graded = entrants[at].name, grades.get(at)
-        lost = [
-            forfeit
-            for each, match in matches.items()
-            if at in each
-            for forfeit in match.played.forfeits_of(each.index(at))
-        ]
-        if isinstance(graded, str):
-            notes.append(f"{name} is not graded: {graded}")
-            graded = None
-        notes += [*contest.fault_notes(name, lost), *grading.notes(name, graded)]
-        faults = counted_faults(lost), first_faults(lost)
-        standings.append(Standing(name, elos[at], graded, origins[at], *faults, leads.get(at)))
-    notes += [note for match in matches.values() for note in match.notes()]
-    results = [match.result() for match in matches.values()]
-    result = Tournament(
-        str(rules),
-        int(seed),
-        standings,
-        results,
-        list(dict.fromkeys(notes)),
-        openings.description(),
-        [each.name for each in entrants],
-        rings,
-    )
+        notes.append(_stopped_note(contest, matches))
+    result = _summed_up(contest, matches, grades, notes)
     if stopped:
         raise Unfinished(result)
     if report:
@@ -157,17 +113,121 @@ def tournament(
     return result
 
 
+def _everyone(agents: Agents) -> list[AgentInfo]:
+    """Those given, and the anchor if it is not among them."""
+    given = [one for each in named(agents) for one in _spread_out(each)]
+    if len(given) < 2:
+        raise InputError("a tournament needs at least two agents")
+    everyone = [specs.read(agent, name) for agent, name in given]
+    if all(agent.built_in != ANCHOR for agent in everyone):
+        everyone.append(specs.read(ANCHOR))
+    return everyone
+
+
 def _spread_out(given: Named) -> list[Named]:
     """A folder of kept checkpoints, as an entrant for each. Its options hold for them all."""
     spec = given.agent
-    if not isinstance(spec, str | Path) or built_in_name(spec):
+    if not isinstance(spec, str | Path) or specs.built_in_name(spec):
         return [given]
     folder = str(spec) if isinstance(spec, Path) else file_and_options(spec)[0]
+    options = str(spec).removeprefix(folder)
     kept = [file for file in user_path(folder).glob("*.safetensors") if file.stem.isdecimal()]
+    if not kept:
+        return [given]
     return [
-        Named(
-            given.name and f"{given.name} at {int(file.stem):,}",
-            spec_for(file) + str(spec)[len(folder) :],
-        )
+        Named(specs.spec_for(file) + options, given.name and f"{given.name} at {int(file.stem):,}")
         for file in sorted(kept, key=lambda file: int(file.stem))
-    ] or [given]
+    ]
+
+
+def _anchor(contest: Contest) -> int:
+    return [agent.built_in for agent in contest.agents].index(ANCHOR)
+
+
+def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
+    openings = contest.openings.states
+    games = 2 * len(openings) * (len(contest.entrants) - 1)
+    for entrant in contest.entrants:
+        calls.announce(entrant, games, openings, len(solved.positions) if solved else 0)
+
+
+def _stopped_note(contest: Contest, matches: dict[Pairing, Match]) -> str:
+    played = sum(match.margins.size for match in matches.values())
+    count = len(contest.entrants)
+    planned = len(contest.openings.drawn) * count * (count - 1)
+    return (
+        f"Stopped after {played:,} of {planned:,} games. "
+        f"An entrant that no game links to {ANCHOR} yet is left out."
+    )
+
+
+def _summed_up(
+    contest: Contest,
+    matches: dict[Pairing, Match],
+    grades: dict[int, Grade | str],
+    first_notes: list[str],
+) -> Tournament:
+    names = [entrant.name for entrant in contest.entrants]
+    scores = {pairing: match.pair_scores for pairing, match in matches.items()}
+    rings = [[names[place] for place in ring] for ring in cycles(scores)]
+    notes = first_notes + [
+        f"A cycle beyond noise, which no rating shows: {' beats '.join([*ring, ring[0]])}."
+        for ring in rings
+    ]
+    ratings = Ratings(scores, _anchor(contest))
+    standings, about_entrants = _standings(contest, ratings, matches, grades)
+    notes += about_entrants
+    notes += [note for match in matches.values() for note in match.notes()]
+    return Tournament(
+        rules=str(contest.rules),
+        seed=contest.seed,
+        standings=standings,
+        matches=[match.result() for match in matches.values()],
+        notes=list(dict.fromkeys(notes)),
+        openings=contest.openings.description(),
+        entrants=names,
+        cycles=rings,
+    )
+
+
+def _standings(
+    contest: Contest,
+    ratings: Ratings,
+    matches: dict[Pairing, Match],
+    grades: dict[int, Grade | str],
+) -> tuple[list[Standing], list[str]]:
+    """Best first, with notes on the entrants' faults and grades."""
+    anchor = _anchor(contest)
+    elos = {place: ratings.lead(place, anchor) for place in ratings.entrants}
+    order = sorted(elos, key=lambda place: -elos[place].value)
+    leads = {place: ratings.lead(place, below) for place, below in pairwise(order)}
+    standings, notes = [], []
+    for place in order:
+        name = contest.entrants[place].name
+        graded = grades.get(place)
+        if isinstance(graded, str):
+            notes.append(f"{name} is not graded: {graded}")
+            graded = None
+        lost = _forfeits_of(place, matches)
+        notes += [*fault_notes(name, lost), *grading.notes(name, graded)]
+        standings.append(
+            Standing(
+                agent=name,
+                elo=elos[place],
+                grade=graded,
+                origin=contest.origins[place],
+                faults=counted_faults(lost),
+                first_faults=first_faults(lost),
+                lead=leads.get(place),
+            )
+        )
+    return standings, notes
+
+
+def _forfeits_of(place: int, matches: dict[Pairing, Match]) -> list[Forfeit]:
+    return [
+        forfeit
+        for pairing, match in matches.items()
+        if place in pairing
+        for forfeit in match.played.forfeits_of(pairing.index(place))
+    ]

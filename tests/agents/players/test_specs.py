@@ -67,7 +67,7 @@ def test_a_run_folder_is_never_taken_for_a_built_in(mancala, name):
     shutil.copytree(RUN, name)
     spec = specs.spec_for(Path(name))
     assert specs.built_in_name(spec) is None
-    assert specs.checkpoint_path(f"{spec}:simulations=2") == Path(name)
+    assert specs.read(f"{spec}:simulations=2").checkpoint.run == Path(name)
     result = evaluate(Path(name), [], games=2, grade=False)
     assert (result.agent, result.origin.run, result.origin.rules) == (spec, name, str(Rules(3, 2)))
     assert result.origin.file == str(Path(name, "best.safetensors"))
@@ -83,5 +83,5 @@ def test_a_path_may_hold_colons_and_start_at_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     shutil.copytree(RUN, tmp_path / "mcts:simulations=9")
     spec = "~/mcts:simulations=9:temperature=1"
-    assert specs.checkpoint_path(spec) == tmp_path / "mcts:simulations=9"
-    assert specs.options_of(spec) == {"temperature": "1"}
+    assert specs.read(spec).checkpoint.run == tmp_path / "mcts:simulations=9"
+    assert specs.read(spec).options == {"temperature": "1"}

@@ -45,8 +45,8 @@ def evaluate(
 ) -> None:
     """Play an agent against baselines, and grade it against perfect play."""
     from mancala_agents import evaluate
-    from mancala_agents.evaluation.contest import LADDER
     from mancala_agents.evaluation.exploit.search import check_seconds
+    from mancala_agents.tasks.evaluate import LADDER
     from mancala_training.cli import output
     from mancala_training.cli.exploit import print_exploit
 

@@ -30,10 +30,11 @@ def play(
     """Play against an agent, in the terminal or in a browser."""
     import numpy as np
 
+    from mancala_agents.evaluation.entrants import read_all
     from mancala_agents.imports import extras
     from mancala_agents.play.menu import DEFAULT_OPPONENT
+    from mancala_agents.players.info import files_of, rules_for
     from mancala_agents.players.isolation import loaded
-    from mancala_agents.players.specs import files_of, rules_for
     from mancala_agents.storage import ogn_files, records
     from mancala_env import State
     from mancala_env.errors import InputError, one_of
@@ -47,14 +48,15 @@ def play(
         raise InputError("the terminal takes one opponent, and none with --seat both")
     if web:
         extras.require("web")
-    start = State.initial(rules_for(agents or [], rules), "AB".index(first))
+    specs = agents or [DEFAULT_OPPONENT]
+    opponents = read_all(specs)
+    start = State.initial(rules_for(opponents, rules), "AB".index(first))
     if not (record and is_ogn(record)):
-        record = records.checked_file(record, files_of(agents))
+        record = records.checked_file(record, files_of(opponents))
     elif web:
         raise InputError("--web records to a FILE.jsonl; the page saves a game as OGN")
     else:
-        record = ogn_files.checked_file(record, start, files_of(agents))
-    specs = agents or [DEFAULT_OPPONENT]
+        record = ogn_files.checked_file(record, start, files_of(opponents))
     rng = np.random.default_rng(seed)
     if seat == "random":
         seat = "AB"[rng.integers(2)]
@@ -63,11 +65,11 @@ def play(
         from mancala_agents.play.api import Api
         from mancala_agents.play.web import serve
 
-        for spec in specs:  # A slip is told here, and not in the page.
-            loaded(spec, start.rules).close()
+        for each in opponents:  # A slip is told here, and not in the page.
+            loaded(each, start.rules).close()
         serve(Api(start, specs, people, rng, record), port)
     else:
         from mancala_agents.play.terminal_game import play_game
 
-        with closing(loaded(specs[0], start.rules)) as opponent:
+        with closing(loaded(opponents[0], start.rules)) as opponent:
             play_game(start, [None if person else opponent for person in people], rng, record)

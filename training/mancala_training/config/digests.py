@@ -49,12 +49,13 @@ def of_agents(key: str, agents: Iterable[str]) -> Digests:
 
 
 def _of_agent(agent: str) -> str | None:
-    if specs.built_in_name(agent) == "python":
-        return _of_source(agent.split(":")[1].strip())
-    if path := specs.checkpoint_path(agent):  # Saved again, equal weights give other bytes.
-        weights, _ = tensor_files.read(checkpoint.file_of(path), checkpoint.FORMAT)
+    info = specs.read(agent)
+    if info.spec and info.built_in == "python":
+        return _of_source(info.spec.target)
+    if info.checkpoint:  # Saved again, equal weights give other bytes.
+        weights, _ = tensor_files.read(info.checkpoint.file, checkpoint.FORMAT)
         return tensor_files.digest(weights)
-    files = [path for path in specs.files_of([agent]) if path.is_file()]
+    files = [path for path in info.files if path.is_file()]
     return hashlib.sha256(files[0].read_bytes()).hexdigest() if files else None
 
 

@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass, replace
 
 from mancala_agents.evaluation import graded_sets
-from mancala_agents.evaluation.contest import entrants_of
+from mancala_agents.evaluation.entrants import entrants_of, read_all
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint
@@ -84,7 +84,7 @@ def load_inputs(
     starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
     scripted = [spec for specs in config.settings.opponents().values() for spec in specs]
     benchmarks, opponents = (
-        entrants_of(each, rules) for each in (config.evaluation.against, scripted)
+        entrants_of(read_all(each), rules) for each in (config.evaluation.against, scripted)
     )
     named = _named_positions(config, grade)
     chosen_by = frozenset(named.arrangements if named else ())

@@ -1,0 +1,88 @@
+"""The one record of what is known about an agent. `specs.read` makes it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mancala_agents.network.checkpoint import Header
+from mancala_agents.players.spec_text import Spec
+from mancala_agents.storage.positions import stated_rules
+from mancala_env.agent import Agent
+from mancala_env.game.rules import Rules, RulesLike, as_rules
+
+
+class Code(Enum):
+    """Whose code plays, which decides where it may run."""
+
+    OURS = auto()  # Safe in any process.
+    OBJECT = auto()  # Stays in its owner's process, unless a clock needs a copy that can be killed.
+    MODULE = auto()  # `python:MODULE.FACTORY`. In a tournament it gets a process of its own.
+    FILE = auto()  # `FILE.py`. The same; and no two share a process, as their imports could clash.
+    PROGRAM = auto()  # Always in a process of its own.
+
+
+class Saved(NamedTuple):
+    """One of our checkpoints."""
+
+    file: Path
+    run: Path | None  # The run folder that holds the file, if one does.
+    header: Header
+
+
+class Contents(NamedTuple):
+    """What the files that a spec names have to say."""
+
+    files: tuple[Path, ...] = ()
+    rules: Rules | None = None
+    checkpoint: Saved | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AgentInfo:
+    """A spec or an object, read once. Nothing afterwards parses the spec again."""
+
+    name: str
+    given: Any = field(repr=False)  # The spec or the object, as the user gave it.
+    code: Code
+    build: Callable[[Rules], Agent] = field(repr=False)  # An object gives itself.
+    spec: Spec | None = None  # None for an object.
+    built_in: str | None = None  # Its name in `specs.AGENTS`.
+    rules: Rules | None = None  # Those that it was made or trained for, if it says.
+    files: tuple[Path, ...] = ()  # Those that it is loaded from.
+    checkpoint: Saved | None = None
+    identity: str | None = None  # A digest of the spec and its files. An object has none.
+    opens_itself: bool = False  # Whether it plays only whole games, from the start.
+
+    @property
+    def options(self) -> dict[str, str]:
+        return self.spec.options if self.spec else {}
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it names somebody else's code, which may do anything."""
+        return self.code in (Code.MODULE, Code.FILE, Code.PROGRAM)
+
+    def is_same(self, other: "AgentInfo") -> bool:
+        if self.spec and other.spec:
+            return self.spec.text == other.spec.text
+        return self.given is other.given
+
+
+def rules_for(agents: Iterable[AgentInfo], rules: RulesLike, *files: object) -> Rules:
+    """The rules given, or else the first that an agent or a file states, or else the defaults.
+
+    An object with no network that has only the default rules may never have been given any.
+    """
+    if rules is not None:
+        return as_rules(rules)
+    for agent in agents:
+        is_trained = agent.spec is not None or hasattr(agent.given, "predict")
+        if agent.rules and (is_trained or agent.rules != Rules()):
+            return agent.rules
+    return next(filter(None, map(stated_rules, files)), Rules())
+
+
+def files_of(agents: Iterable[AgentInfo]) -> list[Path]:
+    return [file for agent in agents for file in agent.files]

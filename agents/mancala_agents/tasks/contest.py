@@ -1,0 +1,140 @@
+"""The set-up that every task which plays matches begins with."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import combinations
+from numbers import Real
+from pathlib import Path
+
+from mancala_agents.arena.games import Entrant, Interrupted, Played, Referee
+from mancala_agents.arena.isolated import Isolated
+from mancala_agents.arena.pairs import play_pairs
+from mancala_agents.evaluation.entrants import closed_after, entrants_of
+from mancala_agents.evaluation.match import Match, counted_faults
+from mancala_agents.evaluation.match_openings import Openings, paired_openings
+from mancala_agents.evaluation.origins import origin_of, rule_notes
+from mancala_agents.evaluation.outputs import games_to_record
+from mancala_agents.evaluation.results import Origin
+from mancala_agents.players.info import AgentInfo, Code
+from mancala_agents.reports import history
+from mancala_agents.storage import records
+from mancala_agents.storage.records import FAULTS, Forfeit
+from mancala_env.errors import InputError
+from mancala_env.game.rules import Rules
+from mancala_env.game.starts import StartsLike
+from mancala_env.game.state import State
+
+_MOST_MOVE_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Who plays, and on what terms. `agents`, `entrants` and `origins` are in one order."""
+
+    agents: list[AgentInfo]
+    entrants: list[Entrant]
+    origins: list[Origin | None]
+    rules: Rules
+    openings: Openings
+    seed: int
+    referee: Referee
+
+    def closing(self) -> AbstractContextManager[None]:
+        """Play within this. It closes the players that we made."""
+        return closed_after(self.entrants, self.agents)
+
+    def load(self) -> None:
+        """Start those that have processes of their own. One that cannot start is an error."""
+        for _, agent in self.entrants:
+            if isinstance(agent, Isolated):
+                agent.load()
+
+    def notes(self) -> list[str]:
+        """What qualifies the figures, as far as is known before any game."""
+        notes = []
+        for entrant, agent in zip(self.entrants, self.agents, strict=True):
+            notes += rule_notes(entrant.name, agent, self.rules)
+        notes += self.openings.notes
+        for entrant, origin in zip(self.entrants, self.origins, strict=True):
+            if origin:
+                notes += history.of_origin(origin).cautions(entrant.name)
+        return notes
+
+    def match(self, opponent: int, openings: Sequence[State], record: Path | None) -> Match:
+        """The first entrant against another. Ctrl-C records even the games under way."""
+        sides = self.entrants[0], self.entrants[opponent]
+        names = sides[0].name, sides[1].name
+        parts = []
+        try:
+            for part in play_pairs(sides, openings, self.seed, self.referee):
+                parts.append(part)
+                if record:
+                    games = part.records(names)
+                    records.append(
+                        record, games_to_record(games, self.agents[0], self.agents[opponent])
+                    )
+        except Interrupted as stop:
+            if record:
+                records.append(record, (game for game in stop.played.records(names) if game.moves))
+            raise
+        return Match(names, Played.join(parts))
+
+
+def set_up(
+    agents: list[AgentInfo],
+    rules: Rules,
+    *,
+    games: int,
+    seed: int,
+    opening_moves: int | None,
+    starts: StartsLike | None,
+    move_seconds: float | None,
+    round_robin: bool = False,
+) -> Contest:
+    """Check the terms, build the agents and draw the openings.
+
+    Usually the first agent meets each of the others, and an exception in any of them is raised.
+    In a `round_robin` everyone meets everyone, and an exception only forfeits a game.
+    """
+    _check_clock(move_seconds)
+    apart = [
+        place
+        for place, agent in enumerate(agents)
+        if move_seconds or _needs_own_process(agent, place, round_robin)
+    ]
+    entrants = entrants_of(agents, rules, apart)
+    if round_robin:
+        pairings = list(combinations(entrants, 2))
+    else:
+        pairings = [(entrants[0], opponent) for opponent in entrants[1:]]
+    openings = paired_openings(rules, games, seed, opening_moves, starts)
+    return Contest(
+        agents=agents,
+        entrants=entrants,
+        origins=[origin_of(agent, rules) for agent in agents],
+        rules=rules,
+        openings=openings.between(pairings),
+        seed=int(seed),
+        referee=Referee(FAULTS if round_robin else ("illegal", "late"), move_seconds),
+    )
+
+
+def _check_clock(seconds: float | None) -> None:
+    if seconds is None or (isinstance(seconds, Real) and 0 < seconds <= _MOST_MOVE_SECONDS):
+        return
+    raise InputError(f"move_seconds must be above 0 and at most 86,400, not {seconds!r}")
+
+
+def _needs_own_process(agent: AgentInfo, place: int, round_robin: bool) -> bool:
+    """With no clock. The agent under test stays here, where its author can debug it."""
+    if round_robin:
+        return agent.is_foreign
+    return place > 0 and agent.code is Code.FILE
+
+
+def fault_notes(name: str, forfeits: Sequence[Forfeit]) -> list[str]:
+    if not forfeits:
+        return []
+    kinds = ", ".join(f"{n:,} {kind}" for kind, n in counted_faults(forfeits).items() if n)
+    return [f"{name} forfeited games ({kinds}). Each counts as a loss by all the stones."]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,17 +26,32 @@ from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
 Json = dict[str, Any]
-_MOST_LISTED = 1000
+_MOST_LISTED = 1000  # Of an OGN file's games.
 _MOST_EVENTS = 400  # Of a move. The page jumps from the last of them to the move's end.
-# A record's fields: the type, that of a list's items, and both in words.
-_FIELDS: dict[str, tuple[type, type | None, str]] = {
-    "format": (str, None, "text"),
-    "version": (int, None, "a whole number"),
-    "rules": (str, None, "text"),
-    "start": (str, None, "a position"),
-    "players": (list, str, "a list of two names"),
-    "moves": (list, int, "a list of whole numbers"),
-    "result": (dict, None, "a game's result"),
+
+
+class _Field(NamedTuple):
+    """What one field of a game record must be."""
+
+    kind: type
+    in_words: str
+    item_kind: type | None = None  # For a list.
+
+    def accepts(self, value: Any) -> bool:
+        # Types are compared exactly, since to `isinstance` true is a whole number.
+        if self.item_kind and isinstance(value, list):
+            return all(type(item) is self.item_kind for item in value)
+        return type(value) is self.kind
+
+
+_RECORD_FIELDS = {
+    "format": _Field(str, "text"),
+    "version": _Field(int, "a whole number"),
+    "rules": _Field(str, "text"),
+    "start": _Field(str, "a position"),
+    "players": _Field(list, "a list of two names", item_kind=str),
+    "moves": _Field(list, "a list of whole numbers", item_kind=int),
+    "result": _Field(dict, "a game's result"),
 }
 
 
@@ -59,10 +74,15 @@ class Api:
         rng: np.random.Generator,
         record: Path | None,
     ) -> None:
-        self._start, self._record, self._menu = start, record, Menu(specs, rng)
-        self._seats = [self._menu.names.index(PERSON if each else specs[0]) for each in people]
+        """`people` says which seats begin with a person. The first of `specs` takes the others."""
+        self._start = start
+        self._record = record
+        self._menu = Menu(specs, rng)
+        names = [PERSON if is_person else specs[0] for is_person in people]
+        self._seats = [self._menu.names.index(name) for name in names]
 
     def setup(self, _question: Question) -> Json:
+        """What the page's form offers, and what it begins with."""
         return {
             "players": self._menu.labels,
             "names": self._menu.names,
@@ -98,7 +118,8 @@ class Api:
         """The game with this `number` in an OGN file or, without one, a list of its games."""
         text, name = question["text"], question["name"]
         if "number" in question:
-            return {"record": ogn_files.in_text(text, name, question["number"])[0].as_entry()}
+            game, _ = ogn_files.in_text(text, name, question["number"])
+            return {"record": game.as_entry()}
         labels = ogn_files.labels(text, name)
         return {"labels": labels[:_MOST_LISTED], "count": len(labels)}
 
@@ -113,17 +134,18 @@ class Api:
             if cause := refusals(state).get(action):
                 raise IllegalMoveError(cause)
         else:
-            action = self._menu.choose(
-                self._menu.named(question["name"]), game.start, game.moves, question.abandoned
-            )
-        return _moved(replace(game, moves=(*game.moves, action)), state)
+            name = self._menu.checked_name(question["name"])
+            action = self._menu.choose(name, game.start, game.moves, question.abandoned)
+        return _last_move(replace(game, moves=(*game.moves, action)), state)
 
     def analyse(self, question: Question) -> Json:
-        moves = self._menu.analyse(_unfinished(question)[1], question.abandoned).moves
-        shown = {
-            at: {"value": round(each.value), "exact": each.exact} for at, each in moves.items()
+        _, state = _unfinished(question)
+        analysis = self._menu.analyse(state, question.abandoned)
+        values = {
+            action: {"value": round(move.value), "exact": move.exact}
+            for action, move in analysis.moves.items()
         }
-        return {"values": shown}
+        return {"values": values}
 
     def record(self, question: Question) -> Json:
         """Add a game to the `--record` file. One that was undone `replaces` its earlier ending."""
@@ -141,12 +163,15 @@ class Api:
         return {"line": line}
 
     def _seated(self, question: Question, rules: Rules) -> Json:
-        menu = self._menu
-        first, second = map(menu.named, question["names"])
-        names, notes = zip(
-            *(menu.seat(name, rules, question.abandoned) for name in (first, second)), strict=True
-        )
-        return {"names": names, "notes": list(dict.fromkeys(notes[0] + notes[1]))}
+        """Who plays for each of the two `names`, and the `notes` about them, each once."""
+        first, second = map(self._menu.checked_name, question["names"])
+        names = []
+        notes = []
+        for wanted in (first, second):
+            name, its_notes = self._menu.seat(wanted, rules, question.abandoned)
+            names.append(name)
+            notes += its_notes
+        return {"names": names, "notes": list(dict.fromkeys(notes))}
 
 
 def _within_the_limit(moves: Sequence[int]) -> tuple[int, ...]:
@@ -159,19 +184,18 @@ def _read(entry: object) -> GameRecord:
     """People edit records by hand, so each fault is named in words, and none by Python."""
     if not isinstance(entry, dict):
         raise InputError("a game record is a JSON object")
-    for name, (kind, item, words) in _FIELDS.items():
+    for name, field in _RECORD_FIELDS.items():
         if name not in entry:
             raise InputError(f"the record has no “{name}”")
-        items = entry[name] if isinstance(entry[name], list) else []
-        if type(entry[name]) is not kind or (item and any(type(it) is not item for it in items)):
-            raise InputError(f"the record's “{name}” must be {words}")
+        if not field.accepts(entry[name]):
+            raise InputError(f"the record's “{name}” must be {field.in_words}")
     moves = _within_the_limit(entry["moves"])
     try:
         game = GameRecord.from_entry(entry)
     except IllegalMoveError:
         start = State.parse(entry["start"], entry["rules"])
         raise InputError(_first_illegal(start, moves)) from None
-    except TypeError:
+    except TypeError:  # A forfeit has the wrong fields.
         game = None
     if game is None or not all(isinstance(each.message, str) for each in game.forfeits):
         raise InputError("the record's “forfeits” are damaged")
@@ -181,14 +205,17 @@ def _read(entry: object) -> GameRecord:
 def _first_illegal(state: State, moves: Sequence[int]) -> str:
     played = 0
     while moves[played] in state.legal_actions():
-        state, played = state.play(moves[played]), played + 1
+        state = state.play(moves[played])
+        played += 1
     if state.is_over:
         return f"its game ends after move {played}, but the record goes on"
-    beyond = f"A move is a number from 0 to {state.rules.pits - 1}."
-    return f"move {played + 1} breaks the rules. {refusals(state).get(moves[played], beyond)}"
+    no_such_pit = f"A move is a number from 0 to {state.rules.pits - 1}."
+    cause = refusals(state).get(moves[played], no_such_pit)
+    return f"move {played + 1} breaks the rules. {cause}"
 
 
 def _unfinished(question: Question) -> tuple[GameRecord, State]:
+    """The request's game, and the position that it has reached."""
     start = State.parse(question["position"], question["rules"])
     game = GameRecord(start, (PERSON, PERSON), _within_the_limit(question.get("moves", ())))
     state = game.states()[-1]
@@ -198,43 +225,63 @@ def _unfinished(question: Question) -> tuple[GameRecord, State]:
 
 
 def _opened(game: GameRecord) -> Json:
-    rules, states = game.start.rules, game.states()
+    """A game as the page holds it."""
+    rules = game.start.rules
+    states = game.states()
+    forfeit = None
+    if game.forfeits:
+        forfeit = {"status": score_by_forfeit(game), "told": forfeits(game)}
     return {
         "record": game.as_entry(),
         "fitsOgn": rules == letters.RULES,
         "rules": rule_values(rules),
         "stone": game_of(rules).stone,
         "words": in_words(rules),
-        "forfeit": {"status": score_by_forfeit(game), "told": forfeits(game)}
-        if game.forfeits
-        else None,
-        "state": _shown(states[0]),
+        "forfeit": forfeit,
+        "state": _state(states[0]),
         "moves": [
-            _moved(replace(game, moves=game.moves[:count]), state)
-            for count, state in enumerate(states[:-1], 1)
+            _last_move(replace(game, moves=game.moves[:count]), before)
+            for count, before in enumerate(states[:-1], 1)
         ],
     }
 
 
-def _moved(game: GameRecord, before: State) -> Json:
-    """The game's last move, which was played in `before`."""
+def _last_move(game: GameRecord, before: State) -> Json:
+    """The game's last move, which was played in `before`, for the page to animate and explain."""
     story = tell(before, game.moves[-1])
-    shown, told = _shown(story.after), story.sentences()
+    state = _state(story.after)
+    told = story.sentences()
     if len(game.moves) == MAX_MOVES and not story.after.is_over:
-        shown |= {"over": True, "legal": [], "refusals": {}, "restrictions": []}
-        shown |= {"status": score_at_the_limit(game), "ending": "move limit"}
+        state |= {
+            "over": True,
+            "legal": [],
+            "refusals": {},
+            "restrictions": [],
+            "status": score_at_the_limit(game),
+            "ending": "move limit",
+        }
         told.append("At the move limit, each player counts their store and their own row.")
-    steps = {name: value for name, value in vars(story).items() if name != "after"}
-    if len(story.events) > _MOST_EVENTS:
-        steps |= {"events": story.events[:_MOST_EVENTS], "sweeps": []}
-    words = {"told": told, "reasons": reasons(before, story)}
-    return steps | words | {"action": game.moves[-1], "state": shown}
+    is_cut_short = len(story.events) > _MOST_EVENTS
+    return {
+        "action": game.moves[-1],
+        "bin": story.bin,
+        "source": story.source,
+        "events": story.events[:_MOST_EVENTS],
+        "sweeps": [] if is_cut_short else story.sweeps,
+        "free_turn": story.free_turn,
+        "spared": story.spared,
+        "told": told,
+        "reasons": reasons(before, story),
+        "state": state,
+    }
 
 
-def _shown(state: State) -> Json:
-    ended = GameRecord(state, (PERSON, PERSON), ()).result()
+def _state(state: State) -> Json:
+    """A position. Its `ending` and `result` are those of a record that stops there."""
     if state.is_over:  # Perhaps by repetition, which a record that starts here cannot see.
-        ended = {"scores": state.scores, "winner": state.winner, "finished": True}
+        result = {"scores": state.scores, "winner": state.winner, "finished": True}
+    else:
+        result = GameRecord(state, (PERSON, PERSON), ()).result()
     return {
         "position": str(state),
         "board": state.board,
@@ -245,5 +292,5 @@ def _shown(state: State) -> Json:
         "over": state.is_over,
         "ending": "rules" if state.is_over else "unfinished",
         "status": status(state),
-        "result": ended,
+        "result": result,
     }

@@ -48,9 +48,11 @@ class Menu:
     def __init__(self, specs: Sequence[str], rng: np.random.Generator) -> None:
         self.names = list(dict.fromkeys([*_BUILT_IN, *specs]))
         self.labels = [_BUILT_IN.get(name, name) for name in self.names]
-        self._rng, self._one_at_a_time, self._workers = rng, Lock(), Workers()
+        self._rng = rng
+        self._one_at_a_time = Lock()
+        self._workers = Workers()
 
-    def named(self, name: object) -> str:
+    def checked_name(self, name: object) -> str:
         if name not in self.names:
             raise InputError(
                 f"this server does not offer {name!r}. Choose another player, or name that one "
@@ -62,9 +64,8 @@ class Menu:
         """Who plays for `name`, and what people should know of that. Fails if nobody can."""
         if built_in_name(name) == "pretrained" and not pretrained.exists(rules):
             stand_in = _BUILT_IN[DEFAULT_OPPONENT]
-            return DEFAULT_OPPONENT, [
-                f"No pretrained network fits these rules. Playing: {stand_in}."
-            ]
+            note = f"No pretrained network fits these rules. Playing: {stand_in}."
+            return DEFAULT_OPPONENT, [note]
         if name not in _BUILT_IN:
             return name, self._workers.warnings_of(name, rules, abandoned)
         return name, []
@@ -84,6 +85,7 @@ class Menu:
 
     @contextmanager
     def _turn(self, abandoned: Event) -> Iterator[None]:
+        """Wait until no other search runs here, and give up if by then nobody is waiting."""
         with self._one_at_a_time:
             if abandoned.is_set():
                 raise Abandoned

@@ -3,143 +3,179 @@
 Each reason is read off the game's trace, so a user's game is explained as ours are.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from mancala_agents.play.story import Story, bin_at, listed, obstacle
+from mancala_agents.play.places import bin_at, is_store, owner_of, row_of, store_of
+from mancala_agents.play.story import Story, listed, named_bins, obstacle
 from mancala_env.game.rules import game_of
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
 from mancala_env.game.trace import Event
 
 
 def reasons(before: State, story: Story) -> list[str]:
-    """A plain sowing needs none."""
-    move = _Move(before, story)
+    """The sentences that explain a move. A plain sowing needs none."""
+    explainer = _Explainer(before, story)
     return [
         *restrictions(before, "could"),
-        *move.lap(),
-        *move.relays(),
-        *move.landing(),
-        *move.ending(),
+        *explainer.lap(),
+        *explainer.relays(),
+        *explainer.landing(),
+        *explainer.captures(),
+        *explainer.ending(),
     ]
 
 
-def restrictions(state: State, may: str = "may") -> list[str]:
-    """The pits that hold stones and yet are not allowed."""
-    rules, name, opponent = state.rules, PLAYER_NAMES[state.player], PLAYER_NAMES[1 - state.player]
-    stones, barred = f"{game_of(rules).stone}s", dict[str, list[int]]()
+def restrictions(state: State, verb: str = "may") -> list[str]:
+    """A sentence for each reason why pits that hold stones are not allowed."""
+    if state.is_over:
+        return []
+    rules = state.rules
+    bins_by_obstacle: dict[str, list[int]] = defaultdict(list)
     for action, count in enumerate(mover_view(state)[: rules.pits]):
-        if count and not state.is_over and action not in state.legal_actions():
+        if count and action not in state.legal_actions():
             number = bin_number(rules.pits, state.player, action)
-            barred.setdefault(obstacle(state, action), []).append(number)
-    causes = {
+            bins_by_obstacle[obstacle(state, action)].append(number)
+
+    name = PLAYER_NAMES[state.player]
+    opponent = PLAYER_NAMES[1 - state.player]
+    stones = f"{game_of(rules).stone}s"
+    because = {
         "starves": f", because a move must leave {opponent} some {stones}",
         "falls short": f", because an empty row must be given {stones}",
     }
     return [
-        f"{name} {may} not play {_bins(numbers)}{causes.get(cause, '')}."
-        for cause, numbers in barred.items()
+        f"{name} {verb} not play {named_bins(bins)}{because.get(cause, '')}."
+        for cause, bins in bins_by_obstacle.items()
     ]
 
 
-def _bins(numbers: list[int]) -> str:
-    return f"bin{'s' * (len(numbers) > 1)} {listed(numbers)}"
+class _Explainer:
+    """Each public method gives the sentences about one part of a move, if it needs any."""
 
-
-class _Move:
     def __init__(self, before: State, story: Story) -> None:
-        self._before, self._story, self._pits = before, story, before.rules.pits
-        self._name, self._stone = PLAYER_NAMES[before.player], game_of(before.rules).stone
-        self._drops = [each.place for each in story.events if each.kind == "drop"]
-        self._captures = [each for each in story.events if each.kind == "capture"]
-        self._store = before.player * (self._pits + 1) + self._pits
-        self._ends_in_store = self._drops[-1:] == [self._store]
+        self._before = before
+        self._story = story
+        self._pits = before.rules.pits
+        self._mover = before.player
+        self._name = PLAYER_NAMES[before.player]
+        self._opponent = PLAYER_NAMES[1 - before.player]
+        self._stone = game_of(before.rules).stone
+        self._drops = [event.place for event in story.events if event.kind == "drop"]
+        self._captures = [event for event in story.events if event.kind == "capture"]
+        own_store = store_of(self._pits, self._mover)
+        self._last_place = self._drops[-1] if self._drops else own_store
+        self._ends_in_store = bool(self._drops) and self._last_place == own_store
 
     def lap(self) -> Iterator[str]:
-        others = {*self._row(0), *self._row(1)} - {self._story.source}
-        sown = [place for place in self._drops if place in others]
-        went_round = set(sown) == others and len(sown) > len(others)
+        other_pits = {*self._row(0), *self._row(1)} - {self._story.source}
+        sown = [place for place in self._drops if place in other_pits]
+        went_round = set(sown) == other_pits and len(sown) > len(other_pits)
         if went_round and self._story.source not in self._drops:
             yield f"The sowing went all the way round, and skipped bin {self._story.bin}."
 
     def relays(self) -> Iterator[str]:
-        events = self._story.events
-        lifts = [(last, each) for last, each in pairwise(events) if each.kind == "lift"]
-        if lifts and all(
-            last[:2] == ("drop", lift.place) and lift.stones > 1 for last, lift in lifts
-        ):
-            times = f" That happened {len(lifts)} times." * (len(lifts) > 1)
-            yield (
-                f"The last {self._stone} fell in bin {self._bin(lifts[0][1].place)}, which was not "
-                f"empty, so {self._name} lifted all that it held and sowed on: a relay.{times}"
-            )
+        steps = pairwise(self._story.events)
+        lifts = [(previous, event) for previous, event in steps if event.kind == "lift"]
+        if not lifts or not all(_is_relay(previous, lift) for previous, lift in lifts):
+            return
+        _, first = lifts[0]
+        times = f" That happened {len(lifts)} times." if len(lifts) > 1 else ""
+        yield (
+            f"The last {self._stone} fell in bin {self._bin(first.place)}, which was not "
+            f"empty, so {self._name} lifted all that it held and sowed on: a relay.{times}"
+        )
 
     def landing(self) -> Iterator[str]:
-        story, relayed = self._story, sum(each.kind == "lift" for each in self._story.events) > 1
-        last = f"{'In the end the' if relayed else 'The'} last {self._stone}"
+        story = self._story
+        relayed = sum(event.kind == "lift" for event in story.events) > 1
+        last = f"In the end the last {self._stone}" if relayed else f"The last {self._stone}"
         if self._ends_in_store and story.free_turn:
             yield f"{last} fell in {self._name}'s own store, which earns a free turn."
-        place = self._drops[-1] if self._drops else self._store
-        if self._is_pit(place) and (self._captures or story.spared or relayed):
-            count = self._board(each for each in story.events if each.kind != "capture")[place]
-            where = f"{PLAYER_NAMES[place > self._pits]}'s bin {self._bin(place)}"
-            how = f"fell in {where}, which was empty" if count == 1 else f"made {count} in {where}"
-            yield f"{last} {how}."
-        if story.spared:
-            opponent = PLAYER_NAMES[1 - self._before.player]
-            yield f"A capture would leave {opponent} no {self._stone}s at all, so none are taken."
-        for store, name in ((self._pits, "A"), (2 * self._pits + 1, "B")):
-            if taken := [
-                self._source(each, place) for each in self._captures if each.store == store
-            ]:
+        place = self._last_place
+        if is_store(self._pits, place) or not (self._captures or story.spared or relayed):
+            return
+        sowing = [event for event in story.events if event.kind != "capture"]
+        count = self._board_after(sowing)[place]
+        where = f"{PLAYER_NAMES[owner_of(self._pits, place)]}'s bin {self._bin(place)}"
+        if count == 1:
+            yield f"{last} fell in {where}, which was empty."
+        else:
+            yield f"{last} made {count} in {where}."
+
+    def captures(self) -> Iterator[str]:
+        if self._story.spared:
+            yield (
+                f"A capture would leave {self._opponent} no {self._stone}s at all, "
+                "so none are taken."
+            )
+        for seat, name in enumerate(PLAYER_NAMES):
+            store = store_of(self._pits, seat)
+            taken = [self._taken(capture) for capture in self._captures if capture.store == store]
+            if taken:
                 yield f"So {name} takes {listed(taken)}."
 
     def ending(self) -> Iterator[str]:
-        story, stones = self._story, f"{self._stone}s"
-        if not story.after.is_over:
-            return
-        board, mover = self._board(story.events), self._before.player
+        if self._story.after.is_over:
+            yield from self._empty_rows()
+            yield from self._leftovers()
+
+    def _empty_rows(self) -> Iterator[str]:
+        board = self._board_after(self._story.events)
         empty = [seat for seat in (0, 1) if not any(board[place] for place in self._row(seat))]
         if len(empty) == 2:
-            yield f"No {stones} are left in play, which ends the game."
-        elif empty and not story.ending:
-            unfed = empty == [mover] and not self._ends_in_store and self._can_be_fed(mover)
-            more = f" and {PLAYER_NAMES[1 - mover]} cannot reach it" * unfed
-            yield f"{PLAYER_NAMES[empty[0]]}'s row is empty{more}, which ends the game."
-        takers = {each.store is not None and each.store > self._pits for each in story.sweeps}
-        if any(story.after.board[place] for seat in (0, 1) for place in self._row(seat)):
+            yield f"No {self._stone}s are left in play, which ends the game."
+        elif empty and not self._story.ending:
+            (seat,) = empty
+            is_unfed = seat == self._mover and not self._ends_in_store and self._can_be_fed(seat)
+            unfed = f" and {self._opponent} cannot reach it" if is_unfed else ""
+            yield f"{PLAYER_NAMES[seat]}'s row is empty{unfed}, which ends the game."
+
+    def _leftovers(self) -> Iterator[str]:
+        stones = f"{self._stone}s"
+        sweeps = self._story.sweeps
+        takers = {self._taker(sweep) for sweep in sweeps}
+        stay_home = all(self._taker(sweep) == owner_of(self._pits, sweep.place) for sweep in sweeps)
+        if any(self._story.after.board[place] for place in (*self._row(0), *self._row(1))):
             yield f"The {stones} still in play count for neither player."
-        elif story.sweeps and all(map(self._stays_home, story.sweeps)):
+        elif sweeps and stay_home:
             yield f"The {stones} left in a player's row go to that player's store."
         elif len(takers) == 1:
             yield f"Under these rules, all the {stones} left go to {PLAYER_NAMES[takers.pop()]}."
 
     def _can_be_fed(self, seat: int) -> bool:
-        """Whether the game would go on with this row empty, if the other could reach it."""
-        full, bare = [self._pits] * self._pits + [0], [0] * (self._pits + 1)
-        return not State(self._before.rules, full + bare if seat else bare + full, 1 - seat).is_over
+        """Whether the game would go on with this row empty, if the other player could reach it."""
+        board = [0] * len(self._before.board)
+        for place in self._row(1 - seat):
+            board[place] = self._pits  # Enough stones to reach the other row from any pit.
+        return not State(self._before.rules, board, 1 - seat).is_over
 
-    def _source(self, capture: Event, last: int) -> str:
-        if not self._is_pit(capture.place):
+    def _taken(self, capture: Event) -> str:
+        if is_store(self._pits, capture.place):
             return f"{capture.stones} from a store"
-        own_row = self._row(self._before.player)
-        facing = " facing it" * (capture.place + last == 2 * self._pits and last in own_row)
+        ended_in_own_row = self._last_place in self._row(self._mover)
+        faces_the_last = capture.place + self._last_place == 2 * self._pits
+        facing = " facing it" if ended_in_own_row and faces_the_last else ""
         return f"{capture.stones} from bin {self._bin(capture.place)}{facing}"
 
-    def _stays_home(self, sweep: Event) -> bool:
-        return (sweep.store == self._pits) == (sweep.place < self._pits)
+    def _taker(self, capture: Event) -> int:
+        return 0 if capture.store == store_of(self._pits, 0) else 1
 
-    def _board(self, events: Iterable[Event]) -> list[int]:
+    def _board_after(self, events: Iterable[Event]) -> list[int]:
+        """Only its pits are right: what is captured is not added to the stores."""
         board = list(self._before.board)
-        for kind, place, stones, _ in events:
-            board[place] += stones if kind == "drop" else -stones
+        for event in events:
+            board[event.place] += event.stones if event.kind == "drop" else -event.stones
         return board
 
     def _row(self, seat: int) -> range:
-        return range(seat * (self._pits + 1), seat * (self._pits + 1) + self._pits)
-
-    def _is_pit(self, place: int) -> bool:
-        return place % (self._pits + 1) != self._pits
+        return row_of(self._pits, seat)
 
     def _bin(self, place: int) -> int:
         return bin_at(self._pits, place)
+
+
+def _is_relay(previous: Event, lift: Event) -> bool:
+    """Whether this lifts the stone just dropped, together with others that were there."""
+    return previous.kind == "drop" and previous.place == lift.place and lift.stones > 1

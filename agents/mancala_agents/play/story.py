@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from mancala_agents.play.places import bin_at, owner_of, row_of, store_of
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError
@@ -11,62 +12,72 @@ from mancala_env.game.rules import game_of
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
 from mancala_env.game.trace import Event, Hand
 
-_RELAYS_NAMED = 4
+_MOST_RELAYS_NAMED = 4
 
 
 @dataclass(frozen=True)
 class Story:
-    """Places are indices into `State.board`. The `sweeps` are captures of the leftovers."""
+    """One move, step by step. Its places are indices into `State.board`."""
 
     bin: int
-    source: int
+    source: int  # The place of that bin.
     events: list[Event]
-    sweeps: list[Event]
+    sweeps: list[Event]  # The captures of the leftovers, if the move ends the game.
     free_turn: bool
     spared: bool  # Whether it captures nothing because it would capture everything.
     ending: str | None  # Why the game ended, if the board does not show it.
     after: State
 
     def sentences(self) -> list[str]:
-        name = PLAYER_NAMES[self.source > self.after.rules.pits]
-        lifts = [each for each in self.events if each.kind == "lift"]
-        sown = f"sows {self._stones(lifts[0].stones)} from" if lifts else "plays"
-        told = [f"{name} {sown} bin {self.bin}{self._relays(lifts[1:])}."]
-        told += [f"{taker} captures {stones}!" for taker, stones in self._taken(self.events)]
+        mover = owner_of(self.after.rules.pits, self.source)
+        name = PLAYER_NAMES[mover]
+        lifts = [event for event in self.events if event.kind == "lift"]
+        verb = f"sows {self._stones(lifts[0].stones)} from" if lifts else "plays"
+        told = [f"{name} {verb} bin {self.bin}{self._relays(lifts[1:])}."]
+        for taker, stones in self._gains(self.events):
+            told.append(f"{taker} captures {stones}!")
         if self.spared:
             stones = f"{game_of(self.after.rules).stone}s"
-            opponent = PLAYER_NAMES[self.source < self.after.rules.pits]
+            opponent = PLAYER_NAMES[1 - mover]
             told.append(f"That would capture all of {opponent}'s {stones}, so it captures none.")
         if self.free_turn:
             told.append(f"Free turn: {name} moves again.")
-        swept = self._taken(self.sweeps)
-        ends = f"{self.ending}, so the game ends" if self.ending else "The game ends"
-        if len(swept) == 2:
-            told.append(f"{ends}. {' and '.join(' sweeps up '.join(each) for each in swept)}.")
-        elif swept:
-            told.append(f"{ends}, and {' sweeps up the last '.join(swept[0])}.")
-        elif self.ending:
-            told.append(f"{ends} as it stands.")
-        return told
+        return told + self._end_of_game()
 
     def _relays(self, lifts: list[Event]) -> str:
         if not lifts:
             return ""
-        bins = [bin_at(self.after.rules.pits, each.place) for each in lifts]
-        if len(lifts) > _RELAYS_NAMED:
-            return f", and relays {len(lifts)} times, last from bin {bins[-1]}"
-        return f", and relays from bin{'s' * (len(bins) > 1)} {listed(bins)}"
+        bins = [bin_at(self.after.rules.pits, lift.place) for lift in lifts]
+        if len(bins) > _MOST_RELAYS_NAMED:
+            return f", and relays {len(bins)} times, last from bin {bins[-1]}"
+        return f", and relays from {named_bins(bins)}"
 
-    def _taken(self, events: list[Event]) -> list[tuple[str, str]]:
-        pits = self.after.rules.pits
-        return [
-            (name, self._stones(count))
-            for name, store in zip(PLAYER_NAMES, (pits, 2 * pits + 1), strict=True)
-            if (count := sum(each.stones for each in events if each.store == store))
-        ]
+    def _end_of_game(self) -> list[str]:
+        gains = self._gains(self.sweeps)
+        ends = f"{self.ending}, so the game ends" if self.ending else "The game ends"
+        if len(gains) == 2:
+            both = " and ".join(f"{taker} sweeps up {stones}" for taker, stones in gains)
+            return [f"{ends}. {both}."]
+        if len(gains) == 1:
+            taker, stones = gains[0]
+            return [f"{ends}, and {taker} sweeps up the last {stones}."]
+        if self.ending:
+            return [f"{ends} as it stands."]
+        return []
+
+    def _gains(self, events: list[Event]) -> list[tuple[str, str]]:
+        """Each player who captures in these events, and how much, as in ("A", "3 stones")."""
+        gains = []
+        for seat, name in enumerate(PLAYER_NAMES):
+            store = store_of(self.after.rules.pits, seat)
+            count = sum(event.stones for event in events if event.store == store)
+            if count:
+                gains.append((name, self._stones(count)))
+        return gains
 
     def _stones(self, count: int) -> str:
-        return f"{count} {game_of(self.after.rules).stone}{'s' * (count != 1)}"
+        stone = game_of(self.after.rules).stone
+        return f"1 {stone}" if count == 1 else f"{count} {stone}s"
 
 
 def listed(items: Sequence[object]) -> str:
@@ -74,71 +85,97 @@ def listed(items: Sequence[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def bin_at(pits: int, place: int) -> int:
-    return place + (place <= pits)
+def named_bins(bins: Sequence[int]) -> str:
+    return f"bin {bins[0]}" if len(bins) == 1 else f"bins {listed(bins)}"
 
 
 def tell(state: State, action: int) -> Story:
-    after, pits = state.play(action), state.rules.pits
-    mine, size = state.player * (pits + 1), len(state.board)
+    pits = state.rules.pits
+    after = state.play(action)
     hand = Hand(state.board)
-    for kind, place, stones, store in _trace(state, action):
-        turned = None if store is None else (mine + store) % size
-        hand.act(Event(kind, (mine + place) % size, stones, turned))
-    events, stored = list(hand.events), hand.board[mine + pits]
+    for event in _trace(state, action):
+        hand.act(_from_movers_view(state, event))
+    events = list(hand.events)
+    ending = None
     if after.is_over:
+        ending = _ending(state, action, stored=hand.board[store_of(pits, state.player)])
         _sweep(hand, after)
     if tuple(hand.board) != after.board:
         raise InputError(
             f"the trace of action {action} in {state} does not end on {after}; "
             f"run mancala_env.check_game({state.rules.game!r})"
         )
-    free_turn = after.player == state.player and not after.is_over
-    number = bin_number(pits, state.player, action)
-    ending = _ending(state, action, stored) if after.is_over else None
-    sweeps = hand.events[len(events) :]
     return Story(
-        number, mine + action, events, sweeps, free_turn, _spares(state, action), ending, after
+        bin=bin_number(pits, state.player, action),
+        source=row_of(pits, state.player)[action],
+        events=events,
+        sweeps=hand.events[len(events) :],
+        free_turn=after.player == state.player and not after.is_over,
+        spared=_spares(state, action),
+        ending=ending,
+        after=after,
     )
 
 
 def _trace(state: State, action: int) -> list[Event]:
+    """The game's own account of a move. Its places count from the mover's first pit."""
     return list(game_of(state.rules).trace(state.rules, mover_view(state), action))
 
 
+def _from_movers_view(state: State, event: Event) -> Event:
+    """An event of a trace, with its places turned into those of `state.board`."""
+    first = row_of(state.rules.pits, state.player).start
+    size = len(state.board)
+    store = None if event.store is None else (first + event.store) % size
+    return Event(event.kind, (first + event.place) % size, event.stones, store)
+
+
 def _spares(state: State, action: int) -> bool:
-    """Whether the move captures nothing, but would take all the rest if one pit were kept back."""
-    rules, events = state.rules, _trace(state, action)
-    their_row = range(rules.pits + 1, 2 * rules.pits + 1)
-    if not events or events[-1].place not in their_row or any(e.kind != "drop" for e in events[1:]):
+    """Whether the move captures nothing only because it would capture all the opponent's stones.
+
+    A game does not tell us that, so we try it. We overfill each of the opponent's pits in turn,
+    which puts it out of a capture's reach, and see whether the move then takes all the others.
+    """
+    rules = state.rules
+    their_row = row_of(rules.pits, 1)  # In a trace, the mover's row comes first.
+    sowing = _trace(state, action)
+    only_sows = all(event.kind == "drop" for event in sowing[1:])
+    if not sowing or not only_sows or sowing[-1].place not in their_row:
         return False
-    for kept in their_row:
+    for overfilled in their_row:
         hand = Hand(mover_view(state))
-        hand.board[kept] += len(hand.board)
+        hand.board[overfilled] += len(hand.board)
         trial = list(game_of(rules).trace(rules, tuple(hand.board), action))
-        sown, taken = trial[: len(events)], trial[len(events) :]
-        if sown == events and {each.kind for each in taken} == {"capture"}:
-            for event in trial:
-                hand.act(event)
-            if [place for place in their_row if hand.board[place]] == [kept]:
-                return True
+        afterwards = {event.kind for event in trial[len(sowing) :]}
+        if trial[: len(sowing)] != sowing or afterwards != {"capture"}:
+            continue
+        for event in trial:
+            hand.act(event)
+        if [place for place in their_row if hand.board[place]] == [overfilled]:
+            return True
     return False
 
 
 def _sweep(hand: Hand, after: State) -> None:
-    """The game says how many leftovers each store takes. Each has those in its own row first."""
+    """Move the leftovers to the stores, until those hold what they do in `after`.
+
+    The game only says how many each store gains. We let each take from its own row first.
+    """
     pits = after.rules.pits
-    rows, stores = (range(pits), range(pits + 1, 2 * pits + 1)), (pits, 2 * pits + 1)
-    for row, store in (*zip(rows, stores, strict=True), *zip(rows[::-1], stores, strict=True)):
-        for place in row:
-            if (count := min(hand.board[place], after.board[store] - hand.board[store])) > 0:
+    for taker, owner in ((0, 0), (1, 1), (0, 1), (1, 0)):
+        store = store_of(pits, taker)
+        for place in row_of(pits, owner):
+            count = min(hand.board[place], after.board[store] - hand.board[store])
+            if count > 0:
                 hand.act(Event("capture", place, count, store))
 
 
 def _ending(state: State, action: int, stored: int) -> str | None:
-    game, without_history = game_of(state.rules), State(state.rules, state.board, state.player)
+    """Why this move ends the game. `stored` is the mover's store before any leftovers join it."""
+    without_history = State(state.rules, state.board, state.player)
     if not without_history.play(action).is_over:
         return "The position has come back"
+    game = game_of(state.rules)
     if game.stops_at_majority and 2 * stored > sum(state.board):
         return f"{PLAYER_NAMES[state.player]} has more than half of the {game.stone}s"
     return None
@@ -154,7 +191,8 @@ def refusals(state: State) -> dict[int, str]:
 
 def obstacle(state: State, action: int) -> Literal["empty", "starves", "falls short", "other"]:
     """What is wrong with an illegal action."""
-    hand, their_row = Hand(mover_view(state)), slice(state.rules.pits + 1, -1)
+    hand = Hand(mover_view(state))
+    their_row = slice(state.rules.pits + 1, -1)
     if hand.board[action] == 0:
         return "empty"
     for event in _trace(state, action):
@@ -165,7 +203,8 @@ def obstacle(state: State, action: int) -> Literal["empty", "starves", "falls sh
 
 
 def _refusal(state: State, action: int) -> str:
-    stones, opponent = f"{game_of(state.rules).stone}s", PLAYER_NAMES[1 - state.player]
+    stones = f"{game_of(state.rules).stone}s"
+    opponent = PLAYER_NAMES[1 - state.player]
     cause = {
         "empty": "is empty",
         "starves": f"would capture all of {opponent}'s {stones}, and you must leave some",
@@ -176,9 +215,9 @@ def _refusal(state: State, action: int) -> str:
 
 
 def score_at_the_limit(game: GameRecord) -> str:
-    first, second = game.result()["scores"]
-    low, high = sorted((first, second))
-    outcome = "a draw" if low == high else f"{PLAYER_NAMES[second > first]} wins"
+    result = game.result()
+    low, high = sorted(result["scores"])
+    outcome = "a draw" if result["winner"] is None else f"{PLAYER_NAMES[result['winner']]} wins"
     return f"Stopped after {len(game.moves):,} moves: {outcome}, {high} to {low}"
 
 

@@ -27,7 +27,7 @@ def play_game(
     start: State, seats: Sequence[Mover | None], rng: np.random.Generator, record: Path | None
 ) -> None:
     """A seat of None is a person's. An unfinished game is recorded too."""
-    game = _Game(start, seats, rng)
+    game = _TerminalGame(start, seats, rng)
     names = [seat.name if seat else PERSON for seat in seats]
     say(f"A (red): {names[0]}. B (blue): {names[1]}. Rules: {start.rules}.")
     say("Type a bin's number to sow from it, or hint, undo or quit.")
@@ -73,11 +73,12 @@ def _save(game: records.GameRecord, path: Path) -> None:
     say(f"Saved to {path}")
 
 
-class _Game:
+class _TerminalGame:
     def __init__(self, start: State, seats: Sequence[Mover | None], rng: np.random.Generator):
         self.states = [start]
         self.moves: list[int] = []
-        self._seats, self._rng, self._pits = seats, rng, start.rules.pits
+        self._seats = seats
+        self._rng = rng
 
     @cached_property
     def _analyst(self) -> Analyst:
@@ -85,11 +86,13 @@ class _Game:
 
     def run(self) -> None:
         self._show()
-        while not (state := self.states[-1]).is_over and len(self.moves) < MAX_MOVES:
-            if seat := self._seats[state.player]:
-                self._play(seat.choose(self.states[0], self.moves, self._rng))
+        while not self.states[-1].is_over and len(self.moves) < MAX_MOVES:
+            state = self.states[-1]
+            agent = self._seats[state.player]
+            if agent:
+                self._play(agent.choose(self.states[0], self.moves, self._rng))
                 continue
-            bins = {str(self._bin(state, action)): action for action in state.legal_actions()}
+            bins = {str(_bin(state, action)): action for action in state.legal_actions()}
             typed = input(f"{PLAYER_NAMES[state.player]}, your move ({' '.join(bins)}): ")
             word = typed.strip().lower().removeprefix("bin").strip()
             if word in bins:
@@ -101,15 +104,13 @@ class _Game:
             elif word in ("h", "hint"):
                 self._hint(state)
             else:
-                causes = {str(self._bin(state, each)): why for each, why in refusals(state).items()}
+                causes = {str(_bin(state, action)): why for action, why in refusals(state).items()}
                 cause = causes.get(word, f"{typed!r} is not a bin of yours.")
                 say(f"{cause} Type one of {', '.join(bins)}, or hint, undo or quit.")
 
-    def _bin(self, state: State, action: int) -> int:
-        return bin_number(self._pits, state.player, action)
-
     def _show(self) -> None:
-        show_board(self.states[-1], self._bin(self.states[-2], self.moves[-1]) if self.moves else 0)
+        last_bin = _bin(self.states[-2], self.moves[-1]) if self.moves else 0
+        show_board(self.states[-1], last_bin)
 
     def _play(self, action: int) -> None:
         state = self.states[-1]
@@ -120,17 +121,23 @@ class _Game:
         self._show()
 
     def _undo(self) -> None:
-        mine = [at for at, state in enumerate(self.states[:-1]) if not self._seats[state.player]]
-        if not mine:
+        """Take back a person's last move, and the replies to it."""
+        movers = [self._seats[state.player] for state in self.states[:-1]]
+        by_people = [index for index, agent in enumerate(movers) if agent is None]
+        if not by_people:
             say("There is no move of yours to undo.")
             return
-        del self.states[mine[-1] + 1 :], self.moves[mine[-1] :]
+        kept = by_people[-1]
+        del self.moves[kept:]
+        del self.states[kept + 1 :]
         say("Undone.")
         self._show()
 
     def _hint(self, state: State) -> None:
         found = self._analyst.analyse(state, HINT_SECONDS, every_move=True)
-        margins = ", ".join(
-            f"bin {self._bin(state, each)}: {move}" for each, move in found.moves.items()
-        )
-        say(f"Hint: play bin {self._bin(state, found.choice)}. Final margins: {margins}.")
+        margins = [f"bin {_bin(state, action)}: {value}" for action, value in found.moves.items()]
+        say(f"Hint: play bin {_bin(state, found.choice)}. Final margins: {', '.join(margins)}.")
+
+
+def _bin(state: State, action: int) -> int:
+    return bin_number(state.rules.pits, state.player, action)

@@ -50,22 +50,33 @@ def serve(api: Api, port: int) -> None:
 
 
 def make_server(api: Api, port: int) -> uvicorn.Server:
-    def closing() -> bool:
+    def is_closing() -> bool:
         return server.should_exit
 
-    calls = api.setup, api.start, api.seat, api.open, api.move, api.analyse, api.record
-    others = api.read_ogn, api.write_ogn
-    routes = [
-        Route(f"/api/{call.__name__}", _guarded(_endpoint(call, closing), port), methods=["POST"])
-        for call in (*calls, *others)
-    ]
-    app = Starlette(routes=[*routes, Route("/{name:path}", _guarded(_file, port))])
+    calls = (
+        api.setup,
+        api.start,
+        api.seat,
+        api.open,
+        api.move,
+        api.analyse,
+        api.record,
+        api.read_ogn,
+        api.write_ogn,
+    )
+    routes = []
+    for call in calls:
+        endpoint = _guarded(_endpoint(call, is_closing), port)
+        routes.append(Route(f"/api/{call.__name__}", endpoint, methods=["POST"]))
+    routes.append(Route("/{name:path}", _guarded(_file, port)))
+    app = Starlette(routes=routes)
     server: uvicorn.Server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     return server
 
 
 def _guarded(endpoint: _Endpoint, port: int) -> _Endpoint:
     """Keep out other sites' pages, whether they call us directly or by rebinding their DNS."""
+    # A browser leaves out the port if it is 80.
     ours = {f"{name}:{port}".removesuffix(":80") for name in (_HOST, "localhost")}
 
     async def guarded(request: Request) -> Response:
@@ -86,18 +97,22 @@ async def _file(request: Request) -> Response:
     return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
 
 
-def _endpoint(call: Callable[[Question], Json], closing: Callable[[], bool]) -> _Endpoint:
+def _endpoint(call: Callable[[Question], Json], is_closing: Callable[[], bool]) -> _Endpoint:
+    """Run `call` on a thread, and tell it if the page stops waiting or the server closes."""
+    most_bytes = _MOST_BYTES_OF.get(call.__name__, _MOST_BYTES)
+
     async def endpoint(request: Request) -> Response:
         try:
-            body, most = b"", _MOST_BYTES_OF.get(call.__name__, _MOST_BYTES)
+            body = b""
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > most:
-                    return _refusal(413, f"a request holds at most {most} bytes")
+                if len(body) > most_bytes:
+                    return _refusal(413, f"a request holds at most {most_bytes} bytes")
             question = Question(json.loads(body))
             answer = asyncio.ensure_future(run_in_threadpool(call, question))
-            while not (await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
-                if closing() or await request.is_disconnected():
+            while not answer.done():
+                await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_LOOKS)
+                if is_closing() or await request.is_disconnected():
                     question.abandoned.set()
             return JSONResponse(answer.result())
         except (Abandoned, ClientDisconnect):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from queue import Empty, LifoQueue
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
 _PATIENCE_SECONDS = 0.5  # An answer that is nearly ready is cheaper than a new process.
-_SECONDS_TO_CLOSE, _MOST_PLAYERS = 2.0, 16
+_SECONDS_TO_CLOSE = 2.0
+_MOST_PLAYERS = 16  # That one process keeps loaded.
 _Result = TypeVar("_Result")
 
 
@@ -56,10 +57,12 @@ class Workers:
         except Empty:
             worker = Worker()
         patient_until = time.monotonic() + _PATIENCE_SECONDS
+
+        def seconds_left() -> float:
+            return patient_until - time.monotonic() if abandoned.is_set() else math.inf
+
         try:
-            answer: _Result | Failure = worker.call(
-                job, lambda: patient_until - time.monotonic() if abandoned.is_set() else math.inf
-            )
+            answer: _Result | Failure = worker.call(job, seconds_left)
         except TimeoutError:
             raise Abandoned from None
         if isinstance(answer, Failure):
@@ -80,32 +83,45 @@ def _close_all(idle: "LifoQueue[Worker]") -> None:
 
 
 # What follows runs in a worker.
-_players: dict[tuple[str, Rules, int], tuple[Mover, list[str]]] = {}  # The latest comes last.
 
 
-def _load(spec: str, rules: Rules, seat: int) -> tuple[Mover, list[str]]:
-    """A player with memory is made once for each seat."""
-    key = spec, rules, seat
-    other = _players.get((spec, rules, 1 - seat))
-    found = _players.pop(key, None) or (None if not other or has_memory(other[0].agent) else other)
-    if not found:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            found = loaded(spec, rules), [str(each.message) for each in caught]
-    _players[key] = found
+class _Player(NamedTuple):
+    mover: Mover
+    warnings: list[str]  # Those that loading it gave.
+
+
+# By spec, rules and seat. The one that was used last comes last.
+_players: dict[tuple[str, Rules, int], _Player] = {}
+
+
+def _player_for(spec: str, rules: Rules, seat: int) -> _Player:
+    """Both seats share a player, unless it has memory."""
+    player = _players.pop((spec, rules, seat), None)
+    if player is None:
+        other = _players.get((spec, rules, 1 - seat))
+        player = other if other and not has_memory(other.mover.agent) else _load(spec, rules)
+    _players[spec, rules, seat] = player
     _close_players(keep=_MOST_PLAYERS)
-    return found
+    return player
+
+
+def _load(spec: str, rules: Rules) -> _Player:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        mover = loaded(spec, rules)
+    return _Player(mover, [str(warning.message) for warning in caught])
 
 
 def _close_players(keep: int = 0) -> None:
     while len(_players) > keep:
-        _players.pop(next(iter(_players)))[0].close()
+        least_recent = next(iter(_players))
+        _players.pop(least_recent).mover.close()
 
 
 def _warnings_of(spec: str, rules: Rules) -> list[str]:
-    return _load(spec, rules, 0)[1]
+    return _player_for(spec, rules, 0).warnings
 
 
 def _action_of(spec: str, start: State, moves: Sequence[int], rng: np.random.Generator) -> int:
     seat = reduce(State.play, moves, start).player
-    return _load(spec, start.rules, seat)[0].choose(start, moves, rng)
+    return _player_for(spec, start.rules, seat).mover.choose(start, moves, rng)

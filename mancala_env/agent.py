@@ -1,6 +1,5 @@
 """What the environments and the evaluation ask of a player."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_env import clock
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import read_side, stones_at
@@ -92,12 +92,12 @@ class Mover:
         state = reduce(State.play, rest, known)
         if not goes_on or self._game != (start, state.player):
             self.begin(start, state.player)
-        started = time.perf_counter()
+        started = clock.now() if seconds else 0
         if has_memory(agent):
             answer = _called(name, agent.choose, Turn(state, start, moves, seconds, rng))
         else:
             answer = answers(agent, name, state.rules, np.array([mover_view(state)]), rng).item()
-        if seconds and (spent := time.perf_counter() - started) > allowance(seconds):
+        if seconds and (spent := clock.now() - started) > allowance(seconds):
             raise Fault(f"agent {name!r} took {spent:.2f} seconds, and had {seconds:g}", "late")
         try:
             self._state = state.play(answer)

@@ -1,6 +1,5 @@
 """The game loop of matches and data sets. Games move together, in one batch."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from mancala_agents.arena.isolated import trace_of
 from mancala_agents.storage.datasets import Moves
 from mancala_agents.storage.records import Forfeit, GameRecord
+from mancala_env import clock
 from mancala_env.agent import Agent, Mover, answers, illegal, illegal_rows
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs import episode
@@ -186,7 +186,7 @@ class _Table:
     def _ask(self, side: int, rows: Integers) -> Integers:
         """-1 for a game that is forfeited."""
         mover, rng, boards = self._movers[side], self._rngs[side], self._games.boards(rows)
-        started = time.perf_counter()
+        started = clock.now()
         if len(self._starts) == 1:
             try:
                 actions = np.array(
@@ -202,7 +202,7 @@ class _Table:
                 wrong = illegal(mover.name, int(actions[at]), self._games.state(row))
                 self._forfeit(row, int(self._player[row]), wrong)
                 actions[at] = -1
-        self._times[side].append((time.perf_counter() - started, len(rows)))
+        self._times[side].append((clock.now() - started, len(rows)))
         self._watch((boards, actions, self._player[rows].astype(np.int64), rows))
         return actions
 

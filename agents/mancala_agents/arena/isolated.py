@@ -4,12 +4,13 @@ import hashlib
 import math
 import os
 import re
-import time
+import sys
 import traceback
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from mancala_agents.arena.workers import Failure, Worker
 from mancala_agents.imports import user_code
 from mancala_agents.storage.positions import Pits
+from mancala_env import clock
 from mancala_env.agent import Agent, Mover, Turn, allowance, answers, has_memory
 from mancala_env.arrays import Integers
 from mancala_env.errors import Fault, InputError
@@ -63,13 +65,8 @@ class Isolated:
         patience: float = math.inf,
         quiet: bool = False,
     ) -> None:
-        self.name, self.rules, self.patience, self.quiet, self._build = (
-            name,
-            rules,
-            patience,
-            quiet,
-            build,
-        )
+        self.name, self.rules, self._build = name, rules, build
+        self.patience, self.quiet = patience, quiet
         self.facts: Facts | _Refusal | None = None  # One that could not load is not tried again.
         self._worker: Worker | None = None
 
@@ -123,9 +120,9 @@ class Isolated:
 
     def _ask(self, job: Callable[[], Any], seconds: float) -> Any:
         assert self._worker
-        deadline = time.monotonic() + seconds
+        deadline = clock.now() + seconds
         try:
-            answer = self._worker.call(partial(_guarded, job), lambda: deadline - time.monotonic())
+            answer = self._worker.call(partial(_guarded, job), lambda: deadline - clock.now())
         except TimeoutError:
             answer = _Refusal(
                 f"agent {self.name!r} gave no answer in {seconds:.3g} seconds", "late", ""
@@ -208,8 +205,8 @@ def _guarded(job: Callable[[], Any]) -> Any:
 
 
 def _load(build: Callable[[], Agent], name: str, rules: Rules, quiet: bool) -> Facts:
-    for descriptor in (1, 2) if quiet else ():
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    if quiet:
+        _silence()
     warm_up(rules)
     agent = build()
     _present["mover"] = Mover(agent, name)
@@ -219,6 +216,13 @@ def _load(build: Callable[[], Agent], name: str, rules: Rules, quiet: bool) -> F
     seen = getattr(agent, "seen", None)
     seen = seen if isinstance(seen, frozenset) else frozenset()
     return Facts(has_memory(agent), seen, hashlib.sha256(sources).hexdigest())
+
+
+def _silence() -> None:
+    """Python's streams need replacing too: that of a Windows console cannot write to a file."""
+    sys.stdout = sys.stderr = Path(os.devnull).open("w", errors="replace")  # noqa: SIM115
+    for descriptor in (1, 2):
+        os.dup2(sys.stderr.fileno(), descriptor)
 
 
 def _begin(start: State, seat: int) -> None:

@@ -1,6 +1,7 @@
 """Another program as a player. It runs under an `Isolated`, which keeps all the deadlines."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from mancala_env.game.rules import Rules
 PATIENCE_SECONDS = 60.0  # For a move with no clock, beyond the time that the program was given.
 _SECONDS_TO_END = 0.5
 _LONGEST_LINE, _ERRORS_KEPT = 1 << 16, 2000
+_WINDOWS_WORD = re.compile(r"""'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)""")
 
 
 class Program(Isolated):
@@ -45,15 +47,24 @@ def cannot(name: str, what: str) -> str:
 
 
 def words_of(command: str) -> list[str]:
-    """Split as a shell would. On Windows a backslash is part of a path."""
-    text = command.replace("\\", "\\\\") if sys.platform == "win32" else command
+    """Split as a shell would. A command that is just the path of a file needs no quotes."""
+    whole = os.path.expanduser(command.strip())  # noqa: PTH111
+    if os.path.isfile(whole):  # noqa: PTH113  (Path's raises for an overlong name)
+        return [whole]
     try:
-        words = shlex.split(text)
+        words = _windows_words(command) if sys.platform == "win32" else shlex.split(command)
     except ValueError as error:
         raise InputError(f"cannot read the command {shown(command)}: {error}") from None
     if not words:
         raise InputError("a program needs its command, as in uci:./engine or manchester:./bot")
     return list(map(os.path.expanduser, words))
+
+
+def _windows_words(command: str) -> list[str]:
+    """A backslash is part of a path, and so is an apostrophe, unless two enclose a whole word."""
+    if _WINDOWS_WORD.sub("", command).strip():
+        raise ValueError("No closing quotation")
+    return [quoted or word.replace('"', "") for quoted, word in _WINDOWS_WORD.findall(command)]
 
 
 class Process:

@@ -42,9 +42,9 @@ class Failure(NamedTuple):
     def of(cls, error: BaseException) -> "Failure":
         explained = isinstance(error, InputError) and error.__cause__ is None
         trace = "" if explained else "".join(traceback.format_exception(error))
-        return cls(
-            f"{type(error).__name__}: " * (not isinstance(error, InputError)) + str(error), trace
-        )
+        if isinstance(error, InputError):
+            return cls(str(error), trace)
+        return cls(f"{type(error).__name__}: {error}", trace)
 
 
 class _Question(NamedTuple):
@@ -128,32 +128,36 @@ class _Fork:
     """As `_spawn` gives, in milliseconds, since all is imported and compiled already."""
 
     def __init__(self, keep: int) -> None:
-        (its_input, to_it), (from_it, its_output) = os.pipe(), os.pipe()
-        if not (pid := os.fork()):
+        its_input, to_it = os.pipe()
+        from_it, its_output = os.pipe()
+        self.pid = os.fork()
+        if not self.pid:
             try:
-                os.setsid()
-                os.dup2(its_input, 0)
-                os.dup2(its_output, 1)
-                null = os.open(os.devnull, os.O_RDWR)
-                for each in {int(path.name) for path in Path("/proc/self/fd").iterdir()} - {
-                    0,
-                    1,
-                    2,
-                    keep,
-                    null,
-                }:
-                    os.dup2(null, each)  # Its copy of another's pipe would hide that pipe's end.
-                np.random.seed()  # noqa: NPY002
-                allow_forks(False)
-                _serve(False)
+                _become_a_worker(its_input, its_output, keep)
             finally:
                 os._exit(1)
         os.close(its_input)
         os.close(its_output)
-        self.pid, self.stdin, self.stdout = pid, os.fdopen(to_it, "wb"), os.fdopen(from_it, "rb")
+        os.read(from_it, 1)  # Until it leads a group, there is none to tie or to kill.
+        self.stdin, self.stdout = os.fdopen(to_it, "wb"), os.fdopen(from_it, "rb")
 
     def wait(self) -> int:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def _become_a_worker(its_input: int, its_output: int, keep: int) -> None:
+    """In a forked process."""
+    os.setsid()
+    os.write(its_output, b".")
+    os.dup2(its_input, 0)
+    os.dup2(its_output, 1)
+    null = os.open(os.devnull, os.O_RDWR)
+    inherited = {int(path.name) for path in Path("/proc/self/fd").iterdir()}
+    for each in inherited - {0, 1, 2, keep, null}:
+        os.dup2(null, each)  # Its copy of another's pipe would hide that pipe's end.
+    np.random.seed()  # noqa: NPY002
+    allow_forks(False)
+    _serve(False)
 
 
 def _tie(theirs: int, ours: int, leader: int) -> int:
@@ -265,6 +269,7 @@ def _serve(saves: bool) -> None:
     requests, _replies[:] = os.fdopen(os.dup(0), "rb"), [os.fdopen(os.dup(1), "wb")]
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What a user's code prints must not be taken for a message.
+    sys.stdout = sys.stderr  # Which can encode any text, and keeps none back from a kill.
 
     def listen() -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):

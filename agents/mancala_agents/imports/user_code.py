@@ -12,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 
+from mancala_agents.imports.installed import is_installed
 from mancala_env.errors import AgentError, InputError, suggestion
 
 _file_folders: list[str] = []  # That of the latest file.
@@ -26,6 +27,8 @@ def find(target: str) -> Any:
         raise InputError(f"expected MODULE.FACTORY, like my_file.MyClass, not {target!r}")
     if str(Path.cwd()) not in sys.path:  # As `python -m` would have it.
         sys.path.insert(0, str(Path.cwd()))
+    if _file_folders and _holds(Path.cwd(), module_name.partition(".")[0]):
+        _search_first(Path.cwd())  # An agent's file may have brought a module of the same name.
     importlib.invalidate_caches()  # A notebook may have only just written the file.
     with blamed(f"importing {module_name!r}"):
         try:
@@ -48,16 +51,13 @@ def find(target: str) -> Any:
 
 def run_file(path: Path) -> ModuleType:
     """Import a file under a name of its own. It can import the files beside it, and no others'."""
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
     _named_files.add(path := path.resolve())
     for folder in _file_folders:
         for name in modules_in(Path(folder)).keys() - _known_before:
             del sys.modules[name]
     _known_before.update(sys.modules)
-    # The standard library comes first, so that one entrant's name cannot break another's import.
-    first = [*(each for each in sys.path if each == sysconfig.get_path("stdlib")), str(path.parent)]
-    sys.path[:] = first + [each for each in sys.path if each not in (*first, *_file_folders)]
+    sys.path[:] = [each for each in sys.path if each not in _file_folders]
+    _search_first(path.parent)
     _file_folders[:] = [str(path.parent)]
     importlib.invalidate_caches()
     name = f"_agent_{zlib.crc32(bytes(path)):08x}"
@@ -67,6 +67,29 @@ def run_file(path: Path) -> ModuleType:
     with blamed(str(path)):
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
+
+
+def _search_first(folder: Path) -> None:
+    """Have imports find this folder's modules, even where a user's namesake is imported already."""
+    # The standard library comes first, so that one entrant's name cannot break another's import.
+    first = [*(each for each in sys.path if each == sysconfig.get_path("stdlib")), str(folder)]
+    sys.path[:] = first + [each for each in sys.path if each not in first]
+    files = _imported_files()
+    from_elsewhere = {
+        name.partition(".")[0]: files[name] for name in files.keys() - modules_in(folder)
+    }
+    namesakes = {
+        name
+        for name, file in from_elsewhere.items()
+        if _holds(folder, name) and not is_installed(file)
+    }
+    for name in list(sys.modules):
+        if name != "__main__" and name.partition(".")[0] in namesakes:
+            del sys.modules[name]
+
+
+def _holds(folder: Path, module: str) -> bool:
+    return (folder / f"{module}.py").is_file() or any((folder / module).glob("*.py"))
 
 
 def files_used() -> list[Path]:
@@ -82,16 +105,16 @@ def files_used() -> list[Path]:
 
 def modules_in(folder: Path) -> dict[str, Path]:
     """The modules that were imported from this folder as an entry of the path, with their files."""
-    files = (
-        (name, vars(each).get("__file__"))
-        for name, each in list(sys.modules.items())
-        if type(each) is ModuleType
-    )
     return {
         name: Path(file)
-        for name, file in files
-        if file and file.startswith(str(folder / name.partition(".")[0]))
+        for name, file in _imported_files().items()
+        if file.startswith(str(folder / name.partition(".")[0]))
     }
+
+
+def _imported_files() -> dict[str, str]:
+    modules = {name: each for name, each in list(sys.modules.items()) if type(each) is ModuleType}
+    return {name: file for name, each in modules.items() if (file := vars(each).get("__file__"))}
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 
 from mancala_agents.arena.isolated import Isolated
-from mancala_agents.players import specs
+from mancala_agents.players import python_code, specs
 from mancala_agents.players.info import AgentInfo, Code
 from mancala_agents.players.specs import AgentLike
 from mancala_env.agent import Agent, Mover
@@ -37,7 +37,10 @@ def _build(packed: bytes, rules: Rules) -> Agent:
 
 def loaded(given: AgentLike | AgentInfo, rules: Rules) -> Mover:
     """For a game outside the arena. A program that cannot start fails now."""
-    agent, name = specs.agent_and_name(given, rules)
+    info = specs.read(given)
+    agent, name = specs.agent_and_name(info, rules)
+    if info.code is Code.FILE:
+        agent = python_code.in_its_folder(agent, info.files[0])
     if isinstance(agent, Isolated):
         agent.load()
     return Mover(agent, name)

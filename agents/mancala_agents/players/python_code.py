@@ -1,7 +1,13 @@
 """A user's own Python as a player: `FILE.py`, or `python:MODULE.FACTORY`."""
 
+import inspect
+import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import chdir, suppress
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from mancala_agents.imports import user_code
 from mancala_agents.players.info import Contents
@@ -12,6 +18,8 @@ from mancala_env.errors import AgentError, InputError
 from mancala_env.game.rules import Rules
 from mancala_env.pairs import parse_pairs
 
+_PLAYING = "act", "begin", "choose", "close"
+
 
 def factory_and_arguments(text: str) -> tuple[str, dict[str, str]]:
     target, _, arguments = text.partition(":")
@@ -19,7 +27,7 @@ def factory_and_arguments(text: str) -> tuple[str, dict[str, str]]:
 
 
 def from_module(spec: Spec, rules: Rules) -> Agent:
-    return _made_by(user_code.find(spec.target), spec, rules)
+    return _made_by(user_code.find(spec.target), spec, rules, spec.arguments())
 
 
 def read_file(spec: Spec) -> Contents:
@@ -30,9 +38,50 @@ def read_file(spec: Spec) -> Contents:
 
 
 def from_file(spec: Spec, rules: Rules) -> Agent:
-    module = user_code.run_file(spec.path)
+    """It loads in its own folder, where its author tried it, and so finds the files beside it."""
+    path = spec.path.resolve()
+    arguments = spec.arguments()
+    if path.parent != Path.cwd():
+        arguments = {name: _absolute_if_a_path(value) for name, value in arguments.items()}
+    with chdir(path.parent):
+        return _made_by(_factory_in(user_code.run_file(path), spec), spec, rules, arguments)
+
+
+def in_its_folder(agent: Agent, file: Path) -> Any:
+    """The agent of a file, made to play in that file's folder too.
+
+    The current folder is that of the whole process, so this is only for commands that have the
+    process to themselves. Our own classes read no files, and stay as they are.
+    """
+    folder = file.resolve().parent
+    if folder == Path.cwd() or type(agent).__module__.startswith("mancala_agents."):
+        return agent
+    return _InFolder(agent, folder)
+
+
+class _InFolder:
+    def __init__(self, agent: Agent, folder: Path) -> None:
+        for method in _PLAYING:
+            if hasattr(agent, method):
+                setattr(self, method, partial(_call_in, folder, agent, method))
+
+
+def _call_in(folder: Path, agent: Agent, method: str, *arguments: object) -> Any:
+    with chdir(folder):
+        return getattr(agent, method)(*arguments)
+
+
+def _absolute_if_a_path(value: object) -> object:
+    """An option such as `weights=runs/1.npy` was typed in the current folder."""
+    if not isinstance(value, str) or not os.path.exists(value):  # noqa: PTH110
+        return value
+    is_a_bare_word = Path(value).name == value and not Path(value).suffix
+    return value if is_a_bare_word and Path(value).is_dir() else str(Path(value).absolute())
+
+
+def _factory_in(module: ModuleType, spec: Spec) -> Any:
     if hasattr(module, "make"):
-        return _made_by(module.make, spec, rules)
+        return module.make
     classes = {each for each in vars(module).values() if isinstance(each, type) and can_play(each)}
     classes = {each for each in classes if each.__module__ == module.__name__} or classes
     if len(classes) != 1:
@@ -41,14 +90,14 @@ def from_file(spec: Spec, rules: Rules) -> Agent:
             f"{spec.path} needs a function make(rules), or just one class with act or choose; "
             f"it has {found}"
         )
-    (only,) = classes
-    takes_rules = only.__init__ is not object.__init__  # type: ignore[misc]
-    return _made_by(only if takes_rules else lambda _: only(), spec, rules)
+    return classes.pop()
 
 
-def _made_by(factory: Callable[..., Agent], spec: Spec, rules: Rules) -> Agent:
+def _made_by(
+    factory: Callable[..., Agent], spec: Spec, rules: Rules, arguments: dict[str, object]
+) -> Agent:
     with user_code.blamed(f"agent {spec.text!r}"):
-        agent = factory(rules, **spec.arguments())
+        agent = _given_the_rules(factory, rules, arguments)(**arguments)
     if not can_play(agent):
         raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")
     if isinstance(agent, TextAgent):
@@ -57,3 +106,24 @@ def _made_by(factory: Callable[..., Agent], spec: Spec, rules: Rules) -> Agent:
         with suppress(AttributeError):  # It may be frozen.
             agent.rules = rules  # type: ignore[attr-defined]
     return agent
+
+
+def _given_the_rules(
+    factory: Callable[..., Agent], rules: Rules, arguments: dict[str, object]
+) -> Callable[..., Agent]:
+    """They go to a parameter called `rules`, or else to a first one that has no other value."""
+    try:
+        parameters = inspect.signature(factory).parameters
+    except ValueError:  # Compiled code may not tell.
+        return partial(factory, rules)
+    first = next(iter(parameters.values()), None)
+    if "rules" in parameters and first is not parameters["rules"]:
+        return partial(factory, rules=rules)
+    if first is None or first.kind is first.VAR_KEYWORD:
+        return factory
+    needs_a_value = first.default is first.empty and first.name not in arguments
+    if first.name != "rules" and not needs_a_value:
+        return factory
+    if first.kind is first.KEYWORD_ONLY:
+        return partial(factory, **{first.name: rules})
+    return partial(factory, rules)

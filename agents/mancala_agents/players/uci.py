@@ -15,7 +15,7 @@ from mancala_env.game.state import State
 STILL_LOADING = "info string still loading"  # Our own engine's, as Aualé waits only 8 seconds.
 _SHARE_OF_THE_CLOCK = 0.8  # Engines look at their time only now and then.
 _OURS = "seconds", "depth"
-_OPTIONS = re.compile(r"""(:\s*\w+\s*=(,\s*|[^\s:'",])*)*$""")
+_OPTIONS = re.compile(r"""(:\s*\w+\s*=(,\s*|:[\\/]|[^\s:'",])*)*$""")  # `:\` follows a drive.
 _DECLARED = re.compile(r"option\s+name\s+(.+?)\s+type\b")
 
 

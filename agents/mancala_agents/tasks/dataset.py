@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation import graded_sets, sampling
-from mancala_agents.evaluation.entrants import closed_after, entrants_of
+from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw
 from mancala_agents.evaluation.results import Unfinished
 from mancala_agents.players import specs
 from mancala_agents.players.info import rules_for
+from mancala_agents.players.isolation import loaded
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.solver.values import Solver
 from mancala_agents.storage import datasets, files, positions
@@ -73,9 +74,10 @@ def dataset(
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)
-    (entrant,) = sides = entrants_of([info], rules)
+    entrant = Entrant(info.name, loaded(info, rules).agent)
+    sides = [entrant]
     if has_memory(entrant.agent):  # One for each seat.
-        sides += entrants_of([info], rules)
+        sides.append(Entrant(info.name, loaded(info, rules).agent))
 
     # The spare openings replace games that turn out to be no different from another.
     spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)

@@ -3,6 +3,7 @@
 import io
 import pickle
 import re
+import secrets
 import warnings
 from dataclasses import replace
 from functools import cache
@@ -11,6 +12,9 @@ from keyword import iskeyword
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from numba.extending import is_jitted
+
+from mancala_env.compiled.dispatchers import UNCACHED
 from mancala_env.compiled.frozen import digest_of, frozen, is_ours
 from mancala_env.compiled.sides import MAX_PITS, MAX_STONES
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
@@ -34,7 +38,7 @@ class Edition(NamedTuple):
 
     game: Game
     packed_type: Any
-    digest: str  # Of all that decides how the game is played.
+    digest: str  # Of all that decides how the game is played. See also `UNCACHED`.
 
 
 _editions: dict[str, Edition] = {}
@@ -83,16 +87,22 @@ def _are_choices(choices: Any) -> bool:
     return kinds in ({bool}, {int})
 
 
-def _edition(game: Game) -> Edition:
+def _edition(game: Game, earlier_digest: str = "") -> Edition:
+    """`earlier_digest` is what the process that registered the game made of it."""
     pinned = {name: frozen(getattr(game, name)) for name in _KERNELS}
     kernels: dict[str, Any] = {name: kernel for name, (kernel, _) in pinned.items()}
     game = replace(game, options=dict(game.options), **kernels)
     if game.on_repetition == "take leftovers" and not game.unsolvable:
         game = replace(game, unsolvable="Its exact values depend on the game's history.")
     *play, advice = (digest for _, digest in pinned.values())
-    digest = digest_of(play, game.on_repetition, game.stops_at_majority)
-    fields = [] if game.code else list(game.options)
-    kind = packed_type(digest_of(digest, advice), game.vectorises, fields)
+    if None not in (*play, advice):
+        digest = digest_of(play, game.on_repetition, game.stops_at_majority)
+        type_digest = digest_of(digest, advice)
+    elif UNCACHED in earlier_digest:  # Rules that come back from a worker must equal our own.
+        digest = type_digest = earlier_digest
+    else:
+        digest = type_digest = UNCACHED + secrets.token_hex(8)
+    kind = packed_type(type_digest, game.vectorises, [] if game.code else list(game.options))
     BY_TYPE[kind] = game
     return Edition(game, kind, digest)
 
@@ -147,7 +157,7 @@ def pickled(game: Game) -> bytes:
 
     class KeepingOurKernels(Pickler):  # type: ignore[misc]
         def reducer_override(self, thing: Any) -> Any:
-            if not isinstance(thing, type) and callable(thing) and is_ours(thing):
+            if is_jitted(thing) and is_ours(thing):
                 return resolve_name, (f"{thing.py_func.__module__}:{thing.py_func.__name__}",)
             return super().reducer_override(thing)
 
@@ -155,9 +165,9 @@ def pickled(game: Game) -> bytes:
     return file.getvalue()
 
 
-def receive(data: bytes) -> Edition:
+def receive(data: bytes, earlier_digest: str) -> Edition:
     """What `pickled` gave. It takes the game's name, unless this process has registered that."""
-    edition = _unpickled(data)
+    edition = _unpickled(data, earlier_digest)
     if (name := edition.game.name) in _received or name not in _editions:
         _editions[name] = edition
         _received.add(name)
@@ -165,5 +175,5 @@ def receive(data: bytes) -> Edition:
 
 
 @cache
-def _unpickled(data: bytes) -> Edition:
-    return _edition(pickle.loads(data))
+def _unpickled(data: bytes, earlier_digest: str) -> Edition:
+    return _edition(pickle.loads(data), earlier_digest)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Flags, Floats
+from mancala_env.compiled.dispatchers import UNCACHED
 from mancala_env.compiled.frozen import digest_of
 from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
 from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
@@ -91,16 +92,23 @@ class Rules:
     def __hash__(self) -> int:
         return hash(self._key)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Rules":
+        return self
+
     def __getstate__(self) -> dict[str, Any]:
         """A user's game travels with its rules, so that worker processes can play it."""
         if catalogue.is_built_in(self.game):
             return rule_values(self)
-        return rule_values(self) | {"game": catalogue.pickled(game_of(self))}
+        game = {"game": catalogue.pickled(game_of(self)), "_digest": self._edition.digest}
+        return rule_values(self) | game
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         given = dict(state)
         game = given.pop("game")
-        edition = catalogue.receive(game) if isinstance(game, bytes) else catalogue.edition_of(game)
+        if isinstance(game, bytes):
+            edition = catalogue.receive(game, given.pop("_digest", ""))
+        else:
+            edition = catalogue.edition_of(game)
         self._fill(edition, given.pop("pits"), given.pop("stones"), given)
 
     def __repr__(self) -> str:
@@ -144,7 +152,7 @@ def as_rules(rules: RulesLike) -> Rules:
     if isinstance(rules, Rules):
         return rules
     if rules is None or isinstance(rules, str):
-        rules = rule_pairs(rules or "")
+        return _from_text(rules or "")
     if not isinstance(rules, Mapping):
         raise InputError(
             f"rules must be a Rules, a mapping or text like 'stones=3', not {shown(rules)}"
@@ -159,6 +167,20 @@ def as_rules(rules: RulesLike) -> Rules:
         elif not is_rule(name):
             raise _no_such_option(name, game)
     return Rules(**given)
+
+
+def _from_text(text: str) -> Rules:
+    """Reading takes as long as a whole game, so it is done again only if the game is a new one."""
+    rules = _read_once(text)
+    if rules._edition is catalogue.edition_of(rules.game):
+        return rules
+    _read_once.cache_clear()
+    return _read_once(text)
+
+
+@lru_cache(maxsize=256)
+def _read_once(text: str) -> Rules:
+    return as_rules(rule_pairs(text))
 
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -235,7 +257,9 @@ def packed(rules: Rules) -> Packed:
 
 def source_digest(rules: Rules) -> str:
     """Of the game's code and its options, for the names of cached files. Not of `stones`."""
-    return digest_of(rules._edition.digest, tuple(rules._packed), bool(can_cycle(rules)))
+    code = rules._edition.digest
+    digest = digest_of(code, rules._packed._asdict(), bool(can_cycle(rules)))
+    return UNCACHED + digest if UNCACHED in code else digest
 
 
 def in_words(rules: Rules) -> list[str]:

@@ -1,6 +1,7 @@
 """Files that only save time: each can be made again, and a damaged one counts as missing.
 
-A file is its contents and then a SHA-256 digest of its name and contents.
+A file is its contents and then a SHA-256 digest of its name and contents. One with `UNCACHED` in
+its name is never written, and so never found.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from mancala_agents.storage.files import atomic_write
+from mancala_env.compiled.dispatchers import UNCACHED
 
 _DIGEST_BYTES = 32
 
@@ -41,6 +43,8 @@ def read(name: str) -> bytes | None:
 
 def write(name: str, contents: bytes | memoryview) -> None:
     """Call this while holding the name's `turn`. Failure costs only time, so it is a warning."""
+    if UNCACHED in name:
+        return
     try:
         with atomic_write(folder() / name) as file:
             file.write(contents)
@@ -53,6 +57,9 @@ def write(name: str, contents: bytes | memoryview) -> None:
 @contextmanager
 def turn(name: str, seconds: float | None = None) -> Iterator[bool]:
     """Wait for whoever else is making this file. Gives False if they take longer than `seconds`."""
+    if UNCACHED in name:
+        yield True
+        return
     with ExitStack() as held:
         in_time = True
         try:

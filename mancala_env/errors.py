@@ -66,6 +66,8 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:  # Asking for `Integral` is slow.
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(
             f"{name} must be a whole number from {low} to {high:,}, not {shown(value)}"

@@ -17,6 +17,12 @@ def seeds(rng: np.random.Generator, count: int) -> NDArray[np.int64]:
 
 
 @inlined
+def seed_from(draw: float) -> int:
+    """What `seeds` makes of one number from `rng.random`. In a kernel that costs nothing."""
+    return int(draw * 2.0**63)
+
+
+@inlined
 def below(stream: int, limit: int) -> tuple[int, int]:
     """Return the stream's next state and a number from 0 to `limit` - 1."""
     stream = wrapping_add(stream, -0x61C8864680B583EB)

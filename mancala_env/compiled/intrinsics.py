@@ -12,6 +12,8 @@ from mancala_env.compiled.jit import track
 track(globals())
 intrinsic: Any = _intrinsic
 _WORD = types.int64
+BYTES = types.Object(bytes)
+"""The type of a Python `bytes` that a kernel takes or returns as it is, with no conversion."""
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
@@ -136,6 +138,28 @@ def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
     return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
 
 
+def _new_bytes(_: Any, size: Any) -> Any:
+    """A `bytes` for a `brief` kernel to fill and return. Any other kernel lacks the GIL."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        made = python.bytes_from_string_and_size(python.cstring(None), args[0])
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, made)):
+            context.call_conv.return_exc(builder)  # Python has set a `MemoryError`.
+        return made
+
+    return BYTES(types.intp), generate
+
+
+def _contents(_: Any, data: Any) -> Any:
+    """A pointer to the first byte of a `bytes`, which a `brief` kernel can index."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return context.get_python_api(builder).bytes_as_string(args[0])
+
+    return types.CPointer(types.uint8)(BYTES), generate
+
+
 def _vectorise_loops_above(_: Any, rules: Any) -> Any:
     """Overrule LLVM's cost model, which does not count mispredicted branches.
 
@@ -170,4 +194,6 @@ spread_eight = intrinsic(_spread(8))
 matches_in_32 = intrinsic(_matches_in_32)
 take_record = intrinsic(_take_record)
 put_record = intrinsic(_put_record)
+new_bytes = intrinsic(_new_bytes)
+contents = intrinsic(_contents)
 vectorise_loops_above = intrinsic(_vectorise_loops_above)

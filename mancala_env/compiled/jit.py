@@ -46,15 +46,20 @@ def _fingerprint(value: object) -> str:
     return _digests.get(getattr(value, "__module__", ""), "")
 
 
-def _compile(function: _Function, *, inline: bool) -> _Function:
+def _compile(function: _Function, *, inline: bool, keeps_gil: bool = False) -> _Function:
     # Numba's cache watches only a function's own file, but its key includes the qualified name.
     function.__qualname__ += "_" + track(function.__globals__)
-    return cast(_Function, dispatchers.dispatcher(function, inline=inline))
+    return cast(_Function, dispatchers.dispatcher(function, inline=inline, keeps_gil=keeps_gil))
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first call. Kernels check no bounds, allocate nothing and must not recurse."""
     return _compile(function, inline=False)
+
+
+def brief(function: _Function) -> _Function:
+    """A kernel that is over within a microsecond, so that it is not worth releasing the GIL."""
+    return _compile(function, inline=False, keeps_gil=True)
 
 
 def inlined(function: _Function) -> _Function:

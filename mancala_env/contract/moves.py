@@ -27,6 +27,8 @@ def check_moves(rules: Rules, games: int, rng: np.random.Generator) -> None:
         sentences = in_words(rules)
     if not all(isinstance(each, str) and len(each) > 1 for each in sentences):
         raise ContractError("words", rules, "words must give a list of sentences")
+    with checking("kernels", rules, "compiling legal and move"):
+        State.initial(rules)  # The first state of a game compiles them.
     for _ in range(games):
         state = State.initial(rules)
         if not _check_position(state):

@@ -24,6 +24,8 @@ class Packed(Protocol):
         """The pits in the low four bits, and whatever else the game needs above them."""
         ...
 
+    def __hash__(self) -> int: ...
+
 
 Moved: TypeAlias = tuple[int, int, int, int, bool]
 """The sides as the next player sees them, both 0 if the game is over; what the mover's store and

@@ -1,21 +1,29 @@
 """One position, as an immutable value."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
-from typing import ClassVar
+from typing import Any, Self
 
-from mancala_env.compiled.sides import pack_side, pits_in, unpack_side
+import numpy as np
+
+from mancala_env.compiled.sides import pack_side
 from mancala_env.errors import IllegalMoveError, InputError, shown, whole_number
 from mancala_env.game import kernels
+from mancala_env.game.position import (
+    ACTIONS,
+    LEGAL,
+    PLAYER,
+    Position,
+    position_kernels,
+    position_of,
+)
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, game_of, packed
 
 PLAYER_NAMES = ("A", "B")
-_Positions = tuple[tuple[tuple[int, ...], int], ...]  # Boards, each with its player.
+_USUAL_ACTION_TYPES = (int, np.int64)
+_new = object.__new__
 
 
-@dataclass(frozen=True, init=False)
 class State:
     """A board (A's pits, A's store, B's pits, B's store) and the player to move (0 is A).
 
@@ -23,14 +31,13 @@ class State:
     Its text, equality and hash are those of the position alone.
     """
 
-    rules: Rules
-    board: tuple[int, ...]
-    player: int
-    _earlier: ClassVar[_Positions] = ()  # Since the last capture. Not a field, so not compared.
+    __slots__ = ("_actions", "_advance", "_earlier", "_packed", "_position", "_rules")
+    _earlier: tuple[Position, ...] | None  # Since the last score. None with no repetition rule.
 
     def __init__(self, rules: RulesLike, board: Iterable[int], player: int = 0) -> None:
         rules = as_rules(rules)
-        counts = tuple(whole_number("a count of stones", count, 0, MAX_STONES) for count in board)
+        given = board.tolist() if isinstance(board, np.ndarray) else board
+        counts = [whole_number("a count of stones", count, 0, MAX_STONES) for count in given]
         if len(counts) != 2 * rules.pits + 2:
             raise InputError(
                 f"a board with {rules.pits} pits a side has {2 * rules.pits + 2} numbers, "
@@ -38,21 +45,25 @@ class State:
             )
         if sum(counts) > MAX_STONES:
             raise InputError(f"a board holds at most {MAX_STONES} stones, not {sum(counts)}")
-        self._fill(rules, counts, whole_number("player", player, 0, 1))
+        player = whole_number("player", player, 0, 1)
+        self._fill(rules, position_of(packed(rules), counts, player))
 
-    def _fill(
-        self, rules: Rules, board: tuple[int, ...], player: int, earlier: _Positions = ()
-    ) -> "State":
-        vars(self).update(rules=rules, board=board, player=player)
-        if earlier:
-            vars(self).update(_earlier=earlier)
+    def _fill(self, rules: Rules, position: Position) -> Self:
+        self._rules = rules
+        self._packed = packed(rules)
+        self._advance = position_kernels(self._packed).advance
+        self._position = position
+        self._actions = ACTIONS[position[LEGAL]]  # States share these lists.
+        self._earlier = None if game_of(rules).on_repetition == "play on" else ()
         return self
 
     @classmethod
     def initial(cls, rules: RulesLike = None, first_player: int = 0) -> "State":
         """The position before the first move."""
         rules = as_rules(rules)
-        return cls(rules, ([rules.stones] * rules.pits + [0]) * 2, first_player)
+        board = ([rules.stones] * rules.pits + [0]) * 2
+        player = whole_number("player", first_player, 0, 1)
+        return _new(cls)._fill(rules, position_of(packed(rules), board, player))
 
     @classmethod
     def parse(cls, text: str, rules: RulesLike = None) -> "State":
@@ -76,43 +87,74 @@ class State:
         return cls(rules, halves[0] + halves[1], player)
 
     def __str__(self) -> str:
-        halves = (",".join(map(str, self._half(seat))) for seat in (0, 1))
+        board, width = self.board, self._rules.pits + 1
+        halves = (",".join(map(str, half)) for half in (board[:width], board[width:]))
         return "/".join([*halves, PLAYER_NAMES[self.player]])
 
-    def _half(self, seat: int) -> tuple[int, ...]:
-        width = self.rules.pits + 1
-        return self.board[seat * width : (seat + 1) * width]
+    def __repr__(self) -> str:
+        return f"State(rules={self._rules!r}, board={self.board}, player={self.player})"
 
-    @cached_property
-    def _sides(self) -> tuple[int, int]:
-        own, other = self._half(self.player), self._half(1 - self.player)
-        return pack_side(own[:-1]), pack_side(other[:-1])
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State):
+            return NotImplemented
+        return (self._position, self._rules) == (other._position, other._rules)
 
-    @cached_property
-    def _legal(self) -> int:
-        rules, (own, other) = packed(self.rules), self._sides
-        lead = self.board[self.rules.pits] - self.board[-1]
-        if self._is_repeated() or kernels.is_decided(rules, own, other, lead):
-            return 0
-        return kernels.legal(rules, own, other)
+    def __hash__(self) -> int:
+        return hash(self._position)
 
-    def _is_repeated(self) -> bool:
-        return (self.board, self.player) in self._earlier
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain boards, so that a pickle opens in any release."""
+        earlier = tuple((each.board, each.player) for each in since_last_score(self))
+        return {
+            "rules": self.rules,
+            "board": self.board,
+            "player": self.player,
+            "_earlier": earlier,
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        rules = saved["rules"]
+        self._fill(rules, position_of(packed(rules), saved["board"], saved["player"]))
+        if saved.get("_earlier"):
+            self._remember(tuple(position_of(packed(rules), *each) for each in saved["_earlier"]))
+
+    @property
+    def rules(self) -> Rules:
+        """The game, the size of its board and its variant."""
+        return self._rules
+
+    @property
+    def board(self) -> tuple[int, ...]:
+        """A's pits, A's store, B's pits and B's store."""
+        return tuple(self._position[:PLAYER])
+
+    @property
+    def player(self) -> int:
+        """The player to move: 0 for A, and 1 for B."""
+        return self._position[PLAYER]
 
     @property
     def is_over(self) -> bool:
         """Whether the game has ended."""
-        return not self._legal
+        return not self._actions
 
     @property
     def scores(self) -> tuple[int, int]:
         """Both stores, with any leftovers that they take once the game is over."""
-        first, second = self._half(0)[-1], self._half(1)[-1]
-        stopped = game_of(self.rules).on_repetition == "stop" and self._is_repeated()
-        if stopped or not self.is_over:
+        first, second = self._stores()
+        if self._actions or not self._has_leftovers_to_take():
             return first, second
-        leftovers = kernels.leftovers(packed(self.rules), *self._sides)
+        leftovers = kernels.leftovers(self._packed, *sides(self))
         return first + leftovers[self.player], second + leftovers[1 - self.player]
+
+    def _stores(self) -> tuple[int, int]:
+        return self._position[self._rules.pits], self._position[PLAYER - 1]
 
     @property
     def winner(self) -> int | None:
@@ -122,36 +164,55 @@ class State:
 
     def legal_actions(self) -> list[int]:
         """The actions that the mover may play, in order. A finished game has none."""
-        return pits_in(self._legal)
+        return self._actions.copy()
 
     def play(self, action: int) -> "State":
         """The position after the action. An illegal one raises `ValueError`."""
-        pits = self.rules.pits
+        if type(action) is not int or action not in self._actions:
+            action = self._legal_action(action)
+        # This repeats `_fill`, because every further call would slow a move by a tenth.
+        after = _new(State)
+        after._rules = self._rules
+        after._packed = self._packed
+        after._advance = advance = self._advance
+        after._position = position = advance(self._packed, self._position, action)
+        after._actions = ACTIONS[position[LEGAL]]
+        after._earlier = None
+        if self._earlier is not None:
+            scored = after._stores() != self._stores()
+            after._remember(() if scored else (*self._earlier, self._position))
+        return after if after._actions else after._swept()
+
+    def _legal_action(self, given: object) -> int:
         if self.is_over:
             raise IllegalMoveError(f"the game is over in {self}")
-        action = checked_action(action, pits)
-        if not self._legal >> 8 * action & 1:
+        action = checked_action(given, self._rules.pits)
+        if action not in self._actions:
             raise IllegalMoveError(f"action {action} is illegal in {self}: {refusal(self, action)}")
-        own, other, gained, given, again = kernels.move(packed(self.rules), *self._sides, action)
-        following = own, other
-        if not again:
-            own, other = other, own
-        mine = (*unpack_side(own, pits), self._half(self.player)[-1] + gained)
-        theirs = (*unpack_side(other, pits), self._half(1 - self.player)[-1] + given)
-        board = theirs + mine if self.player else mine + theirs
-        remembers = game_of(self.rules).on_repetition != "play on" and not gained + given
-        earlier = (*self._earlier, (self.board, self.player)) if remembers else ()
-        after = object.__new__(State)._fill(self.rules, board, self.player ^ (not again), earlier)
-        vars(after).update(_sides=following)  # Spares packing them again.
-        return after._swept() if (own or other) and after.is_over else after
+        return action
+
+    def _remember(self, earlier: tuple[Position, ...]) -> None:
+        """A position that comes back ends the game."""
+        self._earlier = earlier
+        if self._position in earlier:
+            self._actions = []
+
+    def _has_leftovers_to_take(self) -> bool:
+        """In a finished game. One that a repetition merely stops leaves them on the board."""
+        if sum(self._stores()) == sum(self._position[:PLAYER]):
+            return False
+        repeated = self._position in (self._earlier or ())
+        return not (repeated and game_of(self._rules).on_repetition == "stop")
 
     def _swept(self) -> "State":
         """A game that its stores or its history ended, with the leftovers in the stores."""
+        if not self._has_leftovers_to_take():
+            return self
         first, second = self.scores
         if first + second < sum(self.board):
             return self
-        empty = (0,) * self.rules.pits
-        return State(self.rules, (*empty, first, *empty, second), self.player)
+        empty = (0,) * self._rules.pits
+        return State(self._rules, (*empty, first, *empty, second), self.player)
 
 
 def refusal(state: State, action: int) -> str:
@@ -161,9 +222,11 @@ def refusal(state: State, action: int) -> str:
     return f"the rules allow only the actions {state.legal_actions()} here"
 
 
-def checked_action(action: object, pits: int) -> int:
+def checked_action(action: Any, pits: int) -> int:
+    if type(action) in _USUAL_ACTION_TYPES and 0 <= action < pits:
+        return int(action)
     if not isinstance(action, Integral) and getattr(action, "shape", None) == ():
-        action = action.item()  # type: ignore[attr-defined]  # A 0-d array or tensor.
+        action = action.item()  # A 0-d array or tensor.
     if isinstance(action, bool) or not isinstance(action, Integral) or not 0 <= int(action) < pits:
         raise IllegalMoveError(
             f"an action is a whole number from 0 to {pits - 1}, not {shown(action)}"
@@ -173,12 +236,14 @@ def checked_action(action: object, pits: int) -> int:
 
 def since_last_score(state: State) -> list[State]:
     """The earlier positions that the repetition rule looks at, oldest first."""
-    return [object.__new__(State)._fill(state.rules, *each) for each in state._earlier]
+    return [_new(State)._fill(state.rules, each) for each in state._earlier or ()]
 
 
 def mover_view(state: State) -> tuple[int, ...]:
     """The board as agents see it: own pits, own store, their pits, their store."""
-    return state._half(state.player) + state._half(1 - state.player)
+    turn = state.player * (state.rules.pits + 1)
+    board = state.board
+    return board[turn:] + board[:turn]
 
 
 def from_view(rules: Rules, view: Iterable[int], player: int) -> State:
@@ -190,7 +255,8 @@ def from_view(rules: Rules, view: Iterable[int], player: int) -> State:
 
 def sides(state: State) -> tuple[int, int]:
     """The mover's side and the opponent's, as kernels take them."""
-    return state._sides
+    view, pits = mover_view(state), state.rules.pits
+    return pack_side(view[:pits]), pack_side(view[pits + 1 : -1])
 
 
 def bin_number(pits: int, player: int, action: int) -> int:

@@ -19,7 +19,7 @@ from mancala_agents.network import tensor_files
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages
 from mancala_agents.network.tensor_files import Arrays
 from mancala_agents.storage import positions
-from mancala_agents.storage.files import user_path
+from mancala_agents.storage.files import newest, user_path
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.rules import MAX_PITS, Rules, as_rules
@@ -112,7 +112,7 @@ def file_of(path: Path) -> Path:
     """A run folder stands for its best checkpoint."""
     if not path.is_dir():
         return path
-    return path / (BEST if (path / BEST).exists() or not (path / LAST).exists() else LAST)
+    return newest(path / (BEST if (path / BEST).exists() or not (path / LAST).exists() else LAST))
 
 
 def header(path: Path) -> Header:

@@ -3,15 +3,23 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias, TypeVar
 
 from mancala_agents.storage import scratch
 from mancala_env.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+_Result = TypeVar("_Result")
+
+# Windows cannot replace a file that another program has open. A virus scanner soon lets go...
+_WAITS_SECONDS = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)
+# ...and a spreadsheet does not, so the new contents take a spare name. That may be opened too.
+_SPARE_MARKS = (".mancala-new", ".mancala-new-2", ".mancala-new-3")
 
 
 class Kind(NamedTuple):
@@ -109,7 +117,11 @@ def _unfinished(path: Path) -> Path:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Writers of one file take turns. Each replaces whatever a killed one left behind."""
+    """Writers of one file take turns. Each replaces whatever a killed one left behind.
+
+    If another program keeps the file open, the contents go beside it, with a warning. `newest`
+    finds them there, and the next write that succeeds removes them.
+    """
     path = path.resolve()  # A link stays a link.
     unfinished = _unfinished(path)
     with scratch.held(unfinished, wait=True) as file:
@@ -119,7 +131,56 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         file.flush()
         os.fsync(file.fileno())
         file.close()
-        unfinished.replace(path)
+        _put_in_place(unfinished, path)
+
+
+def _put_in_place(finished: Path, path: Path) -> None:
+    try:
+        if newest(path) == path:
+            _patiently(lambda: finished.replace(path))
+        else:  # It was held at the last write too, and a run must not wait at every save.
+            finished.replace(path)
+        written = path
+    except PermissionError:
+        written = _put_beside(finished, path)
+        warnings.warn(
+            f"cannot replace {path}; is it open in another program? Its new contents are in "
+            f"{written.name}, beside it",
+            stacklevel=1,
+        )
+    for spare in _spares(path):
+        if spare != written:
+            with suppress(OSError):
+                spare.unlink()
+
+
+def _put_beside(finished: Path, path: Path) -> Path:
+    *spares, last = _spares(path)
+    for spare in spares:
+        with suppress(PermissionError):
+            return finished.replace(spare)
+    return finished.replace(last)
+
+
+def _spares(path: Path) -> list[Path]:
+    return [path.with_name(path.stem + mark + path.suffix) for mark in _SPARE_MARKS]
+
+
+def newest(path: Path) -> Path:
+    """The file with what was last written to `path`: itself, unless that was held open."""
+    spares = [each for each in _spares(path) if os.path.exists(each)]  # noqa: PTH110  (Never raises.)
+    if not spares:
+        return path
+    candidates = [*spares, path] if path.exists() else spares
+    return max(candidates, key=lambda each: each.stat().st_mtime_ns)
+
+
+def _patiently(attempt: Callable[[], _Result]) -> _Result:
+    for seconds in _WAITS_SECONDS:
+        with suppress(PermissionError):
+            return attempt()
+        time.sleep(seconds)
+    return attempt()
 
 
 @contextmanager
@@ -143,7 +204,7 @@ def write_text(path: Path, text: str) -> None:
 
 def append_lines(path: Path, text: str) -> None:
     """Add all of the text, or leave the file as it was."""
-    with path.open("a+b", buffering=0) as file:
+    with _patiently(lambda: path.open("a+b", buffering=0)) as file:
         file.seek(max(file.tell() - 1, 0))
         ended = file.read(1) in (b"", b"\n")  # An editor may have dropped the last line's end.
         data, written = memoryview((text if ended else "\n" + text).encode()), 0

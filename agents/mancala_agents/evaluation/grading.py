@@ -1,6 +1,6 @@
 """How far an agent's moves are from perfect, on solved positions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.arena.isolated import in_batches
-from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation import intervals, paired
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.paired import Samples
 from mancala_agents.players.text_agent import TextAgent
 from mancala_agents.storage.positions import PositionSet, Solved
 from mancala_agents.storage.tables import inert, write_csv
@@ -56,15 +57,25 @@ class Grade:
     max_stones: int
     total_stones: int
     illegal: Estimate  # The share of moves that were illegal. Each counts as the worst move.
+    regrets: Samples = field(repr=False)  # Of each position, for comparing in pairs.
 
 
 def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones: int) -> Estimate:
-    """`stakes` is what the worst move of each position costs, and `stones` is the game's total.
+    """`stakes` is what the worst move of each position costs, and `stones` is the game's total."""
+    return intervals.mean(regret, 0, max(_missed_blunder(stakes, stones), regret.max()))
 
-    The interval allows for a blunder that the sample missed, of the mean stake. Few positions say
-    little about that, so the mean includes one at which every stone is at stake.
+
+def _missed_blunder(stakes: NDArray[np.float64], stones: int) -> float:
+    """Intervals allow for a blunder that the sample missed, of the mean stake.
+
+    Few positions say little about that, so the mean includes one at which every stone is at stake.
     """
-    return intervals.mean(regret, 0, max(np.append(stakes, stones).mean(), regret.max()))
+    return float(np.append(stakes, stones).mean())
+
+
+def digest_of(solved: PositionSet) -> str:
+    """The `on` of the regrets of a grade on these positions."""
+    return paired.digest(solved.boards, np.nan_to_num(solved.values))
 
 
 def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | None = None) -> Grade:
@@ -105,6 +116,7 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | No
         solved.max_stones,
         stones,
         intervals.share(is_illegal),
+        Samples(digest_of(solved), regret.astype(int).tolist(), _missed_blunder(stakes, stones)),
     )
 
 

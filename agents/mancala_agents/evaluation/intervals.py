@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Z = 1.959964
-_TAIL = 0.025
+TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,15 @@ def share(samples: ArrayLike) -> Estimate:
 
 
 def mean(samples: ArrayLike, least: float, most: float, comparisons: int = 1) -> Estimate:
-    """Gaffke's interval, for independent samples that lie from `least` to `most`.
+    """An approximation of Gaffke's interval, for independent samples from `least` to `most`.
 
     Samples often miss what is rare and large, such as a strong agent's blunder. So each end is
     found as if one more sample had been as far out on that side as any can be.
     """
     values = np.asarray(samples, np.float64)
     centre = float(values.mean())
-    low = _bootstrap_quantile(np.append(values, least), _TAIL / comparisons)
-    high = _bootstrap_quantile(np.append(values, most), 1 - _TAIL / comparisons)
+    low = _bootstrap_quantile(np.append(values, least), TAIL / comparisons)
+    high = _bootstrap_quantile(np.append(values, most), 1 - TAIL / comparisons)
     return Estimate(centre, min(low, centre), max(high, centre))
 
 
@@ -68,41 +69,16 @@ def across_seeds(runs: Sequence[Estimate], least: float, most: float) -> Estimat
     from scipy.special import stdtrit
 
     values = np.array([run.value for run in runs])
-    centre, own = float(values.mean()), _own_reach(runs)
+    centre, own = float(values.mean()), np.array(reaches(runs))
     if len(runs) < 2 or not (np.ptp(values) or own.any()):
         return Estimate(centre, None, None)
-    between = stdtrit(len(runs) - 1, 1 - _TAIL) * values.std(ddof=1) / math.sqrt(len(runs))
+    between = stdtrit(len(runs) - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(len(runs))
     down, up = np.hypot(between, own)
     return Estimate(centre, float(max(centre - down, least)), float(min(centre + up, most)))
 
 
-def difference(
-    first: Sequence[Estimate], second: Sequence[Estimate], comparisons: int = 1
-) -> Estimate:
-    """Welch's interval for the mean of the first runs less that of the second.
-
-    Seeds may agree by chance, so it is never narrower than the noise of measuring would make it.
-    It is widened (by Bonferroni's rule) so that all of `comparisons` such intervals hold at once.
-    """
-    from scipy.special import ndtri, stdtrit
-
-    groups = [np.array([run.value for run in runs]) for runs in (first, second)]
-    gap, sizes = float(groups[0].mean() - groups[1].mean()), np.array(list(map(len, groups)))
-    if sizes.min() < 2:
-        return Estimate(gap, None, None)
-    level = 1 - _TAIL / comparisons
-    errors = np.array([_own_reach(runs).max() / Z for runs in (first, second)])
-    reach = float(ndtri(level) * math.sqrt((errors**2 / sizes).sum()))
-    if any(map(np.ptp, groups)):
-        variances = np.array([group.var(ddof=1) for group in groups]) / sizes
-        freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-        reach = max(reach, float(stdtrit(freedom, level) * math.sqrt(variances.sum())))
-    return Estimate(gap, gap - reach, gap + reach) if reach else Estimate(gap, None, None)
-
-
-def _own_reach(runs: Sequence[Estimate]) -> NDArray[np.float64]:
-    """How far the runs' own intervals reach down and up, on average."""
-    reaches = [
-        [0 if end is None else abs(end - run.value) for end in (run.low, run.high)] for run in runs
-    ]
-    return np.asarray(np.mean(reaches, axis=0))
+def reaches(estimates: Sequence[Estimate]) -> tuple[float, float]:
+    """How far their intervals reach down and up, on average. A missing end reaches nowhere."""
+    down = fmean(0 if each.low is None else each.value - each.low for each in estimates)
+    up = fmean(0 if each.high is None else each.high - each.value for each in estimates)
+    return down, up

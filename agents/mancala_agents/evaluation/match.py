@@ -1,7 +1,7 @@
 """Two agents play each opening twice, once from each seat. This is what the games amount to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from mancala_agents.arena.games import STRICT, Played
 from mancala_agents.arena.games import Entrant as Entrant
 from mancala_agents.arena.pairs import play_pairs
-from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation import intervals, paired
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Samples
 from mancala_agents.storage.records import FAULTS, Forfeit, GameRecord
 from mancala_env.arrays import Flags, Integers
 from mancala_env.game.rules import total_stones
@@ -44,6 +45,7 @@ class MatchResult:
     opponent_seconds_per_move: float
     faults: dict[str, int]
     opponent_faults: dict[str, int]
+    opening_scores: Samples = field(repr=False)  # Of each opening, for comparing in pairs.
 
 
 def counted_faults(forfeits: Sequence[Forfeit]) -> dict[str, int]:
@@ -79,6 +81,13 @@ class Match:
         """NaN for a pair that is not counted."""
         return np.where(self.counted, (np.sign(self.margins).mean(axis=1) + 1) / 2, np.nan)
 
+    @cached_property
+    def opening_scores(self) -> Samples:
+        """Of the pairs that are counted."""
+        starts = self.played.starts
+        boards = [starts[2 * pair].board for pair in np.flatnonzero(self.counted)]
+        return Samples(paired.digest(boards), self.pair_scores[self.counted].tolist(), most=1)
+
     def notes(self) -> list[str]:
         who, games, distinct = " v ".join(self.names), self.margins.size, 2 * self.counted.sum()
         notes = []
@@ -102,7 +111,7 @@ class Match:
         return MatchResult(
             *self.names,
             games=len(signs),
-            score=intervals.share(self.pair_scores[self.counted]),
+            score=paired.match_score(self.opening_scores),
             margin=intervals.mean(self.margins[self.counted].mean(axis=1), -most, most),
             as_a=as_a,
             as_b=as_b,
@@ -111,6 +120,7 @@ class Match:
             opponent_seconds_per_move=float(seconds[1]),
             faults=counted_faults(played.forfeits_of(0)),
             opponent_faults=counted_faults(played.forfeits_of(1)),
+            opening_scores=self.opening_scores,
         )
 
     def records(self) -> list[GameRecord]:

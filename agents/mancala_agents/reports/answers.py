@@ -2,15 +2,9 @@
 
 from collections.abc import Sequence
 
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
+from mancala_agents.evaluation.paired import beyond_noise
 from mancala_agents.evaluation.results import Tournament
-
-
-def side(estimate: Estimate, even: float) -> int:
-    """1 if the whole interval is above `even`, -1 if it is below, and otherwise 0."""
-    above = estimate.low is not None and estimate.low > even
-    return above - (estimate.high is not None and estimate.high < even)
 
 
 def of_matches(matches: Sequence[MatchResult]) -> str:
@@ -22,7 +16,7 @@ def of_matches(matches: Sequence[MatchResult]) -> str:
     return " ".join(
         claim.format(listed(names))
         for sign, claim in claims.items()
-        if (names := [each.opponent for each in matches if side(each.score, 0.5) == sign])
+        if (names := [each.opponent for each in matches if beyond_noise(each.score, 0.5) == sign])
     )
 
 
@@ -32,7 +26,7 @@ def of_tournament(result: Tournament) -> str:
     first, second = result.standings[:2]
     assert first.lead
     lead = f"{first.lead.show('+.0f')} Elo"
-    if side(first.lead, 0) > 0:
+    if beyond_noise(first.lead, 0) > 0:
         text = f"{first.agent} is rated highest. It leads {second.agent} by {lead}, beyond noise."
     else:
         text = (
@@ -40,7 +34,9 @@ def of_tournament(result: Tournament) -> str:
             "which is within noise."
         )
     scores = {name: result.score(first.agent, name) for name in result.entrants}
-    if stronger := [name for name, score in scores.items() if score and side(score, 0.5) < 0]:
+    if stronger := [
+        name for name, score in scores.items() if score and beyond_noise(score, 0.5) < 0
+    ]:
         text += f" Yet in their own games, {first.agent} loses to {listed(stronger)}."
     return text
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation import intervals, paired
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Figure, Samples
 from mancala_agents.reports.history import EXACT, History, no_gain
 from mancala_agents.reports.tables import SCORE, Table, label, limits
 
@@ -25,6 +26,7 @@ class Trial:
     keys: dict[str, Any] = field(default_factory=dict)  # Its config, by dotted key.
     estimates: dict[str, Estimate] = field(default_factory=dict)  # `figures`, with their intervals.
     parameters: int | None = None
+    samples: dict[str, Samples] = field(default_factory=dict, repr=False)  # Behind `figures`.
 
     def estimate(self, figure: str) -> Estimate:
         return self.estimates.get(figure, Estimate(self.figures[figure], None, None))
@@ -79,16 +81,20 @@ def opponents(scores: Sequence[str]) -> str:
     return ", ".join(name.removeprefix(SCORE) for name in scores)
 
 
-def mean_of(trial: Trial, figures: Sequence[str]) -> Estimate:
-    """Each end is the mean of the figures' ends, which holds however they go together."""
-    parts = zip(*(astuple(trial.estimate(name)) for name in figures), strict=True)
-    low, high = (None if None in ends else fmean(ends) for ends in list(parts)[1:])
-    return Estimate(fmean(trial.figures[name] for name in figures), low, high)
+def mean_of(trial: Trial, figures: Sequence[str]) -> Figure:
+    return paired.average([trial.samples.get(name) or trial.estimate(name) for name in figures])
 
 
 def ranked_by(trials: Sequence[Trial]) -> list[str]:
-    sets = {trial.graded_on for trial in trials}
-    return ["regret"] if len(sets) == 1 and None not in sets else shared_scores(trials)
+    is_graded = all(trial.graded_on for trial in trials)
+    return ["regret"] if is_graded and _graded_alike(trials) else shared_scores(trials)
+
+
+def _graded_alike(trials: Sequence[Trial]) -> bool:
+    """Two sets may have one name and one size, if each run's own positions were left out."""
+    names = {trial.graded_on for trial in trials if trial.graded_on}
+    digests = {trial.samples["regret"].on for trial in trials if "regret" in trial.samples}
+    return len(names) < 2 and len(digests) < 2
 
 
 def verdict(combinations: Sequence[Combination]) -> Verdict:
@@ -112,29 +118,37 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
     return found
 
 
-def _ranked(runs: Mapping[str, Sequence[Estimate]], claim: str, *, lowest: bool) -> Verdict:
+def _ranked(runs: Mapping[str, Sequence[Figure]], claim: str, *, lowest: bool) -> Verdict:
     """The best is picked after seeing the results, so the test allows for every possible pair."""
-    means = {name: fmean(run.value for run in runs[name]) for name in runs}
-    best, second, *rest = sorted(means, key=means.__getitem__, reverse=not lowest)
-    if len(tied := [name for name in means if math.isclose(means[name], means[best])]) > 1:
+    means = {name: fmean(map(paired.value_of, runs[name])) for name in runs}
+    best, *others = sorted(means, key=means.__getitem__, reverse=not lowest)
+    tied = [name for name in means if math.isclose(means[name], means[best])]
+    if len(tied) > 1:
         return Verdict(best, False, f"{' and '.join(tied)} tie for {claim}.")
+
     pairs = math.comb(len(runs), 2)
-    ordered = ((name, best) if lowest else (best, name) for name in (second, *rest))
-    leads = [intervals.difference(runs[higher], runs[lower], pairs) for higher, lower in ordered]
-    text = f"{best} has {claim}. It is ahead of {second} by {leads[0].show()}"
-    text += f", allowing for all {pairs} pairs of settings. " if rest and leads[0].low else ". "
+    ordered = [(name, best) if lowest else (best, name) for name in others]
+    leads = [paired.difference(runs[higher], runs[lower], pairs) for higher, lower in ordered]
+    text = f"{best} has {claim}. It is ahead of {others[0]} by {leads[0].show()}"
+    if pairs > 1 and leads[0].low is not None:
+        text += f", allowing for all {pairs} pairs of settings"
     if any(lead.low is None for lead in leads):
         seeds = "One seed" if min(map(len, runs.values())) < 2 else "Seeds that all agree"
-        return Verdict(best, False, f"{text}{seeds} cannot tell whether that is beyond noise.")
-    close = sum(lead.low is not None and lead.low <= 0 for lead in leads)
-    if not rest:
-        text += f"That is {'within' if close else 'beyond'} the noise between seeds."
+        return Verdict(best, False, f"{text}. {seeds} cannot tell whether that is beyond noise.")
+
+    close = sum(paired.beyond_noise(lead) <= 0 for lead in leads)
+    if len(leads) == 1:
+        text += f". That is {'within' if close else 'beyond'} the noise"
     elif close:
-        text += (
-            f"Its lead over {close} of the {len(leads)} others is within the noise between seeds."
-        )
+        text += f". Its lead over {close} of the {len(leads)} others is within the noise"
     else:
-        text += "Its lead over every other setting is beyond the noise between seeds."
+        text += ". Its lead over every other setting is beyond the noise"
+    text += " of the seeds and the test."
+    if not all(lead.paired for lead in leads):
+        text += (
+            " Some runs kept only their means, so this is less precise than a comparison in "
+            "pairs. To measure them again, delete their result.json and repeat the command."
+        )
     return Verdict(best, not close, text)
 
 
@@ -144,7 +158,7 @@ def cautions(combinations: Sequence[Combination]) -> list[str]:
     if flat := [trial.folder for trial in trials if trial.history.is_flat]:
         found.append(no_gain(flat))
     found += [note for trial in trials for note in trial.history.setbacks(trial.folder)]
-    if len({trial.graded_on for trial in trials if trial.graded_on}) > 1:
+    if not _graded_alike(trials):
         found.append("These runs were graded on different positions, so grades do not compare.")
     if bounds := sum(trial.history.measured.get(EXACT) == 0 for trial in trials):
         found.append(

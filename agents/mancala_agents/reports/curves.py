@@ -9,7 +9,7 @@ import numpy as np
 
 from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.graded_sets import graded_set
-from mancala_agents.evaluation.grading import grade
+from mancala_agents.evaluation.grading import digest_of, grade
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.players.specs import make_agent
@@ -103,8 +103,8 @@ def _validated_on(run: History) -> tuple[str, PositionSet | None]:
     if not solved or (file and run.header and not run.header.seen >= set(solved.arrangements)):
         return f"the positions that {name} {_THEN}", None
     solved = solved.without(run.header.trained_on if run.header else set())
-    kept = (run.measured or run.rows[-1]).get("outcome_kept", 0) * len(solved.positions)
-    if abs(kept - round(kept)) > 1e-6:  # No share of so many: a release has changed the set.
+    graded = run.samples.of_row(run.measured or run.rows[-1]).get("regret")
+    if not graded or graded.on != digest_of(solved):
         return f"the positions that {name} {_THEN}", solved
     return f"{len(solved.positions):,} positions of {name}", solved
 

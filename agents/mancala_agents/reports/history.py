@@ -4,14 +4,16 @@ import csv
 import io
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mancala_agents.evaluation.results import Origin
+from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import progress
 from mancala_agents.reports.tables import EXPLOITABILITY, Curve
+from mancala_agents.storage.files import newest
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, as_rules
 from mancala_env.text_files import read_text
@@ -27,6 +29,7 @@ class History:
     steps: int  # Of the checkpoint that was measured.
     rows: Curve  # Empty if the checkpoint has left its run folder.
     header: checkpoint.Header | None = None  # That checkpoint's.
+    samples: SampleLog = field(default_factory=SampleLog)  # Behind the rows.
 
     @property
     def budget(self) -> str:
@@ -65,7 +68,7 @@ class History:
     @property
     def is_flat(self) -> bool:
         """Where the start is still the best checkpoint, that is said instead."""
-        return self.steps > 0 and progress.of(self.rows).flat
+        return self.steps > 0 and progress.of(self.rows, self.samples).flat
 
     def cautions(self, name: str) -> list[str]:
         """What the measured checkpoint hides about the run that it came from."""
@@ -87,7 +90,7 @@ class History:
                 f"{name}: the start is still the best checkpoint. {total} steps of training did "
                 f"not improve on it, so these figures are those of {start}."
             )
-        if fall := progress.fall(self.rows, self.steps):
+        if fall := progress.fall(self.rows, self.samples, self.steps):
             found.append(
                 f"{name} got worse after step {self.steps:,}, which is the step measured here. "
                 f"By the end, at step {total}, {fall}."
@@ -102,17 +105,18 @@ def no_gain(names: Sequence[str]) -> str:
 def of_origin(origin: Origin) -> History:
     header = None if origin.file == "pretrained" else checkpoint.header(Path(origin.file))
     config = header.config if header else {"algorithm": origin.algorithm, "seed": origin.seed}
-    rows = []
+    rows, samples = [], SampleLog()
     if origin.run and (Path(origin.run) / METRICS).exists():
         try:
             rows = [row for row in read_metrics(Path(origin.run)) if "steps" in row]
+            samples = SampleLog.read(Path(origin.run))
         except InputError as error:  # The games have been played by now, and must not be lost.
             warnings.warn(f"the learning curves are left out: {error}", stacklevel=1)
-    return History(config, as_rules(origin.rules), origin.steps, rows, header)
+    return History(config, as_rules(origin.rules), origin.steps, rows, header, samples)
 
 
 def read_metrics(folder: Path) -> Curve:
-    rows = csv.DictReader(io.StringIO(read_text(folder / METRICS, 1 << 28)))
+    rows = csv.DictReader(io.StringIO(read_text(newest(folder / METRICS), 1 << 28)))
     try:
         return [{key: float(value) for key, value in row.items() if value} for row in rows]
     except (ValueError, TypeError) as error:

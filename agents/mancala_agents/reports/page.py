@@ -8,6 +8,7 @@ from typing import Any
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import beyond_noise
 from mancala_agents.evaluation.results import Evaluation, Origin, Tournament
 from mancala_agents.reports import (
     answers,
@@ -35,7 +36,7 @@ def write_evaluation_report(path: Path, result: Evaluation) -> None:
         run = history.of_origin(origin)
         facts = {"Measured": tables.measured(origin), "Training": run.describe()}
         if shared["curves"] and not origin.options:  # Then the agent is what the curves measured.
-            learning = progress.of(run.rows)
+            learning = progress.of(run.rows, run.samples)
             opening, rest = shared["curves"][0].split(progress.judged_by(run.rows))
             shared["curves"] = [rest] if rest.panels else []
             shared["notes"] = [note for note in result.notes if note != history.no_gain([name])]
@@ -99,7 +100,7 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
 
 
 def _cell(score: Estimate | None) -> tuple[Estimate, int] | None:
-    return (score, answers.side(score, 0.5)) if score else None
+    return (score, beyond_noise(score, 0.5)) if score else None
 
 
 def _described(origins: Mapping[str, Origin]) -> dict[str, str]:

@@ -1,15 +1,17 @@
 """What a run's validations show: whether it learned, and whether it is still improving."""
 
-import math
-from statistics import fmean
 from typing import NamedTuple
 
+from mancala_agents.evaluation import paired
+from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Difference, Figure, Samples, beyond_noise
+from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.reports.answers import listed
 from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve
 
-# For runs that logged no intervals, the changes that count as more than noise.
-_REGRET_RATIO, _REGRET_GAP, _SCORE_GAP = 1.2, 0.05, 0.1
 _NEAR_THE_TOP = 0.01
+_HOPELESS_SCORE = 0.05
+_NOT_PAIRED = "The run kept only means, which cannot tell whether that is beyond noise."
 
 
 class Progress(NamedTuple):
@@ -21,22 +23,25 @@ class _Point(NamedTuple):
     """One validation: its regret, or else its mean score."""
 
     steps: int
-    figure: str
-    value: float
-    worse: float  # How far its interval reaches, each way. NaN if it was not logged.
-    better: float
+    is_regret: bool
+    figure: Figure
+
+    @property
+    def value(self) -> float:
+        return paired.value_of(self.figure)
 
     @property
     def merit(self) -> float:
-        return -self.value if self.figure == "regret" else self.value
+        return -self.value if self.is_regret else self.value
 
-    def beats(self, other: "_Point", *, picked: bool = False) -> bool:
-        """Beyond noise. One `picked` as the best of many must clear the other's whole interval."""
-        noise = self.worse + other.better if picked else math.hypot(self.worse, other.better)
-        if math.isnan(noise):
-            relative = (_REGRET_RATIO - 1) * self.value + _REGRET_GAP
-            noise = relative if self.figure == "regret" else _SCORE_GAP
-        return self.merit - other.merit > noise
+    def gain_over(self, other: "_Point", picked_from: int = 1) -> Difference:
+        """One that was picked as the best of several has had as many chances to look better."""
+        if self.is_regret:
+            return paired.difference(other.figure, self.figure, picked_from)
+        return paired.difference(self.figure, other.figure, picked_from)
+
+    def beats(self, other: "_Point", picked_from: int = 1) -> bool:
+        return beyond_noise(self.gain_over(other, picked_from)) > 0
 
     def to(self, later: "_Point") -> str:
         return f"from {self.value:.2f} to {later.value:.2f}"
@@ -52,67 +57,101 @@ def _strength(rows: Curve) -> list[str]:
     return ["regret"] if "regret" in last else [key for key in last if key.startswith(SCORE)]
 
 
-def _points(rows: Curve) -> list[_Point]:
+def _points(rows: Curve, log: SampleLog) -> list[_Point]:
+    """Without those that are known to be of other positions or opponents than the last."""
     keys = _strength(rows)
-
-    def point(row: dict[str, float]) -> _Point:
-        down, up = (
-            math.hypot(*(row.get(end + key, math.nan) - row[key] for key in keys)) / len(keys)
-            for end in ("low_", "high_")
-        )
-        steps, value = int(row["steps"]), fmean(row[key] for key in keys)
-        if keys == ["regret"]:
-            return _Point(steps, "regret", value, up, down)
-        return _Point(steps, "score", value, down, up)
-
-    return [point(row) for row in rows if keys and row.keys() >= set(keys)]
+    points = []
+    for row in rows:
+        if keys and row.keys() >= set(keys):
+            samples = log.of_row(row)
+            figures = [samples.get(key) or _logged(row, key) for key in keys]
+            points.append(_Point(int(row["steps"]), keys == ["regret"], paired.average(figures)))
+    return [each for each in points if not _known_to_differ(each.figure, points[-1].figure)]
 
 
-def fall(rows: Curve, steps: int) -> str | None:
+def _logged(row: dict[str, float], key: str) -> Estimate:
+    return Estimate(row[key], row.get(f"low_{key}"), row.get(f"high_{key}"))
+
+
+def _known_to_differ(first: Figure, second: Figure) -> bool:
+    return isinstance(first, Samples) and isinstance(second, Samples) and first.on != second.on
+
+
+def fall(rows: Curve, log: SampleLog, steps: int) -> str | None:
     """How the run ended, if that is clearly worse than it was at this step."""
-    points = _points(rows)
-    for then in points:
-        if then.steps == steps and then.beats(last := points[-1], picked=True):
-            verb = "risen" if then.figure == "regret" else "fallen"
-            return f"its validation {then.figure} had {verb} {then.to(last)}"
+    points = _points(rows, log)
+    for then in points[:-1]:
+        last = points[-1]
+        if then.steps == steps and then.beats(last, picked_from=len(points) - 1):
+            change = "regret had risen" if then.is_regret else "score had fallen"
+            return f"its validation {change} {then.to(last)}"
     return None
 
 
-def of(rows: Curve) -> Progress:
+def of(rows: Curve, log: SampleLog) -> Progress:
     if rows and "proved" in rows[-1]:  # A repair closes holes, and is not meant to move the rest.
         if rows[-1]["proved"]:
             return Progress("The repair is proved: its last walk found no hole.")
         return Progress("The repair stopped before it was proved.")
-    if len(points := _points(rows)) < 2:
+    points = _points(rows, log)
+    if len(points) < 2:
         return Progress("It has too few validations to show whether it learned.")
-    first, last, peak = points[0], points[-1], max(points, key=lambda point: point.merit)
-    opponents = [key.removeprefix(SCORE) for key in rows[-1] if key.startswith(SCORE)]
-    figure = "validation regret"
-    if last.figure == "score":
-        figure = f"{'mean ' * (len(opponents) > 1)}validation score against {listed(opponents)}"
+
+    first, last = points[0], points[-1]
+    peak = max(points, key=lambda point: point.merit)
+    figure = _name_of_figure(rows)
     change = f"its {figure} went {first.to(last)} in {last.steps - first.steps:,} steps"
-    if last.beats(first):
+    gain = last.gain_over(first)
+    if beyond_noise(gain) > 0:
         return Progress(f"It learned: {change}. {_lately(points, peak)}")
-    if peak.beats(first, picked=True):
+    if peak.beats(first, picked_from=len(points) - 1):
         return Progress(
             f"It learned for a while: its {figure} went {first.to(peak)} by step {peak.steps:,}, "
             f"but ended at {last.value:.2f}."
         )
-    if first.beats(last):
+    if beyond_noise(gain) < 0:
         return Progress(f"It got worse with training: {change}.", flat=True)
-    return Progress(f"It shows no learning: {change}, which is within noise.", flat=True)
+    if not last.is_regret and max(first.value, last.value) < _HOPELESS_SCORE:
+        return Progress(f"Its opponents are too strong to show whether it learned: {change}.")
+    if _is_at_the_top(first) and _is_at_the_top(last):
+        return Progress(f"It began about as well as validation can show: {change}.")
+    if not gain.paired:
+        return Progress(f"In training, {change}. {_NOT_PAIRED}")
+    return Progress(f"It shows no learning: {change}. {_within_noise(gain)}", flat=True)
+
+
+def _name_of_figure(rows: Curve) -> str:
+    keys = _strength(rows)
+    if keys == ["regret"]:
+        return "validation regret"
+    opponents = listed([key.removeprefix(SCORE) for key in keys])
+    score = "mean validation score" if len(keys) > 1 else "validation score"
+    return f"{score} against {opponents}"
 
 
 def _lately(points: list[_Point], peak: _Point) -> str:
     last = points[-1]
-    if peak.beats(last, picked=True):
+    if peak.beats(last, picked_from=len(points) - 1):
         return f"It is past its best, which was {peak.value:.2f} at step {peak.steps:,}."
-    if last.merit > (last.figure == "score") - _NEAR_THE_TOP:
+    if _is_at_the_top(last):
         return "That is about as good as this figure gets, so it cannot show further gains."
     earlier = min(points[:-1], key=lambda point: abs(point.steps - 2 * last.steps / 3))
     if earlier.steps < last.steps / 3:
         return "It has too few validations to show whether it is still improving."
     change = f"since step {earlier.steps:,}, that went {earlier.to(last)}"
-    if last.beats(earlier):
-        return f"It is still improving: {change}."
-    return f"It is no longer clearly improving: {change}, which is within noise."
+    gain = last.gain_over(earlier)
+    if beyond_noise(gain) > 0:
+        return f"It is still improving: {change}, a gain of {gain.show('.2f')}."
+    if beyond_noise(gain) < 0:
+        return f"It has lately got worse: {change}."
+    if not gain.paired:
+        return f"Lately, {change}. {_NOT_PAIRED}"
+    return f"It is no longer clearly improving: {change}. {_within_noise(gain)}"
+
+
+def _is_at_the_top(point: _Point) -> bool:
+    return point.value < _NEAR_THE_TOP if point.is_regret else point.value > 1 - _NEAR_THE_TOP
+
+
+def _within_noise(gain: Difference) -> str:
+    return f"That gain of {gain.show('.2f')} is within noise."

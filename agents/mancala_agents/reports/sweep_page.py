@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from urllib.parse import quote
 
 from mancala_agents.reports import charts, comparison, curves, layout
@@ -136,7 +137,7 @@ def _runs(finished: Sequence[Combination]) -> Table:
             f"{trial.history.final_steps:,}",
             f"{trial.history.steps:,}",
             *([f"{trial.figures['regret']:.3f}"] if graded else []),
-            *([f"{comparison.mean_of(trial, scores).value:.3f}"] if scores else []),
+            *([f"{fmean(trial.figures[name] for name in scores):.3f}"] if scores else []),
         )
         for each in finished
         for trial in each.trials

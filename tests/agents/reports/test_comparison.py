@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from mancala_agents.evaluation import intervals
-from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Samples
 from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
@@ -28,16 +27,6 @@ def setting(name, regrets, rules="", graded_on="a set", **config):
         for seed, regret in enumerate(regrets)
     ]
     return Combination({"key": name}, trials)
-
-
-def test_a_difference_has_welchs_interval():
-    first, second = [1.0, 1.4, 0.9], [2.0, 3.1, 2.2, 2.5]
-    test = stats.ttest_ind(first, second, equal_var=False)
-    for comparisons in (1, 6):
-        runs = ([Estimate(each, None, None) for each in group] for group in (first, second))
-        found = intervals.difference(*runs, comparisons)
-        expected = test.confidence_interval(1 - 0.05 / comparisons)
-        assert (found.low, found.high) == pytest.approx(tuple(expected))
 
 
 @pytest.mark.parametrize(
@@ -91,6 +80,26 @@ def test_tied_seeds_show_a_large_lead_but_not_a_small_one():
     assert not comparison.verdict([setting("a", [1, 1]), setting("b", [2, 2])]).beyond_noise
     found = comparison.verdict([tied("a", 50), tied("b", 50)])
     assert found.text == "key=a and key=b tie for the highest mean score against x."
+
+
+def graded(name, *regrets, on="a digest"):
+    trials = [
+        replace(trial, samples={"regret": Samples(on, list(each), 10)})
+        for trial, each in zip(setting(name, np.mean(regrets, axis=1)).trials, regrets, strict=True)
+    ]
+    return Combination({"key": name}, trials)
+
+
+def test_settings_are_compared_position_by_position():
+    hard = np.repeat([0, 10], [400, 100])
+    better = np.repeat([0, 10], [412, 88])
+    assert comparison.verdict([graded("a", hard, hard), graded("b", better, better)]).beyond_noise
+    # The same means, but the two settings err on different positions.
+    apart = [graded("a", *[hard] * 9), graded("b", *[better[::-1]] * 9)]
+    assert not comparison.verdict(apart).beyond_noise
+    unlike = [graded("a", hard, hard), graded("b", better, better, on="another")]
+    assert "mean score" in comparison.verdict(unlike).text
+    assert "grades do not compare" in comparison.cautions(unlike)[0]
 
 
 def test_the_verdict_says_what_it_compared():
@@ -152,7 +161,15 @@ def test_an_interval_stays_in_its_figures_range():
     ],
 )
 def test_a_collapse_and_an_unbeaten_start_are_pointed_out(figure, values, steps, expected):
-    rows = [{"steps": step, figure: value} for step, value in enumerate(values)]
+    rows = [
+        {
+            "steps": step,
+            figure: value,
+            f"low_{figure}": value - 0.05,
+            f"high_{figure}": value + 0.05,
+        }
+        for step, value in enumerate(values)
+    ]
     found = History({"start_from": "pretrained"}, Rules(), steps, rows).cautions("run")
     assert all(words in note for words, note in zip(expected, found, strict=True))
 

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 from mancala_agents import evaluate, load_positions, make_agent, text_agent, tournament
+from mancala_agents.evaluation.grading import digest_of
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import answers, charts, curves
 from mancala_agents.reports.history import History
@@ -64,11 +67,17 @@ def test_names_stay_text_on_the_page_and_in_the_terminal(mancala, tmp_path):
     assert shown[-40:] in page.chart_text()
 
 
+def write_scores(folder, *scores):
+    lines = [f"{1024 * at},{each},{each - 0.1},{each + 0.1}" for at, each in enumerate(scores)]
+    head = "steps,score_vs_random,low_score_vs_random,high_score_vs_random"
+    (folder / "metrics.csv").write_text("\n".join([head, *lines]))
+
+
 def test_a_report_says_what_was_measured_and_what_that_hides(tmp_path):
     run = shutil.copytree(FIXTURES / "run-v1-ppo", tmp_path / "run")
     saved = checkpoint.load(run)
     replace(saved, steps=1024, config=saved.config | {"seed": 7}).save(run / "best.safetensors")
-    (run / "metrics.csv").write_text("steps,score_vs_random\n0,0.5\n1024,0.9\n2048,0.3\n")
+    write_scores(run, 0.5, 0.9, 0.3)
     with pytest.warns(UserWarning, match="trained for"):
         evaluate(run, "random", rules="pits=3", games=4, grade=False, report=tmp_path / "a.html")
     text = Page(tmp_path / "a.html").text
@@ -112,7 +121,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = shutil.copytree(FIXTURES / "run-v1-ppo", tmp_path / "run")
     replace(checkpoint.load(folder), steps=2048).save(folder / "best.safetensors")
-    (folder / "metrics.csv").write_text("steps,score_vs_random\n0,0.3\n1024,0.6\n2048,0.9\n")
+    write_scores(folder, 0.3, 0.6, 0.9)
     return "run"
 
 
@@ -126,7 +135,7 @@ def test_a_runs_page_opens_with_its_curve_and_speaks_only_of_what_it_shows(run):
     assert page.text.index("It learned") < page.text.index("Rules played")
     assert page.chart_text().index("steps") < page.chart_text().index("score against")
     assert "is still improving" in page.text and "A ring marks" in page.text
-    assert not re.search("baselines|positions|A band|Graded on", page.text)
+    assert not re.search("baselines|positions|Graded on", page.text)
 
 
 def test_a_search_is_not_given_the_curve_of_its_network(run):
@@ -180,16 +189,24 @@ def test_a_leader_that_loses_a_match_is_not_called_the_best_without_that():
     assert text.endswith("alphabeta:depth=4 loses to greedy.")
 
 
+def graded_on(solved):
+    """The samples of a validation at step 0, with a regret of 1."""
+    log = SampleLog()
+    log.add(0, {"regret": Samples(digest_of(solved), [1] * len(solved.positions), 10)})
+    return log
+
+
 def test_baselines_are_graded_on_the_positions_that_validated_the_run(tmp_path):
     solved = load_positions("validation")
-    rows, file = [{"steps": 0, "regret": 3.0}], tmp_path / "own.jsonl"
+    rows, file = [{"steps": 0, "regret": 1.0}], tmp_path / "own.jsonl"
     own = replace(solved, positions=solved.positions[:40])
     own.save(file)
     seen, config = frozenset(own.arrangements), {"evaluation": {"positions": str(file)}}
 
     def section(seen, trained_on=frozenset()):
         header = checkpoint.Header(Rules(), config, 0, "margin", None, seen, trained_on)
-        return curves.sections({"a": [History(config, Rules(), 0, rows, header)]}, {"a": "red"})[0]
+        run = History(config, Rules(), 0, rows, header, graded_on(own.without(trained_on)))
+        return curves.sections({"a": [run]}, {"a": "red"})[0]
 
     whole, part = section(seen), section(seen, frozenset(own.arrangements[:30]))
     assert f"40 positions of {file}" in whole.caption() and "baselines" in whole.caption().replace(
@@ -203,8 +220,10 @@ def test_baselines_are_graded_on_the_positions_that_validated_the_run(tmp_path):
     )
 
 
-def test_a_run_that_met_another_validation_set_is_not_said_to_have_met_this_one():
-    count = len(load_positions("validation").positions)
-    for size, words in ((count, "on the same positions"), (count + 1, "that it holds today")):
-        run = History({}, Rules(), 0, [{"steps": 0, "regret": 1.0, "outcome_kept": 700 / size}])
+def test_only_a_run_known_to_have_met_this_validation_set_is_said_to():
+    solved = load_positions("validation")
+    other = replace(solved, positions=solved.positions[::-1])
+    for met, words in ((solved, "on the same positions"), (other, "today"), (None, "today")):
+        rows = [{"steps": 0, "regret": 1.0}]
+        run = History({}, Rules(), 0, rows, None, graded_on(met) if met else SampleLog())
         assert words in curves.sections({"a": [run]}, {"a": "red"})[0].caption()

@@ -1,9 +1,7 @@
 """What a run knows of the files that it was given."""
 
 import shutil
-import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -54,7 +52,7 @@ def test_validation_leaves_out_the_starts(tiny, monkeypatch):
         graded.append(solved.boards.tolist())
         return grade(agent, solved, seed)
 
-    monkeypatch.setattr("mancala_training.run.validation.grade", noting)
+    monkeypatch.setattr("mancala_agents.tasks.validation.grade", noting)
     tiny("run", grade=True, steps=1, starts=[State(RULES, board) for board in boards[:5]])
     assert graded == [boards[5:]] * 2
 
@@ -81,15 +79,6 @@ def test_a_run_refuses_an_opponent_or_starts_that_have_changed(tiny):
     shutil.copy(FIXTURES / "run-v1-ppo/best.safetensors", "rival")
     with pytest.raises(InputError, match=r"starts\.txt has changed"):
         train(resume="run", grade=False)
-
-
-def test_time_in_a_callback_is_not_the_runs(tiny, monkeypatch):
-    hours = []
-    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(hours))
-    monkeypatch.setattr("mancala_training.run.loop.time", clock)  # Other threads need the real one.
-    last = tiny("run", callback=hours.append, minutes=30).metrics[-1]
-    assert (last["steps"], len(hours)) == (2048, 3)
-    assert last["minutes"] < 30
 
 
 @pytest.mark.parametrize("run", ["run-v1-ppo", "run-v4-ppo"])

@@ -94,7 +94,7 @@ def test_a_save_that_fails_halfway_leaves_the_last_one(mancala, tmp_path, monkey
 
 
 @both
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_runs_of_each_version_resume_and_are_never_overwritten(
     mancala, tmp_path, algorithm, version
 ):

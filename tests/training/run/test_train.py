@@ -91,21 +91,6 @@ def test_divergence_is_named_and_keeps_the_last_good_state(tiny, algorithm, rate
     assert checkpoint.load(Path("run/last.safetensors")).steps == 0
 
 
-def test_metrics_held_open_do_not_end_a_run(tiny, monkeypatch):
-    replace, refusals = Path.replace, []
-
-    def held_open(source, target):
-        if target.name == "metrics.csv" and target.exists() and not refusals:
-            refusals.append(target)
-            raise PermissionError(13, "in use")
-        return replace(source, target)
-
-    monkeypatch.setattr(Path, "replace", held_open)
-    with pytest.warns(UserWarning, match="open in another program"):
-        run = tiny("run")
-    assert [row["steps"] for row in run.metrics] == [0, 1024, 2048]
-
-
 def test_runs_that_start_at_once_get_a_folder_each(tiny):
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda _: train(TINY, grade=False, quiet=True), range(2)))

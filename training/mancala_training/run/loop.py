@@ -7,16 +7,23 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
+from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import Network
+from mancala_agents.players.network_agent import NetworkAgent
+from mancala_agents.reports import progress
 from mancala_agents.storage.files import write_text
 from mancala_agents.storage.positions import Pits
 from mancala_agents.storage.tables import write_csv
+from mancala_agents.tasks import validation
+from mancala_agents.tasks.validation import Measurement
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs, pick_device
@@ -25,12 +32,20 @@ from mancala_training.learners.catalogue import new_learner
 from mancala_training.learners.interface import DivergedError, Prover, Snapshot
 from mancala_training.learners.networks import Networks
 from mancala_training.learners.stopwatch import Stopwatch
-from mancala_training.run import divergence, snapshots, validation
+from mancala_training.run import divergence, snapshots
 from mancala_training.run import folder as run_folder
+from mancala_training.run.clock import TrainingClock
 from mancala_training.run.folder import Callback, Row
 from mancala_training.run.process import Generators, interruption
+from mancala_training.run.validation import validation_for
 
 _SECONDS_BETWEEN_SAVES = 30
+
+
+class _Validated(NamedTuple):
+    network: SavedNetwork
+    measurement: Measurement
+    row: Row  # The measurement's figures, and all else that was logged with them.
 
 
 class Loop:
@@ -42,17 +57,24 @@ class Loop:
         generators: Generators,
         snapshot: Snapshot | None,
     ) -> None:
-        self._config, self._folder, self._generators = config, folder, generators
-        self._stopwatch, self._networks = Stopwatch(), Networks(config, inputs)
-        self._learner = new_learner(config, inputs, pick_device(config), self._stopwatch)
-        self._validation = validation.Validation(config, inputs)
+        self._config = config
         self._inputs = inputs
+        self._folder = folder
+        self._generators = generators
+        self._clock = TrainingClock()
+        self._stopwatch = Stopwatch(self._clock.now)
+        self._networks = Networks(config, inputs)
+        self._learner = new_learner(config, inputs, pick_device(config), self._stopwatch)
         self._prover = self._learner if isinstance(self._learner, Prover) else None
+        self._validation = validation_for(config, inputs)
         self._rows: list[Row] = []
-        self._best = self._networks.frozen(self._learner.network())
-        self._best_row: Row = {}
-        self._seconds, self._saved_steps = 0.0, 0
-        self._callback_seconds = 0.0  # The caller's time, which no budget or figure counts.
+        self._samples = SampleLog()
+        self._best: _Validated | None = None
+        # Where nothing is graded, the opponents may all be too strong to show early progress.
+        first_network = self._networks.frozen(self._learner.network())
+        self._start = None if self._validation.is_graded else first_network
+        self._seconds = 0.0
+        self._saved_steps = 0
         self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
         if snapshot:
             self._restore(snapshot)
@@ -75,7 +97,7 @@ class Loop:
                         board.add_scalar(name, value, row["steps"])
 
         try:
-            with board:
+            with board, self._clock.pausing_for_compilers():
                 self._run(validate)
         except DivergedError as error:
             raise InputError(
@@ -90,10 +112,9 @@ class Loop:
 
     def _call_back(self, callback: Callback, row: Row) -> bool:
         """Whether to go on. The numbers that it adds to its copy of the row are saved."""
-        called, given = time.monotonic(), dict(row)
-        with self._generators.lent_back():
+        given = dict(row)
+        with self._clock.paused(), self._generators.lent_back():
             answer = callback(given)
-        self._callback_seconds += time.monotonic() - called
         if added := run_folder.added_numbers(given, row):
             row |= _named_apart(added, row, "callback")
             self._save(self._network())
@@ -101,14 +122,14 @@ class Loop:
 
     def _run(self, validate: Callable[[Mapping[str, float]], bool]) -> None:
         learner, every = self._learner, self._config.evaluation.every
-        started = time.monotonic() - self._seconds
+        started = self._clock.now() - self._seconds
         figures: Mapping[str, float] = {}
         with interruption() as interrupted, progress_bar(f"Training {self._folder}", 1) as show:
             wanted = bool(self._rows) or validate(figures)
             while wanted and self._spent() < 1 and not interrupted.is_set():
                 before = learner.steps
                 figures = self._advance()
-                self._seconds = time.monotonic() - started - self._callback_seconds
+                self._seconds = self._clock.now() - started
                 if learner.steps // every > before // every or (
                     self._prover and self._prover.proved
                 ):
@@ -146,22 +167,43 @@ class Loop:
         )
 
     def _validate(self, figures: Mapping[str, float]) -> Row:
+        steps = self._learner.steps
         with self._stopwatch("evaluation"), self._generators.undisturbed():
             network = self._network()
-            measured = self._validation.measure(network, self._labelled)
-        row = {"steps": self._learner.steps, "minutes": self._seconds / 60, **measured}
-        row |= _named_apart(figures, row, "learner")
+            measurement = self._measure(network)
+            row = {"steps": steps, "minutes": self._seconds / 60, **measurement.row}
+            row |= _named_apart(figures, row, "learner")
+            validated = _Validated(network, measurement, row)
+            if self._is_best(validated):
+                self._best = validated
         row |= {f"seconds_{name}": spent for name, spent in self._stopwatch.seconds.items()}
         self._rows.append(row)
-        merit = self._validation.merit
-        if not self._best_row or merit(row) >= merit(self._best_row):
-            self._best, self._best_row = network, row
-        if self._config.evaluation.keep:  # Before the row is saved, so that no row is without one.
-            (kept := self._folder / run_folder.KEPT).mkdir(exist_ok=True)
-            steps = self._learner.steps
-            self._checkpoint(network, steps).save(kept / f"{steps}.safetensors")
+
+        # These go before the row is saved, so that no row is without them.
+        with self._stopwatch("saving"):
+            self._samples.add(steps, measurement.samples)
+            self._samples.save(self._folder)
+            if self._config.evaluation.keep:
+                kept = self._folder / run_folder.KEPT
+                kept.mkdir(exist_ok=True)
+                self._checkpoint(network, steps).save(kept / f"{steps}.safetensors")
         self._save(network)
         return row
+
+    def _measure(self, network: SavedNetwork) -> Measurement:
+        rules = self._config.rules
+        learner = Entrant("learner", NetworkAgent(network, rules))
+        start = Entrant(validation.START, NetworkAgent(self._start, rules)) if self._start else None
+        return self._validation.measure(learner, start, self._labelled)
+
+    def _is_best(self, new: _Validated) -> bool:
+        if self._best is None:
+            return True
+        merit = self._config.settings.merit
+        new_merit, best_merit = merit(new.row), merit(self._best.row)
+        if new_merit is not None and best_merit is not None:
+            return new_merit >= best_merit
+        return self._validation.prefers(new.measurement, self._best.measurement)
 
     @property
     def _labelled(self) -> frozenset[Pits]:
@@ -177,6 +219,7 @@ class Loop:
     def _save(self, network: SavedNetwork) -> None:
         """The snapshot goes first, and everything else can be written again from it."""
         config, inputs, steps = self._config, self._inputs, self._learner.steps
+        assert self._best  # A run begins with a validation.
         # Before the first step only the starts have counted, so code that failed may be mended.
         digests = {k: v for k, v in inputs.digests.items() if steps or k.startswith("start")}
         with self._stopwatch("saving"):
@@ -185,8 +228,9 @@ class Loop:
                 "steps": steps,
                 "learner": self._learner.snapshot(),
                 "generators": self._generators.state(),
-                "best": self._best.weights,
-                "best_row": self._best_row,
+                "best": self._best.network.weights,
+                "best_row": self._best.row,
+                "start": self._start and self._start.weights,
                 "rows": self._rows,
                 "seconds": self._seconds,
                 "stopwatch": self._stopwatch.seconds,
@@ -202,26 +246,16 @@ class Loop:
             write_text(self._folder / run_folder.INPUTS, noted)
             for name, held, at in (
                 (checkpoint.LAST, network, steps),
-                (checkpoint.BEST, self._best, int(self._best_row["steps"])),
+                (checkpoint.BEST, self._best.network, int(self._best.row["steps"])),
             ):
                 self._checkpoint(held, at).save(self._folder / name)
-            self._write_metrics()
+            write_csv(self._folder / run_folder.METRICS, self._rows)
         self._saved_steps, self._next_save = steps, time.monotonic() + _SECONDS_BETWEEN_SAVES
-
-    def _write_metrics(self) -> None:
-        path = self._folder / run_folder.METRICS
-        try:
-            write_csv(path, self._rows)
-        except PermissionError:  # On Windows, while a spreadsheet has it open.
-            warnings.warn(
-                f"cannot update {path}; is it open in another program? Training goes on, and the "
-                "next save or --resume writes all its rows.",
-                stacklevel=1,
-            )
 
     def _restore(self, snapshot: Snapshot) -> None:
         try:
-            self._best = self._networks.of_weights(snapshot["best"])
+            best = self._networks.of_weights(snapshot["best"])
+            self._start = snapshot["start"] and self._networks.of_weights(snapshot["start"])
             self._learner.restore(snapshot["learner"])
         except (KeyError, ValueError, RuntimeError) as error:
             if "config" in snapshot:  # Then it is known to be this run's.
@@ -233,19 +267,26 @@ class Loop:
         self._rows, self._seconds = snapshot["rows"], snapshot["seconds"]
         self._stopwatch.seconds.update(snapshot["stopwatch"])
         self._saved_steps = snapshot["steps"]
-        # The positions or the opponents may have changed, and only like compares with like.
-        before, now = snapshot["best_row"], self._validation.measure(self._best, self._labelled)
-        self._best_row = {key: before[key] for key in before if not validation.is_ours(key)} | now
-        merit = self._validation.merit
-        if not math.isclose(merit(before), merit(self._best_row), abs_tol=1e-9):
+        self._samples = SampleLog.read(self._folder)
+        self._samples.keep_only(int(row["steps"]) for row in self._rows)
+        self._best = self._measured_again(best, snapshot["best_row"])
+        self._generators.restore(snapshot["generators"])
+
+    def _measured_again(self, network: SavedNetwork, before: Row) -> _Validated:
+        """The positions or the opponents may have changed, and only like compares with like."""
+        measurement = self._measure(network)
+        now = measurement.row
+        deciding = progress.judged_by([before | now])
+        if any(not math.isclose(before.get(key, -1), now.get(key, -1)) for key in deciding):
             warnings.warn(
                 f"validation has changed since the run was saved: its best checkpoint had "
                 f"{validation.summary(before)}, and now has {validation.summary(now)}. New "
-                f"checkpoints are compared with that. Rows up to step {snapshot['steps']:,} keep "
+                f"checkpoints are compared with that. Rows up to step {self._saved_steps:,} keep "
                 "their old figures.",
                 stacklevel=1,
             )
-        self._generators.restore(snapshot["generators"])
+        others = {key: value for key, value in before.items() if not validation.is_ours(key)}
+        return _Validated(network, measurement, others | now)
 
 
 def _named_apart(figures: Mapping[str, float], row: Row, source: str) -> Row:

@@ -1,5 +1,6 @@
 """Reading the run folders of earlier releases."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,10 @@ from numpy.typing import NDArray
 
 from mancala_agents.network import pretrained
 from mancala_agents.network.checkpoint import Checkpoint
+from mancala_agents.reports.tables import SCORE
 from mancala_env.game.rules import Rules
 from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Snapshot
-from mancala_training.run.validation import merit
 
 # Version 1 stored each game as the bytes of this record.
 _GAME_1 = np.dtype(
@@ -46,9 +47,20 @@ def released_pretrained(saved: Config) -> Checkpoint | None:
 
 
 def to_newest(snapshot: Snapshot, version: int) -> Snapshot:
-    for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
+    for step in (_from_version_1, _from_version_2, _from_version_3, _from_version_4)[version - 1 :]:
         step(snapshot)
     return snapshot
+
+
+def best_of_first_release(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Its best checkpoint was the latest with the least regret, or else the highest total score."""
+
+    def merit(row: dict[str, float]) -> float:
+        if "regret" in row:
+            return -row["regret"]
+        return sum(value for key, value in row.items() if key.startswith(SCORE))
+
+    return max(reversed(rows), key=merit)
 
 
 def _from_version_1(snapshot: Snapshot) -> None:
@@ -62,7 +74,7 @@ def _from_version_1(snapshot: Snapshot) -> None:
 def _from_version_2(snapshot: Snapshot) -> None:
     """The generators move from PPO to the run, and the replay buffer gets its empty stores."""
     learner, rows = snapshot["learner"], snapshot["rows"]
-    snapshot["best_row"] = max(reversed(rows), key=merit)
+    snapshot["best_row"] = best_of_first_release(rows)
     snapshot["generators"] = {}
     learner["head_start"] = 0
     if "env" in learner:  # PPO.
@@ -83,6 +95,11 @@ def _from_version_3(snapshot: Snapshot) -> None:
         learner |= {name: _unstacked(learner[name], pits) for name in ("model", "average")}
         # The new optimiser warms up, while the average keeps its length.
         learner |= {"optimiser": {}, "updates": 0, "head_start": learner["steps"]}
+
+
+def _from_version_4(snapshot: Snapshot) -> None:
+    """It did not keep its first network, so validation goes on without that opponent."""
+    snapshot["start"] = None
 
 
 def _unstacked(old: Snapshot, pits: int) -> Snapshot:

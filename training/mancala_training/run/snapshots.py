@@ -10,11 +10,12 @@ import numpy as np
 
 from mancala_agents.network import tensor_files
 from mancala_agents.network.tensor_files import Arrays
+from mancala_agents.storage.files import newest
 from mancala_env.errors import InputError
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run import migration
 
-FORMAT = tensor_files.Format("mancala-run", newest=4, first_with_digests=4)
+FORMAT = tensor_files.Format("mancala-run", newest=5, first_with_digests=4)
 
 
 def save(path: Path, snapshot: Snapshot) -> None:
@@ -24,6 +25,7 @@ def save(path: Path, snapshot: Snapshot) -> None:
 
 
 def load(path: Path) -> Snapshot | None:
+    path = newest(path)
     if not path.exists():
         return None
     arrays, metadata = tensor_files.read(path, FORMAT)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,19 +10,18 @@ from typing import Any, NamedTuple, Self
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.network import checkpoint
 from mancala_agents.reports.sweep_page import CHARTS
-from mancala_agents.storage.files import write_text
+from mancala_agents.storage.files import newest, write_text
 from mancala_env.errors import InputError
-from mancala_env.game.starts import as_starts
 from mancala_env.text_files import read_text
-from mancala_training.config import digests
 from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
 from mancala_training.config.yaml_files import read_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.resuming import differences
+from mancala_training.sweeps import migration
 from mancala_training.sweeps.plan import Job
 
-RESULT, RESULT_VERSION = "result.json", 1
+RESULT, RESULT_VERSION = "result.json", 2
 INDEX, INDEX_VERSION = "sweep.json", 1
 RESULTS_TABLE, RUNS_TABLE = "results.csv", "runs.csv"
 
@@ -55,13 +53,14 @@ def write_result(job: Job, result: Evaluation, trained: Budget, *, stopped: bool
 
 def read_result(folder: Path) -> dict[str, Any] | None:
     """A damaged result counts as none, since the run can give it again."""
-    return _read(folder / RESULT, RESULT_VERSION)
+    result = _read(folder / RESULT, RESULT_VERSION)
+    return result and migration.result_to_newest(result)
 
 
-def _read(path: Path, newest: int) -> dict[str, Any] | None:
+def _read(path: Path, latest_version: int) -> dict[str, Any] | None:
     try:
-        entries: dict[str, Any] = json.loads(read_text(path, 1 << 24))
-        newer = entries["version"] > newest
+        entries: dict[str, Any] = json.loads(read_text(newest(path), 1 << 24))
+        newer = entries["version"] > latest_version
     except (OSError, ValueError, KeyError, TypeError):
         return None
     if newer:
@@ -105,18 +104,21 @@ def unfinished(jobs: Sequence[Job]) -> list[Job]:
                 raise larger[-1]
         if result is None or given != budget or noted.get("stopped") or _damaged(job.folder, noted):
             todo.append(job)
-    # Among runs that do not record the sweep's budget, only the others show one to be extended.
+    # A run without a result may have been extended by hand. If all have, the budget has shrunk.
     if larger and not agreeing:
         raise larger[0]
     return todo
 
 
 def _damaged(folder: Path, noted: Mapping[str, Any]) -> bool:
-    """Whether a finished run has lost files that going on with it would write again."""
+    """Whether a finished run lacks files that going on with it would write again."""
+    outputs = [folder / name for name in (checkpoint.BEST, checkpoint.LAST, run_folder.METRICS)]
     try:
         checkpoint.header(folder / checkpoint.BEST), checkpoint.header(folder / checkpoint.LAST)
         whole = run_folder.read_metrics(folder)[-1]["steps"] >= noted.get("steps", 0)
     except (InputError, LookupError):
+        whole = False
+    if any(newest(path) != path for path in outputs):  # Another program held it open.
         whole = False
     return not whole and (folder / run_folder.RESUME).exists()
 
@@ -149,10 +151,8 @@ def parameters_in(folder: Path, config: Config) -> int | None:
 def _digests_in(folder: Path) -> Digests:
     if noted := _read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION):
         return dict(noted.get("digests", {}))
-    # Earlier releases noted none, but kept the starts.
-    if (folder / run_folder.STARTS).exists() and (config := saved_config(folder)):
-        return digests.of_starts(config, as_starts(folder / run_folder.STARTS, config.rules))
-    return {}
+    config = saved_config(folder)
+    return migration.digests_of_first_release(folder, config) if config else {}
 
 
 def _trained_otherwise(job: Job, key: str) -> InputError:
@@ -179,15 +179,12 @@ def register(out: Path, jobs: Sequence[Job]) -> dict[str, dict[str, str]]:
         raise InputError(f"{out / INDEX} is not a sweep's index; move it, or choose another --out")
     known: dict[str, dict[str, str]] = index.get("combinations", {})
     known |= {job.folder.parent.name: job.settings for job in jobs}
-    for config in sorted(out.glob(f"*/seed-*/{run_folder.CONFIG}")):  # From before the index.
-        known.setdefault(name := config.parent.parent.name, _settings_in(name))
+    for config in sorted(out.glob(f"*/seed-*/{run_folder.CONFIG}")):
+        combination = config.parents[1]
+        known.setdefault(combination.name, migration.settings_of_first_release(combination))
     entries = {"format": "mancala-sweep", "version": INDEX_VERSION, "combinations": known}
     write_text(out / INDEX, json.dumps(entries, indent=1))
     return known
-
-
-def _settings_in(name: str) -> dict[str, str]:
-    return dict(re.findall(r"([\w.]+)=(.*?)(?=,[\w.]+=|$)", name))
 
 
 def runs_in(combination: Path) -> Mapping[int, Path]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import EXACT, History
@@ -14,7 +16,7 @@ from mancala_agents.storage.tables import inert, write_csv
 from mancala_env.errors import InputError
 from mancala_training.config.schema import dotted
 from mancala_training.run import folder as run_folder
-from mancala_training.run.validation import merit
+from mancala_training.run.migration import best_of_first_release
 from mancala_training.sweeps import ledger
 from mancala_training.sweeps.ledger import Budget
 
@@ -37,11 +39,18 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
     rows = [row for row in logged if row["steps"] <= noted.get("steps", row["steps"])]
     # The first release noted neither the budget nor the best checkpoint's step.
     budget, trained = (noted.get(key, Budget.of(config)._asdict()) for key in ("budget", "trained"))
-    best = result.get("origin") or max(reversed(rows), key=merit)
+    best = result.get("origin") or best_of_first_release(rows)
     header = None
     with suppress(InputError):  # A result outlives its checkpoint.
         header = checkpoint.header(folder)
-    history = History(config.resolved() | trained, config.rules, int(best["steps"]), rows, header)
+    history = History(
+        config.resolved() | trained,
+        config.rules,
+        int(best["steps"]),
+        rows,
+        header,
+        SampleLog.read(folder),
+    )
 
     # The comparison adds the cautions itself. On a cluster, the agent had a scratch folder's name.
     cautions = history.cautions(result["agent"])
@@ -63,7 +72,18 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
         estimates[EXPLOITABILITY] = Estimate(history.measured[EXPLOITABILITY], None, None)
     figures = {key: each.value for key, each in estimates.items()}
     keys, parameters = dotted(history.config), ledger.parameters_in(folder, config)
-    return Trial(seed, name, figures, graded_on, history, notes, keys, estimates, parameters)
+    return Trial(
+        seed,
+        name,
+        figures,
+        graded_on,
+        history,
+        notes,
+        keys,
+        estimates,
+        parameters,
+        _samples(result),
+    )
 
 
 def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
@@ -72,6 +92,13 @@ def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
     return {
         name: Estimate(each["value"], each["low"], each["high"]) for name, each in figures.items()
     }
+
+
+def _samples(result: Mapping[str, Any]) -> dict[str, Samples]:
+    kept = {SCORE + match["opponent"]: match["opening_scores"] for match in result["matches"]}
+    if result["grade"]:
+        kept["regret"] = result["grade"]["regrets"]
+    return {name: Samples(**each) for name, each in kept.items() if each}
 
 
 def _graded_on(grade: Mapping[str, Any] | None) -> str | None:

@@ -1,0 +1,116 @@
+"""Measuring an agent while it trains, and telling whether it is the best so far.
+
+Nothing here knows how the agent is trained, or needs torch.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mancala_agents.evaluation import paired
+from mancala_agents.evaluation.exploit.search import exploitability
+from mancala_agents.evaluation.grading import grade
+from mancala_agents.evaluation.match import Entrant, play_match
+from mancala_agents.evaluation.openings import validation_openings
+from mancala_agents.evaluation.paired import Samples
+from mancala_agents.reports.history import EXACT
+from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE
+from mancala_agents.storage.positions import Pits, PositionSet
+from mancala_env.game.rules import Rules
+
+Row = dict[str, float]
+START = "step_0"
+"""The agent as it was before training, as an opponent."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    entrant: Entrant
+    row: Row  # The columns for metrics.csv.
+    samples: dict[str, Samples]  # What its regret and its scores are the means of.
+
+
+class Validation:
+    """The same positions, opponents and openings for every measurement, so that any two pair up.
+
+    `opponents_digest` tells apart opponents that have changed and kept their names.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        solved: PositionSet | None,
+        opponents: Sequence[Entrant],
+        *,
+        games: int,
+        seed: int,
+        exploit_queries: int = 0,
+        opponents_digest: str = "",
+    ) -> None:
+        self._rules = rules
+        self._solved = solved
+        self._opponents = opponents
+        self._seed = seed
+        self._exploit_queries = exploit_queries
+        self._opponents_digest = opponents_digest
+        self._openings = validation_openings(rules, games // 2, seed)
+
+    @property
+    def is_graded(self) -> bool:
+        return self._solved is not None
+
+    def measure(
+        self, entrant: Entrant, start: Entrant | None = None, left_out: Collection[Pits] = ()
+    ) -> Measurement:
+        """`start` is met as one more opponent, and the positions `left_out` are not graded."""
+        estimates, samples = {}, {}
+        solved = self._solved and self._solved.without(left_out)
+        if solved and solved.positions:
+            graded = grade(entrant, solved, self._seed)
+            estimates = {figure: getattr(graded.overall, figure) for figure in GRADES}
+            samples["regret"] = graded.regrets
+        for opponent in [start, *self._opponents] if start else self._opponents:
+            scores = play_match(entrant, opponent, self._openings, self._seed).opening_scores
+            estimates[SCORE + opponent.name] = paired.match_score(scores)
+            samples[SCORE + opponent.name] = replace(scores, on=scores.on + self._opponents_digest)
+
+        row = {name: float(estimate.value) for name, estimate in estimates.items()}
+        for name, estimate in estimates.items():
+            if estimate.low is not None and estimate.high is not None:
+                row |= {f"low_{name}": float(estimate.low), f"high_{name}": float(estimate.high)}
+        if self._exploit_queries:
+            stones, exact = exploitability(entrant, self._rules, self._exploit_queries, self._seed)
+            row |= {EXPLOITABILITY: stones, EXACT: int(exact)}
+        return Measurement(entrant, row, samples)
+
+    def prefers(self, new: Measurement, best: Measurement) -> bool:
+        """Whether `new` is to replace `best`, whose agent must still play as it was measured.
+
+        Regret decides where there is any. Scores decide only where they differ beyond noise, since
+        two agents that lose every game, or win every game, may be far apart. Then the two play.
+        """
+        if "regret" in new.row and "regret" in best.row:
+            return new.row["regret"] <= best.row["regret"]
+        names = [name for name in new.samples if name.startswith(SCORE)]
+        new_scores = paired.average([new.samples[name] for name in names])
+        best_scores = paired.average([best.samples[name] for name in names])
+        if side := paired.beyond_noise(paired.difference(new_scores, best_scores)):
+            return side > 0
+        match = play_match(new.entrant, best.entrant, self._openings, self._seed)
+        return paired.value_of(match.opening_scores) >= 0.5
+
+
+def is_ours(name: str) -> bool:
+    """Whether a column of this name would be read as a result of validation."""
+    return name in (*GRADES, EXPLOITABILITY, EXACT) or name.startswith((SCORE, "low_", "high_"))
+
+
+def summary(row: Mapping[str, float]) -> str:
+    if "regret" in row:
+        text = f"outcome kept {row['outcome_kept']:.3f}, regret {row['regret']:.2f}"
+    else:
+        name = [key for key in row if key.startswith(SCORE)][-1]
+        text = f"score {row[name]:.2f} against {name.removeprefix(SCORE)}"
+    if EXPLOITABILITY in row:
+        bound = "" if row[EXACT] else "at least "
+        text += f", exploitability {bound}{row[EXPLOITABILITY]:g}"
+    return text

@@ -40,12 +40,14 @@ class MancalaDataset(ProceduralDataset):
     def score_answer(self, answer, entry):
         """1 for any best move, down to 0 for the worst move or for none."""
         row = entry["metadata"]["row"]
-        action, values = (
-            text.parse(answer or "", State(self.rules, self.boards[row])),
-            self.values[row],
-        )
+        state, values = State(self.rules, self.boards[row]), self.values[row]
+        action = text.parse(answer or "", state)
+        if action is None:  # reasoning-gym passes on only what stood between the answer tags.
+            action = text.parse(f"<answer>{answer}</answer>", state)
+        if action is None:
+            return 0.0
         worst, best = np.nanmin(values), np.nanmax(values)
-        return 0.0 if action is None else float((values[action] - worst) / (best - worst))
+        return 1.0 if values[action] == best else float((values[action] - worst) / (best - worst))
 
 
 register_dataset("mancala", MancalaDataset, MancalaConfig)

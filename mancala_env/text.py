@@ -1,26 +1,29 @@
 """The games in words, for language models: a prompt for a position, and the move in a reply."""
 
-import re
 from collections.abc import Sequence
 
 from mancala_env.game.rules import game_of, in_words
 from mancala_env.game.state import State, mover_view
+from mancala_env.replies import answered_pit
 
 __all__ = ["parse", "prompt"]
 
 _BOX = r"\boxed"
-# What follows the word: braces around a number, which LaTeX's own commands may dress up.
-_NUMBER = re.compile(r"\s*\{\s*(?:\\[a-z]+\s*)?\{?\s*(?:pit\s*)?([0-9]{1,9})\s*\}", re.IGNORECASE)
 
 
-def prompt(state: State) -> str:
-    """The rules in force, the board from the mover's side, and how to answer."""
+def prompt(state: State, *, legal_moves: bool = True) -> str:
+    """The rules in force, the board from the mover's side, and how to answer.
+
+    With `legal_moves=False`, the model must work out for itself which pits it may play.
+    """
     if state.is_over:
         return ending(state, state.player)
-    choices = _listed([action + 1 for action in state.legal_actions()])
+    turn = "It is your move."
+    if legal_moves:
+        choices = _listed([action + 1 for action in state.legal_actions()])
+        turn += f" The pits that you may play: {choices}."
     return (
-        f"{_described(state, state.player)}\n\n"
-        f"It is your move. The pits that you may play: {choices}.\n"
+        f"{_described(state, state.player)}\n\n{turn}\n"
         f"Choose the move that leaves you furthest ahead at the end. Answer with {_BOX}{{N}}, "
         "where N is the number of your pit."
     )
@@ -42,14 +45,17 @@ def _described(state: State, seat: int) -> str:
 
 
 def parse(reply: str, state: State) -> int | None:
-    """The action in the reply's last box. None if there is no box, or it holds no legal move."""
-    pit = _boxed(reply)
+    """The action in the reply's last box. None if there is no box, or it holds no legal move.
+
+    A box in the model's thinking is a draft, and does not count.
+    """
+    pit = answered_pit(reply)
     return pit - 1 if pit is not None and pit - 1 in state.legal_actions() else None
 
 
 def second_prompt(reply: str, state: State) -> str:
     """For a reply that `parse` refuses: the prompt again, and what was wrong."""
-    if (pit := _boxed(reply)) is None:
+    if (pit := answered_pit(reply)) is None:
         wrong = f"it did not end with a pit's number in {_BOX}{{}}"
     elif not 1 <= pit <= state.rules.pits:
         wrong = f"there is no pit {pit}"
@@ -58,14 +64,6 @@ def second_prompt(reply: str, state: State) -> str:
     else:
         wrong = f"pit {pit} is empty"
     return f"{prompt(state)}\nYour last answer was not a move: {wrong}. You have one more try."
-
-
-def _boxed(reply: str) -> int | None:
-    _, box, rest = str(reply).rpartition(_BOX)
-    if not (box and (found := _NUMBER.match(rest))):
-        return None
-    closed = found[0].count("{") == 1 or rest[found.end() :].lstrip().startswith("}")
-    return int(found[1]) if closed else None
 
 
 def _listed(numbers: Sequence[int]) -> str:

@@ -1,7 +1,6 @@
 """The Gymnasium environment in words, for language models."""
 
 import string
-from copy import deepcopy
 from typing import Any
 
 import gymnasium
@@ -10,6 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from mancala_env import text
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
+from mancala_env.envs.prompts import Prompts
 from mancala_env.errors import IllegalMoveError, shown
 from mancala_env.game.state import State
 
@@ -28,7 +28,7 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
 
     def __init__(self, numeric: MancalaEnv) -> None:
         self._numeric, self.render_mode = numeric, numeric.render_mode
-        self.observation_space = spaces.Text(_LONGEST_TEXT, charset=string.printable)
+        self.observation_space = Prompts(_LONGEST_TEXT, charset=string.printable)
         self.action_space = spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
         self._info: dict[str, Any] = {}
         self._playing = False
@@ -64,8 +64,8 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
         state = self.game
         move = 0 if self._numeric.has_ended else text.parse(action, state)
         if move is None and not self._info["retry"]:
-            self._info = deepcopy(self._info) | {"retry": True}
-            return text.second_prompt(action, state), 0.0, False, False, deepcopy(self._info)
+            self._info = self._info | {"retry": True}
+            return text.second_prompt(action, state), 0.0, False, False, self._copy_of_info()
         if move is None:
             self._numeric.forfeit(f"the reply {shown(action)} holds no legal move in {state}")
         _, reward, terminated, truncated, info = self._numeric.step(move or 0)
@@ -87,4 +87,7 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
             if self._numeric.has_ended
             else text.prompt(self.game)
         )
-        return words, deepcopy(self._info)
+        return words, self._copy_of_info()
+
+    def _copy_of_info(self) -> dict[str, Any]:
+        return self._info | {"action_mask": self._info["action_mask"].copy()}

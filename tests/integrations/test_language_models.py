@@ -9,6 +9,7 @@ from mancala_env import Rules, State
 
 def test_reasoning_gym_scores_answers_as_brute_force_does(example, mancala):
     import reasoning_gym
+    from reasoning_gym.utils import extract_answer
 
     example("reasoning_gym_positions")
     rules = Rules(3, 3, free_turns=False)
@@ -20,7 +21,12 @@ def test_reasoning_gym_scores_answers_as_brute_force_does(example, mancala):
         )
         scores = {action: data.score_answer(rf"\boxed{{{action + 1}}}", entry) for action in values}
         assert sorted(values, key=values.get) == sorted(scores, key=scores.get)
-        assert (data.score_answer(entry["answer"], entry), data.score_answer("3", entry)) == (1, 0)
+        assert data.score_answer(entry["answer"], entry) == 1
+        for action, score in scores.items():  # In the form that the library's own prompts ask for.
+            reply = f"<think>Not pit 9.</think>\n<answer>{action + 1}</answer>"
+            assert data.score_answer(extract_answer(reply), entry) == score
+            assert data.score_answer(reply, entry) == score
+        assert [data.score_answer(each, entry) for each in (None, "", "1 or 2 or 3")] == [0, 0, 0]
 
 
 def test_textarena_pays_the_winner_and_punishes_two_invalid_moves(example):

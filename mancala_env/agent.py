@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, Protocol, runtime_checkable
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +66,10 @@ def allowance(seconds: float) -> float:
     return 1.1 * seconds + 0.1
 
 
+_last_to_begin: "WeakValueDictionary[int, Mover]" = WeakValueDictionary()
+"""By the `id` of a player with memory: the mover whose unfinished game it has in mind."""
+
+
 class Mover:
     """Asks an agent of either kind for the moves of one game at a time."""
 
@@ -72,11 +77,34 @@ class Mover:
         self.agent, self.name = agent, name
         self._game: tuple[State, int] | None = None  # The start, and the agent's seat.
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) if self._is_remembered() else vars(self) | {"_game": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._game and has_memory(self.agent):
+            _last_to_begin.setdefault(id(self.agent), self)
+
     def begin(self, start: State, seat: int) -> None:
         self._game, self._state = (start, seat), start
         self._moves: tuple[int, ...] = ()
-        if has_memory(self.agent) and hasattr(self.agent, "begin"):
-            _called(self.name, self.agent.begin, start, seat)
+        if has_memory(self.agent):
+            _last_to_begin[id(self.agent)] = self
+            if hasattr(self.agent, "begin"):
+                _called(self.name, self.agent.begin, start, seat)
+
+    def is_in_another_game(self) -> bool:
+        """Whether another mover has begun a game with the same object, and not ended it."""
+        return _last_to_begin.get(id(self.agent), self) is not self
+
+    def _is_remembered(self) -> bool:
+        """False if the agent has been taken for another game since this one began."""
+        return _last_to_begin.get(id(self.agent)) is self or not has_memory(self.agent)
+
+    def end(self) -> None:
+        self._game = None
+        if _last_to_begin.get(id(self.agent)) is self:
+            del _last_to_begin[id(self.agent)]
 
     def choose(
         self,
@@ -90,7 +118,7 @@ class Mover:
         goes_on = self._game and self._game[0] == start and moves[: len(self._moves)] == self._moves
         known, rest = (self._state, moves[len(self._moves) :]) if goes_on else (start, moves)
         state = reduce(State.play, rest, known)
-        if not goes_on or self._game != (start, state.player):
+        if not (goes_on and self._game == (start, state.player) and self._is_remembered()):
             self.begin(start, state.player)
         started = clock.now() if seconds else 0
         if has_memory(agent):
@@ -107,7 +135,7 @@ class Mover:
         return self._moves[-1]
 
     def close(self) -> None:
-        self._game = None
+        self.end()
         if has_memory(self.agent) and hasattr(self.agent, "close"):
             _called(self.name, self.agent.close)
 
@@ -142,7 +170,7 @@ def checked_act(
 ) -> Integers:
     """Ask for actions, and blame the agent by name for an exception or an illegal move."""
     actions = answers(agent, name, rules, boards, rng)
-    for row in illegal_rows(rules, boards, actions):
+    for row in illegal_rows(rules, boards, actions).tolist():
         raise illegal(name, int(actions[row]), State(rules, boards[row]))
     return actions
 

@@ -14,8 +14,8 @@ _lock = Lock()
 
 
 @cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+def _blas_libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -24,10 +24,15 @@ def single_threaded_blas() -> Iterator[None]:
     if not _lock.acquire(blocking=False):
         yield
         return
+    # threadpoolctl's own `limit` describes each library first, which outlasts a small batch.
+    threaded = [(each, count) for each in _blas_libraries() if (count := each.num_threads) != 1]
     try:
-        with _blas().limit(limits=1):
-            yield
+        for library, _ in threaded:
+            library.set_num_threads(1)
+        yield
     finally:
+        for library, count in threaded:
+            library.set_num_threads(count)
         _lock.release()
 
 

@@ -1,8 +1,8 @@
 """The PettingZoo environment. It makes its own checks: a stock wrapper costs several steps."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -17,6 +17,7 @@ from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.columns import put, take
+from mancala_env.envs.copying import quick_copy
 from mancala_env.envs.game_array import Games
 from mancala_env.envs.history import History
 from mancala_env.envs.manual import with_manual
@@ -70,32 +71,50 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         pits = options.rules.pits
         self.action_spaces = {agent: Actions.of(options.rules) for agent in _AGENTS}
-        self.observation_spaces = {
+        # What the agent to move sees. Each move writes it, which saves `last` a kernel call.
+        self._counts, self._mask = np.empty(2 * pits + 2, np.float32), np.empty(pits, np.int8)
+        self._move = self._bound_step()
+
+    # Spaces take long to make and to copy, and a tree search never asks for these.
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        return {
             agent: spaces.Dict(
-                observation=observation_space(options),
-                action_mask=spaces.Box(0, 1, (pits,), np.int8),
+                observation=observation_space(self._games.options),
+                action_mask=spaces.Box(0, 1, (self._games.pits,), np.int8),
             )
             for agent in _AGENTS
         }
-        self.state_space = observation_space(options)
-        highest = np.append(self.state_space.high, np.float32(1))
-        self.full_state_space = spaces.Box(np.zeros_like(highest), highest)
-        # What the agent to move sees. Each move writes it, which saves `last` a kernel call.
-        self._counts, self._mask = np.empty(2 * pits + 2, np.float32), np.empty(pits, np.int8)
-        self._move = self._machine_code()
 
-    def _machine_code(self) -> Callable[..., tuple[int, int, float, float]]:
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return observation_space(self._games.options)
+
+    @cached_property
+    def full_state_space(self) -> spaces.Box:
+        highest = np.append(self.state_space.high, np.float32(1))
+        return spaces.Box(np.zeros_like(highest), highest)
+
+    def _bound_step(self, code: Any = None) -> partial[tuple[int, int, float, float]]:
+        """`_step` for this game's arrays. `code` spares looking for the machine code."""
         games = self._games
         settings = games.rules, games.max_moves, games.pay_margin, self._raise_on_illegal
         fixed = games.table, *settings, self._counts, self._mask
-        return partial(direct(_step, *fixed, games.history, 0), *fixed)
+        return partial(code or direct(_step, *fixed, games.history, 0), *fixed)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_move"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state
-        self._move = self._machine_code()
+        self._move = self._bound_step()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Tree searches copy the environment at every node, so this must be quick."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__dict__ = quick_copy(self.__getstate__(), memo)
+        twin._move = twin._bound_step(self._move.func)
+        return twin
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]

@@ -36,12 +36,16 @@ Record: TypeAlias = Any
 track(globals())
 
 
+def new_table(count: int) -> Integers:
+    return np.zeros((len(FIELDS), count + _PADDING), np.int64)
+
+
 class Columns:
     """`columns[field]` is that field of every game, and may be written to."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, table: Integers) -> None:
         self.count = count
-        self.table = np.zeros((len(FIELDS), count + _PADDING), np.int64)
+        self.table = table
 
     def __getitem__(self, field: str) -> Integers:
         return self.table[FIELDS.index(field), : self.count]

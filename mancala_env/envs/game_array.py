@@ -12,7 +12,8 @@ from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import pack_side, stones_at, unpack_side
 from mancala_env.envs import episode
-from mancala_env.envs.columns import FIELDS, Columns, put, take
+from mancala_env.envs.columns import FIELDS, Columns, new_table, put, take
+from mancala_env.envs.copying import quick_copy
 from mancala_env.envs.history import History
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
@@ -29,8 +30,8 @@ GAMES_PER_THREAD = 8192  # Below this, waking a thread costs more than it saves.
 class Games:
     def __init__(self, count: int, options: Options) -> None:
         self.count = whole_number("num_envs", count, 1, MAX_GAMES)
-        self.records = Columns(self.count)
-        self.table = self.records.table
+        self.table = new_table(self.count)
+        self.records = Columns(self.count, self.table)
         self.options = options
         self.pits = options.rules.pits
         self.rules = packed(options.rules)
@@ -47,10 +48,21 @@ class Games:
         self._never_refused = pack_side([options.on_illegal == "forfeit"] * self.pits)
         self.known_legal = np.full(self.count, self._never_refused, np.int64)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Games":
+        """The options and the starts never change, and may be large, so the copy shares them."""
+        twin = object.__new__(Games)
+        twin.__dict__ = vars(self).copy()
+        twin.table = quick_copy(self.table, memo)
+        twin.records = Columns(self.count, twin.table)
+        twin.known_legal = self.known_legal.copy()
+        if self.history:
+            twin.history = History(self.history.origins.copy(), self.history.marks.copy())
+        return twin
+
     def begin(
         self, rows: Integers, rng: np.random.Generator, position: State | None = None
     ) -> None:
-        _begin(self.table, self.rules, self.start, rows, chance.seeds(rng, len(rows)))
+        _begin(self.table, self.rules, self.start, rows, rng.random(len(rows)))
         if position is not None:
             self.place(rows, [position])
 
@@ -72,7 +84,7 @@ class Games:
 
     def play(self, rows: Integers, actions: Integers) -> None:
         """Play an action from 0 to pits - 1 in each of these games that has not ended."""
-        _play(self.table, self.rules, self.max_moves, self.history_for_a_move(), rows, actions)
+        play_rows(self.table, self.rules, self.max_moves, self.history_for_a_move(), rows, actions)
 
     def play_all(self, actions: Integers) -> None:
         """Play an action, or `episode.PASS`, in each unfinished game, in SIMD."""
@@ -148,17 +160,17 @@ def _table(positions: Sequence[State]) -> Integers:
 
 @kernel
 def _begin(
-    games: Integers, rules: Packed, start: episode.Start, rows: Integers, streams: Integers
+    games: Integers, rules: Packed, start: episode.Start, rows: Integers, draws: NDArray[np.float64]
 ) -> None:
     for index in range(len(rows)):
         game = take(games, rows[index])
-        game.stream = streams[index]
+        game.stream = chance.seed_from(draws[index])
         episode.begin(game, rules, start)
         put(games, rows[index], game)
 
 
 @kernel
-def _play(
+def play_rows(
     games: Integers,
     rules: Packed,
     max_moves: int,

@@ -7,11 +7,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from mancala_env.encoding import observation_space
+from mancala_env.compiled.dispatchers import bind
+from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.manual import with_manual
-from mancala_env.envs.one_seat import NOBODY, Cost, Versus
+from mancala_env.envs.one_seat import NOBODY, Cost, Versus, report_one
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import RENDER_MODES, Options, Seat
 from mancala_env.errors import IllegalMoveError
@@ -40,6 +41,13 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         self._versus = Versus(1, opponents, seat, options, cost)
         self._opponents = opponents
         self._playing = False
+        self._action = np.zeros(1, np.int64)
+        games = self._versus.games
+        self._report = bind(
+            report_one,
+            (games.table, games.rules, self._versus.seats, games.pay_margin),
+            (True, *self._new_arrays()),
+        )
         self.render_mode = options.render_mode
         self.observation_space: gymnasium.Space[Any] = observation_space(options)
         self.action_space = Actions.of(options.rules)
@@ -65,17 +73,27 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         super().reset(seed=seed)
         self._versus.begin(self._versus.all_rows, self.np_random, position)
         self._playing = True
-        return self._show(illegal_move=False)
+        observation, mask = self._new_arrays()
+        _, _, seat, _ = self._report(False, observation, mask)
+        return self._shown(observation), _info(mask, seat, False, NOBODY)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded("no game is in progress: call reset() before step()")
-        actions = [checked_action(action, self._versus.games.pits)]
-        rewards, *flags = self._versus.step(actions, self.np_random)
-        terminated, truncated, illegal_move = (flag.item() for flag in flags)
-        self._playing = not (terminated or truncated)
-        observation, info = self._show(illegal_move)
-        return observation, rewards.item(), terminated, truncated, info
+        versus = self._versus
+        self._action[0] = checked_action(action, versus.games.pits)
+        if versus.games.options.on_illegal == "raise":
+            versus.games.checked(self._action)
+        costs = versus.play(self._action, self.np_random)
+        observation, mask = self._new_arrays()
+        reward, status, seat, winner = self._report(True, observation, mask)
+        self._playing = status == episode.PLAYING
+        forfeited = status == episode.FORFEITED
+        if costs:
+            reward = float(0 - (versus.forfeit_costs()[0] if forfeited else costs[0]))
+        terminated = forfeited or status == episode.FINISHED
+        info = _info(mask, seat, forfeited, winner)
+        return self._shown(observation), reward, terminated, status == episode.TRUNCATED, info
 
     @property
     def has_ended(self) -> bool:
@@ -90,8 +108,9 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where MaskablePPO looks for them."""
-        mask: NDArray[np.bool_] = self._versus.observe()[1][0].astype(np.bool_)
-        return mask
+        observation, mask = self._new_arrays()
+        self._report(False, observation, mask)
+        return mask.view(np.bool_)
 
     def render(self) -> Any:
         return self._versus.games.render(0)
@@ -99,16 +118,22 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
     def close(self) -> None:
         self._opponents.close()
 
-    def _show(self, illegal_move: bool) -> tuple[Observation, dict[str, Any]]:
+    def _new_arrays(self) -> tuple[Observation, NDArray[np.int8]]:
+        """For the counts and the mask."""
+        pits = self._versus.games.pits
+        return np.empty(2 * pits + 2, np.float32), np.empty(pits, np.int8)
+
+    def _shown(self, counts: Observation) -> Observation:
         if self.render_mode == "human":
             self.render()
-        observation, mask = self._versus.observe()
-        seat = self._versus.seats.item()
-        winner = NOBODY if self._playing else self._versus.winners().item()
-        return observation[0], {
-            "action_mask": mask[0],
-            "seat": seat,
-            "illegal_move": illegal_move,
-            "winner": winner,
-            "is_success": winner == seat,
-        }
+        return encode(counts, self._versus.games.options)
+
+
+def _info(mask: NDArray[np.int8], seat: int, illegal_move: bool, winner: int) -> dict[str, Any]:
+    return {
+        "action_mask": mask,
+        "seat": seat,
+        "illegal_move": illegal_move,
+        "winner": winner,
+        "is_success": winner == seat,
+    }

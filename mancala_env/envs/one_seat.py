@@ -1,20 +1,21 @@
 """Games between a learner and an opponent, under the Gymnasium and SB3 environments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Flags, Integers
+from mancala_env.compiled.dispatchers import bind
 from mancala_env.compiled.intrinsics import spread_eight, vectorise_loops_above
-from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.jit import brief, inlined, kernel
 from mancala_env.compiled.sides import MAX_PITS, ONES
 from mancala_env.encoding import encode
 from mancala_env.envs import episode
-from mancala_env.envs.columns import PAID, take
-from mancala_env.envs.game_array import Games
-from mancala_env.envs.opponents import ChosenOpponents
+from mancala_env.envs.columns import PAID, Record, take
+from mancala_env.envs.game_array import Games, play_rows
+from mancala_env.envs.history import History
 from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import one_of
@@ -51,49 +52,79 @@ class Versus:
         cost: Cost | None = None,
     ) -> None:
         one_of("seat", seat, 0, 1, "random")
-        self.games = Games(count, options)
+        self.games = games = Games(count, options)
         self.opponents, self._cost = opponents, cost
-        self._chosen = opponents if isinstance(opponents, ChosenOpponents) else None
+        self._memories = opponents.memories
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
         self.all_rows = np.arange(count)
         self._random_seat = seat == "random"
+        self._fewest_together = max(count // 2, _FEWEST_TOGETHER)
+        # The games that wait for the opponent come first in these two.
+        self._waiting = np.empty(count, np.int64)
         self._sides = np.empty((count, 2), np.int64)
+        waiting = games.table, self.seats, self._waiting, self._sides
+        self._list_waiting: Callable[..., int] = bind(_list_waiting, waiting, (self.all_rows,))
+        self._play_and_list: Callable[..., int] = bind(
+            _play_and_list,
+            (*waiting, games.rules, games.max_moves),
+            (games.history, self.all_rows, self.all_rows),
+        )
+        views = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
+        self._observe = bind(_observe, (games.table, games.rules, self.seats), views)
 
     def begin(
         self,
         rows: Integers,
         rng: np.random.Generator,
-        positions: State | Sequence[State | None] | None = None,
+        positions: State | list[State | None] | None = None,
     ) -> None:
         """`positions` is one for all the rows, or one for each. None is the usual start."""
-        if isinstance(positions, Sequence):
+        if isinstance(positions, list):
             self.games.begin(rows, rng)
             if given := [each for each in positions if each is not None]:
                 self.games.place(rows[[each is not None for each in positions]], given)
         else:
             self.games.begin(rows, rng, positions)
         if self._random_seat:
-            self.seats[rows] = rng.random(len(rows)) < 0.5
+            _draw_seats(self.seats, rows, rng.random(len(rows)))
+        if self._memories.movers:
+            self._memories.forget(rows.tolist())
         self.opponents.begin(rows, rng)
-        if self._chosen and self._chosen.movers:
-            self._chosen.hear(self.games, self.seats, rows, np.full(len(rows), episode.PASS))
-        self._reply(rows, rng)
+        if self._memories.movers:
+            self._memories.hear(self.games, self.seats, rows, np.full(len(rows), episode.PASS))
+        self._reply(self._list_waiting(np.ascontiguousarray(rows, np.int64)), rng)
 
     def step(self, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
         games, count = self.games, len(self.seats)
-        checked = games.checked(actions)
-        costs = self._cost and [
-            self._cost_in(row, action, self._cost) for row, action in enumerate(checked.tolist())
-        ]
-        self._play(self.all_rows, checked)
-        self._reply(self.all_rows, rng)
-        out = Outcome(np.empty(count, np.float32), *(np.empty(count, np.bool_) for _ in range(3)))
+        regrets = self.play(games.checked(actions), rng)
+        out = Outcome(
+            np.empty(count, np.float32),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+        )
         _collect(games.table, self.seats, games.pay_margin, *out)
-        if costs:
-            # A forfeit costs the most that any move can. The margin's reward shows if it is new.
-            forfeit = 2 * total_stones(games.options.rules) * (out.reward != 0)
-            out.reward[:] = 0 - np.where(out.illegal_move, forfeit, costs)
+        if regrets is not None:
+            # A forfeit that was reported before changes the margin no more.
+            forfeits = self.forfeit_costs() * (out.reward != 0)
+            out.reward[:] = 0 - np.where(out.illegal_move, forfeits, regrets)
         return out
+
+    def play(self, actions: Integers, rng: np.random.Generator) -> list[float] | None:
+        """Play checked actions, and the replies. Returns any costs of the actions."""
+        costs = None
+        if self._cost:
+            costs = [self._cost_in(*each, self._cost) for each in enumerate(actions.tolist())]
+        self._reply(self._play(self.all_rows, actions), rng)
+        return costs
+
+    def forfeit_costs(self) -> Integers:
+        """The most that all the moves left could cost, so that playing on is never worse.
+
+        One move's worst is not enough. A weak opponent gives stones back, to be lost again.
+        """
+        moves_left = self.games.max_moves - self.games.records["moves"]
+        return 2 * total_stones(self.games.options.rules) * moves_left
 
     def _cost_in(self, row: int, action: int, cost: Cost) -> float:
         playing = self.games.records["status"][row] == episode.PLAYING
@@ -102,11 +133,18 @@ class Versus:
 
     def observe(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         """The learner's observations and masks. An ended game allows, and ignores, any action."""
+        counts, mask = self._counts_and_masks()
+        return encode(counts, self.games.options), mask
+
+    def action_masks(self) -> Flags:
+        return self._counts_and_masks()[1].view(np.bool_)
+
+    def _counts_and_masks(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         count, pits = len(self.seats), self.games.pits
         counts = np.empty((count, 2 * pits + 2), np.float32)
         mask = np.empty((count, pits), np.int8)
-        _observe(self.games.table, self.games.rules, self.seats, counts, mask)
-        return encode(counts, self.games.options), mask
+        self._observe(counts, mask)
+        return counts, mask
 
     def winners(self) -> NDArray[np.int8]:
         """The seat that has won each game. A drawn, truncated or unfinished one has `NOBODY`."""
@@ -118,39 +156,63 @@ class Versus:
         status = self.games.records["status"]
         status[which & (status == episode.PLAYING)] = episode.TRUNCATED
 
-    def _play(self, rows: Integers, actions: Integers) -> None:
+    def _play(self, rows: Integers, actions: Integers) -> int:
+        """Returns how many of these games then wait for the opponent."""
         games = self.games
-        if self._chosen and self._chosen.movers:
-            self._chosen.hear(games, self.seats, rows, actions)
-        if len(rows) < max(games.count // 2, _FEWEST_TOGETHER):
-            games.play(rows, actions)
-        elif rows is self.all_rows:
+        if self._memories.movers:
+            self._memories.hear(games, self.seats, rows, actions)
+        if len(rows) < self._fewest_together:
+            return self._play_and_list(games.history_for_a_move(), rows, actions)
+        if rows is self.all_rows:
             games.play_all(actions)
         else:
             for_all = np.full(games.count, episode.PASS)
             for_all[rows] = actions
             games.play_all(for_all)
+        return self._list_waiting(rows)
 
-    def _reply(self, rows: Integers, rng: np.random.Generator) -> None:
-        """Play the opponents' moves in these games until they have none left."""
-        games, shortcut = self.games, self._chosen and self._chosen.shortcut()
-        while True:
-            waiting = np.empty(len(rows), np.int64)
-            count = _list_waiting(games.table, self.seats, rows, waiting, self._sides)
-            if count == 0:
-                return
-            rows = waiting[:count]
+    def _reply(self, waiting: int, rng: np.random.Generator) -> None:
+        """Play the opponents' moves in the games that wait, until they have none left."""
+        shortcut = self.opponents.shortcut
+        while waiting:
+            rows = self._waiting[:waiting]
             if shortcut:
-                self._play(rows, shortcut(self._sides[:count], rng))
+                actions = shortcut(self._sides[:waiting], rng)
             else:
-                self._play(rows, self.opponents.reply(rows, games.boards(rows), rng))
+                answer = self.opponents.reply(rows, self.games.boards(rows), rng)
+                actions = np.ascontiguousarray(answer, np.int64)
+            waiting = self._play(rows, actions)
+        if self._memories.movers:
+            self._memories.forget_ended(self.games)
+
+
+@kernel
+def _draw_seats(seats: NDArray[np.int8], rows: Integers, draws: NDArray[np.float64]) -> None:
+    for index, row in enumerate(rows):
+        seats[row] = draws[index] < 0.5
+
+
+@kernel
+def _play_and_list(
+    games: Integers,
+    seats: NDArray[np.int8],
+    waiting: Integers,
+    sides: Integers,
+    rules: Packed,
+    max_moves: int,
+    past: History | None,
+    rows: Integers,
+    actions: Integers,
+) -> int:
+    play_rows(games, rules, max_moves, past, rows, actions)
+    return _list_waiting(games, seats, waiting, sides, rows)
 
 
 @kernel
 def _list_waiting(
-    games: Integers, seats: NDArray[np.int8], rows: Integers, waiting: Integers, sides: Integers
+    games: Integers, seats: NDArray[np.int8], waiting: Integers, sides: Integers, rows: Integers
 ) -> int:
-    """List the games that wait for the opponent, with their sides."""
+    """List the games that wait for the opponent, with their sides. `rows` may be `waiting`."""
     count = 0
     for row in rows:
         game = take(games, row)
@@ -179,13 +241,44 @@ def _collect(
     vectorise_loops_above(None)
 
 
+@inlined
+def _winner(game: Record) -> int:
+    lead = (game.own_store - game.other_store) * (game.status == episode.FINISHED)
+    lead -= game.status == episode.FORFEITED
+    winner: int = (game.player ^ (lead < 0)) | -int(lead == 0)  # -1 is `NOBODY`.
+    return winner
+
+
 @kernel
 def _find_winners(games: Integers, winners: NDArray[np.int8]) -> None:
     for row in range(len(winners)):
-        game = take(games, row)
-        lead = (game.own_store - game.other_store) * (game.status == episode.FINISHED)
-        lead -= game.status == episode.FORFEITED
-        winners[row] = (game.player ^ (lead < 0)) | -int(lead == 0)  # -1 is `NOBODY`.
+        winners[row] = _winner(take(games, row))
+
+
+@inlined
+def _allowed(game: Record, rules: Packed) -> int:
+    """An all-zero mask would turn a masked policy's probabilities into NaN."""
+    return episode.playable(game, rules) | (ONES if game.status != episode.PLAYING else 0)
+
+
+@brief
+def report_one(
+    games: Integers,
+    rules: Packed,
+    seats: NDArray[np.int8],
+    pay_margin: bool,
+    pay_now: bool,
+    counts: NDArray[np.float32],
+    mask: NDArray[np.int8],
+) -> tuple[float, int, int, int]:
+    """All that a single environment returns, in one call: reward, status, seat and winner."""
+    game, seat, earned = take(games, 0), seats[0], 0
+    if pay_now:
+        earned = episode.collect(game, pay_margin)
+        games[PAID, 0] = game.paid
+    episode.write_board(game, len(mask), seat, counts, 0)
+    episode.write_mask(_allowed(game, rules), len(mask), mask, 0)
+    return float(-earned if seat else earned), game.status, seat, _winner(game)
 
 
 @kernel
@@ -200,8 +293,7 @@ def _observe(
     quickly = len(seats) - episode.SPILL if pits < MAX_PITS else 0
     for row in range(len(seats)):
         game = take(games, row)
-        # An all-zero mask would turn a masked policy's probabilities into NaN.
-        actions = episode.playable(game, rules) | (ONES if game.status != episode.PLAYING else 0)
+        actions = _allowed(game, rules)
         if row < quickly:
             episode.write_spilling(game, pits, game.player == seats[row], counts, row)
             spread_eight(mask, row * pits, actions)

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Flags
+from mancala_env.compiled.jit import kernel
 from mancala_env.encoding import observation_space
 from mancala_env.envs.actions import ActionBatch, Actions
 from mancala_env.envs.gym_env import METADATA, Observation
@@ -48,6 +49,7 @@ class MancalaVectorEnv(VectorEnv):
         self._versus = Versus(num_envs, opponents, seat, options, cost)
         self._opponents = opponents
         self._max_steps, self._steps = max_episode_steps, np.zeros(num_envs, np.int64)
+        self._every_game = np.ones(num_envs, np.bool_)
         self._ended: Flags | None = None
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
@@ -100,29 +102,29 @@ class MancalaVectorEnv(VectorEnv):
             self._steps += 1
             truncated |= self._steps >= self._max_steps
             self._versus.truncate(truncated)
-        for flags in (terminated, truncated, illegal_move):
-            flags &= ~ended_before
-        ended = terminated | truncated
-        winners = self._versus.winners() | -ended_before.view(np.int8)  # -1 is `NOBODY`.
+        ended, winners = np.empty_like(ended_before), self._versus.winners()
+        _drop_old_results(ended_before, terminated, truncated, illegal_move, winners, ended)
         final: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
-            if ended.any():
+            if np.count_nonzero(ended):
                 observation, info = self._show(illegal_move, winners, ended)
                 final = _masked({"final_obs": observation, "final_info": info}, ended)
                 self._begin(ended)
                 # The main info is of the new games.
                 illegal_move, winners = np.zeros_like(ended), np.full_like(winners, NOBODY)
         else:
-            self._begin(ended_before)
+            if np.count_nonzero(ended_before):
+                self._begin(ended_before)
             self._ended = ended
         observation, info = self._show(illegal_move, winners)
         if self.render_mode == "human":
             self.render()
-        return observation, reward, terminated, truncated, info | final
+        info.update(final)
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Flags:
         """The legal actions, `(num_envs, pits)`."""
-        return self._versus.observe()[1].view(np.bool_)
+        return self._versus.action_masks()
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._versus.games.render(row) for row in range(self.num_envs))
@@ -158,7 +160,7 @@ class MancalaVectorEnv(VectorEnv):
             warn_of_idle_attribute(name)
 
     def _begin(self, which: Flags, position: State | None = None) -> None:
-        rows = np.flatnonzero(which)
+        (rows,) = which.nonzero()
         self._steps[rows] = 0
         self._versus.begin(rows, self.np_random, position)
 
@@ -181,11 +183,33 @@ class MancalaVectorEnv(VectorEnv):
     ) -> tuple[Observation, dict[str, Any]]:
         observation, mask = self._versus.observe()
         seats = self._versus.seats.copy()
-        info = {"action_mask": mask, "seat": seats, "illegal_move": illegal_move}
-        info |= {"winner": winners, "is_success": winners == seats}
-        return observation, _masked(
-            info, np.ones(self.num_envs, np.bool_) if rows is None else rows
-        )
+        info = {
+            "action_mask": mask,
+            "seat": seats,
+            "illegal_move": illegal_move,
+            "winner": winners,
+            "is_success": winners == seats,
+        }
+        return observation, _masked(info, self._every_game if rows is None else rows)
+
+
+@kernel
+def _drop_old_results(
+    ended_before: Flags,
+    terminated: Flags,
+    truncated: Flags,
+    illegal_move: Flags,
+    winners: NDArray[np.int8],
+    ended: Flags,
+) -> None:
+    """A game that ended in the last step was reported then. `ended` gets those that end now."""
+    for row in range(len(ended)):
+        is_new = not ended_before[row]
+        terminated[row] &= is_new
+        truncated[row] &= is_new
+        illegal_move[row] &= is_new
+        winners[row] = winners[row] if is_new else NOBODY
+        ended[row] = terminated[row] | truncated[row]
 
 
 def warn_of_idle_attribute(name: str) -> None:

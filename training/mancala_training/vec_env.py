@@ -52,16 +52,16 @@ class VersusVecEnv(VecEnv):
         reward, terminated, truncated, illegal_move = self._versus.step(self._actions, self._rng)
         done = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]  # SB3 wants one a game.
-        if len(rows := np.flatnonzero(done)):
-            facts = truncated, illegal_move, self._versus.winners(), self._versus.seats
-            columns = rows.tolist(), *(fact[rows].tolist() for fact in facts)
-            for final, row, cut, illegal, winner, seat in zip(
-                self._versus.observe()[0][rows], *columns, strict=True
-            ):
+        (rows,) = done.nonzero()
+        if len(rows):
+            finals = self._versus.observe()[0].take(rows, axis=0)
+            winners, seats = self._versus.winners(), self._versus.seats
+            for index, row in enumerate(rows.tolist()):
+                winner, seat = winners.item(row), seats.item(row)
                 infos[row] = {
-                    "terminal_observation": final,
-                    "TimeLimit.truncated": cut,
-                    "illegal_move": illegal,
+                    "terminal_observation": finals[index],
+                    "TimeLimit.truncated": truncated.item(row),
+                    "illegal_move": illegal_move.item(row),
                     "seat": seat,
                     "winner": winner,
                     "is_success": winner == seat,
@@ -83,7 +83,7 @@ class VersusVecEnv(VecEnv):
         return super().render(mode)
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return self._versus.observe()[1].view(np.bool_)
+        return self._versus.action_masks()
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -7,59 +7,62 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
+from mancala_env.compiled.dispatchers import bind
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
 from mancala_env.game.boards import OTHER, OWN, pack
 from mancala_env.game.kernels import Packed, legal, move, outlook, pit_count
 from mancala_env.game.rules import Rules, packed
 
+_Draws = NDArray[np.float64]  # A number from `rng.random` for each position.
+
 
 class _Scripted:
-    def __init__(self, rules: Rules) -> None:
-        self.rules, self._packed = rules, packed(rules)
+    def __init__(self, rules: Rules, choose: Any, *settings: object) -> None:
+        self.rules = rules
+        examples = np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64)
+        self._choose = bind(choose, (packed(rules), *settings), examples)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         return self.act_on_sides(pack(boards, self.rules), rng)
 
     def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
         """For the environments, whose games are packed already and need no checks."""
-        actions = np.empty(len(positions), np.int64)
-        self._choose(positions, chance.seeds(rng, len(positions)), actions)
+        count = len(positions)
+        actions = np.empty(count, np.int64)
+        self._choose(positions, rng.random(count), actions)
         return actions
-
-    def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        raise NotImplementedError
 
 
 class RandomAgent(_Scripted):
-    def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _any_move(self._packed, positions, streams, actions)
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules, _any_move)
 
 
 class GreedyAgent(_Scripted):
     """Takes the largest gain now."""
 
-    def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _best_move(self._packed, False, positions, streams, actions)
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules, _best_move, False)
 
 
 class HeuristicAgent(_Scripted):
     """Weighs the gain now with what the move leaves behind, by the game's own advice."""
 
-    def _choose(self, positions: Integers, streams: Integers, actions: Integers) -> None:
-        _best_move(self._packed, True, positions, streams, actions)
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules, _best_move, True)
 
 
 @kernel
-def _any_move(rules: Packed, positions: Integers, streams: Integers, actions: Integers) -> None:
+def _any_move(rules: Packed, positions: Integers, draws: _Draws, actions: Integers) -> None:
     for row in range(len(positions)):
         playable = legal(rules, positions[row, OWN], positions[row, OTHER])
-        actions[row] = chance.random_choice(streams[row], playable)[1]
+        actions[row] = chance.random_choice(chance.seed_from(draws[row]), playable)[1]
 
 
 @kernel
 def _best_move(
-    rules: Packed, wary: bool, positions: Integers, streams: Integers, actions: Integers
+    rules: Packed, wary: bool, positions: Integers, draws: _Draws, actions: Integers
 ) -> None:
     for row in range(len(positions)):
         playable = legal(rules, positions[row, OWN], positions[row, OTHER])
@@ -75,4 +78,4 @@ def _best_move(
                 best, ties = score, 0
             if score == best:
                 ties |= 1 << (8 * action)
-        actions[row] = chance.random_choice(streams[row], ties)[1]
+        actions[row] = chance.random_choice(chance.seed_from(draws[row]), ties)[1]

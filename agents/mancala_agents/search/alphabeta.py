@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
+from mancala_env.compiled.dispatchers import bind
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import pits_in, stones_at
@@ -27,18 +28,33 @@ class AlphaBetaAgent:
     """Searches to `depth` or, given `seconds` a move, as deep as that allows. Ties go by chance."""
 
     def __init__(self, rules: Rules, depth: int, seconds: float | None = None) -> None:
-        self.rules, self._packed = rules, packed(rules)
+        self.rules = rules
         self._depth, self._seconds = depth, seconds
+        batch = np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64)
+        examples = depth, *batch, *_new_stack(1), threads.new_flag()
+        self._choose = bind(_choose, (packed(rules),), examples)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self.rules)
-        streams = chance.seeds(rng, len(positions))
-        actions = np.empty(len(positions), np.int64)
+        return self.act_on_sides(pack(boards, self.rules), rng)
 
+    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
+        """For the environments, whose games are packed already and need no checks."""
+        count = len(positions)
+        draws, actions = rng.random(count), np.empty(count, np.int64)
+        if self._seconds is None and count * 3**self._depth < _BRIEF_NODES:
+            stack = _new_stack(self._depth)
+            self._choose(self._depth, positions, draws, actions, *stack, threads.new_flag())
+        else:
+            self._search_on_threads(positions, draws, actions)
+        return actions
+
+    def _search_on_threads(
+        self, positions: Integers, draws: NDArray[np.float64], actions: Integers
+    ) -> None:
         def search(depth: int, rows: slice, stop: threads.Flag) -> bool:
-            stack = np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
-            batch = positions[rows], streams[rows], actions[rows]
-            return _choose(self._packed, depth, *batch, *stack, stop)
+            batch = positions[rows], draws[rows], actions[rows]
+            unsettled: bool = self._choose(depth, *batch, *_new_stack(depth), stop)
+            return unsettled
 
         def deepen(row: int, stop: threads.Flag) -> None:
             for depth in range(2, self._depth + 1):
@@ -46,20 +62,23 @@ class AlphaBetaAgent:
                     break
 
         if self._seconds is None:
-            brief = len(positions) * 3**self._depth < _BRIEF_NODES
-            threads.run_rows(partial(search, self._depth), len(positions), brief=brief)
-            return actions
+            threads.run_rows(partial(search, self._depth), len(positions), brief=False)
+            return
         search(1, slice(None), threads.new_flag())
         for first in range(0, len(positions), threads.count()):
             stop = threads.new_flag()
             rows = range(len(positions))[first : first + threads.count()]
             threads.run([partial(deepen, row, stop) for row in rows], stop, self._seconds)
-        return actions
+
+
+def _new_stack(depth: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A node for each ply, and its moves."""
+    return np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
 
 
 def action_estimates(rules: Rules, own: int, other: int, depth: int) -> dict[int, int]:
     """How far each action moves the store difference at a shallow depth."""
-    stack = np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
+    stack = _new_stack(depth)
     window, stop = -_INFINITY, threads.new_flag()
     return {
         action: _action_value(packed(rules), own, other, action, depth, window, *stack, stop)[0]
@@ -72,7 +91,7 @@ def estimates(rules: Rules, positions: Integers, depth: int) -> Integers:
     values = np.empty(len(positions), np.int64)
 
     def search(rows: slice, stop: threads.Flag) -> None:
-        stack = np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
+        stack = _new_stack(depth)
         _estimate(packed(rules), depth, positions[rows], values[rows], *stack, stop)
 
     threads.run_rows(search, len(positions), brief=len(positions) * 3**depth < _BRIEF_NODES)
@@ -104,7 +123,7 @@ def _choose(
     rules: Packed,
     depth: int,
     positions: Integers,
-    streams: Integers,
+    draws: NDArray[np.float64],
     actions: Integers,
     nodes: NDArray[Any],
     moves: NDArray[Any],
@@ -113,7 +132,8 @@ def _choose(
     """Write an action for each finished search. Returns whether more depth could change one."""
     unsettled = False
     for row in range(len(positions)):
-        own, other, stream = positions[row, OWN], positions[row, OTHER], streams[row]
+        own, other = positions[row, OWN], positions[row, OTHER]
+        stream = chance.seed_from(draws[row])
         best, choice, untried = -_INFINITY, 0, legal(rules, own, other)
         while untried:  # In a random order, the first best move is a fair pick among the ties.
             stream, action = chance.random_action(stream, untried)

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import threading
 from functools import reduce
 
 import gymnasium
@@ -84,13 +85,53 @@ def test_each_game_of_an_environment_has_its_own_opponent(spec, mode):
         if step == 40:
             envs.set_attr("opponent", ["greedy", Diarist(), spec])
         infos = envs.step(envs.action_space.sample(infos["action_mask"]))[-1]
-        for row, mover in envs._opponents.movers.items():
-            start, moves = envs._opponents._games.get(row, (None, None))
-            assert start is None or reduce(State.play, moves, start) == envs.call("game")[row], (
-                mover
-            )
+        for row, (start, moves) in envs._opponents.memories.games.items():
+            assert reduce(State.play, moves, start) == envs.call("game")[row]
     envs.close()
     assert Diarist.closed == 4
+
+
+def play_on(env, steps):
+    for _ in range(steps):
+        if any(env.step(env.unwrapped.action_masks().argmax())[2:4]):
+            env.reset()
+
+
+def test_single_environments_that_are_given_one_object_each_get_their_own():
+    player = Diarist()
+    envs = gymnasium.make_vec("mancala_env:Mancala-v0", 4, "sync", opponent=player)
+    _, infos = envs.reset(seed=0)
+    begun = 4
+    for _ in range(100):
+        *_, terminated, _, infos = envs.step(envs.action_space.sample(infos["action_mask"]))
+        begun += terminated.sum()
+    agents = [env.unwrapped._opponents.memories.movers[0].agent for env in envs.envs]
+    assert agents[0] is player and len(set(map(id, agents))) == 4
+    inherited = 3  # Each copy has the first game in its diary.
+    assert sum(len(each.games) for each in agents) == begun - terminated.sum() + inherited
+
+
+def test_an_object_that_is_between_games_is_not_copied():
+    player = Diarist()
+    first, second = (gymnasium.make("mancala_env:Mancala-v0", opponent=player) for _ in range(2))
+    first.reset(seed=0)
+    while not first.step(first.unwrapped.action_masks().argmax())[2]:
+        pass
+    second.reset(seed=0)
+    assert len(player.games) == 2
+
+
+def test_an_object_that_was_taken_for_another_game_is_told_of_its_own_again():
+    player = Diarist()
+    player.lock = threading.Lock()  # So it cannot be copied.
+    envs = [gymnasium.make("mancala_env:Mancala-v0", opponent=player, seat=each) for each in (0, 1)]
+    for env in envs:
+        env.reset(seed=0)
+    for _ in range(5):
+        for env in envs:
+            play_on(env, 3)
+        evaluate(player, "random", games=2, grade=False)
+    assert {turn.player for turn in player.turns} == {0, 1}
 
 
 def test_a_copy_of_an_environment_goes_on_alike():

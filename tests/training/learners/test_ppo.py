@@ -1,3 +1,6 @@
+import copy
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -61,3 +64,32 @@ def test_the_log_holds_what_sb3_computes(learner):
     assert 0 <= figures["clip_fraction"] <= 1
     assert figures["kl"] > 0
     assert figures["explained_variance"] < 1
+
+
+class Follower:
+    """Fails unless each turn goes on from its last one in the same game."""
+
+    longest = 0
+
+    def begin(self, start, seat):
+        self.game, self.moves = (start, seat), ()
+
+    def choose(self, turn):
+        assert (turn.start, turn.state.player) == self.game
+        assert turn.moves[: len(self.moves)] == self.moves
+        Follower.longest = max(Follower.longest, len(turn.moves))
+        legal = turn.state.legal_actions()
+        self.moves = (*turn.moves, legal[len(turn.moves) % len(legal)])
+        return self.moves[-1]
+
+
+def test_a_scripted_player_with_memory_sees_whole_games_and_resumes_them(learner, monkeypatch):
+    monkeypatch.setitem(sys.modules, "following", sys.modules[__name__])
+    opponents = {"ppo.scripted_opponents": ["greedy", "python:following.Follower"]}
+    first, resumed = (learner(algorithm="ppo", **opponents) for _ in range(2))
+    first.advance()
+    assert Follower.longest > 4
+    resumed.restore(copy.deepcopy(first.snapshot()))
+    for _ in range(10):
+        actions = first._env.action_masks().argmax(axis=1)
+        np.testing.assert_equal(first._env.step(actions), resumed._env.step(actions))

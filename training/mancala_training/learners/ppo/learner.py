@@ -107,7 +107,7 @@ class PPO:
         load_weights(self._model, snapshot["model"])
         load_weights(self._average, snapshot["average"])
         torch_network.restore_optimiser(self._ppo.policy.optimizer, snapshot["optimiser"])
-        self._pool.restore(snapshot["pool"], self._opponent)
+        self._pool.restore(snapshot["pool"], self._opponent, snapshot["env"]["seats"])
         self._env.restore(snapshot["env"])
         self._ppo.num_timesteps, self._head_start = snapshot["steps"], snapshot["head_start"]
         sb3_private.restore_rollout_state(self._ppo, snapshot)

@@ -8,9 +8,12 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import Weights
-from mancala_env.agent import checked_act
+from mancala_env.agent import Mover, checked_act, has_memory
 from mancala_env.arrays import Integers
+from mancala_env.envs.memories import Memories
+from mancala_env.envs.opponents import Shortcut
 from mancala_env.game.rules import Rules
+from mancala_env.game.state import State
 from mancala_training.learners import parallel
 from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.ppo.config import PPOConfig
@@ -29,6 +32,12 @@ class Pool:
         self._rules = rules
         self.selves: dict[int, SavedNetwork] = {}
         self.seated = np.zeros(config.games, np.int64)  # A key of `selves`, or -1 - scripted index.
+        self.memories = Memories()
+        self.shortcut: Shortcut | None = None
+        # For each player with memory, by its key: the copies of it that are between games.
+        self._idle: dict[int, list[Mover]] = {
+            -1 - index: [] for index, entrant in enumerate(scripted) if has_memory(entrant.agent)
+        }
 
     def add(self, network: SavedNetwork) -> None:
         newest = max(self.selves, default=-1) + 1
@@ -44,7 +53,17 @@ class Pool:
         if self._scripted:
             scripted = -1 - rng.integers(len(self._scripted), size=len(rows))
             chosen = np.where(rng.random(len(rows)) < self._config.scripted_share, scripted, chosen)
-        self.seated[rows] = chosen
+        self._seat(rows, chosen)
+
+    def _seat(self, rows: Integers, keys: Integers) -> None:
+        movers = self.memories.movers
+        for row, key in zip(rows.tolist(), keys.tolist(), strict=True) if self._idle else ():
+            if row in movers:
+                self._idle[self.seated[row]].append(movers.pop(row))
+            if key in self._idle:
+                name, agent = self._scripted[-1 - key]
+                movers[row] = self._idle[key].pop() if self._idle[key] else Mover(agent, name)
+        self.seated[rows] = keys
 
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
         actions, seated = np.empty(len(rows), np.int64), self.seated[rows]
@@ -52,7 +71,10 @@ class Pool:
         with self._stopwatch("opponents"):
             for key in (key for key in keys if key < 0):
                 (name, agent), theirs = self._scripted[-1 - key], seated == key
-                actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
+                if has_memory(agent):
+                    actions[theirs] = self.memories.choose(rows[theirs], rng)
+                else:
+                    actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
             # Past selves draw from their policy, as the learner does, so that games stay varied.
             scores = rng.gumbel(size=(len(rows), self._rules.pits))
 
@@ -73,9 +95,21 @@ class Pool:
         return {
             "selves": {key: past.weights for key, past in self.selves.items()},
             "seated": self.seated,
+            "games": {
+                row: (str(start), list(moves))
+                for row, (start, moves) in self.memories.games.items()
+            },
         }
 
-    def restore(self, snapshot: Snapshot, build: Callable[[Weights], SavedNetwork]) -> None:
+    def restore(
+        self, snapshot: Snapshot, build: Callable[[Weights], SavedNetwork], seats: Integers
+    ) -> None:
+        """`seats` are the learner's."""
         selves = snapshot["selves"].items()
         self.selves = {int(key): build(weights) for key, weights in selves}
-        self.seated[:] = snapshot["seated"]
+        self.memories.forget(list(self.memories.games))
+        self._seat(np.arange(len(self.seated)), snapshot["seated"])
+        # A game that an older file does not list begins, for its opponent, where it stands.
+        for row, (start, moves) in snapshot.get("games", {}).items():
+            seat = 1 - int(seats[int(row)])
+            self.memories.begin(int(row), State.parse(start, self._rules), seat, moves)

@@ -1,6 +1,5 @@
 """A player in a process of its own, so that nothing that it does can stop the games."""
 
-import hashlib
 import math
 import os
 import re
@@ -15,8 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mancala_agents.arena.workers import Failure, Worker
-from mancala_agents.imports import user_code
+from mancala_agents.arena.workers import Failure, Worker, tell
+from mancala_agents.imports import reach
+from mancala_agents.storage import cache
 from mancala_agents.storage.positions import Pits
 from mancala_env import clock
 from mancala_env.agent import Agent, Mover, Turn, allowance, answers, has_memory
@@ -36,7 +36,6 @@ class Facts(NamedTuple):
 
     has_memory: bool
     seen: frozenset[Pits]
-    sources: str  # A digest of the user's files that it imported.
 
 
 class ItsTraceback(Exception):
@@ -53,7 +52,8 @@ class Isolated:
     """It starts when it is first needed, and afresh after each fault.
 
     `patience` is the longest wait for a move that has no clock. With `quiet`, what it prints is
-    dropped. Otherwise that goes to standard error.
+    dropped. Otherwise that goes to standard error. If `known_files` is set, `strayed` says what
+    else the player has been seen to read.
     """
 
     def __init__(
@@ -68,6 +68,8 @@ class Isolated:
         self.name, self.rules, self._build = name, rules, build
         self.patience, self.quiet = patience, quiet
         self.facts: Facts | _Refusal | None = None  # One that could not load is not tried again.
+        self.known_files: frozenset[str] | None = None
+        self.strayed = ""
         self._worker: Worker | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -81,7 +83,7 @@ class Isolated:
         if self._worker is None and not isinstance(self.facts, _Refusal):
             self._worker = Worker()
             weakref.finalize(self, self._worker.end)
-            job = partial(_load, self._build, self.name, self.rules, self.quiet)
+            job = partial(_load, self._build, self.name, self.rules, self.quiet, self.known_files)
             found = self._ask(job, SECONDS_TO_LOAD)
             self.facts = found._replace(kind="error") if isinstance(found, _Refusal) else found
         facts: Facts = _unless_refused(self.facts)
@@ -130,6 +132,8 @@ class Isolated:
         except BaseException:  # Ctrl-C. It is still thinking, and would not hear `close`.
             self._stop()
             raise
+        if self._worker.notices:
+            self.strayed = self._worker.notices[0]
         if isinstance(answer, Failure):
             answer = _Refusal(f"agent {self.name!r}: {answer.cause}", "error", answer.trace)
         if isinstance(answer, _Refusal):
@@ -204,18 +208,23 @@ def _guarded(job: Callable[[], Any]) -> Any:
         return _Refusal(str(error), getattr(error, "kind", "error"), trace_of(error))
 
 
-def _load(build: Callable[[], Agent], name: str, rules: Rules, quiet: bool) -> Facts:
+def _load(
+    build: Callable[[], Agent],
+    name: str,
+    rules: Rules,
+    quiet: bool,
+    known_files: frozenset[str] | None,
+) -> Facts:
     if quiet:
         _silence()
     warm_up(rules)
+    if known_files is not None:
+        reach.watch(known_files, cache.folder(), tell)
     agent = build()
     _present["mover"] = Mover(agent, name)
-    sources = b"".join(
-        hashlib.sha256(path.read_bytes()).digest() for path in user_code.files_used()
-    )
     seen = getattr(agent, "seen", None)
     seen = seen if isinstance(seen, frozenset) else frozenset()
-    return Facts(has_memory(agent), seen, hashlib.sha256(sources).hexdigest())
+    return Facts(has_memory(agent), seen)
 
 
 def _silence() -> None:

@@ -51,6 +51,10 @@ class _Question(NamedTuple):
     content: Any
 
 
+class _Notice(NamedTuple):
+    text: str
+
+
 class Worker:
     """A job's result, its `Failure` and its questions arrive in `inbox`, which may be shared."""
 
@@ -63,6 +67,7 @@ class Worker:
     ) -> None:
         """A worker that `saves` gets a few seconds when we go. Any other is killed at once."""
         self.inbox = inbox or SimpleQueue()
+        self.notices: list[str] = []  # What its jobs have given to `tell`.
         lifeline = os.pipe() if sys.platform == "linux" and not saves else ()
         self._process: Any = (
             _Fork(lifeline[0])
@@ -76,7 +81,11 @@ class Worker:
     def _listen(self) -> None:
         with self._process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                self.inbox.put((self, pickle.load(replies)))
+                message = pickle.load(replies)
+                if isinstance(message, _Notice):
+                    self.notices.append(message.text)
+                else:
+                    self.inbox.put((self, message))
         status = self._process.wait()
         _kill(self._process.pid)  # Whatever it has left running.
         if self._lifeline is not None:
@@ -249,6 +258,11 @@ def ask(question: object) -> Any:
     """From a job of `run_jobs`, to its `answer`. None once the worker has been dismissed."""
     _reply(_Question(question))
     return _next_request()
+
+
+def tell(text: str) -> None:
+    """From a job, to its worker's `notices`. It arrives even if the job is then killed."""
+    _reply(_Notice(text))
 
 
 def _reply(message: object) -> None:

@@ -1,30 +1,27 @@
-"""Playing a tournament's pairings on all the cores, and going on from its record."""
+"""Playing a tournament's pairings on all the cores."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mancala_agents.arena import workers
 from mancala_agents.arena.games import Entrant, Played, Referee
-from mancala_agents.arena.isolated import Facts, Isolated, warm_up
+from mancala_agents.arena.isolated import Isolated, warm_up
 from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.arena.programs import OpensItself, Program
 from mancala_agents.evaluation import grading
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match
-from mancala_agents.evaluation.outputs import games_to_record
+from mancala_agents.evaluation.tournament_record import Pairing, TournamentRecord
 from mancala_agents.players.info import AgentInfo
-from mancala_agents.storage import records
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.compiled import threads
@@ -36,10 +33,16 @@ PATIENCE_SECONDS = 30.0  # For a move, where there is no clock.
 _SECONDS_BETWEEN_REPORTS = 1.0
 _ONE_CORE = dict.fromkeys(("MANCALA_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
-Pairing = tuple[int, int]
 _Report = Callable[[Any], object]
 _Task = Callable[[_Report], Any]
 """It hands over what it has done as it goes, and returns the rest."""
+
+
+class _Part(NamedTuple):
+    """Some of a pairing's games."""
+
+    games: Played
+    strayed: list[str]  # For each side, as in `Isolated`.
 
 
 class RoundRobin:
@@ -51,6 +54,7 @@ class RoundRobin:
         seed: int,
         referee: Referee,
         executor: Executor | None,
+        record: Path | None,
     ) -> None:
         self._entrants, self._agents, self._openings = entrants, agents, openings
         self._seed, self._referee, self._executor = seed, referee, executor
@@ -63,7 +67,12 @@ class RoundRobin:
         self._parts: dict[Pairing, list[Played]] = {
             each: [] for each in combinations(range(len(entrants)), 2)
         }
-        self.notes: list[str] = []
+        self._record = None
+        if record:
+            self._record = TournamentRecord(record, entrants, agents, openings, seed, referee)
+            for at, info in enumerate(agents):
+                if executor and info.folder:
+                    self._record.doubt(at, "on a cluster, it may be read from other disks")
 
     def matches(self) -> dict[Pairing, Match]:
         """As far as they have come."""
@@ -75,42 +84,37 @@ class RoundRobin:
 
     def load(self) -> None:
         """Try each stranger once, so that one who cannot load is not tried for every pairing."""
-        tasks = {(at,): partial(_facts, agent) for at, agent in self._apart.items()}
-        for (at,), facts in self._run("Loading", tasks):
-            self._apart[at].facts = facts
+        tasks = {(at,): partial(_loaded, agent) for at, agent in self._apart.items()}
+        for (at,), agent in self._run("Loading", tasks):
+            self._apart[at].facts = agent.facts
+            if self._record and agent.strayed:
+                self._record.doubt(at, agent.strayed)
 
-    def play(self, record: Path | None, anchor: int) -> None:
+    def play(self, anchor: int) -> None:
         """The anchor's pairings come first, so that a table so far can rate everyone in it."""
-        keys = self._keys() if record else {}
-        if record:
-            self._read(record, keys)
-
-        def keep(pairing: Any, part: Played | None) -> None:
-            if part is None:
-                return
-            first = sum(len(each.starts) for each in self._parts[pairing])
-            self._parts[pairing].append(part)  # First, so that Ctrl-C while saving still counts it.
-            if record:
-                games = part.records(self._names(pairing))
-                times = {"seconds": part.seconds.tolist(), "moves": part.moves.tolist()}
-                for at, game in enumerate(games if pairing in keys else ()):
-                    about = {"pairing": keys[pairing], "game": first + at} | ({} if at else times)
-                    games[at] = replace(game, tournament=about)
-                records.append(
-                    record, games_to_record(games, *(self._agents[at] for at in pairing))
-                )
-
+        if self._record:
+            for pairing, games in self._record.earlier_games().items():
+                self._parts[pairing] = [games]
         tasks = {}
         for pairing in sorted(self._parts, key=lambda each: anchor not in each):
-            if (done := sum(len(each.starts) for each in self._parts[pairing]) // 2) < len(
-                self._openings
-            ):
+            pairs_done = self._games_of(pairing) // 2
+            if pairs_done < len(self._openings):
                 sides = [self._entrants[at] for at in pairing]
                 tasks[pairing] = partial(
-                    _play, sides, self._openings, self._seed, self._referee, done
+                    _play, sides, self._openings, self._seed, self._referee, pairs_done
                 )
-        for pairing, rest in self._run("Playing", tasks, keep):
-            keep(pairing, rest)
+        for pairing, rest in self._run("Playing", tasks, self._keep):
+            self._keep(pairing, rest)
+
+    def notes(self) -> list[str]:
+        if self._record:
+            return self._record.notes()
+        return [
+            f"{agent.files[0]} changed while the tournament ran, so it may have played in more "
+            "than one version."
+            for agent in self._agents
+            if agent.folder and not agent.is_unchanged()
+        ]
 
     def grades(self, solved: PositionSet) -> dict[int, Grade | str]:
         """Each entrant's grade, or the fault that stopped it."""
@@ -124,42 +128,19 @@ class RoundRobin:
     def _names(self, pairing: Pairing) -> tuple[str, str]:
         return self._entrants[pairing[0]].name, self._entrants[pairing[1]].name
 
-    def _keys(self) -> dict[Pairing, str]:
-        """A digest of all that decides a pairing's games. An object has none."""
-        terms = repr(
-            (
-                [str(each) for each in self._openings],
-                str(self._openings[0].rules),
-                self._seed,
-                self._referee,
-            )
-        )
-        known = {at: self._identity(at) for at, each in enumerate(self._agents) if each.spec}
-        return {
-            (a, b): hashlib.sha256((terms + known[a] + known[b]).encode()).hexdigest()[:16]
-            for a, b in self._parts
-            if a in known and b in known and not self._agents[a].is_same(self._agents[b])
-        }
+    def _games_of(self, pairing: Pairing) -> int:
+        return sum(len(part.starts) for part in self._parts[pairing])
 
-    def _identity(self, at: int) -> str:
-        facts = self._apart[at].facts if at in self._apart else None
-        sources = facts.sources if isinstance(facts, Facts) else None
-        return ascii((self._entrants[at].name, self._agents[at].identity, sources))
-
-    def _read(self, record: Path, keys: Mapping[Pairing, str]) -> None:
-        pairings, found = {key: each for each, key in keys.items()}, dict[Pairing, list[Played]]()
-        for game in records.of_tournaments(record, pairings):
-            about = game.tournament or {}
-            games = found.setdefault(pairing := pairings[about["pairing"]], [])
-            if about.get("game") in (len(games), len(games) - len(games) % 2):
-                times = about.get("seconds", [0, 0]), about.get("moves", [0, 0])
-                games[about["game"] :] = [Played.of_record(game, self._names(pairing)[0], *times)]
-        for pairing, games in found.items():
-            self._parts[pairing] = games[: len(games) - len(games) % 2]
-        if reused := sum(map(len, self._parts.values())):
-            self.notes.append(
-                f"{reused:,} of the games were already in {record}. They were not played again."
-            )
+    def _keep(self, pairing: Pairing, part: _Part | None) -> None:
+        if part is None:
+            return
+        games_before = self._games_of(pairing)
+        self._parts[pairing].append(part.games)  # First, so that Ctrl-C while saving counts it.
+        if self._record:
+            for at, strayed in zip(pairing, part.strayed, strict=True):
+                if strayed:
+                    self._record.doubt(at, strayed)
+            self._record.keep(pairing, part.games, games_before)
 
     def _run(
         self,
@@ -219,10 +200,10 @@ def _in_a_worker(task: _Task, rules: Rules) -> Any:
     return task(workers.ask)
 
 
-def _facts(agent: Isolated, _report: _Report) -> object:
+def _loaded(agent: Isolated, _report: _Report) -> Isolated:
     with closing(agent), suppress(Fault):
         agent.load()
-    return agent.facts
+    return agent
 
 
 def _play(
@@ -232,15 +213,20 @@ def _play(
     referee: Referee,
     done: int,
     report: _Report,
-) -> Played | None:
+) -> _Part | None:
     parts, reported = [], time.monotonic()
     with _afresh(sides) as own:
         for part in play_pairs(own, openings, seed, referee, done):
             parts.append(part)
             if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
-                report(Played.join(parts))
+                report(_joined(parts, own))
                 parts, reported = [], time.monotonic()
-    return Played.join(parts) if parts else None
+    return _joined(parts, own) if parts else None
+
+
+def _joined(parts: Sequence[Played], sides: Sequence[Entrant]) -> _Part:
+    strayed = [agent.strayed if isinstance(agent, Isolated) else "" for _, agent in sides]
+    return _Part(Played.join(parts), strayed)
 
 
 def _grade(entrant: Entrant, solved: PositionSet, seed: int, _report: _Report) -> Grade | str:

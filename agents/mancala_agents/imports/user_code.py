@@ -17,7 +17,6 @@ from mancala_env.errors import AgentError, InputError, suggestion
 
 _file_folders: list[str] = []  # That of the latest file.
 _known_before: set[str] = set()
-_named_files: set[Path] = set()
 
 
 def find(target: str) -> Any:
@@ -44,14 +43,12 @@ def find(target: str) -> Any:
     if not hasattr(module, name):
         known = [each for each, value in vars(module).items() if callable(value)]
         raise AgentError(f"the module {module_name!r} has no {name!r}. {suggestion(name, known)}")
-    if file := vars(module).get("__file__"):
-        _named_files.add(Path(file))
     return getattr(module, name)
 
 
 def run_file(path: Path) -> ModuleType:
     """Import a file under a name of its own. It can import the files beside it, and no others'."""
-    _named_files.add(path := path.resolve())
+    path = path.resolve()
     for folder in _file_folders:
         for name in modules_in(Path(folder)).keys() - _known_before:
             del sys.modules[name]
@@ -90,17 +87,6 @@ def _search_first(folder: Path) -> None:
 
 def _holds(folder: Path, module: str) -> bool:
     return (folder / f"{module}.py").is_file() or any((folder / module).glob("*.py"))
-
-
-def files_used() -> list[Path]:
-    """The user's own source files that have been loaded so far."""
-    folders = [*map(Path, _file_folders), Path.cwd()]
-    modules = {name: file for folder in folders for name, file in modules_in(folder).items()}
-    return sorted(
-        _named_files.union(
-            file for name, file in modules.items() if not name.startswith("mancala_")
-        )
-    )
 
 
 def modules_in(folder: Path) -> dict[str, Path]:

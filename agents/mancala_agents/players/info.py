@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mancala_agents.network.checkpoint import Header
 from mancala_agents.players.spec_text import Spec
+from mancala_agents.storage import digests
 from mancala_agents.storage.positions import stated_rules
 from mancala_env.agent import Agent
 from mancala_env.game.rules import Rules, RulesLike, as_rules
@@ -37,6 +38,8 @@ class Contents(NamedTuple):
     files: tuple[Path, ...] = ()
     rules: Rules | None = None
     checkpoint: Saved | None = None
+    folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
+    hidden_inputs: str = ""  # Why those do not tell all that decides its play, if they do not.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,9 @@ class AgentInfo:
     rules: Rules | None = None  # Those that it was made or trained for, if it says.
     files: tuple[Path, ...] = ()  # Those that it is loaded from.
     checkpoint: Saved | None = None
-    identity: str | None = None  # A digest of the spec and its files. An object has none.
+    folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
+    identity: str | None = None  # A digest of the spec and its files, as they were when read.
+    hidden_inputs: str = ""  # Why it has no identity.
     opens_itself: bool = False  # Whether it plays only whole games, from the start.
 
     @property
@@ -64,10 +69,18 @@ class AgentInfo:
         """Whether it names somebody else's code, which may do anything."""
         return self.code in (Code.MODULE, Code.FILE, Code.PROGRAM)
 
+    def is_unchanged(self) -> bool:
+        """Whether its files are known to be as they were when it was read."""
+        return self.spec is not None and self.identity == identity_of(self.spec, self.files)
+
     def is_same(self, other: "AgentInfo") -> bool:
         if self.spec and other.spec:
             return self.spec.text == other.spec.text
         return self.given is other.given
+
+
+def identity_of(spec: Spec, files: Iterable[Path]) -> str:
+    return digests.of_parts(spec.text, digests.of_files(files))
 
 
 def rules_for(agents: Iterable[AgentInfo], rules: RulesLike, *files: object) -> Rules:

@@ -24,7 +24,9 @@ def isolated(info: AgentInfo, rules: Rules) -> Isolated | None:
         program.name = info.name
         return program
     if not info.is_foreign:
-        ready(info, rules)
+        agent = ready(info, rules)
+        if info.files:  # Each of its processes gets this very agent, even if the file is replaced.
+            info = specs.read(agent, info.name)
     try:
         return Isolated(partial(_build, cloudpickle.dumps(info), rules), info.name, rules)
     except (pickle.PicklingError, TypeError, AttributeError):

@@ -24,10 +24,15 @@ def read(spec: Spec) -> Contents:
     kind, what = kind_of(path)
     if kind == "other":
         raise InputError(f"{path} is {what}")
+    hidden = "the code of its network may read anything" if "network" in spec.options else ""
     if kind == "checkpoint":
         saved = _saved(path)
-        return Contents((saved.file,), saved.header.rules, saved)
-    return Contents((path,), onnx.load(path).rules if kind == "onnx" else None)
+        return Contents((saved.file,), saved.header.rules, saved, hidden_inputs=hidden)
+    if kind == "onnx":
+        model = onnx.load(path)
+        hidden = "its weights are in further files" if model.has_external_data else ""
+        return Contents((path,), model.rules, hidden_inputs=hidden)
+    return Contents((path,), hidden_inputs=hidden)
 
 
 def _saved(path: Path) -> Saved:

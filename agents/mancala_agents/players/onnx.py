@@ -14,6 +14,8 @@ from mancala_env.arrays import Floats
 from mancala_env.errors import InputError, one_of
 from mancala_env.game.rules import as_rules
 
+_EXTERNAL_DATA = b"\x0a\x08location"  # The key by which a tensor names the file that holds it.
+
 
 class OnnxModel:
     """`rules` and `reward` are None if nothing in the model states them."""
@@ -36,8 +38,11 @@ class OnnxModel:
         one_of("reward", self.reward or "margin", "margin", "win")
 
     def __reduce__(self) -> tuple[object, ...]:
-        model = self._model
-        return OnnxModel, (model.read_bytes() if isinstance(model, Path) else model,)
+        return OnnxModel, (self._model,)
+
+    @property
+    def has_external_data(self) -> bool:
+        return isinstance(self._model, Path)
 
     def __call__(self, observations: Floats) -> list[NDArray[Any]]:
         outputs = self._session.run(self._outputs, {self._input: observations})
@@ -50,6 +55,7 @@ def load(path: Path) -> OnnxModel:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     try:
-        return OnnxModel(path.absolute())
+        data = path.read_bytes()  # Copies in other processes are then of this very model.
+        return OnnxModel(path.absolute() if _EXTERNAL_DATA in data else data)
     except Exception as error:  # The runtime's errors share no narrower class.
         raise InputError(f"cannot use {path} as an ONNX model: {error}") from None

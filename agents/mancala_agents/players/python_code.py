@@ -26,6 +26,15 @@ def factory_and_arguments(text: str) -> tuple[str, dict[str, str]]:
     return target.strip(), parse_pairs(arguments)
 
 
+def read_module(spec: Spec) -> Contents:
+    """None of it is run."""
+    module = Path(*spec.target.split(".")[:-1])
+    for file in (module / "__init__.py", Path(f"{module}.py")):
+        if os.path.isfile(file):  # noqa: PTH113  (Path's raises for an overlong name)
+            return Contents((file,), folder=Path.cwd())
+    return Contents(hidden_inputs="its module is not in the current folder")
+
+
 def from_module(spec: Spec, rules: Rules) -> Agent:
     return _made_by(user_code.find(spec.target), spec, rules, spec.arguments())
 
@@ -34,7 +43,7 @@ def read_file(spec: Spec) -> Contents:
     """None of it is run."""
     if not spec.path.is_file():
         raise InputError(f"there is no file {spec.path}")
-    return Contents((spec.path,))
+    return Contents((spec.path,), folder=spec.path.resolve().parent)
 
 
 def from_file(spec: Spec, rules: Rules) -> Agent:

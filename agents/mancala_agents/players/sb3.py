@@ -11,8 +11,11 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from mancala_agents.players.info import Contents
 from mancala_agents.players.sb3_files import POLICY_SETTINGS, Archive, brief
-from mancala_agents.players.sb3_observations import Observer, stones_shown
+from mancala_agents.players.sb3_observations import Observer, statistics_beside, stones_shown
+from mancala_agents.players.spec_text import Spec
+from mancala_agents.storage.files import user_path
 from mancala_env.agent import Turn
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
@@ -21,13 +24,26 @@ from mancala_env.game.rules import MAX_PITS, Rules
 from mancala_env.game.state import State, mover_view
 
 
-def stated_rules(path: Path, trust: bool = False) -> Rules | None:
+def read(spec: Spec) -> Contents:
+    archive = Archive(spec.path, spec.flag("trust"))
+    statistics = named_statistics(spec) or statistics_beside(archive.path)
+    return Contents(
+        files=(archive.path, statistics) if statistics else (archive.path,),
+        rules=stated_rules(archive),
+        hidden_inputs="with trust=true it may run any code" if archive.trust else "",
+    )
+
+
+def named_statistics(spec: Spec) -> Path | None:
+    return user_path(spec.options["normalize"]) if "normalize" in spec.options else None
+
+
+def stated_rules(archive: Archive) -> Rules | None:
     """The rules that an archive was trained under, as far as it tells.
 
     One whose action space is not ours, or is from release 0.1, shows only the size of its board.
     The usual size then tells nothing.
     """
-    archive = Archive(path, trust)
     actions = archive.setting("action_space")
     if not isinstance(actions, spaces.Discrete) or not 1 <= actions.n <= MAX_PITS:
         return None

@@ -65,7 +65,7 @@ class Observer:
         self._saw_others = False
         normalised = self._was_normalised(archive) if check else None
         if statistics is None and normalised is not False:
-            statistics = _statistics_beside(path)
+            statistics = statistics_beside(path)
         self._normaliser = statistics and read_statistics(statistics, archive.trust)
         if self._normaliser and (theirs := self._normaliser.observation_space) != space:
             raise InputError(f"{statistics} is for the observations {theirs}")
@@ -148,7 +148,7 @@ class Observer:
         return bool(whole and (counts.sum(axis=1) == stones).all())
 
 
-def _statistics_beside(archive: Path) -> Path | None:
+def statistics_beside(archive: Path) -> Path | None:
     """Where `CheckpointCallback` or RL Zoo would have saved this archive's `VecNormalize`."""
     folder = archive.resolve().parent
     if step := re.fullmatch(r"(.+)_(\d+_steps)", archive.stem):

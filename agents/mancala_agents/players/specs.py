@@ -13,7 +13,7 @@ from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Predictor
 from mancala_agents.players import manchester, network_files, python_code, spec_text, uci
-from mancala_agents.players.info import AgentInfo, Code, Contents, rules_for
+from mancala_agents.players.info import AgentInfo, Code, Contents, identity_of, rules_for
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
@@ -22,8 +22,6 @@ from mancala_agents.players.spec_text import Spec
 from mancala_agents.players.text_agent import TextAgent
 from mancala_agents.search import alphabeta, graph_search, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
-from mancala_agents.storage.digests import of_files, of_parts
-from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Agent, Turn, can_play
 from mancala_env.errors import InputError, shown, suggestion
@@ -85,9 +83,9 @@ def _network_file(spec: Spec, rules: Rules) -> Agent:
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
     extras.require("train")
-    from mancala_agents.players.sb3 import RecurrentAgent, SB3Agent
+    from mancala_agents.players.sb3 import RecurrentAgent, SB3Agent, named_statistics
 
-    statistics = user_path(spec.options["normalize"]) if "normalize" in spec.options else None
+    statistics = named_statistics(spec)
     check, trust = spec.flag("check", True), spec.flag("trust")
     agent = SB3Agent(spec.path, rules, statistics, check=check, trust=trust)
     return cast(Agent, RecurrentAgent(agent)) if agent.is_recurrent else agent
@@ -97,13 +95,13 @@ def _read_sb3(spec: Spec) -> Contents:
     extras.require("train")
     from mancala_agents.players import sb3
 
-    return Contents((spec.path,), sb3.stated_rules(spec.path, trust=spec.flag("trust")))
+    return sb3.read(spec)
 
 
 def _read_command(rules: Rules, spec: Spec) -> Contents:
     words = programs.words_of(spec.target)
     files = [Path(word) for word in words if os.path.isfile(word)]  # noqa: PTH113
-    return Contents(tuple(files), rules)
+    return Contents(tuple(files), rules, hidden_inputs="it is a program, which may read anything")
 
 
 _NETWORK_OPTIONS = ("simulations", "temperature", "endgames")
@@ -118,7 +116,11 @@ AGENTS = {
     "master": Entry(_master, ("seconds",)),
     "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _read_sb3),
     "python": Entry(
-        python_code.from_module, None, python_code.factory_and_arguments, code=Code.MODULE
+        python_code.from_module,
+        None,
+        python_code.factory_and_arguments,
+        python_code.read_module,
+        code=Code.MODULE,
     ),
     "uci": Entry(
         uci.make,
@@ -208,7 +210,9 @@ def _read_spec(given: str | Path) -> AgentInfo:
         rules=contents.rules,
         files=contents.files,
         checkpoint=contents.checkpoint,
-        identity=of_parts(spec.text, of_files(contents.files)),
+        folder=contents.folder,
+        identity=None if contents.hidden_inputs else identity_of(spec, contents.files),
+        hidden_inputs=contents.hidden_inputs,
         opens_itself=built_in == "manchester",
     )
 
@@ -247,6 +251,7 @@ def _read_object(agent: Any) -> AgentInfo:
         code=Code.PROGRAM if is_program else Code.OBJECT,
         build=partial(_fitted, agent, name, rules),
         rules=rules,
+        hidden_inputs="it is an object, and not a spec",
         opens_itself=isinstance(agent, programs.OpensItself),
     )
 

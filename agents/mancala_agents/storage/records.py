@@ -1,11 +1,12 @@
 """Game records: one game to a line of JSON. See docs/formats.md."""
 
-import dataclasses
 import hashlib
 import json
 import tempfile
 import warnings
-from collections.abc import Container, Iterable, Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -62,21 +63,28 @@ class GameRecord:
         return {"scores": scores, "winner": winner, "finished": end.is_over} | more
 
     def as_entry(self) -> dict[str, Any]:
-        result, cut_short = (
-            self.result(),
-            "move limit" if len(self.moves) >= MAX_MOVES else "unfinished",
-        )
-        ending = "rules" if result["finished"] else cut_short
-        return {
+        result = self.result()
+        entry: dict[str, Any] = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
             "rules": str(self.start.rules),
             "start": str(self.start),
             "players": list(self.players),
             "moves": list(self.moves),
-            "ending": self.forfeits[0].kind if self.forfeits else ending,
+            "ending": self._ending(result["finished"]),
             "result": result,
-        } | ({"tournament": self.tournament} if self.tournament else {})
+        }
+        if self.tournament:
+            entry["tournament"] = dict(self.tournament)
+            entry["tournament"]["check"] = _check(entry)
+        return entry
+
+    def _ending(self, finished: bool) -> str:
+        if self.forfeits:
+            return self.forfeits[0].kind
+        if finished:
+            return "rules"
+        return "move limit" if len(self.moves) >= MAX_MOVES else "unfinished"
 
     def as_line(self) -> str:
         return jsonl.as_line(self.as_entry())
@@ -154,12 +162,26 @@ def read(path: Path) -> list[GameRecord]:
     return [_played(path, line) for line in _lines(path)]
 
 
-def of_tournaments(path: Path, keys: Container[str]) -> Iterator[GameRecord]:
-    """The games of the pairings with these keys. No other is played through."""
+def of_tournaments(path: Path) -> Iterator[dict[str, Any]]:
+    """The lines that tournaments could go on from, unplayed. See `is_as_written`."""
     for line in game_lines.scan(path, lambda _: None) if path.exists() else ():
-        about = json.loads(line.text).get("tournament") if '"tournament"' in line.text else None
-        if isinstance(about, dict) and about.get("pairing") in keys:
-            yield dataclasses.replace(_played(path, line), tournament=about)
+        if '"tournament"' not in line.text:
+            continue
+        with suppress(ValueError, KeyError, TypeError):
+            entry = json.loads(line.text)
+            if isinstance(entry["tournament"]["pairing"], str) and len(entry["players"]) == 2:
+                yield entry
+
+
+def is_as_written(entry: dict[str, Any]) -> bool:
+    """Whether a tournament's game is unedited. This is far quicker than playing it through."""
+    return bool(entry["tournament"].get("check") == _check(entry))
+
+
+def _check(entry: dict[str, Any]) -> int:
+    about = {key: value for key, value in entry["tournament"].items() if key != "check"}
+    game = [entry.get(key) for key in ("start", "players", "moves", "result")]
+    return zlib.crc32(ascii((game, about)).encode())
 
 
 def read_one(path: Path, number: int) -> tuple[GameRecord, int]:

@@ -14,7 +14,8 @@ from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
 from mancala_agents.evaluation.ratings import Ratings
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
-from mancala_agents.evaluation.round_robin import Pairing, RoundRobin
+from mancala_agents.evaluation.round_robin import RoundRobin
+from mancala_agents.evaluation.tournament_record import Pairing
 from mancala_agents.players import specs
 from mancala_agents.players.info import AgentInfo, rules_for
 from mancala_agents.players.spec_text import file_and_options
@@ -56,7 +57,8 @@ def tournament(
     starts: positions to start the games from, or a file of them.
     grade: also grade each agent against perfect play; by default, only with a report.
     move_seconds: the time for a move. Each agent then plays in a process of its own.
-    record: a file to append the games to. Games of this tournament that it holds are not replayed.
+    record: a file to append the games to. Those that it holds are not played again, where we
+        can tell that nothing which decides them has changed.
     report: an HTML file to write the results to.
     executor: plays the pairings, in place of this process.
     """
@@ -81,7 +83,13 @@ def tournament(
 
     # 2. Play and grade.
     arena = RoundRobin(
-        contest.entrants, everyone, contest.openings.states, seed, contest.referee, executor
+        contest.entrants,
+        everyone,
+        contest.openings.states,
+        contest.seed,
+        contest.referee,
+        executor,
+        record,
     )
     grades: dict[int, Grade | str] = {}
     stopped = False
@@ -90,7 +98,7 @@ def tournament(
             arena.load()
             solved, left_out = fair_positions(solved, contest.entrants)
             notes += left_out
-            arena.play(record, _anchor(contest))
+            arena.play(_anchor(contest))
             if solved:
                 grades = arena.grades(solved)
         except KeyboardInterrupt:
@@ -100,7 +108,7 @@ def tournament(
 
     # 3. Sum up, and write the report.
     matches = arena.matches()
-    notes += arena.notes
+    notes += arena.notes()
     if stopped:
         notes.append(_stopped_note(contest, matches))
     result = _summed_up(contest, matches, grades, notes)

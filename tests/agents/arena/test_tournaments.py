@@ -140,14 +140,14 @@ def test_evaluate_keeps_a_clock_and_shows_a_traceback_from_afar(mancala):
 
 @pytest.mark.slow
 def test_ctrl_c_prints_the_table_and_the_same_command_goes_on(mancala):
-    files = [entrant(f"{name}.py", "os.path.exists('hurry') or time.sleep(0.05)") for name in "ab"]
+    files = [entrant(f"{name}.py", "os.path.exists('.hurry') or time.sleep(0.05)") for name in "ab"]
     command = "tournament", *files, "--games", 40, "--rules", "pits=4", "--json"
     process, record = start(*command, "--record", "g.jsonl"), Path("g.jsonl")
     wait_for(lambda: record.exists() and record.stat().st_size)
     process.send_signal(signal.SIGINT)
     so_far = json.loads(process.communicate()[0])
     assert (process.returncode, "Stopped after" in " ".join(so_far["notes"])) == (130, True)
-    Path("hurry").touch()
+    Path(".hurry").touch()
     resumed, whole = (json.loads(mancala(*command, *more)) for more in (["--record", record], []))
     assert (resumed["standings"], records.count(record)) == (whole["standings"], 120)
 

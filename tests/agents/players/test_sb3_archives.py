@@ -23,8 +23,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFram
 
 import reference
 from mancala_agents import evaluate, make_agent
-from mancala_agents.players import sb3_pickles
-from mancala_agents.players.sb3 import SB3Agent, stated_rules
+from mancala_agents.players import sb3_pickles, specs
+from mancala_agents.players.sb3 import SB3Agent
 from mancala_agents.players.sb3_files import Archive
 from mancala_agents.players.sb3_observations import last_observations
 from mancala_agents.storage import records
@@ -234,7 +234,9 @@ def test_an_archive_states_its_rules(make):
     saved(PPO, env := make(rules="oware,pits=4,stones=3"))
     PPO.load("mine", env).save("again")
     env.close()
-    assert stated_rules(Path("mine")) == Rules(4, 3, game="oware") == stated_rules(Path("again"))
+    assert (
+        specs.read("sb3:mine").rules == Rules(4, 3, game="oware") == specs.read("sb3:again").rules
+    )
 
 
 def test_other_rules_are_treated_as_for_a_checkpoint():
@@ -252,7 +254,7 @@ def test_an_archive_without_rules_shows_its_board(encoding):
     env = env_of(wrappers.FlattenObservation, rules="oware,pits=4,stones=3", encoding=encoding)
     del env.action_space.rules
     saved(PPO, env)
-    assert stated_rules(Path("mine")) == Rules(4, 3)
+    assert specs.read("sb3:mine").rules == Rules(4, 3)
     with warnings.catch_warnings(action="error"):
         make_agent("sb3:mine", "oware,pits=4,stones=3")
 

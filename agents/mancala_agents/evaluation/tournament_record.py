@@ -1,9 +1,8 @@
 """A tournament's games in a record: keeping them, and finding those that need no playing again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -38,9 +37,10 @@ class TournamentRecord:
     ) -> None:
         """Make this before the entrants with processes of their own are first loaded."""
         self._path, self._entrants, self._agents = path, entrants, agents
-        self._rules = openings[0].rules
+        self._openings = openings
         self._identities = identities.of_entrants(agents, path)
-        game = str(self._rules), type(packed(self._rules)).__name__  # Named after the game's code.
+        rules = openings[0].rules
+        game = str(rules), type(packed(rules)).__name__  # Named after the game's code.
         positions = [(each.board, each.player) for each in openings]
         self._terms = digests.of_parts(identities.of_software(), game, positions, seed, referee)
         self._reused = self._not_reused = 0
@@ -68,9 +68,8 @@ class TournamentRecord:
                 self._not_reused += 1
         whole_pairs = {each: games[: len(games) // 2 * 2] for each, games in found.items()}
         self._reused = sum(map(len, whole_pairs.values()))
-        parse = cache(partial(State.parse, rules=self._rules))
         return {
-            pairing: _as_played(games, self._entrants[pairing[0]].name, parse)
+            pairing: _as_played(games, self._entrants[pairing[0]].name, self._openings)
             for pairing, games in whole_pairs.items()
             if games
         }
@@ -133,14 +132,14 @@ def _put_in_its_place(entry: _Entry, games: list[_Entry]) -> None:
         games[number:] = [entry]
 
 
-def _as_played(entries: list[_Entry], first_name: str, parse: Callable[[str], State]) -> Played:
+def _as_played(entries: list[_Entry], first_name: str, openings: Sequence[State]) -> Played:
     actions = np.full((len(entries), max(len(each["moves"]) for each in entries)), -1, np.int8)
     for row, entry in zip(actions, entries, strict=True):
         row[: len(entry["moves"])] = entry["moves"]
     results = [entry["result"] for entry in entries]
     timed = [entry["tournament"] for entry in entries if "seconds" in entry["tournament"]]
     return Played(
-        starts=[parse(entry["start"]) for entry in entries],
+        starts=[openings[game // 2] for game in range(len(entries))],
         seats=np.array([entry["players"].index(first_name) for entry in entries]),
         actions=actions,
         margins=np.array([each["scores"][0] - each["scores"][1] for each in results]),

@@ -21,7 +21,7 @@ _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn
 _USES_THE_NETWORK = {"socket.connect", "socket.sendto", "socket.bind"}
 # What Python and Numba read by themselves while they import and compile.
 _SYSTEM_FOLDERS = "/proc/", "/sys/", "/dev/"
-_SYSTEM_FILES = ".pyc", ".nbi", ".nbc", "entry_points.txt"
+_SYSTEM_FILES = ".pyc", ".nbi", ".nbc", "__pycache__", "entry_points.txt"
 
 
 class Sources(NamedTuple):

@@ -13,7 +13,9 @@ from mancala_env.errors import InputError
 
 _LONGEST_LINE = 1 << 24
 _PADDING = "\ufeff \t\r\n"  # Each of two joined files may begin with a byte-order mark.
-_AS_WRITTEN = re.compile(r'\{"format":"mancala-game",[^{]*\{[^{]*\}\}')  # Quicker than parsing.
+_AS_WRITTEN = re.compile(  # Quicker than parsing.
+    r'\{"format":"mancala-game",[^{]*\{[^{}]*\}(,"tournament":\{[^{}]*\})?\}'
+)
 _BEFORE_A_GAME = re.compile(r'(?=\{\s*"format"\s*:\s*"mancala-game")')
 
 

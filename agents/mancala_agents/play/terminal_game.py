@@ -30,7 +30,7 @@ def play_game(
     game = _TerminalGame(start, seats, rng)
     names = [seat.name if seat else PERSON for seat in seats]
     say(f"A (red): {names[0]}. B (blue): {names[1]}. Rules: {start.rules}.")
-    say("Type a bin's number to sow from it, or hint, undo or quit.")
+    say("Type a bin's number to sow from it, or hint, undo, redo or quit.")
     with ExitStack() as ending:
         is_playing = True
 
@@ -77,6 +77,7 @@ class _TerminalGame:
     def __init__(self, start: State, seats: Sequence[Mover | None], rng: np.random.Generator):
         self.states = [start]
         self.moves: list[int] = []
+        self._undone: list[list[int]] = []  # The moves that each undo took back.
         self._seats = seats
         self._rng = rng
 
@@ -101,12 +102,14 @@ class _TerminalGame:
                 return
             elif word in ("u", "undo"):
                 self._undo()
+            elif word in ("r", "redo"):
+                self._redo()
             elif word in ("h", "hint"):
                 self._hint(state)
             else:
                 causes = {str(_bin(state, action)): why for action, why in refusals(state).items()}
                 cause = causes.get(word, f"{typed!r} is not a bin of yours.")
-                say(f"{cause} Type one of {', '.join(bins)}, or hint, undo or quit.")
+                say(f"{cause} Type one of {', '.join(bins)}, or hint, undo, redo or quit.")
 
     def _show(self) -> None:
         last_bin = _bin(self.states[-2], self.moves[-1]) if self.moves else 0
@@ -117,6 +120,7 @@ class _TerminalGame:
         story = tell(state, action)
         self.states.append(story.after)
         self.moves.append(action)
+        self._undone.clear()
         say(" ".join(story.sentences()), _COLOURS[state.player])
         self._show()
 
@@ -128,9 +132,20 @@ class _TerminalGame:
             say("There is no move of yours to undo.")
             return
         kept = by_people[-1]
+        self._undone.append(self.moves[kept:])
         del self.moves[kept:]
         del self.states[kept + 1 :]
         say("Undone.")
+        self._show()
+
+    def _redo(self) -> None:
+        if not self._undone:
+            say("There is nothing to redo.")
+            return
+        for action in self._undone.pop():
+            self.states.append(self.states[-1].play(action))
+            self.moves.append(action)
+        say("Redone.")
         self._show()
 
     def _hint(self, state: State) -> None:

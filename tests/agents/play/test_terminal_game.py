@@ -108,6 +108,13 @@ def test_undo_takes_back_the_reply_too_and_end_of_input_leaves_cleanly(mancala, 
     assert "unfinished" in text
 
 
+def test_redo_brings_back_each_undo_until_another_move_is_played(mancala, typing, tmp_path):
+    typing("1", "7", "2", "undo", "undo", "redo", "redo", "undo", "3", "redo")
+    text = mancala("play", "--seat", "both", "--rules", "oware", "--record", "game.jsonl")
+    assert (text.count("Redone."), text.count("nothing to redo")) == (2, 1)
+    assert records.read(tmp_path / "game.jsonl")[0].moves == (0, 0, 2)
+
+
 def test_ctrl_c_leaves_cleanly(mancala, monkeypatch):
     def interrupt(prompt):
         raise KeyboardInterrupt

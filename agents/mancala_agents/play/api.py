@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mancala_agents.play.menu import PERSON, Menu
+from mancala_agents.play.how_to_play import how_to_play
+from mancala_agents.play.menu import LEVELS, PERSON, Menu
 from mancala_agents.play.reasons import reasons, restrictions
 from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, score_by_forfeit, tell
 from mancala_agents.storage import ogn_files, records
@@ -21,7 +22,7 @@ from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import IllegalMoveError, InputError
 from mancala_env.game import letters
 from mancala_env.game.catalogue import games
-from mancala_env.game.rules import Rules, game_of, in_words, rule_values
+from mancala_env.game.rules import MAX_PITS, MAX_STONES, Rules, game_of, rule_values
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.text import status
 
@@ -87,6 +88,7 @@ class Api:
             "players": self._menu.labels,
             "names": self._menu.names,
             "seats": self._seats,
+            "levels": LEVELS,
             "rules": rule_values(self._start.rules),
             "games": {
                 name: {
@@ -97,7 +99,8 @@ class Api:
                 for name, game in games().items()
             },
             "first": self._start.player,
-            "max_moves": MAX_MOVES,
+            "max_pits": MAX_PITS,
+            "max_stones": MAX_STONES,
         }
 
     def start(self, question: Question) -> Json:
@@ -236,7 +239,7 @@ def _opened(game: GameRecord) -> Json:
         "fitsOgn": rules == letters.RULES,
         "rules": rule_values(rules),
         "stone": game_of(rules).stone,
-        "words": in_words(rules),
+        "howToPlay": [how_to_play(rules, seat) for seat in (0, 1)],
         "forfeit": forfeit,
         "state": _state(states[0]),
         "moves": [

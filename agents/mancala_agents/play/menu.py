@@ -20,14 +20,22 @@ PERSON = "human"
 DEFAULT_OPPONENT = "master:seconds=1"
 HINT_SECONDS = 1.0
 
+# The opponents that the page offers beside the board.
+LEVELS = {
+    "Easy": "greedy",
+    "Medium": "alphabeta:depth=4",
+    "Hard": "alphabeta:depth=8",
+    "Master": DEFAULT_OPPONENT,
+}
+
 # Each name, with its label. Every one of these answers within about a second.
 _BUILT_IN = {
     PERSON: "Human",
     "random": "Random",
-    "greedy": "Greedy",
+    "greedy": "Greedy (easy)",
     "heuristic": "Heuristic",
-    "alphabeta:depth=4": "Alpha-beta, depth 4",
-    "alphabeta:depth=8": "Alpha-beta, depth 8",
+    "alphabeta:depth=4": "Alpha-beta, depth 4 (medium)",
+    "alphabeta:depth=8": "Alpha-beta, depth 8 (hard)",
     "alphabeta:seconds=0.5": "Alpha-beta, half a second",
     "mcts:simulations=10000": "Monte Carlo tree search",
     "pretrained": "Pretrained network",

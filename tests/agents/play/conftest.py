@@ -1,3 +1,5 @@
+import os
+import shutil
 import socket
 from pathlib import Path
 from threading import Thread
@@ -5,11 +7,19 @@ from threading import Thread
 import httpx
 import numpy as np
 import pytest
+from playwright.sync_api import Error, expect, sync_playwright
 
 from mancala_agents.play.api import Api
 from mancala_agents.play.web import make_server
 from mancala_env import State
 from support import FIXTURES, wait_for
+
+# Without a GPU, painting the wood, the shadows and the gradients is slow.
+PLAIN_LOOK = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { background-image: none !important; box-shadow: none !important }");
+    document.adoptedStyleSheets = [sheet];
+}"""
 
 
 class Server:
@@ -58,3 +68,62 @@ def server(shared_server, capfd):
     shared_server.record.unlink(missing_ok=True)
     yield shared_server
     assert "Traceback" not in capfd.readouterr().err
+
+
+def on_path(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
+def browser(request):
+    """Each asks for reduced motion, which spares the tests the animations."""
+    if request.param == "firefox":
+        if not (path := on_path("firefox-esr", "firefox")):
+            pytest.skip("Firefox is not on PATH")
+        # This channel drives an ordinary Firefox, through WebDriver BiDi.
+        options = {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}}
+    else:
+        path = on_path("chromium", "chromium-browser", "google-chrome")
+        if not path and not os.environ.get("CI"):
+            pytest.skip("Chromium is not on PATH")
+        options = {}
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        launched = getattr(playwright, request.param).launch(executable_path=path, **options)
+        try:
+            launched.new_context().close()
+        except Error as error:
+            if "unknown command" not in error.message:
+                raise
+            pytest.skip("this Playwright is too new for this Firefox; Playwright 1.64 drives 153")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    calm = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
+    context = browser.new_context(has_touch=bool(calm), **calm)
+    problems = []
+    context.set_default_timeout(60_000)
+    context.add_init_script(PLAIN_LOOK)
+    ours = (server.url, "data:", "blob:")
+    context.on("request", lambda sent: sent.url.startswith(ours) or problems.append(sent.url))
+    context.on("weberror", lambda error: problems.append(error.error))
+
+    def open_one():
+        page = context.new_page()
+        page.goto(server.url)
+        expect(page.locator("#status")).to_have_text("A to move: your turn")
+        return page
+
+    yield open_one
+    context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(open_tab):
+    return open_tab()

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.xdist_group("web")
 
 def test_the_requests_play_and_record_a_game(server):
     setup = server.post("setup", {}).json()
-    assert [setup["players"][seat] for seat in setup["seats"]] == ["Human", "Greedy"]
+    assert [setup["players"][seat] for seat in setup["seats"]] == ["Human", "Greedy (easy)"]
     begin = {"rules": setup["rules"], "first": setup["first"], "names": ["human", "greedy"]}
     first = state = server.post("start", begin).json()["state"]
     moves = []

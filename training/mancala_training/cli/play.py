@@ -12,7 +12,7 @@ def play(
         Argument(
             metavar="[AGENT]",
             help="Your opponent; --web takes several. Default: master:seconds=1, the "
-            "strongest. For an easy game, try greedy.",
+            "strongest, or with --web greedy, which is easy.",
         ),
     ] = None,
     seat: Annotated[
@@ -32,7 +32,7 @@ def play(
 
     from mancala_agents.evaluation.entrants import read_all
     from mancala_agents.imports import extras
-    from mancala_agents.play.menu import DEFAULT_OPPONENT
+    from mancala_agents.play.menu import DEFAULT_OPPONENT, LEVELS
     from mancala_agents.players.info import files_of, rules_for
     from mancala_agents.players.isolation import loaded
     from mancala_agents.storage import ogn_files, records
@@ -48,7 +48,7 @@ def play(
         raise InputError("the terminal takes one opponent, and none with --seat both")
     if web:
         extras.require("web")
-    specs = agents or [DEFAULT_OPPONENT]
+    specs = agents or [LEVELS["Easy"] if web else DEFAULT_OPPONENT]
     opponents = read_all(specs)
     start = State.initial(rules_for(opponents, rules), "AB".index(first))
     if not (record and is_ogn(record)):

@@ -1,126 +1,197 @@
 // Draws the board and moves stones about as the server tells it to. It knows no rules.
+//
+// A hole is a pit or a store. Its place is its index in a state's `board`: A's pits, A's store,
+// B's pits, and B's store.
 
-import { counted, make, margin } from "./dom.js";
+import { make, makeButton } from "./dom.js";
+import { counted, margin, SEAT_NAMES } from "./words.js";
 
-const HUES = [8, 42, 135, 190, 225, 290];
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const HUES = [8, 290, 225, 190, 135, 42];
+const GOLDEN_ANGLE = 2.39996; // In radians.
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
-export const rest = (ms) => new Promise((done) => setTimeout(done, calm.matches ? 0 : ms));
+/** A pause in an animation. Those who ask for reduced motion get none. */
+export function wait(ms) {
+  return new Promise((done) => setTimeout(done, reducedMotion.matches ? 0 : ms));
+}
 
-function add(tag, className, parent) {
-  return parent.appendChild(make(tag, { className }));
+const stonesIn = (hole) => hole.querySelector(".stones");
+
+/** The time between two dropped stones. It shrinks so that a long move takes a few seconds. */
+function msPerStone(drops, hasRelays) {
+  const slowest = 230;
+  if (hasRelays) return Math.min(slowest, Math.max(35, 6000 / drops));
+  return Math.min(slowest, 3000 / drops);
 }
 
 export class Board {
-  /** `near` is the seat drawn on the viewer's side, and `stone` the game's word for a piece. */
-  constructor(element, pits, near, stone, onPick) {
-    Object.assign(this, { element, pits, stone, holes: [], made: 0 });
-    element.replaceChildren();
-    element.style.setProperty("--pits", pits);
+  /** `stone` is the game's word for a piece. `onPick` is given a pit's seat and action. */
+  constructor(element, pits, nearSeat, stone, onPick) {
+    this.element = element;
+    this.pits = pits;
+    this.nearSeat = nearSeat;
+    this.stone = stone;
+    this.stonesMade = 0;
+    this.holes = [];
     for (const seat of [0, 1]) {
-      for (let place = 0; place <= pits; place++) {
-        const isStore = place === pits;
-        const side = seat === near ? "near" : "far";
-        const kind = isStore ? "store" : "pit";
-        const hole = add(isStore ? "div" : "button", `hole ${kind} ${side} seat-${seat}`, element);
-        hole.style.setProperty("--row", seat === near ? 2 : 1);
-        hole.style.setProperty("--column", seat === near ? place + 2 : pits + 1 - place);
-        add("span", "stones", hole);
-        add("span", "count", hole);
-        const number = seat * pits + place + 1;
-        add("span", "bin", hole).textContent = isStore ? "AB"[seat] : number;
-        hole.dataset.name = isStore ? `${"AB"[seat]}'s store` : `Bin ${number}`;
-        if (isStore) {
-          hole.role = "img";
-        } else {
-          add("span", "tag", hole);
-          // A double click is one move, though a relay may refill the pit and earn another.
-          hole.onclick = ({ detail }) => detail > 1 || onPick(seat, place);
-        }
-        this.holes.push(hole);
+      for (let action = 0; action < pits; action++) {
+        this.holes.push(this.#makePit(seat, action, onPick));
       }
+      this.holes.push(this.#makeStore(seat));
     }
+    const hadFocus = element.contains(document.activeElement);
+    element.style.setProperty("--pits", pits);
+    element.replaceChildren(...this.holes);
+    if (hadFocus) element.focus({ preventScroll: true });
   }
 
-  pit(seat, action) {
+  #makePit(seat, action, onPick) {
+    const bin = seat * this.pits + action + 1;
+    const pit = makeButton({ className: "pit" });
+    this.#fillHole(pit, seat, action, bin, `Bin ${bin}`);
+    pit.append(make("span", { className: "tag" }));
+    pit.onclick = (click) => {
+      // A double click is one move, though a relay may refill the pit and earn another.
+      if (click.detail <= 1) onPick(seat, action);
+    };
+    return pit;
+  }
+
+  #makeStore(seat) {
+    const store = make("div", { className: "store", role: "img" });
+    this.#fillHole(store, seat, this.pits, SEAT_NAMES[seat], `${SEAT_NAMES[seat]}'s store`);
+    return store;
+  }
+
+  /** `index` counts along the seat's row, in the direction of sowing, and ends at its store. */
+  #fillHole(hole, seat, index, caption, name) {
+    const isNear = seat === this.nearSeat;
+    hole.classList.add("hole", isNear ? "near" : "far", `seat-${seat}`);
+    hole.style.setProperty("--row", isNear ? 2 : 1);
+    hole.style.setProperty("--column", isNear ? index + 2 : this.pits + 1 - index);
+    hole.dataset.name = name;
+    hole.append(
+      make("span", { className: "stones" }),
+      make("span", { className: "count" }),
+      make("span", { className: "bin" }, caption),
+    );
+  }
+
+  #pit(seat, action) {
     return this.holes[seat * (this.pits + 1) + action];
-  }
-
-  playable() {
-    return this.holes.filter((hole) => hole.ariaDisabled === "false");
   }
 
   /** Show a position at once. `lastSource` is the place last sown from. */
   show(counts, lastSource) {
     this.element.querySelector(".banner")?.remove();
     this.holes.forEach((hole, place) => {
-      const stones = hole.firstChild;
+      const stones = stonesIn(hole);
       while (stones.children.length > counts[place]) stones.lastChild.remove();
-      while (stones.children.length < counts[place]) {
-        add("span", "stone", stones).style.setProperty("--hue", HUES[(this.made++ * 5) % 6]);
-      }
+      while (stones.children.length < counts[place]) stones.append(this.#makeStone());
       hole.classList.remove("lifted", "captured");
-      this.arrange(hole);
+      this.#arrange(hole);
     });
     this.mark(lastSource);
+  }
+
+  #makeStone() {
+    const stone = make("span", { className: "stone" });
+    stone.style.setProperty("--hue", HUES[this.stonesMade % HUES.length]);
+    this.stonesMade += 1;
+    return stone;
   }
 
   mark(source) {
     this.holes.forEach((hole, place) => hole.classList.toggle("last", place === source));
   }
 
+  /** Light up the pits that may be played. The board is one Tab stop, at the first of them. */
   allow(seat, actions) {
-    for (const hole of this.element.querySelectorAll(".pit")) {
-      hole.ariaDisabled = "true";
-      hole.tabIndex = -1;
+    const allowed = actions.map((action) => this.#pit(seat, action));
+    for (const pit of this.element.querySelectorAll(".pit")) {
+      pit.ariaDisabled = String(!allowed.includes(pit));
     }
-    for (const action of actions) {
-      Object.assign(this.pit(seat, action), { ariaDisabled: "false", tabIndex: 0 });
-    }
+    const hasFocus = this.holes.includes(document.activeElement);
+    this.#setTabStop(hasFocus ? document.activeElement : allowed[0]);
   }
 
-  tag(seat, values) {
-    for (const tag of this.element.querySelectorAll(".tag")) tag.textContent = "";
+  #setTabStop(stop) {
+    for (const pit of this.element.querySelectorAll(".pit")) pit.tabIndex = pit === stop ? 0 : -1;
+  }
+
+  /** Focus the next pit that may be played: right or down for a `step` of 1, back for -1. */
+  moveFocus(step) {
+    const order = (hole) => step * Number(hole.style.getPropertyValue("--column"));
+    const playable = this.holes.filter((hole) => hole.ariaDisabled === "false");
+    playable.sort((a, b) => order(a) - order(b));
+    const focused = this.holes.find((hole) => hole === document.activeElement);
+    const next = playable.find((pit) => focused && order(pit) > order(focused)) ?? playable[0];
+    if (!next) return;
+    this.#setTabStop(next);
+    next.focus();
+  }
+
+  clearTags() {
+    for (const tag of this.element.querySelectorAll(".tag")) {
+      tag.textContent = "";
+      tag.className = "tag";
+    }
+    for (const hole of this.holes) this.#label(hole);
+  }
+
+  /** Put each move's value on its pit. */
+  showTags(seat, values) {
     const best = Math.max(...Object.values(values).map(({ value }) => value));
     for (const [action, { value, exact }] of Object.entries(values)) {
-      const tag = this.pit(seat, Number(action)).querySelector(".tag");
+      const pit = this.#pit(seat, Number(action));
+      const tag = pit.querySelector(".tag");
       tag.textContent = margin({ value, exact });
-      tag.className = `tag${exact ? "" : " estimate"}${value === best ? " best" : ""}`;
+      tag.classList.toggle("estimate", !exact);
+      tag.classList.toggle("best", value === best);
+      this.#label(pit);
     }
-    this.holes.forEach((hole) => this.label(hole));
   }
 
-  /** Lay the stones on a sunflower spiral, which tightens when the hole is full. */
-  arrange(hole) {
-    const stones = [...hole.firstChild.children];
+  /**
+   * Lay the stones on a sunflower spiral, which tightens when the hole is full. Distances are
+   * shares of a pit's width. A store is long, so its spiral is stretched.
+   */
+  #arrange(hole) {
+    const stones = [...stonesIn(hole).children];
+    const loosest = 0.115;
+    const spacing = Math.min(loosest, 0.3 / Math.sqrt(stones.length));
     const isStore = hole.classList.contains("store");
-    const spread = Math.min(0.115, 0.3 / Math.sqrt(stones.length));
-    const stretch = isStore ? Math.min(2.6, 1.3 * (0.115 / spread) ** 2) : 1;
-    const twist = this.holes.indexOf(hole) * 1.7;
+    const stretch = isStore ? Math.min(2.6, 1.3 * (loosest / spacing) ** 2) : 1;
+    const twist = this.holes.indexOf(hole) * 1.7; // So that no two holes look alike.
     stones.forEach((stone, index) => {
-      const distance = spread * Math.sqrt(index + 0.45);
-      stone.style.setProperty("--x", distance * Math.cos(index * 2.39996 + twist));
-      stone.style.setProperty("--y", distance * Math.sin(index * 2.39996 + twist) * stretch);
+      const distance = spacing * Math.sqrt(index + 0.45);
+      const angle = index * GOLDEN_ANGLE + twist;
+      stone.style.setProperty("--x", distance * Math.cos(angle));
+      stone.style.setProperty("--y", distance * Math.sin(angle) * stretch);
     });
     hole.querySelector(".count").textContent = stones.length;
-    this.label(hole);
+    this.#label(hole);
   }
 
-  label(hole) {
+  /** For screen readers. */
+  #label(hole) {
+    const parts = [hole.dataset.name, counted(stonesIn(hole).children.length, this.stone)];
     const value = hole.querySelector(".tag")?.textContent;
-    const stones = counted(hole.firstChild.children.length, this.stone);
-    hole.ariaLabel = `${hole.dataset.name}, ${stones}${value ? `, final margin ${value}` : ""}`;
+    if (value) parts.push(`final margin ${value}`);
+    hole.ariaLabel = parts.join(", ");
   }
 
-  carry(from, to, ms) {
-    const stone = this.holes[from].firstChild.firstChild;
+  /** Move one stone between two places, in a flight of `ms`. */
+  #carry(from, to, ms) {
+    const stone = stonesIn(this.holes[from]).firstChild;
     const before = stone.getBoundingClientRect();
-    this.holes[to].firstChild.append(stone);
-    this.arrange(this.holes[from]);
-    this.arrange(this.holes[to]);
-    if (calm.matches) return;
+    stonesIn(this.holes[to]).append(stone);
+    this.#arrange(this.holes[from]);
+    this.#arrange(this.holes[to]);
+    if (reducedMotion.matches) return;
     const after = stone.getBoundingClientRect();
-    const [x, y] = [before.x - after.x, before.y - after.y];
+    const x = before.x - after.x;
+    const y = before.y - after.y;
     const flight = [
       { transform: `translate(${x}px, ${y}px)`, zIndex: 3 },
       { transform: `translate(${x / 2}px, ${y / 2 - 18}px) scale(1.5)`, zIndex: 3 },
@@ -130,59 +201,66 @@ export class Board {
   }
 
   async announce(text) {
-    const banner = add("div", "banner", this.element);
-    banner.textContent = text;
-    await rest(800);
+    const banner = make("div", { className: "banner" }, text);
+    this.element.append(banner);
+    await wait(800);
     banner.remove();
   }
 
-  /** Act a move out, for as long as `wanted()` holds. An event is [kind, place, stones, store]. */
-  async perform(move, wanted) {
+  /** Act a move out, until `signal` is aborted. An event is [kind, place, stones, store]. */
+  async animate(move, signal) {
     this.mark(move.source);
-    const count = (wantedKind) => move.events.filter(([kind]) => kind === wantedKind).length;
-    const relays = count("lift") > 1;
-    const pace = Math.min(230, Math.max(relays ? 35 : 0, (relays ? 6000 : 3000) / count("drop")));
-    const hand = []; // Lifted stones stay on show in their pit, until each is dropped.
-    let captures = [];
+    const countOf = (wanted) => move.events.filter(([kind]) => kind === wanted).length;
+    const hasRelays = countOf("lift") > 1;
+    const pace = msPerStone(countOf("drop"), hasRelays);
+    const hand = []; // The place of each lifted stone. It stays on show there until it is dropped.
+    let captures = []; // Those that follow each other are shown together.
     for (const [index, event] of move.events.entries()) {
       const [kind, place, stones] = event;
       if (kind === "lift") {
         hand.push(...Array(stones).fill(place));
-        if (index) await rest(pace + 100); // Let the last stone land.
-        if (relays && wanted()) this.markLifted(place);
-        if (index) await rest(pace + 100);
+        if (index > 0) await this.#showRelay(place, pace, signal);
+        else if (hasRelays) this.#markLifted(place);
       } else if (kind === "drop") {
-        for (const from of hand.splice(0, stones)) this.carry(from, place, Math.min(380, 5 * pace));
-        await rest(pace);
+        const flight = Math.min(380, 5 * pace);
+        for (const from of hand.splice(0, stones)) this.#carry(from, place, flight);
+        await wait(pace);
       } else {
         captures.push(event);
-        if (move.events[index + 1]?.[0] === "capture") continue;
-        await this.collect(captures, "Capture!", wanted);
+        const [nextKind] = move.events[index + 1] ?? [];
+        if (nextKind === "capture") continue;
+        await this.#collect(captures, "Capture!", signal);
         captures = [];
       }
-      if (!wanted()) return;
+      if (signal.aborted) return;
     }
-    this.markLifted();
+    this.#markLifted(null);
     if (move.spared) await this.announce("No capture!");
-    if (move.sweeps.length) await this.collect(move.sweeps, "Final sweep", wanted);
-    await rest(250);
+    if (move.sweeps.length > 0) await this.#collect(move.sweeps, "Final sweep", signal);
+    await wait(250);
   }
 
-  markLifted(place) {
-    this.holes.forEach((hole, at) => hole.classList.toggle("lifted", at === place));
+  async #showRelay(place, pace, signal) {
+    await wait(pace + 100); // Let the last stone land.
+    if (!signal.aborted) this.#markLifted(place);
+    await wait(pace + 100);
   }
 
-  async collect(captures, text, wanted) {
-    await rest(250);
-    if (!wanted()) return;
-    this.markLifted();
+  #markLifted(lifted) {
+    this.holes.forEach((hole, place) => hole.classList.toggle("lifted", place === lifted));
+  }
+
+  async #collect(captures, banner, signal) {
+    await wait(250);
+    if (signal.aborted) return;
+    this.#markLifted(null);
     for (const [, from] of captures) this.holes[from].classList.add("captured");
-    await this.announce(text);
-    if (!wanted()) return;
+    await this.announce(banner);
+    if (signal.aborted) return;
     for (const [, from, stones, store] of captures) {
       this.holes[from].classList.remove("captured");
-      for (let stone = 0; stone < stones; stone++) this.carry(from, store, 600);
+      for (let stone = 0; stone < stones; stone++) this.#carry(from, store, 600);
     }
-    await rest(400);
+    await wait(400);
   }
 }

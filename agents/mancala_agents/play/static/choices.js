@@ -1,39 +1,31 @@
 // What the person chose on the page, kept through a reload. The game itself is on the shelf.
 
 import { byId } from "./dom.js";
+import { isReviewAskedFor } from "./review.js";
 import * as settings from "./settings.js";
+import { fingerprint } from "./setup.js";
+import { load, store } from "./storage.js";
 
 const KEY = "mancala-choices-v1";
-const SWITCHES = { analysis: "checked", rules: "open", earlier: "open" };
 
-function keep() {
-  const choices = {
-    switches: Object.fromEntries(Object.entries(SWITCHES).map(([id, is]) => [id, byId(id)[is]])),
-    isReviewing: !byId("review").hidden,
+function keepChoices() {
+  store("sessionStorage", KEY, {
+    switches: { analysis: byId("analysis").checked, earlier: byId("earlier").open },
+    isReviewing: isReviewAskedFor(),
     start: settings.chosenStart(),
-    server: settings.fingerprint(),
-  };
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify(choices));
-  } catch {
-    // Storage is switched off, which the shelf has already said.
-  }
-}
-
-function kept() {
-  try {
-    return JSON.parse(sessionStorage.getItem(KEY)) ?? {};
-  } catch {
-    return {};
-  }
+    server: fingerprint(),
+  });
 }
 
 /** The form gives way to a server that was started differently. Says if the review was open. */
 export function restoreChoices() {
-  const { switches = {}, isReviewing, start, server } = kept();
-  for (const [id, isOn] of Object.entries(switches)) byId(id)[SWITCHES[id]] = isOn;
-  if (server === settings.fingerprint()) settings.showStart(start);
-  addEventListener("pagehide", keep);
-  addEventListener("visibilitychange", keep); // A phone drops a hidden tab without warning.
+  const { switches, isReviewing, start, server } = load("sessionStorage", KEY) ?? {};
+  if (switches) {
+    byId("analysis").checked = switches.analysis;
+    byId("earlier").open = switches.earlier;
+  }
+  if (server === fingerprint()) settings.showStart(start);
+  addEventListener("pagehide", keepChoices);
+  addEventListener("visibilitychange", keepChoices); // A phone drops a hidden tab without warning.
   return isReviewing;
 }

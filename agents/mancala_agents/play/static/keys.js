@@ -1,49 +1,104 @@
 // The keyboard.
 
 import { byId } from "./dom.js";
+import { tell } from "./messages.js";
+import { goToBoard, revealBoard } from "./scrolling.js";
 import { board, game, pick } from "./table.js";
 
-const BUTTONS = {
+// The control that each key clicks.
+const SHORTCUTS = {
   u: "undo",
+  y: "redo",
   a: "analysis",
+  m: "ask-review",
   n: "new",
+  p: "show-settings",
   r: "show-rules",
   s: "skip",
   ",": "back",
   ".": "forward",
+  "[": "previous-game",
+  "]": "next-game",
 };
-const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
-const NUMBER_BOX = "[type=number]";
-let tens = 0; // 10 if the key before this one began the number of a bin from 10 up.
+const STEPS_ANYWHERE = { ArrowRight: 1, ArrowLeft: -1 };
+const STEPS_ON_THE_BOARD = { ...STEPS_ANYWHERE, ArrowDown: 1, ArrowUp: -1 };
+const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "Meta"];
+const MS_FOR_A_SECOND_DIGIT = 1500;
 
-/** Our keys work wherever the focus is. Only a number box keeps its digits and arrows. */
+let firstDigit = null; // Of a bin's number, while a second one may still come.
+let secondDigitTimer;
+
 export function onKey(event) {
   const { key = "", target } = event;
-  if (!game || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = BUTTONS[key.toLowerCase()];
-  const begun = tens;
-  if (key !== "Shift") tens = 0;
-  if (button) byId(button).click();
-  else if (target.matches(NUMBER_BOX)) return;
-  else if (/^\d$/.test(key)) event.repeat || typeBin(begun + Number(key));
-  else if (STEPS[key]) moveFocus(STEPS[key]);
-  else return;
-  event.preventDefault(); // Or a menu would take the key as a choice.
+  if (!game || byId("rules").open || MODIFIERS.includes(key) || isBrowserShortcut(event)) return;
+  if (target.closest("form")) {
+    // A form keeps its keys: in a menu, for one, letters choose an entry.
+    if (key === "Escape") goToBoard();
+    return;
+  }
+  const action = actionFor(event, takeFirstDigit());
+  if (!action) return;
+  event.preventDefault();
+  revealBoard(); // Nothing may happen out of sight.
+  action();
 }
 
-export function onKeyUp({ key, target }) {
-  if (["Enter", "Escape"].includes(key) && target.matches(NUMBER_BOX)) target.blur();
+/** Many keyboards need AltGr or Option for a bracket. */
+function isBrowserShortcut(event) {
+  if (event.getModifierState("AltGraph")) return false;
+  if (event.ctrlKey || event.metaKey) return true;
+  return event.altKey && !["[", "]"].includes(event.key);
 }
 
-function typeBin(number) {
+/** What a key does, or null if it is not one of ours. `begun` is a digit typed just before it. */
+function actionFor({ key, target, repeat }, begun) {
+  if (/^\d$/.test(key)) return repeat ? null : () => typeDigit(Number(key), begun);
+  if (key === "Enter" && begun !== null) return () => pickBin(begun);
+  if (key === "Escape") return goToBoard;
+  const control = SHORTCUTS[key.toLowerCase()];
+  if (control) return () => byId(control).click();
+  const steps = byId("board").contains(target) ? STEPS_ON_THE_BOARD : STEPS_ANYWHERE;
+  if (key in steps) return () => board.moveFocus(steps[key]);
+  return null;
+}
+
+/** Stop waiting for a second digit, and give the first if there was one. */
+export function takeFirstDigit() {
+  const digit = firstDigit;
+  firstDigit = null;
+  clearTimeout(secondDigitTimer);
+  if (digit !== null) tell("");
+  return digit;
+}
+
+/** A digit that makes no bin with the one before it stands by itself, so none is ever swallowed. */
+function typeDigit(digit, begun) {
+  const lastBin = 2 * game.rules.pits;
+  if (begun !== null && 10 * begun + digit <= lastBin) pickBin(10 * begun + digit);
+  else if (beginsALongerBin(digit)) waitForSecondDigit(digit);
+  else if (digit >= 1 && digit <= lastBin) pickBin(digit);
+  else tell(`There is no bin ${digit}.`);
+}
+
+/** Only the typist's own bins count, so on the usual board A never has to wait. */
+function beginsALongerBin(digit) {
+  const seat = game.loneHumanSeat ?? game.state.player;
+  const bins = Array.from({ length: game.rules.pits }, (_, action) => game.bin(seat, action));
+  return bins.some((bin) => bin >= 10 && Math.floor(bin / 10) === digit);
+}
+
+function waitForSecondDigit(digit) {
+  const typedIn = game.state;
+  firstDigit = digit;
+  tell(`Bin ${digit}…`);
+  secondDigitTimer = setTimeout(() => {
+    firstDigit = null;
+    if (game.state === typedIn) pickBin(digit);
+  }, MS_FOR_A_SECOND_DIGIT);
+}
+
+function pickBin(bin) {
   const { pits } = game.rules;
-  // Bin 1 is never B's, so on B's turn a 1 can only begin a longer number.
-  if (number === 1 && game.state.player === 1 && 2 * pits >= 10) tens = 10;
-  else if (number >= 1 && number <= 2 * pits) pick(Number(number > pits), (number - 1) % pits);
-}
-
-function moveFocus(step) {
-  const pits = board.playable().sort((a, b) => a.offsetLeft - b.offsetLeft);
-  const at = pits.indexOf(document.activeElement);
-  pits.at(at < 0 ? Math.min(step, 0) : (at + step) % pits.length)?.focus();
+  const seat = bin > pits ? 1 : 0;
+  pick(seat, (bin - 1) % pits);
 }

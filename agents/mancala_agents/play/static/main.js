@@ -1,131 +1,112 @@
-// Starts the page, and connects its controls: the ways in which a game comes to the table.
+// Starts the page, and connects its controls. `table.js` runs the game.
 
+import { mayLeaveGame, resumeGame, startGame, useChosenPlayers } from "./arrivals.js";
 import { restoreChoices } from "./choices.js";
 import { byId } from "./dom.js";
-import { Game, HUMAN } from "./game.js";
-import { onKey, onKeyUp } from "./keys.js";
-import { listEarlierGames, listRecords, saveAsOgn } from "./library.js";
-import { attempt, clearNotes, note } from "./messages.js";
-import { ask, Latest } from "./server.js";
+import { onKey, takeFirstDigit } from "./keys.js";
+import { showLevels } from "./levels.js";
+import { listEarlierGames, saveAllGames, saveAsOgn, saveGame } from "./library.js";
+import { attempt } from "./messages.js";
+import * as file from "./open-file.js";
+import { wishReview } from "./review.js";
+import { goToBoard, goToPanel, guardAgainstSecondTaps } from "./scrolling.js";
 import * as settings from "./settings.js";
 import * as shelf from "./shelf.js";
 import * as table from "./table.js";
 
-const arrivals = new Latest();
-
-/** `fetchGame` gives a game and the notes about it. Until it has, the game on the table stays. */
-function bring(job, fetchGame) {
-  return attempt(job, async () => {
-    const signal = arrivals.next();
-    await settings.refresh();
-    const [game, notes] = await fetchGame(signal);
-    clearNotes();
-    notes.forEach(note);
-    table.sitDown(game);
-    if (document.activeElement.form) document.activeElement.blur(); // Hand the digits back.
-    scrollTo(0, 0);
-  });
-}
-
-function newGame() {
-  const { game } = table;
-  const question = "Leave this unfinished game? It will stay under “Earlier games”.";
-  if (game?.moves.length && !game.isOver && !game.isFromFile && !confirm(question)) return;
-  bring("start the game", async (signal) => {
-    const started = await ask("start", settings.chosenStart(), signal);
-    return [new Game(started, started.names), started.notes];
-  });
-}
-
-/** Seat the players of a stored game. A person takes the place of one who cannot play here. */
-async function seat(game, signal) {
-  const notes = [...(game.forfeit?.told ?? [])];
-  for (const [seat, name] of game.players.map(settings.lastHolder).entries()) {
-    try {
-      const seated = await ask("seat", { rules: game.rules, names: [name, HUMAN] }, signal);
-      game.players[seat] = seated.names[0];
-      notes.push(...seated.notes);
-    } catch (error) {
-      signal.throwIfAborted();
-      game.players[seat] = HUMAN;
-      const cause = settings.isOffered(name) ? error.message : `“${name}” is not in the menu here`;
-      notes.push(`${cause}. If you play on, you move for ${"AB"[seat]}, or choose a player below.`);
-    }
-  }
-  return [game, notes];
-}
-
-function resume(saved) {
-  return bring("open the game", async (signal) => {
-    return seat(await Game.restore({ ...saved, id: shelf.idOf(saved) }, signal), signal);
-  });
-}
-
-function openRecord(fetchRecord) {
-  bring("open the game", async (signal) => {
-    const opened = await ask("open", { record: await fetchRecord() }, signal);
-    const game = new Game(opened, [...opened.record.players]);
-    Object.assign(game, { at: 0, paused: true, isFromFile: true });
-    return seat(game, signal);
-  });
-}
-
-function changePlayers() {
-  bring("change the players", async (signal) => {
-    const { game } = table;
-    const request = { rules: game.rules, names: settings.chosenPlayers() };
-    const { names, notes } = await ask("seat", request, signal);
-    return [Object.assign(game, { players: names, paused: Boolean(game.forfeit) }), notes];
-  });
-}
-
-function showShelf() {
-  listEarlierGames(table.game, resume);
-}
-
-function openFile({ target }) {
-  const [file] = target.files;
-  target.value = ""; // So that the same file can be chosen again.
-  attempt("open the file", () => listRecords(file, openRecord));
-}
-
-const atTheTable = {
+// What a click does, by the control's id.
+const CONTROLS = {
+  new: () => {
+    if (mayLeaveGame()) startGame();
+  },
+  "show-settings": () => goToPanel(byId("settings"), byId("settings").elements.seat0),
+  open: () => byId("record-file").click(),
+  "previous-game": () => file.stepGame(-1),
+  "next-game": () => file.stepGame(1),
+  "file-return": () => file.stepGame(0),
+  "close-file": file.closeFile,
+  "download-all": saveAllGames,
+  "close-rules": () => byId("rules").close(),
+};
+const CONTROLS_OF_A_GAME = {
   undo: table.undo,
-  pause: table.switchPause,
+  redo: table.redo,
   first: () => table.goTo(0),
   back: () => table.goTo(table.game.at - 1),
   forward: () => table.goTo(table.game.at + 1),
-  last: () => table.goTo(Infinity),
+  last: () => table.goTo(table.game.moves.length),
+  skip: table.skip,
+  pause: table.switchPause,
   "play-on": table.playOn,
-  "ask-review": table.showReview,
   analysis: table.showAnalysis,
-  "change-players": changePlayers,
+  "show-rules": () => byId("rules").showModal(),
+  "ask-review": () => {
+    table.openReview();
+    goToPanel(byId("review"), byId("review"));
+  },
+  "close-review": () => {
+    wishReview("closed");
+    goToBoard();
+  },
+  "change-players": () => {
+    goToBoard();
+    useChosenPlayers();
+  },
+  download: () => saveGame(table.game),
   "download-ogn": () => attempt("save the game", () => saveAsOgn(table.game)),
 };
-for (const [id, handler] of Object.entries(atTheTable)) {
-  byId(id).addEventListener("click", () => table.game && handler());
-}
-byId("new").onclick = newGame;
-byId("open").onclick = () => byId("record-file").click();
-byId("record-file").onchange = openFile;
-byId("show-rules").onclick = () => {
-  byId("rules").open = true;
-  byId("rules").scrollIntoView({ block: "nearest" });
-};
-byId("earlier").ontoggle = showShelf;
-shelf.watch(showShelf);
-byId("settings").onsubmit = (event) => {
-  event.preventDefault();
-  newGame();
-};
-addEventListener("keydown", onKey);
-addEventListener("keyup", onKeyUp);
 
-attempt("start the game", async () => {
+function connectControls() {
+  for (const [id, handler] of Object.entries(CONTROLS)) byId(id).addEventListener("click", handler);
+  for (const [id, handler] of Object.entries(CONTROLS_OF_A_GAME)) {
+    byId(id).addEventListener("click", () => {
+      if (table.game) handler();
+    });
+  }
+  byId("settings").onsubmit = (event) => {
+    event.preventDefault();
+    if (!mayLeaveGame()) return;
+    goToBoard();
+    startGame();
+  };
+  byId("file-form").onsubmit = (event) => {
+    event.preventDefault();
+    goToBoard();
+    file.openGame(byId("file-number").valueAsNumber);
+    event.target.reset();
+  };
+  byId("record-file").onchange = ({ target }) => {
+    const [chosen] = target.files;
+    target.value = ""; // So that the same file can be chosen again.
+    if (chosen) attempt("open the file", () => file.openFile(chosen));
+  };
+  addEventListener("keydown", onKey);
+  addEventListener("pointerdown", takeFirstDigit); // A click abandons a number half typed.
+  guardAgainstSecondTaps();
+}
+
+function followTheGame() {
+  const showShelf = () => listEarlierGames(table.game);
+  byId("earlier").ontoggle = showShelf;
+  shelf.watch(showShelf);
+  table.watch(() => {
+    showLevels(table.game);
+    file.showPlaceInFile();
+    showShelf();
+  });
+}
+
+/** After a reload, the tab goes on where it was. */
+async function begin() {
   await settings.refresh();
   const wasReviewing = restoreChoices();
-  const saved = shelf.tabsGame();
-  if (!saved) return newGame();
-  await resume(saved);
-  if (wasReviewing && table.game && !table.game.isOver) table.showReview();
-});
+  const saved = shelf.gameOfThisTab();
+  if (saved) await resumeGame(saved);
+  else await startGame();
+  if (wasReviewing && table.game) table.openReview();
+  await attempt("open the file", file.restoreFile);
+}
+
+connectControls();
+followTheGame();
+attempt("start the game", begin);

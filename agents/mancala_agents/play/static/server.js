@@ -8,26 +8,25 @@ export async function ask(call, request, signal) {
     answer = await response.json();
   } catch {
     signal?.throwIfAborted();
-    throw new Error(
-      response
-        ? `the server failed (status ${response.status}). Its terminal may say why.`
-        : "the server does not answer. Is it still running?",
-    );
+    if (!response) throw new Error("the server does not answer. Is it still running?");
+    throw new Error(`the server failed (status ${response.status}). Its terminal may say why.`);
   }
   signal?.throwIfAborted();
   if (!response.ok) throw new Error(answer.error);
   return answer;
 }
 
-/** A line of work in which each new job cancels the one before. */
-export class Latest {
+/** Jobs of which only the latest matters, so that each cancels the one before it. */
+export class LatestJob {
   #controller = new AbortController();
 
+  /** Aborted when the job under way is cancelled. */
   get signal() {
     return this.#controller.signal;
   }
 
-  next() {
+  /** Cancel the job under way, and give the signal for the next. */
+  restart() {
     this.#controller.abort();
     this.#controller = new AbortController();
     return this.signal;

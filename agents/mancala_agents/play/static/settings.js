@@ -1,11 +1,11 @@
 // The form of players and rules. Only the person changes it: it is their next game.
-// The server says which games there are, and each one's options.
 
-import { byId, capitalised, counted, make } from "./dom.js";
-import { AND } from "./game.js";
-import { ask } from "./server.js";
+import { byId, make } from "./dom.js";
+import { isOffered, labelOf, refreshSetup, setup } from "./setup.js";
+import { capitalised } from "./words.js";
 
-const WORDING = {
+// Other options and choices, such as those of a user's game, go by their own names.
+const OPTION_LABELS = {
   empty_capture: "Capture even if the facing pit is empty",
   capturer_stays: "The capturing stone stays in its pit",
   leftovers: "Leftovers go to the",
@@ -13,86 +13,83 @@ const WORDING = {
   sow_store: "Sow into your own store",
   ends: "The game ends on an empty row of",
 };
-const CHOICES = { ends: { either: "either side", mover: "the mover" } };
-const inWords = (name) => capitalised(name.replaceAll("_", " "));
+const CHOICE_LABELS = { ends: { either: "either side", mover: "the mover" } };
+
 const form = byId("settings").elements;
-const seats = [form.seat0, form.seat1];
-let setup = { names: [], players: [] };
+const seatMenus = [form.seat0, form.seat1];
 let usualBoard; // Of the game in the form.
 
-export const isOffered = (name) => setup.names.includes(name);
-export const fingerprint = () => JSON.stringify(setup);
-export const chosenPlayers = () => seats.map((select) => select.value);
-
-export function labelOf(name) {
-  const label = (each) => setup.players[setup.names.indexOf(each)] ?? each;
-  return isOffered(name) ? label(name) : name.split(AND).map(label).join(AND);
-}
-
-/** Of all who held a seat, the one who held it last. A name may itself have an "and" in it. */
-export function lastHolder(name) {
-  const parts = name.split(AND);
-  return parts.map((_, at) => parts.slice(at).join(AND)).find(isOffered) ?? parts.at(-1);
-}
-
-/** For people, from the text that `--rules` takes. */
-export function describeRules(text) {
-  const pairs = Object.fromEntries(text.split(",").map((pair) => pair.split("=")));
-  const { game = Object.keys(setup.games)[0], pits, stones, ...options } = pairs;
-  const stone = setup.games[game]?.stone ?? "stone";
-  const board = pits && stones && `${counted(+pits, "pit")} of ${counted(+stones, stone)}`;
-  const varied = Object.entries(options).map(([name, value]) => {
-    return `${name.replaceAll("_", " ")}: ${{ true: "yes", false: "no" }[value] ?? value}`;
-  });
-  return [capitalised(game), board, ...varied].filter(Boolean).join(", ");
-}
+export const chosenPlayers = () => seatMenus.map((menu) => menu.value);
 
 /** Fetch the menu, which a restarted server may have changed. Choices that it still has stay. */
 export async function refresh() {
-  setup = await ask("setup", {});
+  await refreshSetup();
   const chosen = chosenPlayers();
-  for (const select of seats) {
-    select.replaceChildren(...setup.names.map((name) => new Option(labelOf(name), name)));
+  for (const menu of seatMenus) {
+    menu.replaceChildren(...setup.names.map((name) => new Option(labelOf(name), name)));
   }
   showPlayers(chosen);
-  if (form.game.length) return;
-  form.game.append(...Object.keys(setup.games).map((name) => new Option(capitalised(name), name)));
-  showRules(setup.rules, setup.first);
+  form.pits.max = setup.max_pits;
+  const isFirstTime = form.game.length === 0;
+  if (isFirstTime) {
+    const games = Object.keys(setup.games);
+    form.game.append(...games.map((name) => new Option(capitalised(name), name)));
+    showRules(setup.rules, setup.first);
+  }
 }
 
-function showPlayers(names) {
-  seats.forEach((select, seat) => {
-    select.value = isOffered(names[seat]) ? names[seat] : setup.names[setup.seats[seat]];
+/** A name that the menu lacks gives way to the server's choice for that seat. */
+export function showPlayers(names) {
+  seatMenus.forEach((menu, seat) => {
+    menu.value = isOffered(names[seat]) ? names[seat] : setup.names[setup.seats[seat]];
   });
 }
 
 function showRules(rules, first) {
-  for (const name of ["game", "pits", "stones"]) form[name].value = rules[name];
+  form.game.value = rules.game;
+  form.pits.value = rules.pits;
+  form.stones.value = rules.stones;
   form.first.value = first;
+  limitStones();
   showOptions(rules);
 }
 
+/** So that the form itself refuses too many stones, where the person can mend that. */
+function limitStones() {
+  const pits = Math.max(1, Number(form.pits.value));
+  form.stones.max = Math.floor(setup.max_stones / (2 * pits));
+}
+
+/** The options of the game in the form. Those that `values` lacks get their defaults. */
 function showOptions(values = {}) {
   const { stone, board, options } = setup.games[form.game.value];
   usualBoard = board;
   byId("stones-word").textContent = capitalised(`${stone}s a pit`);
   const controls = Object.entries(options).map(([name, choices]) => {
-    const [value, text] = [values[name] ?? choices[0], WORDING[name] ?? inWords(name)];
-    if (typeof value === "boolean") {
-      return make("label", {}, make("input", { name, type: "checkbox", checked: value }), text);
-    }
-    const items = choices.map((choice) => new Option(CHOICES[name]?.[choice] ?? choice, choice));
-    const select = make("select", { name }, ...items);
-    select.value = value;
-    return make("label", {}, text, select);
+    return optionControl(name, choices, values[name] ?? choices[0]);
   });
   byId("options").replaceChildren(make("legend", {}, "Variations"), ...controls);
-  byId("options").hidden = !controls.length;
+  byId("options").hidden = controls.length === 0;
 }
 
+function optionControl(name, choices, value) {
+  const label = OPTION_LABELS[name] ?? capitalised(name.replaceAll("_", " "));
+  if (typeof value === "boolean") {
+    return make("label", {}, make("input", { name, type: "checkbox", checked: value }), label);
+  }
+  const items = choices.map((choice) => new Option(CHOICE_LABELS[name]?.[choice] ?? choice, choice));
+  const menu = make("select", { name }, ...items);
+  menu.value = value;
+  return make("label", {}, label, menu);
+}
+
+/** The form as a request to start a game. */
 export function chosenStart() {
-  const rules = { game: form.game.value };
-  for (const name of ["pits", "stones"]) rules[name] = Number(form[name].value);
+  const rules = {
+    game: form.game.value,
+    pits: Number(form.pits.value),
+    stones: Number(form.stones.value),
+  };
   for (const control of byId("options").elements) {
     rules[control.name] = control.type === "checkbox" ? control.checked : control.value;
   }
@@ -105,9 +102,13 @@ export function showStart({ rules, first, names }) {
   showRules(rules, first);
 }
 
+// The size of the board stays as the person set it, unless the new game is usually of another.
 form.game.onchange = () => {
-  const before = JSON.stringify(usualBoard);
+  const before = usualBoard;
   showOptions();
-  if (JSON.stringify(usualBoard) === before) return;
-  for (const name of ["pits", "stones"]) form[name].value = usualBoard[name];
+  if (usualBoard.pits === before.pits && usualBoard.stones === before.stones) return;
+  form.pits.value = usualBoard.pits;
+  form.stones.value = usualBoard.stones;
+  limitStones();
 };
+form.pits.oninput = limitStones;

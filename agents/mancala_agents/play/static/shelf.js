@@ -1,27 +1,26 @@
 // Keeps games in the browser: this tab's for a reload, and a shelf of earlier ones for all tabs.
+//
+// Nothing is ever dropped from the shelf. A copy is replaced only by one that has all its moves.
 
-import { AND, HUMAN } from "./game.js";
 import { note } from "./messages.js";
-import { fingerprint } from "./settings.js";
+import { fingerprint } from "./setup.js";
+import { load, store } from "./storage.js";
 
 const KEY = "mancala-games-v1";
-// Each sort has its own room, so that watching agents never pushes out a person's game.
-const MOST_PLAYED = 1000;
-const MOST_WATCHED = 50;
+const NO_ROOM =
+  "This browser's storage is full or switched off, so your latest games last only as long as " +
+  "this page. Use “Save all games”, under “Earlier games”.";
+
+let unstored = []; // The games that the browser would not take.
+let onChange = () => {};
 
 /** Copies stored by 0.1 have no id, and no two of them have the same record. */
 export const idOf = (saved) => saved.id ?? JSON.stringify(saved.record);
-const isPlayed = (saved) => saved.by.some((name) => name.split(AND).includes(HUMAN));
 
-function read(storage) {
-  try {
-    return JSON.parse(window[storage].getItem(KEY));
-  } catch {
-    return null; // Storage is switched off. `keep` says so.
-  }
+/** The latest comes first. */
+export function allGames() {
+  return [...unstored, ...(load("localStorage", KEY) ?? [])];
 }
-
-let onChange = () => {};
 
 /** `listener` hears of each change to the shelf, by this tab or by another. */
 export function watch(listener) {
@@ -29,35 +28,57 @@ export function watch(listener) {
   addEventListener("storage", listener);
 }
 
-/** All on the shelf but the copy of `game`. */
-export function earlierGames(game) {
-  return (read("localStorage") ?? []).filter((each) => idOf(each) !== game?.id);
+/** The game that this tab had before a reload, or null. */
+export function gameOfThisTab() {
+  const saved = load("sessionStorage", KEY);
+  if (!saved) return null;
+  // A game not yet begun gives way to the settings of a server that was started differently.
+  const isWorthKeeping = saved.record.moves.length > 0 || saved.isFromFile;
+  return isWorthKeeping || saved.server === fingerprint() ? saved : null;
 }
 
-/** A game not yet begun gives way to the settings of a server that was started differently. */
-export function tabsGame() {
-  const saved = read("sessionStorage");
-  return saved?.record.moves.length || saved?.server === fingerprint() ? saved : null;
-}
-
-/** A changed copy gets a new id, so that two tabs which go on from one game keep a game each. */
 export function keep(game) {
-  const copy = read("localStorage")?.find((each) => idOf(each) === game.id);
-  const games = earlierGames(game);
-  if (JSON.stringify(copy?.record) !== JSON.stringify(game.record())) game.id = crypto.randomUUID();
-  const saved = { ...game.saved(), time: Date.now() };
-  if (game.moves.length && !game.isFromFile) games.unshift(saved);
-  const played = games.filter(isPlayed);
-  const watched = games.filter((each) => !isPlayed(each));
-  const dropped = new Set([...played.slice(MOST_PLAYED), ...watched.slice(MOST_WATCHED)]);
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify({ ...saved, server: fingerprint() }));
-    localStorage.setItem(KEY, JSON.stringify(games.filter((each) => !dropped.has(each))));
-  } catch {
-    return note("This browser will not store the game, so you could lose it. Use “Save this game”.");
+  if (game.allMoves.length > 0 && !game.isFromFile) shelve(game);
+  store("sessionStorage", KEY, { ...game.savedForTab(), server: fingerprint() });
+}
+
+function shelve(game) {
+  const games = allGames();
+  const copy = games.find((saved) => idOf(saved) === game.id);
+  const replaced = copy && hasAllMovesOf(game, copy) ? copy : null;
+  const isUnchanged = replaced?.time === game.time;
+  if (isUnchanged) {
+    write(games, games.indexOf(replaced), game.saved(), replaced);
+  } else {
+    game.id = crypto.randomUUID(); // So two tabs that go on from one game keep a game each.
+    write(games, 0, game.saved(), replaced);
+  }
+}
+
+function hasAllMovesOf(game, saved) {
+  return saved.record.moves.every((action, index) => action === game.allMoves[index]?.action);
+}
+
+/** Note that the server has recorded the game that ended at this time. */
+export function markRecorded(time, record) {
+  const games = allGames();
+  const index = games.findIndex((saved) => saved.owesRecord && saved.time === time);
+  if (index < 0) return;
+  write(games, index, { ...games[index], owesRecord: false, recorded: record }, games[index]);
+}
+
+/** Store `games` with `saved` at `index`, and without the copy that it has `replaced`, if any. */
+function write(games, index, saved, replaced) {
+  const others = games.filter((each) => each !== replaced);
+  if (store("localStorage", KEY, others.toSpliced(index, 0, saved))) {
+    unstored = [];
+  } else if (JSON.stringify(saved.record) !== JSON.stringify(replaced?.record)) {
+    unstored = [saved, ...unstored.filter((each) => each !== replaced)];
+    note(NO_ROOM);
   }
   onChange();
-  if (played.length > MOST_PLAYED) {
-    note(`“Earlier games” holds ${MOST_PLAYED} of your games, so the oldest has been dropped.`);
-  }
 }
+
+addEventListener("beforeunload", (event) => {
+  if (unstored.length > 0) event.preventDefault(); // The browser then asks before it leaves.
+});

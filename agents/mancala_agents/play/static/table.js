@@ -1,202 +1,268 @@
 // The game being played in this tab: whose turn it is, and what to ask the server next.
 
-import { Board, rest } from "./board.js";
+import { Board, wait } from "./board.js";
 import { byId } from "./dom.js";
 import { HUMAN } from "./game.js";
-import { attempt, clearFailure, note } from "./messages.js";
-import { closeReview, review } from "./review.js";
-import { ask, Latest } from "./server.js";
+import { attempt, clearFailure, clearPassingNotes, note, tell } from "./messages.js";
+import { recordEndings } from "./recording.js";
+import { updateReview, wishReview } from "./review.js";
+import { revealBoard } from "./scrolling.js";
+import { LatestJob } from "./server.js";
 import * as settings from "./settings.js";
+import { labelOf } from "./setup.js";
 import * as shelf from "./shelf.js";
-import { showGame, showMistake, showRules, tell } from "./view.js";
+import { showGame, showMistake, showRules } from "./view.js";
+import { SEAT_NAMES } from "./words.js";
 
-export let game, board;
-const turns = new Latest(); // A request or an animation ends when the position on show changes.
-let stage = null; // Of the move under way: "asked" of the server, or being "acted" out.
-let early = []; // Pits that a person picked before the server had answered their last move.
-let recording = Promise.resolve(); // Endings reach the file in the order in which they happened.
+const MS_BEFORE_AN_AGENT_MOVES = 350;
+const MS_TO_READ_THE_ANALYSIS = 1200;
+
+export let game = null;
+export let board = null;
+
+const turn = new LatestJob(); // A request or an animation ends when the position on show changes.
+let phase = "idle"; // Then "asking" the server for a move, and then "animating" that move.
+let earlyPicks = []; // Pits that a person picked while we were still asking about their last move.
+let onChange = () => {};
+
+/** `listener` is called whenever the game, its players or the position on show may have changed. */
+export function watch(listener) {
+  onChange = listener;
+}
 
 export function sitDown(newGame) {
   game = newGame;
-  const [first, second] = game.isFromFile && game.paused ? game.header.players : game.players;
-  const near = Number(first !== HUMAN && second === HUMAN);
-  board = new Board(byId("board"), game.rules.pits, near, game.stone, pick);
-  closeReview();
-  showRules(game);
+  wishReview(null);
+  drawBoard();
   settle();
-  if (game.owesRecord) record();
-  if (game.isOver) showReview();
+  recordEndings(game, onRecorded);
+}
+
+function drawBoard() {
+  board = new Board(byId("board"), game.rules.pits, game.nearSeat, game.stone, pick);
+  showRules(game);
 }
 
 /** Show the position, and start whatever comes next. */
 function settle() {
-  const signal = turns.next();
-  const { state } = game;
-  stage = null;
-  early = [];
+  const signal = turn.restart();
+  phase = "idle";
+  earlyPicks = [];
   byId("skip").disabled = true;
   clearFailure("move");
-  shelf.keep(game);
-  showGame(game, jumpTo);
-  board.show(state.board, game.moves[game.at - 1]?.source);
+  keepAndShow();
+  board.show(game.state.board, game.moves[game.at - 1]?.source);
+  board.clearTags();
   allowMoves();
-  const agentMoves = game.isAtEnd && !state.over && !game.isHuman(state) && !game.paused;
-  const isWatched = !game.players.includes(HUMAN) && byId("analysis").checked;
-  board.tag(state.player, {});
-  const analysed = agentMoves && !isWatched ? null : showAnalysis();
-  if (!agentMoves) return;
-  Promise.resolve(analysed)
-    .then(() => rest(isWatched ? 1200 : 350))
-    .then(() => signal.aborted || play({ name: game.players[state.player] }));
+  updateReview(game, goToMistake);
+
+  const isAgentsTurn = !game.wouldBranch && !game.state.over && !game.isHuman(game.state);
+  if (isAgentsTurn && !game.paused) letAgentMove(signal);
+  else showAnalysis();
+}
+
+function keepAndShow() {
+  shelf.keep(game);
+  showGame(game, { onMoveChosen: jumpTo, isAnimating: phase === "animating" });
+  onChange();
+}
+
+async function letAgentMove(signal) {
+  const isWatchedWithAnalysis = !game.players.includes(HUMAN) && byId("analysis").checked;
+  if (isWatchedWithAnalysis) {
+    await showAnalysis();
+    await wait(MS_TO_READ_THE_ANALYSIS);
+  } else {
+    await wait(MS_BEFORE_AN_AGENT_MOVES);
+  }
+  if (!signal.aborted) play({ name: game.players[game.state.player] });
 }
 
 function allowMoves() {
-  board.allow(game.state.player, game.isHuman(game.state) ? game.state.legal : []);
+  const { state } = game;
+  board.allow(state.player, game.isHuman(state) ? state.legal : []);
 }
 
 export function showAnalysis() {
-  const { signal } = turns;
-  const isWanted = () => byId("analysis").checked && !signal.aborted && !stage;
-  byId("legend").hidden = !byId("analysis").checked;
-  return attempt("analyse", async () => {
-    board.tag(game.state.player, {});
+  const { signal } = turn;
+  const isWanted = () => byId("analysis").checked && !signal.aborted && phase === "idle";
+  const analyse = async () => {
+    board.clearTags();
     if (!isWanted() || game.state.over) return;
     const values = await game.values(game.at, signal);
-    if (isWanted()) board.tag(game.state.player, values);
-  }, showAnalysis);
+    if (isWanted()) board.showTags(game.state.player, values);
+  };
+  byId("legend").hidden = !byId("analysis").checked;
+  return attempt("analyse", analyse, showAnalysis);
 }
 
-/** A person chose a pit. It cuts short a move being acted out, or else we say why it may not. */
+/** A person chose a pit. It cuts short a move being animated, or else we say why it may not. */
 export function pick(seat, action) {
-  if (stage === "asked" && game.isHuman(game.state)) return early.push([seat, action]);
+  if (phase === "asking" && game.isHuman(game.state)) {
+    earlyPicks.push({ seat, action });
+    return;
+  }
   const cause = objection(seat, action);
-  if (cause) return tell(cause);
-  if (stage) settle();
-  if (!game.isAtEnd || game.forfeit) branch();
-  game.paused = false;
+  if (cause) {
+    tell(cause);
+    return;
+  }
+  clearPassingNotes();
+  if (phase !== "idle") settle();
+  if (game.wouldBranch) branch();
+  unpause();
   play({ action });
 }
 
+/** Why a person may not sow from this pit now. Undefined if they may. */
 function objection(seat, action) {
   const { state } = game;
-  const [mover, agent] = ["AB"[state.player], settings.labelOf(game.players[state.player])];
+  const mover = SEAT_NAMES[state.player];
   if (state.over) return "The game is over. Start a new one, or step back and play on.";
-  if (!game.isHuman(state)) return `It is ${mover}'s turn, and ${agent} plays for ${mover}.`;
-  if (seat !== state.player) return `That bin is ${"AB"[seat]}'s, and it is not their turn.`;
+  if (!game.isHuman(state)) {
+    return `It is ${mover}'s turn, and ${labelOf(game.players[state.player])} plays for ${mover}.`;
+  }
+  if (seat !== state.player) return `That bin is ${SEAT_NAMES[seat]}'s, and it is not their turn.`;
   return state.refusals[action];
 }
 
+/** `choice` holds a person's `action`, or the `name` of the agent that is to choose one. */
 function play(choice) {
-  const signal = turns.next();
-  const before = game.state;
-  const request = async () => {
-    let move;
-    stage = "asked";
-    board.allow(before.player, []);
-    try {
-      move = await game.ask("move", game.at, choice, signal);
-    } catch (error) {
-      if (!signal.aborted) stall();
-      throw error;
-    }
+  const signal = turn.restart();
+  const askAndAnimate = async () => {
+    const move = await askForMove(choice, signal);
     game.add(move);
-    stage = "acted";
-    closeReview();
-    shelf.keep(game);
-    board.tag(before.player, {});
-    showGame(game, jumpTo, { duringMove: true });
-    if (game.isOver) record();
-    const skipped = new Promise((done) => (byId("skip").onclick = done));
+    phase = "animating";
+    board.clearTags();
+    keepAndShow();
+    if (game.isOver) recordEndings(game, onRecorded);
     byId("skip").disabled = false;
-    const acting = actOut(move, signal);
-    for (const each of early.splice(0)) pick(...each);
-    await Promise.race([acting, skipped]);
-    if (game.moves.at(-1)?.state === move.state && game.isOver) showReview();
+    const animation = animate(move, signal);
+    for (const { seat, action } of earlyPicks.splice(0)) pick(seat, action);
+    await animation;
     if (!signal.aborted) settle();
   };
-  return attempt("move", request, () => {
-    game.paused = false;
+  const retry = () => {
+    unpause();
     play(choice);
-  });
+  };
+  return attempt("move", askAndAnimate, retry);
 }
 
-async function actOut(move, signal) {
-  await board.perform(move, () => !signal.aborted);
+async function askForMove(choice, signal) {
+  phase = "asking";
+  board.allow(game.state.player, []);
+  try {
+    return await game.ask("move", game.at, choice, signal);
+  } catch (error) {
+    if (!signal.aborted) stall();
+    throw error;
+  }
+}
+
+async function animate(move, signal) {
+  await board.animate(move, signal);
   if (signal.aborted || !move.free_turn) return;
   allowMoves();
   await board.announce("Free turn!");
 }
 
+export function skip() {
+  if (phase === "animating") settle();
+}
+
 /** After a failed move a person may choose again, and an agent waits for "Resume". */
 function stall() {
-  stage = null;
-  early = [];
+  phase = "idle";
+  earlyPicks = [];
   game.paused = true;
-  showGame(game, jumpTo);
+  keepAndShow();
   allowMoves();
   settings.refresh().catch(() => {}); // The failure that brought us here is already on show.
 }
 
-function record() {
-  const [ended, { ending }, record] = [game, game, game.record()];
-  const send = async () => {
-    await ask("record", { record, replaces: ending.recorded });
-    ending.recorded = record;
-    if (JSON.stringify(ended.record()) === JSON.stringify(record)) ended.owesRecord = false;
-    if (ended === game) shelf.keep(game);
-  };
-  recording = recording.then(() => attempt("record the game", send));
+function onRecorded(time, record) {
+  if (game.time !== time) return;
+  game.owesRecord = false;
+  game.ending.recorded = record;
+  shelf.keep(game);
 }
 
-export function showReview() {
-  review(game, (count, text, button) => {
-    byId("analysis").checked = true;
-    jumpTo(count);
-    showMistake(count, text, button);
-    board.mark(game.moves[count].source);
-  });
+export function openReview() {
+  wishReview("open");
+  updateReview(game, goToMistake);
 }
 
+function goToMistake(mistake) {
+  byId("analysis").checked = true;
+  jumpTo(mistake.index);
+  showMistake(mistake);
+  board.mark(game.moves[mistake.index].source);
+}
+
+/** Show the position after `count` moves, or the nearest that there is. */
 export function goTo(count) {
   game.at = Math.max(0, Math.min(count, game.moves.length));
+  clearPassingNotes();
   settle();
-  if (byId("board").getBoundingClientRect().top < 0) byId("talk").scrollIntoView();
 }
 
-/** From a list below the board: the words above the board must come into view too. */
+/** From a list, which may be far from the board. */
 function jumpTo(count) {
   goTo(count);
-  byId("talk").scrollIntoView({ block: "nearest" });
+  revealBoard();
 }
 
 /** Begin a new game at the position on show. The old one stays on the shelf, or in its file. */
 function branch() {
   const place = game.isFromFile ? "in its file" : "under “Earlier games”";
-  Object.assign(game, { id: null, ending: { recorded: null } });
-  game.keep(game.at);
-  closeReview();
-  note(`You are playing on from an earlier position. The game as it was is ${place}.`);
+  game.branch();
+  note(`You are playing on from an earlier position. The game as it was is ${place}.`, {
+    isPassing: true,
+  });
+}
+
+function unpause() {
+  game.paused = false;
+  for (const text of game.notesForPlay.splice(0)) note(text);
 }
 
 export function playOn() {
-  branch();
-  game.paused = false;
+  if (game.wouldBranch) branch();
+  unpause();
   settle();
 }
 
-/** From an earlier position this only steps back: the later moves are not the ones being undone. */
+/** Give the seats to other players, who make the moves from now on. */
+export function seatPlayers(names) {
+  game.players = names;
+  game.notesForPlay = [];
+  game.paused = false;
+  drawBoard();
+  settle();
+}
+
+/** From an earlier position, or in a file's game, there is nothing to take back: it steps back. */
 export function undo() {
   if (game.undoPoint() < 0) return;
-  if (!game.isAtEnd) return goTo(game.undoPoint());
-  if (game.isOver) game.id = null; // The finished game stays on the shelf.
-  game.keep(game.undoPoint());
+  if (!game.isAtEnd || game.isBeingViewed) {
+    goTo(game.undoPoint());
+    return;
+  }
+  game.undo();
   game.paused = !game.players.includes(HUMAN);
-  closeReview();
   settle();
-  tell("Undone.");
+  tell("Undone. Redo brings it back.");
+}
+
+export function redo() {
+  if (!game.canRedo) return;
+  game.redo();
+  settle();
 }
 
 export function switchPause() {
-  game.paused = !game.paused;
+  if (game.paused) unpause();
+  else game.paused = true;
   settle();
 }

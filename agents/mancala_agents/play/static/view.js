@@ -1,130 +1,162 @@
 // Everything around the board that follows from the game: status, buttons, move list and key hints.
 
-import { byId, capitalised, make, showLines } from "./dom.js";
+import { byId, make, makeButton } from "./dom.js";
 import { HUMAN } from "./game.js";
-import { describeRules, labelOf } from "./settings.js";
+import { markLine, showLines } from "./lists.js";
+import { tell } from "./messages.js";
+import { describeRules, labelOf } from "./setup.js";
+import { capitalised, SEAT_NAMES } from "./words.js";
 
-const MOST_EXPLAINED = 4;
+const MOST_MOVES_EXPLAINED = 4;
 
-export function tell(text) {
-  byId("told").textContent = text;
-}
-
-export function showRules({ rules: { pits }, words }) {
-  byId("rule-list").replaceChildren(...words.map((sentence) => make("li", {}, sentence)));
-  byId("bin-names").textContent =
-    `Here the pits are labelled as bins: A's pit 1 is bin 1, and B's pit 1 is bin ${pits + 1}. ` +
-    "Sowing runs counter-clockwise. Each store bears its player's letter.";
+export function showRules(game) {
+  const sentences = game.howToPlay[game.nearSeat];
+  byId("rule-list").replaceChildren(...sentences.map((sentence) => make("li", {}, sentence)));
 }
 
 /** The position before the mistake is on show, but it is the mistake that matters. */
-export function showMistake(index, text, button) {
-  tell(text);
+export function showMistake(mistake) {
+  tell(mistake.text);
   byId("reasons").replaceChildren();
-  markMove(index);
-  button.ariaCurrent = "true";
+  markLine(byId("moves"), mistake.index);
 }
 
-/** While a move is acted out the status waits, so as not to give away how it ends. */
-export function showGame(game, onGoTo, { duringMove = false } = {}) {
-  const { state } = game;
-  const isLive = game.isAtEnd && !game.isOver && !(game.isFromFile && game.paused);
-  const names = isLive ? game.players : game.record().players;
-  const versus = names.map((name, seat) => `${"AB"[seat]}: ${labelOf(name)}`).join(" · ");
-  byId("players").textContent = `${versus} · ${describeRules(game.header.rules)}`;
-  document.title = byId("title").textContent = capitalised(game.rules.game);
-  if (!duringMove) {
-    byId("status").className = state.over || hasForfeited(game) ? "" : `seat-${state.player}`;
-    byId("status").textContent = status(game);
-  }
-  tell(latest(game));
+/** `onMoveChosen` is given the number of a move that was clicked in the list. */
+export function showGame(game, { onMoveChosen, isAnimating }) {
+  const title = capitalised(game.rules.game);
+  document.title = title;
+  byId("title").textContent = title;
+  if (!isAnimating) showStatus(game); // It would give away how the move ends.
+  tell(lastMoveInWords(game));
+  showPlayers(game);
   showReasons(game);
   showButtons(game);
-  showMoves(game, onGoTo);
-  showKeys(game);
+  showMoves(game, onMoveChosen);
+  showBinKeys(game);
 }
 
-const hasForfeited = (game) => game.forfeit && game.isAtEnd;
+/** Whether the position on show is the one in which the game goes on. */
+const isLive = (game) => !game.wouldBranch && !game.isOver;
 
-function latest(game) {
-  if (game.at) return game.moves[game.at - 1].told.join(" ");
-  const isYours = game.isAtEnd && !game.isOver && !game.forfeit && game.isHuman(game.state);
-  return isYours ? "Click a glowing pit to sow from it. The rules are below the board." : "";
-}
-
-/** For both players' last turns, since an agent replies before anyone has read about their own. */
-function showReasons(game) {
-  const line = (seat, title, sentences) => {
-    return make("p", { className: `seat-${seat}` }, make("b", {}, title), " ", sentences.join(" "));
-  };
-  const { states, moves, state, at } = game;
-  const lines = [];
-  for (let index = at - 1, turns = 0; index >= 0 && lines.length < MOST_EXPLAINED; index--) {
-    const seat = states[index].player;
-    if (index < at - 1 && seat !== states[index + 1].player && ++turns === 2) break;
-    const { reasons } = moves[index];
-    if (reasons.length) lines.push(line(seat, `Move ${index + 1}.`, reasons));
-  }
-  if (state.restrictions.length) lines.unshift(line(state.player, "Now.", state.restrictions));
-  const [box, text] = [byId("reasons"), lines.map((each) => each.textContent).join("")];
-  if (text === box.textContent) return; // Screen readers would read it out again.
-  box.replaceChildren(...lines);
-  box.scrollTo(0, 0);
+function showStatus(game) {
+  const hasEnded = game.isAtEnd && !isLive(game);
+  byId("status").className = hasEnded ? "" : `seat-${game.state.player}`;
+  byId("status").textContent = status(game);
 }
 
 function status(game) {
   const { state, players } = game;
-  if (hasForfeited(game)) return game.forfeit.status;
-  if (state.over) return state.status;
   if (!game.isAtEnd) return `Before move ${game.at + 1} of ${game.moves.length}: ${state.status}`;
-  const isAlone = game.isHuman(state) && players[0] !== players[1];
-  return `${state.status}: ${isAlone ? "your turn" : labelOf(players[state.player])}`;
+  if (game.forfeit) return game.forfeit.status;
+  if (state.over) return state.status;
+  if (game.isBeingViewed) return `Left unfinished: ${state.status}`;
+  if (state.player === game.loneHumanSeat) return `${state.status}: your turn`;
+  if (game.paused && !game.isHuman(state)) return `${state.status}: paused`;
+  return `${state.status}: ${labelOf(players[state.player])}`;
+}
+
+function lastMoveInWords(game) {
+  if (game.at > 0) return game.moves[game.at - 1].told.join(" ");
+  if (!game.isAtEnd) return "Step through the game with ‹ and ›.";
+  if (isLive(game) && game.isHuman(game.state)) {
+    return "Choose a glowing pit to sow from it. “Rules” says how to play.";
+  }
+  return "";
+}
+
+/** Those who move next or, where the game does not go on, those who played it. */
+function showPlayers(game) {
+  const names = isLive(game) && !game.isBeingViewed ? game.players : game.record().players;
+  const seats = names.map((name, seat) => `${SEAT_NAMES[seat]}: ${labelOf(name)}`);
+  const text = [...seats, describeRules(game.original.rules)].join(" · ");
+  byId("players").textContent = text;
+  byId("players").title = text; // Long names may be cut short.
+}
+
+function showReasons(game) {
+  const { state, moves } = game;
+  const lines = recentMoves(game)
+    .filter((index) => moves[index].reasons.length > 0)
+    .slice(0, MOST_MOVES_EXPLAINED)
+    .map((index) => reason(moves[index].before.player, `Move ${index + 1}.`, moves[index].reasons));
+  if (state.restrictions.length > 0) {
+    lines.unshift(reason(state.player, "Now.", state.restrictions));
+  }
+  const box = byId("reasons");
+  const isUnchanged = lines.map((line) => line.textContent).join("") === box.textContent;
+  if (isUnchanged) return; // Screen readers would read it out again.
+  box.replaceChildren(...lines);
+  byId("messages").scrollTo(0, 0);
+}
+
+/**
+ * The indices of the moves in both players' last turns, the latest first. One turn would not do,
+ * since an agent replies before anyone has read about their own move.
+ */
+function recentMoves({ moves, at }) {
+  const indices = [];
+  let turns = 0;
+  let seat = null;
+  for (let index = at - 1; index >= 0; index--) {
+    if (moves[index].before.player !== seat) turns += 1;
+    if (turns > 2) break;
+    seat = moves[index].before.player;
+    indices.push(index);
+  }
+  return indices;
+}
+
+function reason(seat, title, sentences) {
+  return make("p", { className: `seat-${seat}` }, make("b", {}, title), " ", sentences.join(" "));
 }
 
 function showButtons(game) {
-  const isLive = game.isAtEnd && !game.isOver && !game.forfeit;
-  const isWaiting = game.paused && !game.isHuman(game.state);
+  const hasMoves = game.moves.length > 0;
+  const isAgentWaiting = game.paused && !game.isHuman(game.state);
+  const canPause = isLive(game) && (isAgentWaiting || !game.players.includes(HUMAN));
   byId("undo").disabled = game.undoPoint() < 0;
-  byId("pause").hidden = !isLive || (game.players.includes(HUMAN) && !isWaiting);
+  byId("redo").disabled = !game.canRedo;
+  byId("first").disabled = game.at === 0;
+  byId("back").disabled = game.at === 0;
+  byId("forward").disabled = game.isAtEnd;
+  byId("last").disabled = game.isAtEnd;
+  // These two share one place, so that the row never shifts.
+  byId("pause").hidden = !canPause;
   byId("pause").textContent = game.paused ? "Resume" : "Pause";
-  byId("first").disabled = byId("back").disabled = game.at === 0;
-  byId("forward").disabled = byId("last").disabled = game.isAtEnd;
-  byId("play-on").disabled = game.isAtEnd && !game.forfeit;
-  byId("ask-review").disabled = byId("download").hidden = !game.moves.length;
-  byId("download-ogn").hidden = !(game.fitsOgn && game.moves.length);
-  const line = encodeURIComponent(`${JSON.stringify(game.record())}\n`);
-  byId("download").href = `data:application/jsonl,${line}`;
+  byId("play-on").hidden = canPause;
+  byId("play-on").disabled = !game.wouldBranch;
+
+  byId("ask-review").disabled = !hasMoves;
+  byId("download").disabled = !hasMoves;
+  byId("download-ogn").hidden = !game.fitsOgn;
+  byId("download-ogn").disabled = !hasMoves;
+  byId("change-players").disabled = game.state.over;
+  byId("change-players").textContent = game.wouldBranch
+    ? "Play on from this position with these players"
+    : "Use these players in this game";
 }
 
-function showMoves(game, onGoTo) {
-  showLines(byId("moves"), game.moves, (index) => {
-    const className = `seat-${game.states[index].player}`;
-    const properties = { type: "button", className, onclick: () => onGoTo(index + 1) };
-    const told = make("span", {}, game.moves[index].told.join(" "));
-    return make("button", properties, make("b", {}, index + 1), told);
+function showMoves(game, onMoveChosen) {
+  const { moves } = game;
+  showLines(byId("moves"), moves, (index) => {
+    const { before, told } = moves[index];
+    return makeButton(
+      { className: `seat-${before.player}`, onclick: () => onMoveChosen(index + 1) },
+      make("b", {}, index + 1),
+      make("span", {}, told.join(" ")),
+    );
   });
-  byId("no-moves").hidden = game.moves.length > 0;
-  markMove(game.at - 1);
+  byId("no-moves").hidden = moves.length > 0;
+  if (game.at === 0) byId("moves").scrollTo(0, 0);
+  markLine(byId("moves"), game.at - 1);
+  markLine(byId("mistakes"), -1);
 }
 
-function markMove(index) {
-  const list = byId("moves");
-  for (const each of document.querySelectorAll(".lines [aria-current]")) each.ariaCurrent = null;
-  const current = list.children[index]?.firstChild;
-  if (!current) return list.scrollTo(0, 0);
-  current.ariaCurrent = "step";
-  if (list.contains(document.activeElement)) current.focus({ preventScroll: true });
-  // The page must stay still, and so must a line that is being clicked.
-  const isInView = current.offsetTop >= list.scrollTop &&
-    current.offsetTop + current.offsetHeight <= list.scrollTop + list.clientHeight;
-  if (!isInView && !list.matches(":active")) list.scrollTop = current.offsetTop - list.clientHeight / 2;
-}
-
-function showKeys(game) {
-  const { pits } = game.rules;
+function showBinKeys(game) {
+  const lastAction = game.rules.pits - 1;
   const ranges = [0, 1]
     .filter((seat) => game.players[seat] === HUMAN)
-    .map((seat) => `${seat * pits + 1} to ${(seat + 1) * pits} for ${"AB"[seat]}`);
+    .map((seat) => `${game.bin(seat, 0)} to ${game.bin(seat, lastAction)} for ${SEAT_NAMES[seat]}`);
   byId("bin-keys").textContent = ranges.length
     ? `Type a bin's number to sow from it (${ranges.join(", ")}), or use ← → and Enter.`
     : "";

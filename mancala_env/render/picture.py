@@ -1,7 +1,10 @@
-"""A position as a picture, drawn with Pillow so that no display is needed."""
+"""A position as a picture, drawn with Pillow so that no display is needed.
+
+Drawing is slow, so the board, each heap of stones and each number are drawn once and then pasted.
+"""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -10,7 +13,7 @@ from mancala_env.render.text import status
 
 _SMOOTHING = 2  # Drawn this much larger, then reduced.
 _CELL, _HEIGHT, _RADIUS = 80, 320, 33
-_ROW_Y = (186, 94)
+_MIDDLE, _ROW_Y = 140, (186, 94)
 _PAPER, _WOOD, _EDGE, _INK, _GOLD = "#faf6ef", "#d9ad73", "#9a6b36", "#33261a", "#ffd23f"
 _STRONG = ("#b3261e", "#1a56b0")
 _HOLLOW = ("#c9483d", "#3b73c8")
@@ -21,37 +24,85 @@ def draw(
     state: State, last_bin: int = 0, note: str | None = None, *, ring_means: str = "last move"
 ) -> Image.Image:
     """A's bins are red and B's blue. A gold ring marks the last move, a bar the side to move."""
-    pits = state.rules.pits
-    width = max(_CELL * (pits + 2) + 32, 400)
-    left = (width - _CELL * (pits + 2)) / 2
-    canvas = _Canvas(width)
-    canvas.box(width / 2, 140, _CELL * (pits + 2) / 2 + 8, 112, _WOOD, _EDGE, corner=44)
-    for seat in (0, 1):
-        counts = state.board[seat * (pits + 1) : (seat + 1) * (pits + 1)]
-        outward = -1 if seat else 1
-        y = _ROW_Y[seat]
-        for place, count in enumerate(counts):
-            x = left + _CELL * (pits + 0.5 - place if seat else place + 1.5)
-            if place == pits:
-                canvas.box(x, 140, _RADIUS, 80, _HOLLOW[seat], _STRONG[seat])
-                canvas.stones(x, 140, count, stretch=2.5)
-                canvas.text(x, 140 + outward * 96, str(count), 20, _INK)
-                canvas.text(x, 140 + outward * 126, "AB"[seat], 16, _STRONG[seat])
-                continue
-            number = seat * pits + place + 1
-            if number == last_bin:
-                canvas.box(x, y, _RADIUS + 5, _RADIUS + 5, _GOLD)
-            canvas.box(x, y, _RADIUS, _RADIUS, _HOLLOW[seat], _STRONG[seat])
-            canvas.stones(x, y, count)
-            canvas.text(x, y + outward * 50, str(count), 20, _INK)
-            canvas.text(x, y + outward * 80, f"bin {number}", 14, _STRONG[seat])
-    moving = not state.is_over and note is None
-    if moving:
-        y = 140 + (-112 if state.player else 112)
-        canvas.box(width / 2, y, _CELL * pits / 2, 3, _STRONG[state.player])
-    caption = (note or status(state)) + (f"  |  {ring_means}: bin {last_bin}" if last_bin else "")
-    canvas.text(width / 2, 298, caption, 17, _STRONG[state.player] if moving else _INK)
-    return canvas.image.reduce(_SMOOTHING)
+    pits, moving = state.rules.pits, not state.is_over and note is None
+    picture = _bare_board(pits, state.player if moving else None).copy()
+
+    def paste(part: Image.Image, x: int, y: int) -> None:
+        picture.paste(part, (x - part.width // 2, y - part.height // 2))
+
+    for index, count in enumerate(state.board):
+        seat, place = divmod(index, pits + 1)
+        x, outward = _column(pits, seat, place), -1 if seat else 1
+        if place == pits:
+            paste(_store(seat, count), x, _MIDDLE)
+            paste(_number(count), x, _MIDDLE + outward * 96)
+        else:
+            paste(_pit(seat, count, seat * pits + place + 1 == last_bin), x, _ROW_Y[seat])
+            paste(_number(count), x, _ROW_Y[seat] + outward * 50)
+    words = (note or status(state)) + (f"  |  {ring_means}: bin {last_bin}" if last_bin else "")
+    colour = _STRONG[state.player] if moving else _INK
+    paste(_caption(picture.width, words, colour), picture.width // 2, 298)
+    return picture
+
+
+def _width(pits: int) -> int:
+    return max(_CELL * (pits + 2) + 32, 400)
+
+
+def _column(pits: int, seat: int, place: int) -> int:
+    """The x of a pit's centre, or of the store's for the place `pits`."""
+    left = (_width(pits) - _CELL * (pits + 2)) // 2
+    return left + _CELL // 2 + _CELL * (pits - place if seat else place + 1)
+
+
+@cache
+def _bare_board(pits: int, mover: int | None) -> Image.Image:
+    width = _width(pits)
+    canvas = _Canvas(width, _HEIGHT, _PAPER)
+    canvas.box(width / 2, _MIDDLE, _CELL * (pits + 2) / 2 + 8, 112, _WOOD, _EDGE, corner=44)
+    for seat, outward in ((0, 1), (1, -1)):
+        colour = _STRONG[seat]
+        for place in range(pits):
+            label = f"bin {seat * pits + place + 1}"
+            canvas.text(_column(pits, seat, place), _ROW_Y[seat] + outward * 80, label, 14, colour)
+        canvas.text(_column(pits, seat, pits), _MIDDLE + outward * 126, "AB"[seat], 16, colour)
+        if seat == mover:
+            canvas.box(width / 2, _MIDDLE + outward * 112, _CELL * pits / 2, 3, colour)
+    return canvas.finished()
+
+
+@lru_cache(maxsize=256)
+def _pit(seat: int, count: int, ringed: bool) -> Image.Image:
+    half = _RADIUS + 6
+    canvas = _Canvas(2 * half, 2 * half, _WOOD)
+    if ringed:
+        canvas.box(half, half, _RADIUS + 5, _RADIUS + 5, _GOLD)
+    canvas.box(half, half, _RADIUS, _RADIUS, _HOLLOW[seat], _STRONG[seat])
+    canvas.stones(half, half, count)
+    return canvas.finished()
+
+
+@lru_cache(maxsize=256)
+def _store(seat: int, count: int) -> Image.Image:
+    x, y = _RADIUS + 1, 82
+    canvas = _Canvas(2 * x, 2 * y, _WOOD)
+    canvas.box(x, y, _RADIUS, 80, _HOLLOW[seat], _STRONG[seat])
+    canvas.stones(x, y, count, stretch=2.5)
+    return canvas.finished()
+
+
+@cache
+def _number(count: int) -> Image.Image:
+    canvas = _Canvas(44, 20, _WOOD)
+    canvas.text(22, 10, str(count), 20, _INK)
+    return canvas.finished()
+
+
+@lru_cache(maxsize=64)
+def _caption(width: int, words: str, colour: str) -> Image.Image:
+    canvas = _Canvas(width, 32, _PAPER)
+    canvas.text(width / 2, 16, words, 17, colour)
+    return canvas.finished()
 
 
 @cache
@@ -62,9 +113,12 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 class _Canvas:
     """Shapes are placed by their centres, in pixels of the final picture."""
 
-    def __init__(self, width: int) -> None:
-        self.image = Image.new("RGB", (width * _SMOOTHING, _HEIGHT * _SMOOTHING), _PAPER)
-        self._pen = ImageDraw.Draw(self.image)
+    def __init__(self, width: int, height: int, background: str) -> None:
+        self._image = Image.new("RGB", (width * _SMOOTHING, height * _SMOOTHING), background)
+        self._pen = ImageDraw.Draw(self._image)
+
+    def finished(self) -> Image.Image:
+        return self._image.reduce(_SMOOTHING)
 
     def box(
         self,

@@ -1,4 +1,4 @@
-"""The game loop of matches and data sets. Games move together, in one batch."""
+"""The game loop of matches and data sets. Games move together in one batch, or one alone."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,9 +16,9 @@ from mancala_env.agent import Agent, Mover, answers, illegal, illegal_rows
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs import episode
 from mancala_env.envs.game_array import Games
-from mancala_env.envs.options import Options
+from mancala_env.envs.options import MAX_MOVES, Options
 from mancala_env.errors import Fault
-from mancala_env.game.state import State
+from mancala_env.game.state import State, mover_view
 
 
 class Entrant(NamedTuple):
@@ -39,6 +39,8 @@ class Referee(NamedTuple):
 
 
 STRICT = Referee()
+Watch = Callable[[tuple[Integers, ...]], object]
+"""Gets each batch's boards, actions, players and games."""
 
 
 class Played(NamedTuple):
@@ -89,20 +91,15 @@ class Played(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
         longest = max(part.actions.shape[1] for part in parts)
-        firsts = accumulate((len(part.starts) for part in parts), initial=0)
+        firsts = list(accumulate((len(part.starts) for part in parts), initial=0))
+        actions = np.full((firsts[-1], longest), -1, np.int8)
+        for first, part in zip(firsts, parts, strict=False):
+            games, moves = part.actions.shape
+            actions[first : first + games, :moves] = part.actions
         return cls(
             [start for part in parts for start in part.starts],
             np.concatenate([part.seats for part in parts]),
-            np.concatenate(
-                [
-                    np.pad(
-                        part.actions,
-                        ((0, 0), (0, longest - part.actions.shape[1])),
-                        constant_values=-1,
-                    )
-                    for part in parts
-                ]
-            ),
+            actions,
             np.concatenate([part.margins for part in parts]),
             np.concatenate([part.truncated for part in parts]),
             np.sum([part.seconds for part in parts], axis=0),
@@ -128,20 +125,75 @@ def play_games(
     seats: Integers,
     rngs: Sequence[np.random.Generator],
     referee: Referee = STRICT,
-    watch: Callable[[tuple[Integers, ...]], object] = lambda move: None,
+    watch: Watch | None = None,
 ) -> Played:
     """One game from each start. The first side has `seats`, and a side that is alone has both.
 
     Players with memory, and a clock, need one start. With more, nobody can say which game an
-    exception belongs to, so it is raised. `watch` gets each batch's boards, actions, players and
-    games.
+    exception belongs to, so it is raised.
     """
-    table = _Table(sides, starts, seats, rngs, referee, watch)
+    table: _OneGame | _Table
+    if len(starts) == 1:
+        table = _OneGame(sides, starts[0], int(seats[0]), rngs, referee, watch)
+    else:
+        table = _Table(sides, starts, seats, rngs, referee, watch)
     try:
         table.play()
     except KeyboardInterrupt:
         raise Interrupted(table.played()) from None
     return table.played()
+
+
+class _OneGame:
+    """Played on `State`, since arrays of one game would take most of the time."""
+
+    def __init__(
+        self,
+        sides: Sequence[Entrant],
+        start: State,
+        seat: int,
+        rngs: Sequence[np.random.Generator],
+        referee: Referee,
+        watch: Watch | None,
+    ) -> None:
+        self._movers = [Mover(agent, name) for name, agent in sides]
+        self._start = State(start.rules, start.board, start.player)  # With no history.
+        self._seat, self._rngs = seat, rngs
+        self._referee, self._watch = referee, watch
+        self._actions: list[int] = []
+        self._forfeits: list[Forfeit] = []
+        self._seconds, self._moves = [0.0, 0.0], [0, 0]  # By side.
+
+    def play(self) -> None:
+        state, referee = self._start, self._referee
+        for side, mover in enumerate(self._movers):
+            try:
+                mover.begin(state, self._seat ^ side)
+            except Fault as fault:
+                self._forfeits.append(referee.judge(fault, self._seat ^ side, state))
+        while not (state.is_over or self._forfeits or len(self._actions) == MAX_MOVES):
+            try:
+                action = self._ask((state.player ^ self._seat) % len(self._movers))
+            except Fault as fault:
+                self._forfeits.append(referee.judge(fault, state.player, state))
+                return
+            if self._watch:
+                move = mover_view(state), action, state.player, 0
+                self._watch(tuple(np.array([each]) for each in move))
+            self._actions.append(action)
+            state = state.play(action)
+
+    def _ask(self, side: int) -> int:
+        mover, started = self._movers[side], clock.now()
+        action = mover.choose(self._start, self._actions, self._rngs[side], self._referee.seconds)
+        self._seconds[side] += clock.now() - started
+        self._moves[side] += 1
+        return action
+
+    def played(self) -> Played:
+        names = ("second", "first") if self._seat else ("first", "second")
+        game = GameRecord(self._start, names, tuple(self._actions), tuple(self._forfeits))
+        return Played.of_record(game, "first", self._seconds, self._moves)
 
 
 class _Table:
@@ -152,58 +204,41 @@ class _Table:
         seats: Integers,
         rngs: Sequence[np.random.Generator],
         referee: Referee,
-        watch: Callable[[tuple[Integers, ...]], object],
+        watch: Watch | None,
     ) -> None:
-        self._movers = [Mover(agent, name) for name, agent in sides]
-        self._starts, self._seats, self._rngs = list(starts), seats, rngs
+        self._sides, self._starts, self._seats, self._rngs = sides, list(starts), seats, rngs
         self._referee, self._watch, self._rules = referee, watch, starts[0].rules
         self._games = Games(len(starts), Options(self._rules, "raise"))
         self._games.place(np.arange(len(starts)), starts)
         self._status, self._player = self._games.records["status"], self._games.records["player"]
         self._history: list[NDArray[np.int8]] = []
-        self._first_game: list[int] = []
         self._forfeits: list[tuple[int, Forfeit]] = []
         self._times: list[list[tuple[float, int]]] = [[], []]
 
     def play(self) -> None:
-        for side, mover in enumerate(self._movers if len(self._starts) == 1 else ()):
-            seat = int(self._seats[0]) ^ side
-            try:
-                mover.begin(self._starts[0], seat)
-            except Fault as fault:
-                self._forfeit(0, seat, fault)
         while len(playing := np.flatnonzero(self._status == episode.PLAYING)):
             actions = np.full(len(self._starts), -1, np.int8)
-            sides = (self._player[playing] ^ self._seats[playing]) % len(self._movers)
-            for side in range(len(self._movers)):
+            sides = (self._player[playing] ^ self._seats[playing]) % len(self._sides)
+            for side in range(len(self._sides)):
                 if len(rows := playing[sides == side]):
                     actions[rows] = self._ask(side, rows)
             playing = playing[actions[playing] >= 0]
             self._games.play(playing, actions[playing].astype(np.int64))
             self._history.append(actions)
-            self._first_game.append(int(actions[0]))
 
     def _ask(self, side: int, rows: Integers) -> Integers:
         """-1 for a game that is forfeited."""
-        mover, rng, boards = self._movers[side], self._rngs[side], self._games.boards(rows)
+        (name, agent), boards = self._sides[side], self._games.boards(rows)
         started = clock.now()
-        if len(self._starts) == 1:
-            try:
-                actions = np.array(
-                    [mover.choose(self._starts[0], self._first_game, rng, self._referee.seconds)]
-                )
-            except Fault as fault:
-                self._forfeit(0, int(self._player[0]), fault)
-                return np.array([-1])
-        else:
-            actions = answers(mover.agent, mover.name, self._rules, boards, rng).copy()
-            for at in illegal_rows(self._rules, boards, actions):
-                row = int(rows[at])
-                wrong = illegal(mover.name, int(actions[at]), self._games.state(row))
-                self._forfeit(row, int(self._player[row]), wrong)
-                actions[at] = -1
+        actions = answers(agent, name, self._rules, boards, self._rngs[side]).copy()
+        for at in illegal_rows(self._rules, boards, actions):
+            row = int(rows[at])
+            wrong = illegal(name, int(actions[at]), self._games.state(row))
+            self._forfeit(row, int(self._player[row]), wrong)
+            actions[at] = -1
         self._times[side].append((clock.now() - started, len(rows)))
-        self._watch((boards, actions, self._player[rows].astype(np.int64), rows))
+        if self._watch:
+            self._watch((boards, actions, self._player[rows].astype(np.int64), rows))
         return actions
 
     def _forfeit(self, row: int, seat: int, fault: Fault) -> None:
@@ -218,9 +253,7 @@ class _Table:
         margins[self._status == episode.FORFEITED] = 0
         for row, forfeit in self._forfeits:  # The worst margin there is, so that it never pays.
             margins[row] += halves[row].sum() * (2 * forfeit.seat - 1)
-        # A batch's first call may have had to compile and load.
-        timed = [each[count > 1 :] or each or [(0, 0)] for each in self._times]
-        seconds, moves = np.array([np.sum(each, axis=0) for each in timed], np.float64).T
+        seconds, moves = np.array([_total_time(calls) for calls in self._times], np.float64).T
         actions = np.array(self._history, np.int8).reshape(-1, count).T
         return Played(
             self._starts,
@@ -232,6 +265,12 @@ class _Table:
             moves.astype(np.int64),
             self._forfeits,
         )
+
+
+def _total_time(calls: list[tuple[float, int]]) -> tuple[float, int]:
+    """Seconds and moves. The first call may have had to compile, so it counts only if alone."""
+    timed = calls[1:] if len(calls) > 1 else calls
+    return sum(seconds for seconds, _ in timed), sum(moves for _, moves in timed)
 
 
 def self_play(sides: Sequence[Entrant], starts: Sequence[State], rng: np.random.Generator) -> Moves:

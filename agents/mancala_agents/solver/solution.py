@@ -18,12 +18,18 @@ class Solution:
 
     @classmethod
     def of(cls, state: State) -> "Solution":
+        value = cls.value_of(state)
+        if state.is_over:
+            return cls(state, value, {}, [])
+        actions = Bounds.by_action(packed(state.rules), value.own, value.other, value.lead)
+        return cls(state, value, actions, [])
+
+    @staticmethod
+    def value_of(state: State) -> Bounds:
+        """The bounds on a position before any search."""
         scores = state.scores
         lead = scores[state.player] - scores[1 - state.player]
-        if state.is_over:
-            return cls(state, Bounds.of(0, 0, lead), {}, [])
-        actions = Bounds.by_action(packed(state.rules), *sides(state), lead)
-        return cls(state, Bounds.of(*sides(state), lead), actions, [])
+        return Bounds.of(0, 0, lead) if state.is_over else Bounds.of(*sides(state), lead)
 
     def share_bounds(self) -> None:
         """A position is worth exactly as much as its best move."""

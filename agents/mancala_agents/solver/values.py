@@ -1,14 +1,26 @@
 """`Solver`, through which users ask for exact values."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mancala_agents.solver.bounds import Prover
 from mancala_agents.solver.engine import Engine
-from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, check_seconds, require_solvable
+from mancala_agents.solver.limits import (
+    DEFAULT_MEMORY_MB,
+    check_seconds,
+    most_cycling_stones,
+    require_solvable,
+)
 from mancala_agents.solver.solution import Solution
-from mancala_env.errors import InputError, whole_number
-from mancala_env.game.rules import RulesLike, as_rules
+from mancala_env.arrays import Integers
+from mancala_env.errors import InputError, shown, whole_number
+from mancala_env.game.board_checks import checked_boards
+from mancala_env.game.rules import RulesLike, as_rules, can_cycle
 from mancala_env.game.state import State
 
 
@@ -33,8 +45,8 @@ class OutOfReach(SolverTimeout):
 class Solver:
     """Final margins under perfect play, for the player to move, stores included.
 
-    `memory_mb` caps the tables. With `seconds`, a call that runs longer raises `SolverTimeout`.
-    Where play can cycle, so does a position beyond the tables that search cannot settle.
+    `memory_mb` caps the tables. With `seconds`, a position that takes longer raises
+    `SolverTimeout`. Where play can cycle, so does one beyond the tables that search cannot settle.
     """
 
     def __init__(
@@ -56,7 +68,7 @@ class Solver:
 
     def value(self, state: State) -> int:
         """The final margin for the player to move."""
-        value = self._solution(state).value
+        value = Solution.value_of(self._checked(state))
         self._engine.solve(Solution(state, value, {}, []), self._settings[1])
         if not value.exact:
             raise self._failure((value.low, value.high))
@@ -64,20 +76,64 @@ class Solver:
 
     def action_values(self, state: State) -> dict[int, int]:
         """The mover's final margin after each legal action."""
-        solution = self._solution(state)
+        solution = Solution.of(self._checked(state))
         self._engine.solve(solution, self._settings[1])
         actions = solution.actions
         if not all(bounds.exact for bounds in actions.values()):
             raise self._failure({action: (each.low, each.high) for action, each in actions.items()})
         return {action: bounds.low for action, bounds in actions.items()}
 
+    def values(self, positions: Iterable[State] | ArrayLike) -> Integers:
+        """`(N,)`: `value` for many states, or for boards as `act` gets them, on all the cores."""
+        states = self._states(positions)
+        if self._needs_one_by_one(states):
+            return np.array([self.value(state) for state in states], np.int64)
+        bounds = [Solution.value_of(state) for state in states]
+        return np.array(
+            self._engine.each(bounds, lambda at, prove: bounds[at].solve(prove)), np.int64
+        )
+
+    def values_by_action(self, positions: Iterable[State] | ArrayLike) -> NDArray[np.float64]:
+        """`(N, pits)`: `action_values` for what `values` takes, with NaN for an illegal action."""
+        states = self._states(positions)
+
+        def solve(at: int, prove: Prover) -> dict[int, int]:
+            actions = Solution.of(states[at]).actions
+            return {action: bounds.solve(prove) for action, bounds in actions.items()}
+
+        if self._needs_one_by_one(states):
+            solved = [self.action_values(state) for state in states]
+        else:
+            solved = self._engine.each([Solution.value_of(state) for state in states], solve)
+        values = np.full((len(states), self.rules.pits), np.nan)
+        for row, by_action in zip(values, solved, strict=True):
+            row[list(by_action)] = list(by_action.values())
+        return values
+
+    def _states(self, positions: Any) -> list[State]:
+        if isinstance(positions, State | str) or not isinstance(positions, Iterable):
+            raise InputError(f"expected many states or boards, not {shown(positions)}")
+        given = list(positions)
+        if given and not isinstance(given[0], State | str):
+            return [State(self.rules, board) for board in checked_boards(given, self.rules.pits)]
+        return [self._checked(state) for state in given]
+
+    def _needs_one_by_one(self, states: list[State]) -> bool:
+        """Each position gets the time limit to itself, and its own search beyond the table."""
+        memory_mb, seconds = self._settings
+        if seconds is not None or not can_cycle(self.rules):
+            return seconds is not None
+        most = most_cycling_stones(self.rules, memory_mb)
+        return any(sum(state.board) - sum(state.scores) > most for state in states)
+
     @property
     def _failure(self) -> type[SolverTimeout]:
         return OutOfReach if self._settings[1] is None else SolverTimeout
 
-    def _solution(self, state: State) -> Solution:
+    def _checked(self, state: State) -> State:
         if not isinstance(state, State):
             raise InputError(f"expected a State, not {state!r}; State.parse reads text")
-        if replace(state.rules, stones=self.rules.stones) != self.rules:
-            raise InputError(f"the position has the rules {state.rules}, not {self.rules}")
-        return Solution.of(state)
+        rules = state.rules
+        if rules != self.rules and replace(rules, stones=self.rules.stones) != self.rules:
+            raise InputError(f"the position has the rules {rules}, not {self.rules}")
+        return state

@@ -15,7 +15,7 @@ import mancala_env
 RULES = "empty_capture=false"  # OpenSpiel's.
 
 
-def aec_rate(env, games, choose):
+def aec_rate(env, games):
     def trial():
         moves, started = 0, time.perf_counter()
         for _ in range(games):
@@ -26,32 +26,8 @@ def aec_rate(env, games, choose):
                     env.step(None)
                     continue
                 mask = (info if "action_mask" in info else observation)["action_mask"]
-                env.step(choose(env, agent, mask))
+                env.step(env.action_space(agent).sample(mask))
                 moves += 1
-        return moves / (time.perf_counter() - started)
-
-    return trial
-
-
-def from_the_space(env, agent, mask):
-    return env.action_space(agent).sample(mask)
-
-
-def from_a_list(env, agent, mask):
-    return random.choice(mask.nonzero()[0].tolist())
-
-
-def openspiel_rate():
-    game = pyspiel.load_game("mancala")
-
-    def trial():
-        moves, started = 0, time.perf_counter()
-        for _ in range(1000):
-            state = game.new_initial_state()
-            while not state.is_terminal():
-                state.observation_tensor()
-                state.apply_action(random.choice(state.legal_actions()))
-            moves += state.move_number()
         return moves / (time.perf_counter() - started)
 
     return trial
@@ -97,9 +73,8 @@ def vector_rate(mode, steps):
 if __name__ == "__main__":
     use_one_core()
     ours, peer = mancala_env.env(rules=RULES), OpenSpielCompatibilityV0(game_name="mancala")
-    for choose, how in ((from_the_space, "action_space.sample"), (from_a_list, "random.choice")):
-        mine, theirs = aec_rate(ours, 1000, choose), aec_rate(peer, 60, choose)
-        compare(f"PettingZoo loop, moves from `{how}`", mine, "OpenSpiel through Shimmy", theirs)
+    mine, theirs = aec_rate(ours, 1000), aec_rate(peer, 60)
+    compare("PettingZoo loop", mine, "OpenSpiel through Shimmy", theirs)
     replay = "OpenSpiel from Python, moves chosen beforehand"
     batch = batch_rate(mancala_env.BatchEnv(4096, rules=RULES), 1000)
     compare("`BatchEnv(4096)`", batch, replay, openspiel_replay_rate())
@@ -108,8 +83,6 @@ if __name__ == "__main__":
     jitted = jax_rate(4096, RULES)
     work = "`functional` under `jax.jit`, 4,096 games"
     compare(work, jitted, replay, openspiel_replay_rate())
-    compare(work, jitted, "OpenSpiel from Python, moves from `random.choice`", openspiel_rate())
     work = "`make_vec`, 4,096 games against `random`"
     native = vector_rate("vector_entry_point", 300)
-    compare(work, native, "`BatchEnv(4096)`", batch)
     compare(work, native, "`SyncVectorEnv` over our own environment", vector_rate("sync", 4))

@@ -4,7 +4,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from timing import batch_rate, rates, rounded, row, timed
+from timing import batch_rate, rates, rounded, row, timed, use_one_core
 
 from mancala_agents import tournament
 from mancala_env import BatchEnv
@@ -30,12 +30,14 @@ def output_limit(games, steps):
 
     def fill():
         for _ in range(steps):
-            [np.full(shape, 1, dtype) for shape, dtype in shapes]
+            for array in [np.empty(shape, dtype) for shape, dtype in shapes]:
+                array.fill(0)
 
     return lambda: games * steps / timed(fill)
 
 
 if __name__ == "__main__":
+    use_one_core()
     print("games, million steps a second, the same for filling the outputs alone, peak MB")
     for games in (1, 100, 1000, 10_000, 100_000, 1_000_000):
         steps = min(max(2_000_000 // games, 20), 2000)

@@ -4,8 +4,9 @@ import re
 
 _THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)"
 _THOUGHT_MARK = re.compile(
-    rf"(?P<opens><{_THOUGHT}>|\[{_THOUGHT}\]|<\|begin_of_thought\|>|<\|channel\|>analysis)"
-    rf"|</{_THOUGHT}>|\[/{_THOUGHT}\]|<\|end_of_thought\|>|<\|channel\|>final",
+    r"(?=[<\[])"  # Lets the search skip ordinary text quickly.
+    rf"(?:(?P<opens><{_THOUGHT}>|\[{_THOUGHT}\]|<\|begin_of_thought\|>|<\|channel\|>analysis)"
+    rf"|</{_THOUGHT}>|\[/{_THOUGHT}\]|<\|end_of_thought\|>|<\|channel\|>final)",
     re.IGNORECASE,
 )
 # An empty box, or the word alone in a sentence, only speaks of how to answer.

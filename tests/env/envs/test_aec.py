@@ -170,3 +170,21 @@ def test_bad_options(options, cause):
 def test_bad_starting_positions(position, cause):
     with pytest.raises(ValueError, match=cause):
         mancala_env.env().reset(options={"position": position})
+
+
+def test_a_deep_copy_shares_nothing_that_changes():
+    env = mancala_env.env(rules="oware", random_opening=4)
+    env.reset(seed=0)
+    env.action_space("player_0").seed(0)
+    env.observation_space("player_0").seed(0)
+    env.notes = {"mine": [np.zeros(1)], "env": env}
+    twin = copy.deepcopy(env)
+    assert twin.notes["env"] is twin and twin.notes["mine"][0] is not env.notes["mine"][0]
+
+    def future(each):
+        each.step(each.last()[0]["action_mask"].argmax())
+        seen = [each.last(), str(each.game), each.observation_space("player_0").sample()]
+        each.reset()
+        return [*seen, str(each.game), [each.action_space("player_0").sample() for _ in range(9)]]
+
+    np.testing.assert_equal(future(twin), future(env))

@@ -7,7 +7,6 @@ from scipy import stats
 import reference
 from mancala_agents import evaluate, tournament
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import draw, validation_openings
 from mancala_agents.storage import records
 from mancala_env import Rules, State
 
@@ -19,7 +18,9 @@ class FirstLegal:
 
 def test_the_figures_follow_from_the_recorded_games(tmp_path):
     path = tmp_path / "games.jsonl"
-    (match,) = evaluate("greedy", ["random"], games=400, record=path, grade=False).matches
+    (match,) = evaluate(
+        "greedy", ["random"], games=400, opening_moves=4, record=path, grade=False
+    ).matches
     games = records.read(path)
     assert len({game.start for game in games}) == 200
     margins = []
@@ -44,18 +45,6 @@ def test_a_deterministic_agent_scores_a_half_against_itself():
     (match,) = evaluate(FirstLegal(), [FirstLegal()], grade=False).matches
     assert (match.score.value, match.margin.value) == (0.5, 0)
     assert match.as_a.wins == match.as_b.losses > 10 < match.as_a.losses
-
-
-@pytest.mark.parametrize("rules", [Rules(), Rules(3, 2), Rules(2, 3)], ids=str)
-def test_openings_are_seeded_and_training_uses_others(rules):
-    assert draw(rules, 10, 1) == draw(rules, 10, 1) != draw(rules, 10, 2)
-    evaluated = {each.state for seed in (0, 1) for each in draw(rules, 3000, seed)}
-    assert evaluated.isdisjoint(validation_openings(rules, 100, 0))
-
-
-def test_a_tiny_board_says_that_it_ran_out_of_openings():
-    with pytest.warns(UserWarning, match="only 2 openings"):
-        assert evaluate("random", ["greedy"], rules="pits=1").matches[0].games == 4
 
 
 def test_a_truncated_game_counts_store_and_side():

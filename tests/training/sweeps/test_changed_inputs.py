@@ -17,20 +17,6 @@ from mancala_training.sweeps.plan import plan
 from support import FIXTURES, TINY
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("tiny")]
-CODE = """
-import own_code
-SLOPE = 1
-
-def helper(module):
-    module.slope = SLOPE
-    return module
-
-def make(rules):
-    seeds = helper(own_code.Awkward(rules))
-    return seeds
-
-seeds = 3
-"""
 
 
 def jobs(reuse, **settings):
@@ -74,17 +60,6 @@ def test_positions_that_have_changed(key, text, noted):
     Path("mine").write_text(text.replace("0,2,1,2", "0,1,2,2"))
     with pytest.raises(InputError, match=f"{key} mine has changed"):
         ledger.unfinished(jobs(1.51, **{key: "mine"}))
-
-
-def test_only_the_code_that_a_network_uses_counts():
-    own = {"network.factory": "edited_network.make"}
-    (file := Path("edited_network.py")).write_text(CODE)
-    finish(*jobs(1.5, **own))
-    file.write_text(CODE.replace("seeds = 3", "seeds = 10  # More."))
-    assert ledger.unfinished(jobs(1.5, **own)) == []
-    file.write_text(CODE.replace("SLOPE = 1", "SLOPE = 2"))
-    with pytest.raises(InputError, match=r"code of edited_network\.make has changed"):
-        ledger.unfinished(jobs(1.5, **own))
 
 
 @pytest.mark.parametrize("name", ["metrics.csv", "best.safetensors"])

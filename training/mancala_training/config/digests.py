@@ -1,23 +1,44 @@
 """Digests of the files and the code that a config names, by which a change to one is noticed."""
 
-import ast
 import hashlib
-import inspect
-import symtable
 import sys
 from collections.abc import Iterable
+from importlib.metadata import version
 
 from mancala_agents.imports import user_code
 from mancala_agents.network import checkpoint, tensor_files
 from mancala_agents.players import specs
+from mancala_agents.players.info import AgentInfo, Code
+from mancala_agents.storage.digests import of_files, of_parts
 from mancala_env.game.catalogue import is_built_in
 from mancala_env.game.fingerprint import play_digest
+from mancala_env.game.rules import game_of
 from mancala_env.game.state import State
+from mancala_training.config import definitions, digests_0_2, source_files
 from mancala_training.config.schema import Config
 from mancala_training.config.users_learner import USERS
 
 Digests = dict[str, str]
-"""By the config's key and its value, like `starts mine.txt`, which is how messages name them."""
+"""By the config's key and its value, like `starts mine.txt`, which is how messages name them.
+
+A digest that holds only under one version of Python or torch begins with that version and a colon.
+"""
+
+CODE = "the code behind"
+_PYTHON = f"python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def changed(stored: Digests, now: Digests) -> list[str]:
+    """The names whose digests differ, of those that can be compared."""
+    return [
+        name
+        for name, digest in stored.items()
+        if name in now and _version_in(digest) == _version_in(now[name]) and digest != now[name]
+    ]
+
+
+def _version_in(digest: str) -> str:
+    return digest.rpartition(":")[0]
 
 
 def of_text(text: str) -> str:
@@ -30,63 +51,74 @@ def of_starts(config: Config, starts: Iterable[State]) -> Digests:
     return {f"starts {name}": of_text(" ".join(map(str, starts)))} if name else {}
 
 
-def of_code(config: Config) -> Digests:
-    """A user's game, and their network and learner where the source can be found."""
+def users_code(config: Config) -> list[str]:
+    """The `MODULE.FACTORY` of the config's own network and learner."""
     learner = config.algorithm.removeprefix(USERS) if config.section == "learner" else None
-    found = {
-        f"the code of {name}": _of_source(name)
-        for name in (config.network.factory, learner)
-        if name
-    }
+    return [target for target in (config.network.factory, learner) if target]
+
+
+def of_code(config: Config) -> Digests:
+    """A user's game, network and learner."""
+    found = {}
     if not is_built_in(config.rules.game):
-        found[f"the game {config.rules.game}"] = play_digest(config.rules)
-    return {name: digest for name, digest in found.items() if digest}
+        game = game_of(config.rules)
+        found[f"the game {game.name}"] = play_digest(config.rules)
+        kernels = definitions.digest(game.legal, game.move, game.leftovers)
+        found[f"{CODE} the game {game.name}"] = f"{_PYTHON}:{kernels}"
+    for target in users_code(config):
+        found[f"{CODE} {target}"] = _of_target(target)
+    return found
+
+
+def of_layers(factory: str, module: object) -> Digests:
+    """As torch prints them. That shows choices which the code takes from a file of data, say."""
+    layers = of_text(definitions.without_addresses(repr(module)))
+    return {
+        f"the network that {factory} builds": f"torch {version('torch').partition('+')[0]}:{layers}"
+    }
 
 
 def of_agents(key: str, agents: Iterable[str]) -> Digests:
-    found = {f"{key} {agent}": _of_agent(agent) for agent in agents}
+    found = {}
+    for agent in agents:
+        info = specs.read(agent)
+        if info.checkpoint:  # Saved again, equal weights give other bytes.
+            weights, _ = tensor_files.read(info.checkpoint.file, checkpoint.FORMAT)
+            found[f"{key} {agent}"] = tensor_files.digest(weights)
+        if digest := _of_the_rest(info):
+            found[f"{key} {agent}, or something that it uses,"] = digest
+    return found
+
+
+def as_of_0_2(config: Config, agents: dict[str, list[str]]) -> Digests:
+    """What release 0.2 stored in place of today's digests of code. `agents` are by their key."""
+    found = {f"the code of {each}": digests_0_2.of_source(each) for each in users_code(config)}
+    for key in agents:
+        for agent in agents[key]:
+            info = specs.read(agent)
+            files = [path for path in info.files if path.is_file()]
+            if info.spec and info.code is Code.MODULE:
+                found[f"{key} {agent}"] = digests_0_2.of_source(info.spec.target)
+            elif files and not info.checkpoint:
+                found[f"{key} {agent}"] = hashlib.sha256(files[0].read_bytes()).hexdigest()
     return {name: digest for name, digest in found.items() if digest}
 
 
-def _of_agent(agent: str) -> str | None:
-    info = specs.read(agent)
-    if info.spec and info.built_in == "python":
-        return _of_source(info.spec.target)
-    if info.checkpoint:  # Saved again, equal weights give other bytes.
-        weights, _ = tensor_files.read(info.checkpoint.file, checkpoint.FORMAT)
-        return tensor_files.digest(weights)
-    files = [path for path in info.files if path.is_file()]
-    return hashlib.sha256(files[0].read_bytes()).hexdigest() if files else None
+def _of_the_rest(info: AgentInfo) -> str | None:
+    """Of an agent's code, and of its files other than a checkpoint."""
+    if info.spec and info.code is Code.MODULE:
+        return _of_target(info.spec.target)
+    if info.code is Code.FILE:
+        return source_files.of_script(info.files[0])
+    network = _of_target(info.options["network"]) if "network" in info.options else ""
+    if info.checkpoint or not info.files:
+        return network
+    digest = of_parts(of_files(info.files), network)
+    return f"{_version_in(network)}:{digest}"
 
 
-def _of_source(target: str) -> str | None:
-    """Of a definition and all that it uses from its own file, without comments.
-
-    The rest of the file does not count: it may be the very script that starts a longer run.
-    """
-    made = user_code.find(target)
-    try:
-        statements = ast.parse(inspect.getsource(sys.modules[made.__module__])).body
-    except (AttributeError, KeyError, OSError, SyntaxError, TypeError):  # As in a notebook.
-        return None
-    names = {getattr(made, "__name__", target.rpartition(".")[2])}
-    source, known = "", 0
-    while known < len(names):
-        known = len(names)
-        source = "\n".join(ast.unparse(each) for each in statements if _defined_by(each) & names)
-        names |= _globals_in(symtable.symtable(source, target, "exec"))
-    return of_text(source) if source else None
-
-
-def _defined_by(statement: ast.stmt) -> set[str]:
-    match statement:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-            return {name}
-        case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
-            return {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
-    return set()
-
-
-def _globals_in(scope: symtable.SymbolTable) -> set[str]:
-    own = {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
-    return own.union(*map(_globals_in, scope.get_children()))
+def _of_target(target: str) -> str:
+    made, module = user_code.find(target), target.rpartition(".")[0]
+    if definitions.is_importable(module):
+        return source_files.of_module(module)
+    return f"{_PYTHON}:{definitions.digest(made)}"

@@ -41,6 +41,11 @@ class Inputs:
     seen: frozenset[Pits]  # With `trained_on`, as in `Checkpoint`.
     trained_on: frozenset[Pits]
     digests: Digests
+    digests_of_0_2: Digests  # Only for checking the runs of that release, and never stored.
+
+    def changed_since(self, stored: Digests) -> list[str]:
+        """The names of the inputs that are not as they were when a run stored these digests."""
+        return digests.changed(stored, self.digests | self.digests_of_0_2)
 
     def with_starts(self, config: Config, starts: tuple[State, ...]) -> "Inputs":
         begun = checkpoint.arrangements(starts)
@@ -77,8 +82,9 @@ def load_inputs(
     """
     extras.require("train")
     rules, network = config.rules, config.network
+    found = digests.of_code(config)  # Before that code runs, and changes any value that it reads.
     if network.factory:
-        _check_network(config, network.factory)
+        found |= digests.of_layers(network.factory, _checked_network(config, network.factory))
     config.settings.check_code(config)
     first = None if resuming else start.load(config, stored)
     starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
@@ -88,10 +94,10 @@ def load_inputs(
     )
     named = _named_positions(config, grade)
     chosen_by = frozenset(named.arrangements if named else ())
-    found = digests.of_code(config) | (first.digests if first else {})
-    for key, specs in config.settings.opponents().items():
+    found |= first.digests if first else {}
+    agents = config.settings.opponents() | {"evaluation.against": config.evaluation.against}
+    for key, specs in agents.items():
         found |= digests.of_agents(key, specs)
-    found |= digests.of_agents("evaluation.against", config.evaluation.against)
     if named:
         name = f"evaluation.positions {config.evaluation.positions}"
         found[name] = digests.of_text(json.dumps(named.positions))
@@ -109,6 +115,7 @@ def load_inputs(
         seen=chosen_by | (first.seen if first else frozenset()),
         trained_on=first.trained_on if first else frozenset(),
         digests=found,
+        digests_of_0_2=digests.as_of_0_2(config, agents),
     )
     return inputs.with_starts(config, starts) if starts else inputs
 
@@ -128,7 +135,7 @@ def _held_out(config: Config, grade: bool) -> frozenset[Pits]:
     return frozenset().union(*map(sets_of, config.settings.held_out_rules(config.rules)))
 
 
-def _check_network(config: Config, factory: str) -> None:
+def _checked_network(config: Config, factory: str) -> object:
     import torch
 
     from mancala_agents.network.user_network import new_module
@@ -140,6 +147,7 @@ def _check_network(config: Config, factory: str) -> None:
     theirs = set(second.parameters())
     if any(each.requires_grad and each in theirs for each in first.parameters()):
         raise InputError(f"{factory} must build a new module at each call, to hold a copy")
+    return first
 
 
 def pick_device(config: Config) -> str:

@@ -93,9 +93,9 @@ def inputs_to_resume(config: Config, inputs: Inputs, folder: Path, snapshot: Sna
     """With all that the run had before. What it learns from must be as it was."""
     if config.starts:
         inputs = inputs.with_starts(config, as_starts(folder / run_folder.STARTS, config.rules))
-    for name, digest in snapshot["digests"].items():
+    for name in inputs.changed_since(snapshot["digests"]):
         # What it is validated by may change, since its best checkpoint is measured again.
-        if inputs.digests.get(name, digest) != digest and not name.startswith("evaluation."):
+        if not name.startswith("evaluation."):
             what = folder / run_folder.STARTS if name.startswith("starts ") else name
             raise InputError(
                 f"{what} has changed since {folder} was trained with it. Put it back as it was, or "

@@ -13,6 +13,7 @@ from mancala_agents.reports.sweep_page import CHARTS
 from mancala_agents.storage.files import newest, write_text
 from mancala_env.errors import InputError
 from mancala_env.text_files import read_text
+from mancala_training.config import digests
 from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
 from mancala_training.config.yaml_files import read_config
@@ -127,16 +128,16 @@ def _require_same_inputs(jobs: Sequence[Job]) -> None:
     """Every run in the folder is compared with the others, even one that is not asked for now."""
     now: Digests = {}
     for job in jobs:
-        for name, digest in job.inputs.digests.items():
-            if now.setdefault(name, digest) != digest:
-                raise InputError(f"{name} changed while the sweep was reading it; try again")
+        own = job.inputs.digests | job.inputs.digests_of_0_2
+        if changed := digests.changed(now, own):
+            raise InputError(f"{changed[0]} changed while the sweep was reading it; try again")
+        now |= own
     for config in sorted(jobs[0].folder.parents[1].glob(f"*/seed-*/{run_folder.CONFIG}")):
-        for name, digest in _digests_in(config.parent).items():
-            if now.get(name, digest) != digest:
-                raise InputError(
-                    f"{name} has changed since {config.parent} was trained with it, so the runs "
-                    "would not be alike. Put it back as it was, or choose another --out"
-                )
+        if changed := digests.changed(digests_in(config.parent), now):
+            raise InputError(
+                f"{changed[0]} has changed since {config.parent} was trained with it, so the runs "
+                "would not be alike. Put it back as it was, or choose another --out"
+            )
 
 
 def parameters_in(folder: Path, config: Config) -> int | None:
@@ -148,7 +149,7 @@ def parameters_in(folder: Path, config: Config) -> int | None:
     return sum(map(math.prod, config.architecture.shapes().values()))
 
 
-def _digests_in(folder: Path) -> Digests:
+def digests_in(folder: Path) -> Digests:
     if noted := _read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION):
         return dict(noted.get("digests", {}))
     config = saved_config(folder)

@@ -14,7 +14,8 @@ from mancala_agents.reports.history import EXACT, History
 from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, position_set
 from mancala_agents.storage.tables import inert, write_csv
 from mancala_env.errors import InputError
-from mancala_training.config.schema import dotted
+from mancala_training.config import digests
+from mancala_training.config.schema import Config, dotted
 from mancala_training.run import folder as run_folder
 from mancala_training.run.migration import best_of_first_release
 from mancala_training.sweeps import ledger
@@ -66,6 +67,7 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
             f"{name} has been trained further since it was measured. Its figures here are from its "
             f"first {history.final_steps:,} steps."
         )
+    notes += _unchecked_code(folder, config)
     graded_on = _graded_on(result["grade"])
     estimates = _estimates(result)
     if EXPLOITABILITY in history.measured:
@@ -84,6 +86,16 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
         parameters,
         _samples(result),
     )
+
+
+def _unchecked_code(folder: Path, config: Config) -> list[str]:
+    stored = ledger.digests_in(folder)
+    return [
+        f"Some runs are from an earlier release, which could miss an edit to {target} or to what "
+        "it uses. They compare with the others only if there has been none."
+        for target in digests.users_code(config)
+        if f"{digests.CODE} {target}" not in stored
+    ]
 
 
 def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:

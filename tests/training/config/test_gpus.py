@@ -14,6 +14,7 @@ from mancala_training.config.inputs import pick_device
 from mancala_training.config.schema import Config
 from mancala_training.learners.core.soap import Soap
 from mancala_training.learners.lookahead import self_play
+from mancala_training.learners.lookahead.learner import gains_from_bfloat16
 from mancala_training.sweeps import local
 
 
@@ -38,15 +39,26 @@ def test_a_gpu_that_the_build_has_no_code_for_is_not_picked(cuda):
     assert pick_device(Config(algorithm="alphazero")) == "cuda"
 
 
-@pytest.mark.parametrize(
-    ("triton", "card", "compiled"), [(None, 8, False), ("found", 6, False), ("found", 8, True)]
-)
-def test_lookahead_compiles_only_where_triton_works(cuda, monkeypatch, triton, card, compiled):
-    cuda((card, 0))
+@pytest.mark.parametrize("lacking", [None, "triton", "headers", "a recent card"])
+def test_lookahead_compiles_only_where_triton_works(cuda, monkeypatch, tmp_path, lacking):
+    cuda((6, 1) if lacking == "a recent card" else (8, 0))
+    if lacking != "headers":
+        (tmp_path / "Python.h").touch()
     monkeypatch.setenv("CC", "cc")
-    monkeypatch.setattr(self_play, "find_spec", lambda _: triton)
+    monkeypatch.setattr(self_play, "find_spec", lambda _: lacking != "triton")
+    monkeypatch.setattr(self_play, "sysconfig", SimpleNamespace(get_path=lambda _: tmp_path))
     monkeypatch.setattr("torch.compile", lambda *_, **__: "compiled")
-    assert self_play.fused(abs, "cuda") == ("compiled" if compiled else abs)
+    assert self_play.fused(abs, "cuda") == (abs if lacking else "compiled")
+
+
+@pytest.mark.parametrize(
+    ("card", "precision", "expected"),
+    [((7, 5), "auto", False), ((8, 0), "auto", True), ((9, 0), "float32", False)],
+)
+def test_lookahead_uses_bfloat16_only_on_a_gpu_that_has_it(cuda, card, precision, expected):
+    cuda(card)
+    config = Config(algorithm="lookahead", precision=precision)
+    assert gains_from_bfloat16(config, "cuda") == expected
 
 
 def test_soap_uses_one_thread_off_the_cpu(monkeypatch):

@@ -20,10 +20,16 @@ from mancala_training.learners.stopwatch import Stopwatch
 _LOGITS_PER_STONE = 2.0
 
 
+def gains_from_bfloat16(config: Config, device: str) -> bool:
+    """GPUs from before Ampere only emulate it, which is slower than float32."""
+    if device == "cuda":
+        return config.precision == "auto" and torch.cuda.get_device_capability() >= (8, 0)
+    return use_bfloat16(config, device)
+
+
 class Lookahead(Core):
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        bfloat16 = use_bfloat16(config, device) or (device, config.precision) == ("cuda", "auto")
-        super().__init__(config, inputs, device, bfloat16=bfloat16)
+        super().__init__(config, inputs, device, bfloat16=gains_from_bfloat16(config, device))
         self._config, self._stopwatch, self._steps = LookaheadConfig.of(config), stopwatch, 0
         starts = inputs.starts or map(State.initial, self._config.all_rules(config.rules))
         boards = torch.tensor(list(map(mover_view, starts)), dtype=torch.int32, device=device)

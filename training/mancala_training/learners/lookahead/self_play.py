@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sysconfig
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -51,9 +53,12 @@ def fused(function: _Function, device: str) -> _Function:
 
 
 def _triton_works() -> bool:
-    """torch compiles for a GPU through Triton, which may be missing, and needs a C compiler."""
+    """torch compiles for a GPU through Triton, which builds a Python extension to launch it."""
     compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
-    return bool(find_spec("triton") and compiler) and torch.cuda.get_device_capability() >= (7, 0)
+    has_headers = Path(sysconfig.get_path("include"), "Python.h").exists()
+    if not (find_spec("triton") and compiler and has_headers):
+        return False
+    return torch.cuda.get_device_capability() >= (7, 0)
 
 
 class SelfPlay:

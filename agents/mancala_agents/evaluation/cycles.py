@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mancala_agents.evaluation import intervals
+from mancala_agents.evaluation.paired import Samples, beyond_noise, match_score
 
 
-def cycles(scores: Mapping[tuple[int, int], NDArray[np.float64]]) -> list[list[int]]:
+def cycles(scores: Mapping[tuple[int, int], Samples]) -> list[list[int]]:
     """For each group that is bound by such rings, its shortest. Each beats the next, beyond noise.
 
     A ring that is not really there has a link that points the wrong way. Any pairing could be that
@@ -18,9 +17,10 @@ def cycles(scores: Mapping[tuple[int, int], NDArray[np.float64]]) -> list[list[i
 
     entrants = max(map(max, scores)) + 1
     beats = np.zeros((entrants, entrants))
-    for (first, second), pairs in scores.items():
-        score = intervals.mean(pairs[np.isfinite(pairs)], 0, 1, len(scores))
-        beats[first, second], beats[second, first] = (score.low or 0) > 0.5, (score.high or 1) < 0.5
+    for (first, second), samples in scores.items():
+        side = beyond_noise(match_score(samples, comparisons=len(scores)), even=0.5)
+        beats[first, second] = side > 0
+        beats[second, first] = side < 0
     _, groups = connected_components(beats, connection="strong")
     lengths, before = shortest_path(beats, return_predecessors=True)
     found = {}

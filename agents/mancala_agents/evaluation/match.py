@@ -88,13 +88,19 @@ class Match:
         boards = [starts[2 * pair].board for pair in np.flatnonzero(self.counted)]
         return Samples(paired.digest(boards), self.pair_scores[self.counted].tolist(), most=1)
 
+    def score_of(self, side: int) -> Estimate:
+        """The first entrant's if `side` is 0, and the second's if it is 1."""
+        scores = self.opening_scores
+        return paired.match_score(scores if side == 0 else paired.opponents(scores))
+
     def notes(self) -> list[str]:
         who, games, distinct = " v ".join(self.names), self.margins.size, 2 * self.counted.sum()
         notes = []
         if distinct < games:
             notes.append(
                 f"{who}: neither agent varied, so the {games:,} games are repeats of "
-                f"{distinct:,}. The figures and their intervals count each of those once."
+                f"{distinct:,}. The figures and their intervals count each of those once. "
+                "Only more openings can add to them: raise --opening-moves, or add --starts."
             )
         if truncated := self.played.truncated.sum():
             notes.append(f"{who}: {truncated:,} games were cut short at the move limit.")
@@ -111,7 +117,7 @@ class Match:
         return MatchResult(
             *self.names,
             games=len(signs),
-            score=paired.match_score(self.opening_scores),
+            score=self.score_of(0),
             margin=intervals.mean(self.margins[self.counted].mean(axis=1), -most, most),
             as_a=as_a,
             as_b=as_b,

@@ -2,12 +2,19 @@
 
 import warnings
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import OpensItself, cannot
-from mancala_agents.evaluation.openings import OPENING_MOVES, Opening, describe, draw
+from mancala_agents.evaluation.openings import (
+    ENOUGH,
+    MOST_MOVES,
+    Opening,
+    describe,
+    draw,
+    length_with,
+)
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
 from mancala_env.game.starts import StartsLike, as_starts
@@ -63,15 +70,38 @@ def paired_openings(
     if whole_number("games", games, 2, MOST_GAMES) % 2:
         raise InputError(f"games must be even, as each opening is played from both seats: {games}")
     given = None if starts is None else as_starts(starts, rules)
-    if moves is None:
-        moves = 0 if given else OPENING_MOVES
-    moves = whole_number("opening_moves", moves, 0, 100)
     seed = whole_number("seed", seed, 0, MOST_SEED)
-    found = draw(rules, games // 2, seed, moves, given)
+    pairs = games // 2
+    if moves is None and not given:
+        distinct = draw(rules, pairs, seed, at_least=ENOUGH)
+        if len(distinct) < min(pairs, ENOUGH):
+            count = len(distinct)
+            note = f"This board has only {count} openings, so a match is {2 * count} games."
+            warnings.warn(note, stacklevel=3)
+            return Openings(distinct, given, [note])
+    else:
+        moves = whole_number("opening_moves", 0 if moves is None else moves, 0, MOST_MOVES)
+        distinct = draw(rules, pairs, seed, moves, given)
+        if not distinct or distinct[0].moves != moves:
+            raise InputError(f"random games do not last {moves} moves; ask for fewer opening_moves")
+
     notes = []
-    if len(found) < games // 2:
-        notes.append(
-            f"This board has only {len(found)} openings, so a match is {2 * len(found)} games."
-        )
+    if len(distinct) < pairs and moves != 0:
+        notes.append(_running_out(rules, distinct, pairs, given))
         warnings.warn(notes[0], stacklevel=3)
-    return Openings(found, given, notes)
+    return Openings(list(islice(cycle(distinct), pairs)), given, notes)
+
+
+def _running_out(
+    rules: Rules, distinct: list[Opening], pairs: int, starts: tuple[State, ...] | None
+) -> str:
+    """Longer openings would make it another match, so the user must ask for them."""
+    note = (
+        f"There are only {len(distinct):,} openings of {describe(distinct, starts)}, so they "
+        f"repeat after {2 * len(distinct):,} games. More games add nothing unless an agent varies "
+        "its play."
+    )
+    length, found = length_with(rules, pairs, starts)
+    if found > len(distinct):
+        note += f" For {2 * found:,} games that all differ, ask for --opening-moves {length}."
+    return note

@@ -1,19 +1,21 @@
 """Where a match's games begin, so that agents which never vary do not replay one game."""
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from mancala_agents.evaluation.candidates import in_part
-from mancala_agents.storage.positions import Use, pits_of
+from mancala_agents.evaluation.random_moves import Positions, by_length
+from mancala_agents.storage.positions import Use
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
 OPENING_MOVES = 3
+MOST_MOVES = 100
+ENOUGH = 100  # Openings for a match of the default length.
 _VALIDATION_MOVES = 6
-_NARROWEST = 256  # Positions that are played on from, at each length.
 
 
 class Opening(NamedTuple):
@@ -28,32 +30,59 @@ def draw(
     moves: int = OPENING_MOVES,
     starts: Sequence[State] | None = None,
     part: Use | None = "test",
+    at_least: int = 0,
 ) -> list[Opening]:
-    """Distinct positions `moves` moves into the game, or past `starts`, in a seeded order.
+    """Up to `count` distinct positions, `moves` moves into the game or past `starts`.
 
-    When those run out, longer openings follow, then shorter ones. Only a tiny board gives fewer
-    than `count`. Positions that the user asked for, by `starts` or by no moves, repeat instead.
+    They are a random sample of one fixed list, so a larger sample holds a smaller one. If that list
+    would be shorter than `at_least`, whole other lengths join it: longer first, and then shorter.
     """
-    chosen: list[Opening] = []
-    shorter: list[Opening] = []
-    for length, level in enumerate(_levels(rules, starts, max(count, _NARROWEST), seed)):
-        found = [
-            Opening(each, length) for each in _of_part(level, length, None if starts else part)
-        ]
-        if length < moves:
-            shorter = found + shorter
+    pool: list[Opening] = []
+    for openings in _nearest_lengths(rules, seed, moves, starts, part):
+        if pool:
+            pool += openings
         else:
-            chosen += found
-        if len(chosen) >= count or not moves:
+            pool = list(islice(openings, max(count, at_least)))
+        if len(pool) >= at_least:
             break
-    distinct = chosen + shorter
+    if pool and pool[0].moves != pool[-1].moves:
+        order = np.random.default_rng([seed, 6]).permutation(len(pool))
+        pool = [pool[index] for index in order]
+    return pool[:count]
+
+
+def draw_for_data(
+    rules: Rules, count: int, seed: int, moves: int, starts: Sequence[State] | None
+) -> list[Opening]:
+    """As `draw`, where variety matters more than a fair sample: they lengthen as they run out.
+
+    Positions that the user asked for, by `starts` or by no moves, then repeat.
+    """
+    lengths = _nearest_lengths(rules, seed, moves, starts, part=None)
+    distinct = chain.from_iterable(lengths) if moves else next(lengths)
     return list(islice(cycle(distinct) if starts or not moves else distinct, count))
 
 
 def validation_openings(rules: Rules, count: int, seed: int) -> list[State]:
     """None of them is ever evaluated on. A game of a few moves has only its start to offer."""
-    found = draw(rules, count, seed, _VALIDATION_MOVES, part="validation")
+    found = draw(rules, count, seed, _VALIDATION_MOVES, part="validation", at_least=ENOUGH)
     return [each.state for each in found] or [State.initial(rules)]
+
+
+def length_with(rules: Rules, count: int, starts: Sequence[State] | None) -> tuple[int, int]:
+    """The fewest moves that give `count` openings, or else the most openings; and how many."""
+    best_length, most = 0, 0
+    for length, batches in enumerate(_by_length_in_part(rules, 0, starts, "test")):
+        found = 0
+        for batch in batches:
+            found += batch.size
+            if found >= count:
+                return length, count
+        if found > most:
+            best_length, most = length, found
+        elif found < most / 2:  # Games are ending, so it only falls from here.
+            break
+    return best_length, most
 
 
 def describe(played: Sequence[Opening], starts: Sequence[State] | None) -> str:
@@ -62,28 +91,45 @@ def describe(played: Sequence[Opening], starts: Sequence[State] | None) -> str:
     if starts:
         given = len({mover_view(each) for each in starts})
         used = given if most else len({each.state for each in played})
-        origin = f"the given positions ({f'{used:,} of ' * (used < given)}{given:,})"
+        share = f"{used:,} of {given:,}" if used < given else f"{given:,}"
+        origin = f"the given positions ({share})"
+    if most == 0:
+        return origin
     length = f"{fewest} to {most}" if fewest < most else str(most)
-    return f"{length} random move{'s' * (length != '1')} from {origin}" if most else origin
+    return f"{length} random {'move' if length == '1' else 'moves'} from {origin}"
 
 
-def _levels(
-    rules: Rules, starts: Sequence[State] | None, width: int, seed: int
-) -> Iterator[list[State]]:
-    """Up to `width` of the positions that are first reached by no moves, by one, and so on."""
-    rng = np.random.default_rng([seed, 0])
-    fresh = {mover_view(state): state for state in starts or [State.initial(rules)]}
-    seen: set[tuple[int, ...]] = set()
-    while level := [state for view, state in fresh.items() if view not in seen]:
-        seen.update(fresh)
-        yield (level := [level[index] for index in rng.permutation(len(level))[:width]])
-        following = (state.play(action) for state in level for action in state.legal_actions())
-        fresh = {mover_view(state): state for state in following if not state.is_over}
+def _nearest_lengths(
+    rules: Rules, seed: int, moves: int, starts: Sequence[State] | None, part: Use | None
+) -> Iterator[Iterator[Opening]]:
+    """The openings of each length: from `moves` upwards, and then downwards."""
+    shorter = []
+    for length, batches in enumerate(_by_length_in_part(rules, seed, starts, part)):
+        if length < moves:
+            shorter.append(_openings(batches, length))
+        else:
+            yield _openings(batches, length)
+    yield from reversed(shorter)
 
 
-def _of_part(level: list[State], length: int, part: Use | None) -> list[State]:
+def _openings(batches: Iterable[Positions], length: int) -> Iterator[Opening]:
+    return (Opening(state, length) for batch in batches for state in batch.states())
+
+
+def _by_length_in_part(
+    rules: Rules, seed: int, starts: Sequence[State] | None, part: Use | None
+) -> Iterator[Iterable[Positions]]:
     """The usual openings are all for tests. Longer ones are divided as solved positions are."""
-    if length <= OPENING_MOVES:
-        return [] if part == "validation" else level
-    wanted = in_part(np.array([pits_of(list(mover_view(state))) for state in level]), part)
-    return [state for state, keep in zip(level, wanted, strict=True) if keep]
+    lengths = by_length(starts or [State.initial(rules)], seed)
+    for length, batches in enumerate(islice(lengths, MOST_MOVES + 1)):
+        if starts or part is None:
+            yield batches
+        elif length <= OPENING_MOVES:
+            yield batches if part == "test" else []
+        else:
+            yield (_of_part(batch, part) for batch in batches)
+
+
+def _of_part(positions: Positions, part: Use) -> Positions:
+    pits = np.delete(positions.boards, [positions.rules.pits, -1], axis=1)
+    return positions.take(in_part(pits, part))

@@ -115,12 +115,16 @@ def beyond_noise(estimate: Estimate, even: float = 0) -> int:
 
 def match_score(scores: Samples, comparisons: int = 1) -> Estimate:
     """A player's mean score. It is beyond 0.5 just where it differs from its opponent's."""
-    opponents = Samples(scores.on, (1 - np.array(scores.values)).tolist(), scores.most)
-    lead = difference(scores, opponents, comparisons)
+    lead = difference(scores, opponents(scores), comparisons)
     assert lead.low is not None and lead.high is not None
     score = value_of(scores)
     low, high = (1 + lead.low) / 2, (1 + lead.high) / 2
     return Estimate(score, min(max(low, 0), score), max(min(high, 1), score))
+
+
+def opponents(scores: Samples) -> Samples:
+    """The other player's scores in the same games."""
+    return Samples(scores.on, [1 - each for each in scores.values], scores.most)
 
 
 def _alike(figures: Sequence[Figure]) -> list[Samples]:

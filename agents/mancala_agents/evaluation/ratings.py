@@ -55,6 +55,7 @@ class Ratings:
     def __init__(self, scores: Mapping[tuple[int, int], Floats], anchor: int) -> None:
         from scipy.sparse.csgraph import shortest_path
 
+        self._anchor = anchor
         linked = {anchor}
         while more := {at for each in scores if linked & set(each) for at in each} - linked:
             linked |= more
@@ -74,14 +75,14 @@ class Ratings:
         scored[firsts, seconds], scored[seconds, firsts] = points, games - points
         self._chained = np.isfinite(shortest_path(scored))  # By entrants that took points.
 
-    def lead(self, entrant: int, other: int) -> Estimate:
-        """One rating less another, in Elo, with the interval of that difference.
+    def elo(self, entrant: int) -> Estimate:
+        """An entrant's distance from the anchor.
 
         An end is None where the games set no limit, as after a clean sweep.
         """
-        if entrant == other:
+        if entrant == self._anchor:
             return Estimate(0.0, 0.0, 0.0)
-        first, second = map(self.entrants.index, (entrant, other))
+        first, second = map(self.entrants.index, (entrant, self._anchor))
         ratings = np.delete(self._logits - self._logits[second], second)
         index, played = first - (first > second), self._played.anchored(second)
         limit = Z**2 * _dispersion(self._padded.anchored(second), ratings, index, self._by_opening)
@@ -92,6 +93,26 @@ class Ratings:
             for side, link in ((-1, (first, second)), (1, (second, first)))
         )
         return Estimate(_ELO_PER_LOGIT * float(ratings[index]), low, high)
+
+
+def lead(gap: float, score: Estimate | None) -> Estimate:
+    """A gap between two ratings, with the interval of the two entrants' own `score`, in Elo.
+
+    The fit assumes that strength is one number, and pairs no games. So only their own games say
+    whether one is better, as they would in a match. The interval is stretched to hold the gap.
+    """
+    if score is None:
+        return Estimate(gap, None, None)
+    low, high = _elo_of(score.low), _elo_of(score.high)
+    return Estimate(
+        gap, None if low is None else min(low, gap), None if high is None else max(high, gap)
+    )
+
+
+def _elo_of(score: float | None) -> float | None:
+    if score is None or not _TINY < score < 1 - _TINY:
+        return None
+    return _ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
 def _dispersion(pairings: _Pairings, ratings: Floats, index: int, by_opening: Floats) -> float:

@@ -64,7 +64,7 @@ class Standing:
     origin: Origin | None
     faults: dict[str, int]  # The games that it forfeited, by kind.
     first_faults: list[Forfeit]  # One of each kind.
-    lead: Estimate | None = None  # In Elo, over the next in the standings.
+    lead: Estimate | None = None  # In Elo, over the next. Its interval is from their own games.
 
 
 @dataclass(frozen=True)

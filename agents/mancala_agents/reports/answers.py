@@ -21,23 +21,25 @@ def of_matches(matches: Sequence[MatchResult]) -> str:
 
 
 def of_tournament(result: Tournament) -> str:
+    """An entrant is clearly the best only if `evaluate` would say that it beats all the rest."""
     if len(result.standings) < 2:
         return ""
     first, second = result.standings[:2]
     assert first.lead
-    lead = f"{first.lead.show('+.0f')} Elo"
-    if beyond_noise(first.lead, 0) > 0:
-        text = f"{first.agent} is rated highest. It leads {second.agent} by {lead}, beyond noise."
-    else:
-        text = (
-            f"No agent is clearly the best. {first.agent} leads {second.agent} by {lead}, "
-            "which is within noise."
-        )
-    scores = {name: result.score(first.agent, name) for name in result.entrants}
-    if stronger := [
-        name for name, score in scores.items() if score and beyond_noise(score, 0.5) < 0
-    ]:
-        text += f" Yet in their own games, {first.agent} loses to {listed(stronger)}."
+    sides = {}
+    for each in result.standings[1:]:
+        score = result.score(first.agent, each.agent)
+        sides[each.agent] = beyond_noise(score, 0.5) if score else 0
+    noise = "beyond noise" if beyond_noise(first.lead) > 0 else "which is within noise"
+    lead = f"leads {second.agent} by {first.lead.show('+.0f')} Elo, {noise}"
+    if all(side > 0 for side in sides.values()):
+        return f"{first.agent} is the best: it beats every other entrant. It {lead}."
+
+    text = f"No agent is clearly the best. {first.agent} {lead}."
+    if level := [name for name, side in sides.items() if side == 0 and name != second.agent]:
+        text += f" Against {listed(level)}, its games cannot tell who is better."
+    if stronger := [name for name, side in sides.items() if side < 0]:
+        text += f" In their own games, {first.agent} loses to {listed(stronger)}."
     return text
 
 

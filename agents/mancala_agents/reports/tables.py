@@ -128,7 +128,7 @@ def slips(holding: Holding) -> Table:
 
 
 def standings(result: Tournament) -> Table:
-    """Two ratings may be uncertain together, so the interval shown is that of their difference."""
+    """Two ratings may be uncertain together, so the interval shown is that of the lead."""
     rows, faults = [], any(each.first_faults for each in result.standings)
     for each, below in zip_longest(result.standings, result.standings[1:]):
         score = below and result.score(each.agent, below.agent)

@@ -14,7 +14,7 @@ from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation import graded_sets, sampling
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.openings import draw
+from mancala_agents.evaluation.openings import draw_for_data
 from mancala_agents.evaluation.results import Unfinished
 from mancala_agents.players import specs
 from mancala_agents.players.info import rules_for
@@ -80,7 +80,7 @@ def dataset(
         sides.append(Entrant(info.name, loaded(info, rules).agent))
 
     # The spare openings replace games that turn out to be no different from another.
-    spare = draw(rules, games + games // 4 + 64, seed, opening_moves, given, part=None)
+    spare = draw_for_data(rules, games + games // 4 + 64, seed, opening_moves, given)
     first_positions = [each.state for each in spare]
     kept: list[Moves] = []
     labels = _Labels(rules, max_stones, memory_mb) if solve else None

@@ -9,10 +9,11 @@ from mancala_agents.evaluation.cycles import cycles
 from mancala_agents.evaluation.entrants import Agents, Named, named
 from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
 from mancala_agents.evaluation.grading import Grade
+from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Match, counted_faults, first_faults
 from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
-from mancala_agents.evaluation.ratings import Ratings
+from mancala_agents.evaluation.ratings import Ratings, lead
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
 from mancala_agents.evaluation.round_robin import RoundRobin
 from mancala_agents.evaluation.tournament_record import Pairing
@@ -177,7 +178,8 @@ def _summed_up(
 ) -> Tournament:
     names = [entrant.name for entrant in contest.entrants]
     scores = {pairing: match.pair_scores for pairing, match in matches.items()}
-    rings = [[names[place] for place in ring] for ring in cycles(scores)]
+    samples = {pairing: match.opening_scores for pairing, match in matches.items()}
+    rings = [[names[place] for place in ring] for ring in cycles(samples)]
     notes = first_notes + [
         f"A cycle beyond noise, which no rating shows: {' beats '.join([*ring, ring[0]])}."
         for ring in rings
@@ -205,10 +207,12 @@ def _standings(
     grades: dict[int, Grade | str],
 ) -> tuple[list[Standing], list[str]]:
     """Best first, with notes on the entrants' faults and grades."""
-    anchor = _anchor(contest)
-    elos = {place: ratings.lead(place, anchor) for place in ratings.entrants}
+    elos = {place: ratings.elo(place) for place in ratings.entrants}
     order = sorted(elos, key=lambda place: -elos[place].value)
-    leads = {place: ratings.lead(place, below) for place, below in pairwise(order)}
+    leads = {
+        place: lead(elos[place].value - elos[below].value, _score(place, below, matches))
+        for place, below in pairwise(order)
+    }
     standings, notes = [], []
     for place in order:
         name = contest.entrants[place].name
@@ -230,6 +234,14 @@ def _standings(
             )
         )
     return standings, notes
+
+
+def _score(place: int, other: int, matches: dict[Pairing, Match]) -> Estimate | None:
+    if (place, other) in matches:
+        return matches[place, other].score_of(0)
+    if (other, place) in matches:
+        return matches[other, place].score_of(1)
+    return None
 
 
 def _forfeits_of(place: int, matches: dict[Pairing, Match]) -> list[Forfeit]:

@@ -182,6 +182,19 @@ def test_a_tournament_claims_only_the_leads_that_are_beyond_noise(mancala, tmp_p
     assert f"It leads random by {lead.show('+.0f')} Elo, beyond noise" in mancala(*command)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tournament_and_an_evaluation_agree_on_the_same_games(seed):
+    """These two often split an opening's games, so only a comparison in pairs tells them apart."""
+    stronger, weaker = "alphabeta:depth=5", "alphabeta:depth=4"
+    terms = {"games": 100, "seed": seed, "opening_moves": 14, "grade": False}
+    matches = evaluate(stronger, weaker, **terms).matches
+    result = tournament([stronger, weaker], **terms)
+    assert result.score(stronger, weaker) == matches[0].score
+    is_clear = "beyond noise" in answers.of_matches(matches)
+    assert (result.standings[0].lead.low > 0) == is_clear
+    assert ("is the best" in answers.of_tournament(result)) == is_clear
+
+
 def test_a_leader_that_loses_a_match_is_not_called_the_best_without_that():
     result = tournament(["alphabeta:depth=4", "greedy"], games=20)
     upset = replace(result.matches[0], score=Estimate(0.2, 0.1, 0.3))

@@ -6,6 +6,7 @@ import pytest
 
 from mancala_agents import evaluate, make_agent, tournament
 from mancala_agents.evaluation.cycles import cycles
+from mancala_agents.evaluation.paired import Samples
 from mancala_agents.storage import records
 from mancala_env import Rules
 from support import FIXTURES
@@ -94,7 +95,7 @@ def test_a_cycle_is_named_only_beyond_noise():
 
     def scores(chances):
         return {
-            each: rng.binomial(2, chances.get(each, 0.5), 50) / 2
+            each: Samples("", list(rng.binomial(2, chances.get(each, 0.5), 50) / 2), 1)
             for each in combinations(range(5), 2)
         }
 

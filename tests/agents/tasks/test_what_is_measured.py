@@ -61,7 +61,7 @@ def test_openings_are_described_as_they_were_played():
         return evaluate("random", "random", grade=False, **options).openings
 
     assert described(games=12, opening_moves=1) == "1 random move from the start"
-    assert described(games=14, opening_moves=1) == "1 to 2 random moves from the start"
+    assert described(rules="pits=4") == "3 to 4 random moves from the start"
     starts = [State.initial().play(action) for action in range(5)]
     assert described(games=4, starts=starts) == "the given positions (2 of 5)"
 

@@ -12,9 +12,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mancala_agents.reports import comparison
 from mancala_agents.storage.tables import inert
 from mancala_env.errors import InputError
 from mancala_training import sweep, train
+from mancala_training.sweeps import summary
 from support import FIXTURES, TINY, start, wait_for, weights
 
 GRID = {"alphazero.learning_rate": [1e-9, 0.01]}
@@ -144,6 +146,18 @@ def test_a_run_extended_by_hand_keeps_its_work_and_is_compared_at_the_sweeps_bud
     assert "are from its first 2,048 steps" in mancala(*AGAIN)
     assert (out / "runs.csv").read_text() == before
     assert weights(f"{RUN}/last.safetensors") == extended
+
+
+def test_stored_results_are_compared_in_pairs_unless_they_kept_only_means(tmp_path):
+    out = shutil.copytree(FIXTURES / "sweep-v2", tmp_path / "out")
+    known = json.loads((out / "sweep.json").read_text())["combinations"]
+    assert "only their means" not in comparison.verdict(summary.summarise(out, known)).text
+
+    file = next(out.glob("*/seed-0/result.json"))
+    result = json.loads(file.read_text()) | {"version": 1}
+    del result["grade"]["regrets"]
+    file.write_text(json.dumps(result))
+    assert "only their means" in comparison.verdict(summary.summarise(out, known)).text
 
 
 def test_a_sweep_of_the_first_release_is_summarised_whole(mancala, tmp_path):

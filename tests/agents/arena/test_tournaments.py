@@ -117,7 +117,7 @@ def test_evaluate_stops_for_an_exception_and_counts_an_illegal_move(mancala):
         "evaluate", entrant("raising.py", "1 / 0"), *SMALL
     )
     cheat = entrant("cheating.py", "print('Ha.'); return 7")
-    result = mancala.json("evaluate", cheat, "--against", "random", *SMALL)
+    result = mancala.json("evaluate", cheat, "--against", "random", "--opening-moves", 1, *SMALL)
     assert (result["matches"][0]["faults"]["illegal"], result["grade"]["illegal"]["value"]) == (
         4,
         1,

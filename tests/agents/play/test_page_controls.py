@@ -283,3 +283,9 @@ def test_mistakes_that_were_asked_for_follow_a_running_game(page):
     page.click("#close-review")
     sow(page, "5")
     expect(page.locator("#review")).to_be_hidden()
+
+    page.keyboard.type("m,,")
+    page.route("**/api/move", lambda route: route.abort())
+    page.keyboard.press("2")  # The mistakes go with their moves, before the server answers.
+    expect(page.locator("#error")).to_contain_text("Cannot move")
+    expect(page.locator("#mistakes li")).to_have_count(0)

@@ -150,6 +150,15 @@ def test_an_agent_that_crashes_is_named(server):
     assert "Broken: its process ended" in answer.json()["error"]
 
 
+def test_a_newcomer_begins_at_the_easy_level(mancala, monkeypatch):
+    served = []
+    monkeypatch.setattr("mancala_agents.play.web.serve", lambda api, port: served.append(api))
+    mancala("play", "--web")
+    setup = served[0].setup({})
+    assert [setup["names"][seat] for seat in setup["seats"]] == ["human", setup["levels"]["Easy"]]
+    assert set(setup["levels"].values()) <= set(setup["names"])
+
+
 def test_the_command_serves_and_ends_searches_that_nobody_waits_for(tmp_path):
     (tmp_path / "slow.py").write_text(Path(__file__).with_name("troublesome_agents.py").read_text())
     (tmp_path / "pretrained-1").symlink_to(FIXTURES / "run-v1-ppo")

@@ -30,6 +30,7 @@ function hide() {
   clearFailure(JOB);
   byId("review").hidden = true;
   byId("totals").replaceChildren();
+  byId("mistakes").replaceChildren();
 }
 
 /** Bring the review up to date with the game. `onChosen` is given a mistake that was clicked. */

@@ -12,6 +12,7 @@ const NO_ROOM =
   "this page. Use “Save all games”, under “Earlier games”.";
 
 let unstored = []; // The games that the browser would not take.
+let lastShelved = null; // The `summary` of the game that this tab shelved last.
 let onChange = () => {};
 
 /** Copies stored by 0.1 have no id, and no two of them have the same record. */
@@ -38,8 +39,17 @@ export function gameOfThisTab() {
 }
 
 export function keep(game) {
-  if (game.allMoves.length > 0 && !game.isFromFile) shelve(game);
+  const belongsOnShelf = game.allMoves.length > 0 && !game.isFromFile;
+  if (belongsOnShelf && summary(game) !== lastShelved) {
+    shelve(game);
+    lastShelved = summary(game);
+  }
   store("sessionStorage", KEY, { ...game.savedForTab(), server: fingerprint() });
+}
+
+/** All but the position on show. Rewriting a large shelf at each step would make stepping slow. */
+function summary(game) {
+  return JSON.stringify({ ...game.saved(), at: null });
 }
 
 function shelve(game) {

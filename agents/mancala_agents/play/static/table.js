@@ -217,6 +217,7 @@ function jumpTo(count) {
 function branch() {
   const place = game.isFromFile ? "in its file" : "under “Earlier games”";
   game.branch();
+  updateReview(game, goToMistake); // It may list moves that this game no longer has.
   note(`You are playing on from an earlier position. The game as it was is ${place}.`, {
     isPassing: true,
   });

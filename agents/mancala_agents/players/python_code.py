@@ -70,6 +70,7 @@ def in_its_folder(agent: Agent, file: Path) -> Any:
 
 class _InFolder:
     def __init__(self, agent: Agent, folder: Path) -> None:
+        self.__wrapped__ = agent
         for method in _PLAYING:
             if hasattr(agent, method):
                 setattr(self, method, partial(_call_in, folder, agent, method))

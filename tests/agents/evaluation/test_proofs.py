@@ -1,5 +1,6 @@
 """Proofs, budgets of queries, starts, and players that cannot be asked about a board."""
 
+import random
 import zlib
 from dataclasses import asdict
 from functools import cache
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import reference
-from mancala_agents import exploit, guided, make_agent
+from mancala_agents import evaluate, exploit, guided, make_agent, text_agent
 from mancala_agents.evaluation.exploit import oracle, tree
 from mancala_agents.evaluation.exploit.lines import Lines
 from mancala_agents.reports import exploits
@@ -128,7 +129,7 @@ def test_queries_give_one_result_whatever_the_clock_does(monkeypatch, spec):
     assert not first.exact
     assert 2000 < first.asked <= 4400
     assert spec != "hashed" or len(agent.asked) == first.asked <= 4000
-    monkeypatch.setattr(oracle, "time", None)
+    monkeypatch.setattr(oracle, "clock", None)
     monkeypatch.setenv("MANCALA_THREADS", "1")
     assert asdict(exploit(agent, rules=rules, queries=4000)) == asdict(first)
 
@@ -191,3 +192,53 @@ def test_a_player_with_memory_only_gets_whole_games():
 def test_master_is_never_proved():
     result = exploit(make_agent("master:seconds=0.01", SMALL), rules=SMALL, queries=8)
     assert not any(found.proof or found.exact for found in result.seats)
+
+
+def claims(result):
+    return [each for each in result.seats if each.proof or each.exact]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_network_that_samples_is_never_proved(seed):
+    """It errs so seldom from this endgame that asking twice shows nothing."""
+    starts = ["0,0,0,0,2,1,22/1,1,0,0,1,2,18/A"]
+    result = exploit("pretrained:temperature=1", starts=starts, queries=2000, seed=seed)
+    assert (claims(result), result.random) == ([], True)
+
+
+class SeldomErrs(Flawless):
+    def __init__(self, source):
+        super().__init__(SMALL)
+        self.source, self.own = source, random.Random(0)
+
+    def act(self, boards, rng):
+        source = {"given": rng, "own": self.own, "python": random, "numpy": np.random}[self.source]
+        if source.random() < 1e-9:
+            return SMALL.action_masks(boards).argmax(axis=1)
+        return super().act(boards, rng)
+
+
+@pytest.mark.parametrize("source", ["given", "own", "python", "numpy"])
+def test_an_agent_that_draws_random_numbers_is_never_proved(source):
+    assert claims(exploit(SeldomErrs(source), rules=SMALL, queries=2000)) == []
+
+
+def test_the_same_holds_in_a_process_of_its_own():
+    options = {"rules": SMALL, "games": 0, "grade": False, "exploit": 0.5, "move_seconds": 9}
+    assert claims(evaluate(SeldomErrs("given"), **options).exploit) == []
+
+
+def test_a_language_model_is_never_proved():
+    def model(prompt):
+        return r"\boxed{1}"
+
+    assert claims(exploit(text_agent(model), rules="pits=1,stones=1", queries=50)) == []
+
+
+def test_a_proof_of_other_code_says_what_it_rests_on():
+    theirs = exploit(Flawless(SMALL), rules=SMALL, queries=100_000)
+    ours = exploit("pretrained", starts=["0,0,0,0,0,2,23/0,0,1,0,2,0,20/A"], queries=1000)
+    for result, assumed in ((theirs, True), (ours, False)):
+        assert {each.proof.assumed for each in result.seats if each.proof} == {assumed}
+        assert ("if it never varies" in exploits.findings(result)[0]) == assumed
+        assert ("rest on" in " ".join(result.notes)) == assumed

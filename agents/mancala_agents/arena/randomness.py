@@ -1,0 +1,48 @@
+"""Noticing that an agent draws random numbers, even where they seldom change its move."""
+
+import pickle
+import random
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+_Result = TypeVar("_Result")
+
+
+def watched(
+    call: Callable[[], _Result], agent: object, rng: np.random.Generator | None = None
+) -> tuple[_Result, bool]:
+    """The call's result, and whether it drew from any generator that we can see.
+
+    Those are `rng`, the global ones, and any that the agent or its module holds by name.
+    """
+    before = _states(agent, rng)
+    result = call()
+    return result, _states(agent, rng) != before
+
+
+def _states(agent: object, rng: np.random.Generator | None) -> list[object]:
+    agent = getattr(agent, "__wrapped__", agent)
+    module = sys.modules.get(type(agent).__module__)
+    held = [each for holder in (agent, module) for each in getattr(holder, "__dict__", {}).values()]
+    torch = sys.modules.get("torch")
+    states: list[object] = [random.getstate(), pickle.dumps(np.random.get_state())]  # noqa: NPY002
+    if torch:
+        held.append(torch.default_generator)
+    for each in (rng, *held):
+        if isinstance(each, np.random.Generator):
+            states.append(_state_of(each.bit_generator))
+        elif isinstance(each, np.random.RandomState):
+            states.append(pickle.dumps(each.get_state()))
+        elif type(each) is random.Random:
+            states.append(each.getstate())
+        elif torch and isinstance(each, torch.Generator):
+            states.append(each.get_state().numpy().tobytes())
+    return states
+
+
+def _state_of(bits: Any) -> object:
+    """Spawning a generator draws nothing from this one, but is counted."""
+    return pickle.dumps(bits.state), getattr(bits.seed_seq, "n_children_spawned", 0)

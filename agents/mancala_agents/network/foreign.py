@@ -14,11 +14,12 @@ from mancala_env.game.rules import Rules
 
 Model = Callable[[Floats], Sequence[NDArray[Any]]]
 """Observations to logits, and perhaps values."""
-_LARGEST_RESULT = 2.0  # A result is from -1 to 1, and an estimate of one can overshoot.
+_SAMPLE_GAMES, _SAMPLE_MOVES = 32, 60
+_CLEAR_RESULT, _CLEAR_MARGIN = 0.5, 3.0  # The size of a value.
 
 
 class ForeignNetwork:
-    """With no `reward`, its values are taken for results if they all are that small."""
+    """With no `reward`, its values must show plainly what they are before a search uses them."""
 
     def __init__(
         self, model: Model, name: str, rules: Rules, encoding: str, reward: Reward | None
@@ -38,8 +39,34 @@ class ForeignNetwork:
                 f"{rules.pits} logits for each. Give the rules that it was trained under. {cause}"
             )
         self.has_value = len(model(self._observed(boards))) > 1
-        small = np.abs(self.predict(boards)[1]).max() <= _LARGEST_RESULT
-        self.reward: Reward = reward or ("win" if small else "margin")
+        self._reward = reward if self.has_value else "win"
+
+    @property
+    def reward(self) -> Reward:
+        self._reward = self._reward or self._plain_reward()
+        if self._reward is None:
+            raise InputError(
+                f"the values of {self._name} could be results, from -1 to 1, or margins in stones. "
+                "Add reward=win or reward=margin to its options"
+            )
+        return self._reward
+
+    def _plain_reward(self) -> Reward | None:
+        """By its values all through some random games.
+
+        An estimate of a result can overshoot, and one of a margin can be timid. So there is much
+        ground between the two, which gives None.
+        """
+        games = BatchEnv(_SAMPLE_GAMES, rules=self._rules)
+        step, rng, values = games.reset(seed=0), np.random.default_rng(0), []
+        for _ in range(_SAMPLE_MOVES):
+            values.append(self.predict(step.observation)[1])
+            chances = step.action_mask * (1 + rng.random(step.action_mask.shape))
+            step = games.step(chances.argmax(axis=1))
+        sizes = np.abs(np.concatenate(values))
+        if _CLEAR_RESULT <= sizes.max() <= 1:
+            return "win"
+        return "margin" if np.quantile(sizes, 0.75) > _CLEAR_MARGIN else None
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""

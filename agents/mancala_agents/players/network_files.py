@@ -61,8 +61,7 @@ def load(spec: Spec, rules: Rules) -> tuple[Predictor, frozenset[Pits]]:
             raise InputError(f"{path} is a network for {model.rules}, not for {rules}")
         if model.rules not in (None, rules):
             warnings.warn(f"{path} was exported for {model.rules}, not for {rules}", stacklevel=3)
-        on_planes = spec.options.get("encoding") == "planes" and not model.rules
-        return _foreign(model, spec, rules, None if on_planes else model.reward), model.seen
+        return _foreign(model, spec, rules, model.reward), model.seen
     if not factory:
         raise InputError(
             f"{path} holds plain {'torch' if kind == 'torch' else 'safetensors'} weights, and not "
@@ -83,4 +82,6 @@ def _foreign(model: Model, spec: Spec, rules: Rules, stated: Reward | None) -> F
     network = ForeignNetwork(model, str(spec.path), rules, encoding, cast("Reward | None", reward))
     if spec.number("simulations", 0) and not network.has_value:
         raise InputError(f"{spec.path} gives logits but no value, so it cannot guide a search")
+    if spec.number("simulations", 0):
+        _ = network.reward  # If it has to be asked for, that is now and not at the first move.
     return network

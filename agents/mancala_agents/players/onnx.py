@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.imports import extras
 from mancala_agents.network.checkpoint import unpacked
-from mancala_agents.network.export import FORMAT, FORMAT_VERSION, INPUT, OUTPUTS, session_of
+from mancala_agents.network.export import FORMAT, FORMAT_VERSION, OUTPUTS, session_of
 from mancala_agents.network.forward import Reward
 from mancala_agents.storage import jsonl
 from mancala_env.arrays import Floats
@@ -33,8 +33,7 @@ class OnnxModel:
             raise InputError(f"it must have one input, of float32, but it takes {inputs}")
         (self._input,), outputs = inputs, [each.name for each in self._session.get_outputs()]
         self._outputs = OUTPUTS if set(OUTPUTS) <= set(outputs) else outputs[:2]
-        like_ours = (self._input, self._outputs) == (INPUT, OUTPUTS)
-        self.reward: Reward | None = metadata.get("reward", "margin" if like_ours else None)
+        self.reward: Reward | None = metadata.get("reward")
         one_of("reward", self.reward or "margin", "margin", "win")
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -73,12 +73,49 @@ def test_it_plays_and_searches_on_what_the_environments_show(spec):
         np.where(planes.action_mask, logits, -np.inf).argmax(axis=1),
     )
     searchers = (
-        make_agent(f"{spec}encoding=planes,simulations=9", RULES),
+        make_agent(f"{spec}encoding=planes,simulations=9,reward=win", RULES),
         guided(agent.predict, RULES, 9, reward="win"),
     )
     np.testing.assert_equal(*(each.act(counts.observation, rng) for each in searchers))
     with pytest.raises(ValueError, match="Add encoding=planes"):
         make_agent(spec[:-1], RULES)
+
+
+class Valuing(nn.Module):
+    """Its value is a function of the lead in the stores."""
+
+    value_of = None
+
+    def forward(self, boards):
+        return boards[:, :6], type(self).value_of(boards[:, 6] - boards[:, 13])
+
+
+@pytest.mark.parametrize(
+    ("value_of", "reward"),
+    [
+        (torch.tanh, "win"),
+        (lambda lead: lead, "margin"),
+        (lambda lead: 2.2 * lead.tanh(), None),  # A result that overshoots.
+        (lambda lead: lead / 8, None),  # A timid margin.
+        (lambda lead: lead / 1000, None),
+    ],
+)
+def test_what_a_value_means_is_asked_for_unless_it_is_plain(monkeypatch, value_of, reward):
+    monkeypatch.setattr(Valuing, "value_of", value_of)
+    torch.save({}, "a.pt")
+    spec = "a.pt:network=theirs.valuing"
+    alone = make_agent(spec)
+    if reward:
+        assert make_agent(f"{spec},simulations=9").network.reward == reward
+    else:
+        for search in (lambda: make_agent(f"{spec},simulations=9"), lambda: guided(alone.predict)):
+            with pytest.raises(ValueError, match="Add reward=win or reward=margin"):
+                search()
+        assert make_agent(f"{spec},simulations=9,reward=margin").network.reward == "margin"
+
+
+def valuing():
+    return Valuing()
 
 
 def test_a_module_with_no_value_plays_but_cannot_search(mancala):

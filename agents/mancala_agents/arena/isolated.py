@@ -113,7 +113,10 @@ class Isolated:
 
     def choose(self, turn: Turn) -> int:
         job = partial(_choose, turn.start, turn.moves, int(turn.rng.integers(2**63)), turn.seconds)
-        return int(self.call(job, allowance(turn.seconds) if turn.seconds else self.patience))
+        return int(self.call(job, self.wait_for_a_move(turn.seconds)))
+
+    def wait_for_a_move(self, seconds: float | None) -> float:
+        return allowance(seconds) if seconds else self.patience
 
     def close(self) -> None:
         if self._worker:

@@ -7,23 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.arena.isolated import in_batches
 from mancala_agents.evaluation import intervals, paired
+from mancala_agents.evaluation.asking import Questioning
 from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.paired import Samples
-from mancala_agents.players.text_agent import TextAgent
-from mancala_agents.storage.positions import PositionSet, Solved
+from mancala_agents.storage.positions import PositionSet
 from mancala_agents.storage.tables import inert, write_csv
-from mancala_agents.terminal.progress import progress_bar
-from mancala_env.agent import answers, illegal_rows
-from mancala_env.arrays import Integers
+from mancala_env.agent import illegal_rows
 from mancala_env.game.rules import total_stones
-from mancala_env.game.state import State
+from mancala_env.game.state import bin_number
 
 PHASES = ("opening", "middle", "endgame")  # By the thirds of the stones that are in play.
 _BLUNDERS_LISTED = 6
-_BATCH, _TEXT_BATCH = 512, 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Blunder:
-    """The position is shown with the agent as A, so that a bin is its action plus 1."""
+    """The position has the agent as A, unless it knows its seat and was asked as B."""
 
     position: str
     played_bin: int
@@ -78,10 +74,25 @@ def digest_of(solved: PositionSet) -> str:
     return paired.digest(solved.boards, np.nan_to_num(solved.values))
 
 
-def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | None = None) -> Grade:
-    """`moves_out` gets a row for each position, even for those before an interruption."""
-    boards, values = solved.boards, solved.values
-    actions = _asked(entrant, solved, seed, moves_out)
+def grade(
+    entrant: Entrant,
+    solved: PositionSet,
+    seed: int,
+    moves_out: Path | None = None,
+    seconds: float | None = None,
+) -> Grade:
+    """`moves_out` gets a row for each position, even for those before an interruption.
+
+    `seconds` is the time for a move. Lateness, like an error, raises its `Fault`.
+    """
+    asked = Questioning(entrant, solved, seed, seconds)
+    try:
+        asked.ask_all()
+    finally:
+        if moves_out and asked.answered.any():
+            rows = np.flatnonzero(asked.answered).tolist()
+            write_csv(moves_out, [_row(solved, asked, row) for row in rows])
+    boards, values, actions = solved.boards, solved.values, asked.actions
     wrong = illegal_rows(solved.rules, boards, actions)
     actions[wrong] = np.nanargmin(values[wrong], axis=1)
     is_illegal = np.isin(np.arange(len(boards)), wrong)
@@ -93,6 +104,18 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | No
         shares = intervals.share(kept[rows]), intervals.share(regret[rows] == 0)
         return Accuracy(int(rows.sum()), *shares, mean_regret(regret[rows], stakes[rows], stones))
 
+    def blunder(row: int) -> Blunder:
+        state = asked.state(row)
+        bin_of = partial(bin_number, solved.rules.pits, state.player)
+        return Blunder(
+            position=str(state),
+            played_bin=bin_of(int(actions[row])),
+            best_bin=bin_of(int(np.nanargmax(values[row]))),
+            played_value=int(played[row]),
+            best_value=int(best[row]),
+            cost=int(regret[row]),
+        )
+
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
     thirds = np.ceil(3 * in_play / stones)
     phases = {phase: thirds == 3 - at for at, phase in enumerate(PHASES)}
@@ -101,18 +124,7 @@ def grade(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | No
         solved.name,
         accuracy(np.ones(len(boards), np.bool_)),
         {phase: accuracy(rows) for phase, rows in phases.items() if rows.any()},
-        [
-            Blunder(
-                str(State(solved.rules, boards[row])),
-                int(actions[row]) + 1,
-                int(np.nanargmax(values[row])) + 1,
-                int(played[row]),
-                int(best[row]),
-                int(regret[row]),
-            )
-            for row in worst
-            if regret[row] and not is_illegal[row]
-        ],
+        [blunder(row) for row in worst if regret[row] and not is_illegal[row]],
         solved.max_stones,
         stones,
         intervals.share(is_illegal),
@@ -126,37 +138,20 @@ def sampled(solved: PositionSet, count: int, seed: int) -> PositionSet:
     return replace(solved, positions=[solved.positions[row] for row in sorted(rows)])
 
 
-def _asked(entrant: Entrant, solved: PositionSet, seed: int, moves_out: Path | None) -> Integers:
-    agent, boards = in_batches(entrant.agent) or entrant.agent, solved.boards
-    rng, actions, replies = np.random.default_rng([seed, 2]), list[int](), list[str]()
-    size = _TEXT_BATCH if isinstance(agent, TextAgent) else _BATCH
-    try:
-        with progress_bar("Grading", len(boards)) as show:
-            for first in range(0, len(boards), size):
-                some = answers(agent, entrant.name, solved.rules, boards[first : first + size], rng)
-                replies += agent.replies if isinstance(agent, TextAgent) else [""] * len(some)
-                actions += some.tolist()
-                show(len(actions))
-    finally:
-        if moves_out and actions:
-            write_csv(
-                moves_out, list(map(partial(_row, solved), solved.positions, actions, replies))
-            )
-    return np.array(actions, np.int64)
-
-
-def _row(solved: PositionSet, position: Solved, action: int, reply: str) -> dict[str, object]:
-    values = {at: value for at, value in enumerate(position["values"]) if value is not None}
+def _row(solved: PositionSet, asked: Questioning, row: int) -> dict[str, object]:
+    action = int(asked.actions[row])
+    every_value = enumerate(solved.positions[row]["values"])
+    values = {at: value for at, value in every_value if value is not None}
     value, best = values.get(action, min(values.values())), max(values, key=values.__getitem__)
     return {
-        "position": str(State(solved.rules, position["board"])),
+        "position": str(asked.state(row)),
         "action": action if action >= 0 else "",
         "legal": action in values,
         "value": value,
         "best_action": best,
         "best_value": values[best],
         "regret": values[best] - value,
-        "reply": inert(reply),
+        "reply": inert(asked.replies[row]),
     }
 
 

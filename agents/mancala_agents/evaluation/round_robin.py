@@ -119,7 +119,7 @@ class RoundRobin:
     def grades(self, solved: PositionSet) -> dict[int, Grade | str]:
         """Each entrant's grade, or the fault that stopped it."""
         tasks = {
-            (at,): partial(_grade, each, solved, self._seed)
+            (at,): partial(_grade, each, solved, self._seed, self._referee.seconds)
             for at, each in enumerate(self._entrants)
             if not isinstance(each.agent, OpensItself)
         }
@@ -229,10 +229,12 @@ def _joined(parts: Sequence[Played], sides: Sequence[Entrant]) -> _Part:
     return _Part(Played.join(parts), strayed)
 
 
-def _grade(entrant: Entrant, solved: PositionSet, seed: int, _report: _Report) -> Grade | str:
+def _grade(
+    entrant: Entrant, solved: PositionSet, seed: int, seconds: float | None, _report: _Report
+) -> Grade | str:
     try:
         with _afresh([entrant]) as (own,):
-            return grading.grade(own, solved, seed)
+            return grading.grade(own, solved, seed, seconds=seconds)
     except Fault as fault:
         return str(fault)
 

@@ -34,20 +34,21 @@ def sources(file: Path, folder: Path) -> Sources:
     package = file.relative_to(folder).parts[0] if file.is_relative_to(folder) else file.name
     found = {file} | _files_of_module(folder, package)
     waiting = list(found)
+    opaque = []
     while waiting:
         try:
             modules, names = _used_in(waiting.pop())
         except (OSError, SyntaxError, ValueError, RecursionError):
-            return Sources(found, "its source cannot be read")
-        if opaque := names & _OPAQUE_NAMES:
-            return Sources(found, f"it uses {min(opaque)}")
-        for module in sorted(modules):
+            opaque.append("its source cannot be read")
+            continue
+        opaque += [f"it uses {name}" for name in names & _OPAQUE_NAMES]
+        for module in modules:
             own = _files_of_module(folder, module)
             if not own and module not in _TRANSPARENT:
-                return Sources(found, f"it imports {module}, whose reading we cannot follow")
+                opaque.append(f"it imports {module}, whose reading we cannot follow")
             waiting += own - found
             found |= own
-    return Sources(found, "")
+    return Sources(found, min(opaque, default=""))
 
 
 def _files_of_module(folder: Path, module: str) -> set[Path]:

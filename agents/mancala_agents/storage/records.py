@@ -132,13 +132,13 @@ def checked_file(
 def append(path: Path, games: Iterable[GameRecord]) -> None:
     """Add all of the games or, if the disk is full, none."""
     text = "".join(game.as_line() for game in games)
-    with _lock(path):
+    with lock(path):
         files.append_lines(path, text)
 
 
 def replace(path: Path, old: GameRecord, new: GameRecord) -> None:
     """Put a game in the place of the last one like `old`, or else at the end."""
-    with _lock(path):
+    with lock(path):
         text = path.read_bytes() if path.exists() else b""
         before, found, after = text.rpartition(old.as_line().rstrip().encode())
         if not found:
@@ -147,7 +147,7 @@ def replace(path: Path, old: GameRecord, new: GameRecord) -> None:
             file.write(before + new.as_line().rstrip().encode() + after)
 
 
-def _lock(path: Path) -> BaseFileLock:
+def lock(path: Path) -> BaseFileLock:
     """Several commands may record to one file. The lock stays out of the user's folder."""
     digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     return FileLock(Path(tempfile.gettempdir(), f"mancala-record-{digest}.lock"))

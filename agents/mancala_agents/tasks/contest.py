@@ -1,7 +1,7 @@
 """The set-up that every task which plays matches begins with."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
 from numbers import Real
@@ -11,6 +11,7 @@ from mancala_agents.arena.games import Entrant, Interrupted, Played, Referee
 from mancala_agents.arena.isolated import Isolated
 from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.evaluation.entrants import closed_after, entrants_of
+from mancala_agents.evaluation.kept_replies import KeptReplies
 from mancala_agents.evaluation.match import Match, counted_faults
 from mancala_agents.evaluation.match_openings import Openings, paired_openings
 from mancala_agents.evaluation.origins import origin_of, rule_notes
@@ -39,10 +40,13 @@ class Contest:
     openings: Openings
     seed: int
     referee: Referee
+    replies: KeptReplies
 
-    def closing(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def closing(self) -> Iterator[None]:
         """Play within this. It closes the players that we made."""
-        return closed_after(self.entrants, self.agents)
+        with self.replies.until_finished(), closed_after(self.entrants, self.agents):
+            yield
 
     def load(self) -> None:
         """Start those that have processes of their own. One that cannot start is an error."""
@@ -56,6 +60,7 @@ class Contest:
         for entrant, agent in zip(self.entrants, self.agents, strict=True):
             notes += rule_notes(entrant.name, agent, self.rules)
         notes += self.openings.notes
+        notes += self.replies.notes
         for entrant, origin in zip(self.entrants, self.origins, strict=True):
             if origin:
                 notes += history.of_origin(origin).cautions(entrant.name)
@@ -91,11 +96,13 @@ def set_up(
     starts: StartsLike | None,
     move_seconds: float | None,
     round_robin: bool = False,
+    other_terms: object = None,
 ) -> Contest:
     """Check the terms, build the agents and draw the openings.
 
     Usually the first agent meets each of the others, and an exception in any of them is raised.
     In a `round_robin` everyone meets everyone, and an exception only forfeits a game.
+    `other_terms` are whatever else tells this command from another.
     """
     _check_clock(move_seconds)
     apart = [
@@ -103,7 +110,10 @@ def set_up(
         for place, agent in enumerate(agents)
         if move_seconds or _needs_own_process(agent, place, round_robin)
     ]
-    entrants = entrants_of(agents, rules, apart)
+    replies = KeptReplies(
+        agents, str(rules), games, seed, round_robin, other_terms, timed=bool(move_seconds)
+    )
+    entrants = entrants_of(replies.agents, rules, apart)
     if round_robin:
         pairings = list(combinations(entrants, 2))
     else:
@@ -117,6 +127,7 @@ def set_up(
         openings=openings.between(pairings),
         seed=int(seed),
         referee=Referee(FAULTS if round_robin else ("illegal", "late"), move_seconds),
+        replies=replies,
     )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation import graded_sets, sampling
 from mancala_agents.evaluation.entrants import closed_after
+from mancala_agents.evaluation.kept_replies import KeptReplies
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings import draw_for_data
 from mancala_agents.evaluation.results import Unfinished
@@ -74,7 +75,8 @@ def dataset(
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)
-    entrant = Entrant(info.name, loaded(info, rules).agent)
+    replies = KeptReplies([info], "dataset", str(rules), games, seed)
+    entrant = Entrant(info.name, loaded(replies.agents[0], rules).agent)
     sides = [entrant]
     if has_memory(entrant.agent):  # One for each seat.
         sides.append(Entrant(info.name, loaded(info, rules).agent))
@@ -93,7 +95,7 @@ def dataset(
         played = int(moves.games[-1]) + 1
         return Made(str(path), str(rules), entrant.name, played, len(moves.games), solved)
 
-    with files.sole_writer(path), closed_after(sides):
+    with files.sole_writer(path), replies.until_finished(), closed_after(sides):
         try:
             for batch in _distinct_games(sides, first_positions, games, seed):
                 kept.append(batch)  # One by one, so that Ctrl-C finds them.

@@ -22,7 +22,7 @@ from mancala_agents.storage.positions import PositionSet
 from mancala_agents.tasks.contest import Contest, fault_notes, set_up
 from mancala_agents.tasks.exploit import games_of
 from mancala_agents.terminal.progress import progress_bar
-from mancala_env.errors import InputError, whole_number
+from mancala_env.errors import Fault, InputError, whole_number
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
@@ -67,7 +67,7 @@ def evaluate(
     sample: grade on only so many of the positions, which the seed picks alike for every agent.
     moves_out: a CSV file to write each graded position to, with the move and any reply.
     exploit: also search for the best response; True for 30 seconds, or a number of seconds.
-    move_seconds: the time for a move. A late move forfeits its game, as an illegal one does.
+    move_seconds: the time for a move. A late move forfeits its game, or ends the grading.
     record: a file to append the games to.
     report: an HTML file to write the results to.
     """
@@ -89,6 +89,7 @@ def evaluate(
         opening_moves=opening_moves,
         starts=starts,
         move_seconds=move_seconds,
+        other_terms=(grade, sample, exploit),
     )
     entrant = contest.entrants[0]
     exploit_seconds = _exploit_seconds(contest, exploit)
@@ -102,7 +103,8 @@ def evaluate(
         _announce_calls(contest, solved)
         matches, held = _play_matches(contest, record, shorten_perfect=games is None)
         if solved:
-            graded = grading.grade(entrant, solved, seed, moves_out)
+            graded, why_not = _grade(contest, solved, moves_out)
+            notes += why_not
         if exploit_seconds:
             exploited = search.best_response(entrant, rules, exploit_seconds, seed)
 
@@ -185,6 +187,19 @@ def _play_matches(
 def _games_so_far(matches: list[Match], record: Path | None) -> int:
     """A slip names its game by its number in the record."""
     return records.count(record) if record else sum(match.margins.size for match in matches)
+
+
+def _grade(
+    contest: Contest, solved: PositionSet, moves_out: Path | None
+) -> tuple[Grade | None, list[str]]:
+    """A late move ends the grading, and a note says so. The matches still count."""
+    entrant, seconds = contest.entrants[0], contest.referee.seconds
+    try:
+        return grading.grade(entrant, solved, contest.seed, moves_out, seconds), []
+    except Fault as fault:
+        if fault.kind != "late":
+            raise
+        return None, [f"Not graded: {fault}."]
 
 
 def _summed_up(

@@ -94,18 +94,18 @@ def tournament(
     )
     grades: dict[int, Grade | str] = {}
     stopped = False
-    with contest.closing():
-        try:
+    try:
+        with contest.closing():
             arena.load()
             solved, left_out = fair_positions(solved, contest.entrants)
             notes += left_out
             arena.play(_anchor(contest))
             if solved:
                 grades = arena.grades(solved)
-        except KeyboardInterrupt:
-            if not arena.matches():
-                raise
-            stopped = True
+    except KeyboardInterrupt:
+        if not arena.matches():
+            raise
+        stopped = True
 
     # 3. Sum up, and write the report.
     matches = arena.matches()

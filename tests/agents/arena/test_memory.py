@@ -13,6 +13,7 @@ from mancala_agents import evaluate, load_positions
 from mancala_agents.storage import records
 from mancala_env import State
 from mancala_env.agent import Mover
+from mancala_env.game.state import mover_view
 
 
 class Diarist:
@@ -64,9 +65,8 @@ def test_it_is_shown_its_own_games_and_nothing_else(tmp_path, against):
 def test_each_graded_position_is_a_new_game():
     player, rules = Diarist(), "pits=3,stones=2"
     evaluate(player, [], rules=rules)
-    assert player.games == [
-        (State(rules, board), 0) for board in load_positions("test", rules).boards
-    ]
+    shown = [list(mover_view(start)) for start, seat in player.games if start.player == seat]
+    assert shown == load_positions("test", rules).boards.tolist()
 
 
 def test_a_data_set_seats_two_and_closes_both(mancala, spec):

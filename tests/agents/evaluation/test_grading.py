@@ -1,12 +1,17 @@
+import csv
+import inspect
 import json
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import reference
-from mancala_agents import evaluate
+from mancala_agents import evaluate, tournament
 from mancala_agents.storage import records
-from mancala_env import Rules
+from mancala_env import Rules, State
+from mancala_env.game.state import mover_view
 from support import FIXTURES
 
 SMALL = "pits=3,stones=2"
@@ -94,3 +99,52 @@ def test_version_1_position_files_still_open():
         "perfect", [], rules=SMALL, games=2, positions=FIXTURES / "positions-v1.jsonl"
     ).grade
     assert (grade.overall.positions, grade.overall.optimal.value) == (10, 1)
+
+
+class GoodOnlyAsA:
+    def begin(self, start, seat):
+        self.seat = seat
+
+    def choose(self, turn):
+        assert turn.state.player == self.seat
+        values = reference.action_values(turn.state.rules, mover_view(turn.state), 0)
+        return (min if self.seat else max)(values, key=values.get)
+
+
+def test_a_player_that_knows_its_seat_is_graded_from_both(mancala):
+    grade = evaluate(GoodOnlyAsA(), games=0, rules=SMALL, sample=100, moves_out="m.csv").grade
+    assert 0.35 < grade.overall.optimal.value < 0.65
+    for row in csv.DictReader(Path("m.csv").read_text().splitlines()):
+        assert (row["regret"] == "0") == row["position"].endswith("A")
+    for blunder in grade.blunders:
+        state = State.parse(blunder.position, SMALL)
+        values = reference.action_values(state.rules, mover_view(state), 0)
+        assert (state.player, values[blunder.played_bin - 4]) == (1, blunder.played_value)
+
+
+class Slow:
+    """So many seconds for each board."""
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def act(self, boards, rng):
+        time.sleep(self.seconds * len(boards))
+        return (boards[:, :3] > 0).argmax(axis=1)
+
+
+def test_a_late_move_ends_the_grading_and_the_clock_is_for_one_move():
+    options = {"games": 0, "rules": SMALL, "sample": 20}
+    late = evaluate(Slow(2), move_seconds=0.01, **options)
+    assert (late.grade, "no answer" in late.notes[-1]) == (None, True)
+    timely = evaluate(Slow(0.001), move_seconds=9, **options)
+    assert timely.grade == evaluate(Slow(0), **options).grade
+
+
+@pytest.mark.slow
+def test_a_batch_is_not_held_to_the_time_of_one_move(mancala, monkeypatch):
+    monkeypatch.setattr("mancala_agents.evaluation.round_robin.PATIENCE_SECONDS", 1)
+    Path("slow.py").write_text(f"import time\n{inspect.getsource(Slow)}")
+    result = tournament(["slow.py:seconds=0.02", "random"], rules=SMALL, games=2, grade=True)
+    (grade,) = (each.grade for each in result.standings if each.agent != "random")
+    assert grade == evaluate(Slow(0), games=0, rules=SMALL).grade

@@ -37,6 +37,7 @@ class Contest:
     entrants: list[Entrant]
     origins: list[Origin | None]
     rules: Rules
+    rules_given: bool  # By the user. Otherwise they are an agent's, a file's or the usual ones.
     openings: Openings
     seed: int
     referee: Referee
@@ -59,6 +60,8 @@ class Contest:
         notes = []
         for entrant, agent in zip(self.entrants, self.agents, strict=True):
             notes += rule_notes(entrant.name, agent, self.rules)
+            if not self.rules_given:
+                notes += assumed_rules_notes(entrant.name, agent, self.rules)
         notes += self.openings.notes
         notes += self.replies.notes
         for entrant, origin in zip(self.entrants, self.origins, strict=True):
@@ -90,6 +93,7 @@ def set_up(
     agents: list[AgentInfo],
     rules: Rules,
     *,
+    rules_given: bool,
     games: int,
     seed: int,
     opening_moves: int | None,
@@ -124,6 +128,7 @@ def set_up(
         entrants=entrants,
         origins=[origin_of(agent, rules) for agent in agents],
         rules=rules,
+        rules_given=rules_given,
         openings=openings.between(pairings),
         seed=int(seed),
         referee=Referee(FAULTS if round_robin else ("illegal", "late"), move_seconds),
@@ -142,6 +147,21 @@ def _needs_own_process(agent: AgentInfo, place: int, round_robin: bool) -> bool:
     if round_robin:
         return agent.is_foreign
     return place > 0 and agent.code is Code.FILE
+
+
+def assumed_rules_notes(name: str, agent: AgentInfo, rules: Rules) -> list[str]:
+    """Where the user gave no rules, and a network's file cannot tell us its own for certain."""
+    if agent.built_in == "sb3" and agent.rules == rules:
+        return [
+            f"{name}: its rules come from its archive, which tells only of the environment that "
+            "the model was first made with. Give the rules if it was trained further under others."
+        ]
+    if agent.code is Code.OURS and agent.files and agent.rules is None:
+        return [
+            f"{name}: its file does not state its rules, so it plays under {rules}. "
+            "Give the rules if it was trained under others."
+        ]
+    return []
 
 
 def fault_notes(name: str, forfeits: Sequence[Forfeit]) -> list[str]:

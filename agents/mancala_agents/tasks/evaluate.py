@@ -75,6 +75,7 @@ def evaluate(
     agents = [read_one(agent)]
     if games != 0:
         agents += read_all(against)
+    rules_given = rules is not None
     rules = rules_for(agents, rules, positions, starts)
     if not grade and (sample is not None or moves_out):
         raise InputError("sample and moves_out are for grading, which is turned off")
@@ -84,6 +85,7 @@ def evaluate(
     contest = set_up(
         agents,
         rules,
+        rules_given=rules_given,
         games=DEFAULT_GAMES if games is None or games == 0 else games,
         seed=seed,
         opening_moves=opening_moves,

@@ -65,11 +65,13 @@ def tournament(
     """
     # 1. Check all that was asked for, before any work.
     everyone = _everyone(agents)
+    rules_given = rules is not None
     rules = rules_for(everyone, rules, starts)
     report, record = checked_outputs(report, record, everyone, starts)
     contest = set_up(
         everyone,
         rules,
+        rules_given=rules_given,
         games=games,
         seed=seed,
         opening_moves=opening_moves,

@@ -22,7 +22,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import reference
-from mancala_agents import evaluate, make_agent
+from mancala_agents import evaluate, exploit, make_agent
 from mancala_agents.players import sb3_pickles, specs
 from mancala_agents.players.sb3 import SB3Agent
 from mancala_agents.players.sb3_files import Archive
@@ -247,6 +247,17 @@ def test_other_rules_are_treated_as_for_a_checkpoint():
         make_agent("sb3:mine", Rules())
     assert "does not fit game=oware" in refusal("sb3:mine", "oware")
     PPO.load("mine", env_of(rules="oware")).learn(16)
+
+
+def test_a_result_says_that_an_archive_tells_only_its_first_rules():
+    saved(PPO, env_of(rules="pits=3,stones=2"))
+    later = "pits=3,stones=2,free_turns=false"
+    PPO.load("mine", env_of(rules=later)).learn(16).save("mine")
+    for result in (evaluate("sb3:mine", games=0, grade=False), exploit("sb3:mine", queries=9)):
+        assert "trained further under others" in " ".join(result.notes)
+    with pytest.warns(UserWarning, match="trained for"):
+        result = evaluate("sb3:mine", games=0, grade=False, rules=later)
+    assert (result.rules, "trained further" in " ".join(result.notes)) == (later, False)
 
 
 @pytest.mark.parametrize("encoding", ["counts", "planes"])

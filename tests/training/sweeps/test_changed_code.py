@@ -9,7 +9,7 @@ import pytest
 
 from mancala_env.errors import InputError
 from mancala_training import train
-from mancala_training.config import digests
+from mancala_training.config import definitions, digests
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config.yaml_files import read_config
 from mancala_training.sweeps import ledger, summary
@@ -102,7 +102,7 @@ def _code(tiny, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     write()
     yield
-    for name in ("mine", "late", "parts", "parts.heads", "parts.sizes"):
+    for name in ("mine", "late", "parts", "parts.heads", "parts.sizes", "mancala_layers"):
         sys.modules.pop(name, None)
 
 
@@ -147,6 +147,16 @@ def test_a_script_has_one_digest_in_every_process():
     assert first == second
 
 
+def test_a_users_module_may_have_a_name_like_ours():
+    file = Path("mancala_layers.py")
+    file.write_text("def make(): return 1")
+    scope = {"__name__": "__main__"}
+    exec("from mancala_layers import make\ndef network(): return make()", scope)
+    before = definitions.digest(scope["network"])
+    file.write_text("def make(): return 2")
+    assert definitions.digest(scope["network"]) != before
+
+
 def test_a_run_and_a_sweep_refuse_other_code(tiny):
     settings = {"network.factory": "mine.Net", "steps": 1}
     tiny("out/runs/seed-0", **settings)
@@ -187,6 +197,7 @@ def test_a_sweep_of_0_2_goes_on_unless_its_own_digests_show_an_edit():
     assert ledger.unfinished(plan(config, Path("out"), 1, grid, {}, local=True)) == []
     (setting,) = summary.summarise(Path("out"), {"ppo.epochs=1": {}})
     assert "could miss an edit to stored_code.Net" in setting.trials[0].notes[-1]
+    assert "no gain" not in " ".join(setting.trials[0].notes)
     assert train(resume="out/ppo.epochs=1/seed-0", overrides={"steps": 1024}).metrics[-1]["steps"]
 
     shutil.copytree(FIXTURES / "sweep-0.2", ".", dirs_exist_ok=True)

@@ -131,7 +131,7 @@ class _Describer:
 
 
 def _by_name(module: str, name: str) -> object:
-    if module.startswith("mancala_"):  # A later release may move it.
+    if module.partition(".")[0] in source_files.OUR_PACKAGES:  # A later release may move it.
         return name
     return [module, name, source_files.of_import(module)]
 

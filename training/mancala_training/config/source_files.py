@@ -15,7 +15,7 @@ from pathlib import Path
 from mancala_agents.storage.digests import of_files, of_parts
 
 _MAIN_GUARD = "__name__ == '__main__'"
-_OUR_PACKAGES = ("mancala_env", "mancala_agents", "mancala_training")
+OUR_PACKAGES = ("mancala_env", "mancala_agents", "mancala_training")
 
 
 def of_module(name: str) -> str:
@@ -68,7 +68,7 @@ class _Reader:
     def _read_with_its_packages(self, module: str) -> None:
         """Nothing is imported."""
         top, *inner = module.split(".")
-        if top in _OUR_PACKAGES or top == "__main__":
+        if top in OUR_PACKAGES or top == "__main__":
             return
         spec = PathFinder.find_spec(top, [str(self._folder)]) if self._folder else None
         with suppress(ImportError, ValueError):

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from mancala_agents.reports.history import no_gain
 from mancala_env.game.starts import as_starts
 from mancala_training.config import digests
 from mancala_training.config.digests import Digests
@@ -14,6 +15,8 @@ from mancala_training.run import folder as run_folder
 def result_to_newest(result: dict[str, Any]) -> dict[str, Any]:
     """Version 1 kept only the means, so its runs cannot be compared in pairs."""
     if result["version"] == 1:
+        # That claim came from two overlapping intervals, which can hide a real gain.
+        result["notes"] = [each for each in result["notes"] if each != no_gain([result["agent"]])]
         if result["grade"]:
             result["grade"]["regrets"] = None
         for match in result["matches"]:

@@ -1,15 +1,19 @@
 """The sets that agents are graded on: those that ship, and those made on first need."""
 
 import json
+import os
 from pathlib import Path
+from typing import TypeAlias, cast
 
 from mancala_agents.evaluation.sampling import grow
 from mancala_agents.solver import labels
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, unsolvable
-from mancala_agents.storage import cache, files, positions
+from mancala_agents.storage import cache, datasets, files, positions
 from mancala_agents.storage.positions import Pits, PositionSet, Use
-from mancala_env.errors import InputError
+from mancala_env.errors import InputError, shown
 from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest, total_stones
+
+PositionsLike: TypeAlias = files.PathLike | PositionSet
 
 _MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
 """The size and the seed of the sets that do not ship."""
@@ -18,21 +22,58 @@ _RECIPE = 2  # In the names of cached sets. Raise it when the same seed gives ot
 _DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller set has to do.
 
 
-def load_positions(source: str | Path, rules: RulesLike = None) -> PositionSet:
-    """Solved positions: the "test" or "validation" set for the rules, or the set in a file.
+def load_positions(source: PositionsLike, rules: RulesLike = None) -> PositionSet:
+    """Solved positions: the "test" or "validation" set for the rules, or those in a file.
 
+    That is a set that `mancala positions` made, or a data set with values.
     The result has `boards`, of shape `(N, 2 * pits + 2)` with the mover's side first, and `values`,
     of shape `(N, pits)`: the mover's final margin after each action, or NaN where it is illegal.
     A set that does not ship is made on first need, which can take a minute.
     """
-    is_file = source not in ("test", "validation")
-    rules = as_rules(positions.stated_rules(source) if is_file and rules is None else rules)
+    rules = as_rules(rules_stated_by(source) if rules is None else rules)
     require_solvable(rules)
-    if is_file:
-        return positions.read(files.user_path(source), rules)
-    if found := graded_set(rules, "test" if source == "test" else "validation"):
+    if isinstance(source, PositionSet):
+        found = source
+    elif (file := file_of(source)) is None:
+        return _named_set(rules, cast(Use, source))
+    elif datasets.is_data_set(file):
+        found = datasets.solved_positions(file)
+    else:
+        return positions.read(file, rules)
+    if found.rules != rules:
+        raise InputError(
+            f"the positions {found.name} are solved for {found.rules}, not for {rules}"
+        )
+    if not found.positions:
+        raise InputError(f"the set {found.name} holds no positions")
+    return found
+
+
+def file_of(source: PositionsLike | None) -> Path | None:
+    """The name of a set wins over a file of that name, which is then `./test`."""
+    if source is None or isinstance(source, PositionSet):
+        return None
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            'positions must be "test", "validation", a file, or what load_positions returns, '
+            f"not {shown(source)}"
+        )
+    return None if source in _MADE_ON_NEED else files.user_path(source)
+
+
+def rules_stated_by(source: PositionsLike | None) -> Rules | None:
+    if isinstance(source, PositionSet):
+        return source.rules
+    file = file_of(source)
+    if file and datasets.is_data_set(file):
+        return datasets.rules_of(file)
+    return positions.stated_rules(file)
+
+
+def _named_set(rules: Rules, use: Use) -> PositionSet:
+    if found := graded_set(rules, use):
         return found
-    raise InputError(f"the rules {rules} gave no {source} position in which the choice matters")
+    raise InputError(f"the rules {rules} gave no {use} position in which the choice matters")
 
 
 def graded_set(rules: Rules, use: Use) -> PositionSet | None:

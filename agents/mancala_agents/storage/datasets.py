@@ -1,14 +1,24 @@
 """Data sets: moves and their results, as a NumPy archive. See docs/formats.md."""
 
+import math
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import atomic_write
+from mancala_agents.storage.positions import PositionSet, Solved
 from mancala_env.arrays import Integers
-from mancala_env.game.rules import Rules
+from mancala_env.errors import InputError
+from mancala_env.game.catalogue import is_built_in
+from mancala_env.game.rules import Rules, as_rules
 
 FORMAT_VERSION = 1
 
@@ -36,3 +46,51 @@ def save(path: Path, moves: Moves, values: NDArray[Any] | None, rules: Rules, ag
     arrays |= moves._asdict() | ({} if values is None else {"values": values})
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
+
+
+def is_data_set(path: Path) -> bool:
+    """Whether it is meant for one. Files of positions are text."""
+    return path.is_file() and (path.suffix.lower() == ".npz" or zipfile.is_zipfile(path))
+
+
+def rules_of(path: Path) -> Rules:
+    with _opened(path) as arrays:
+        return as_rules(str(arrays["rules"]))
+
+
+def solved_positions(path: Path) -> PositionSet:
+    """Each distinct board that has values, and a choice of moves."""
+    with _opened(path) as arrays:
+        if "values" not in arrays:
+            raise InputError("it has no values; make it with `mancala dataset --solve`")
+        rules, boards, values = as_rules(str(arrays["rules"])), arrays["boards"], arrays["values"]
+        has_a_choice = np.isfinite(values).sum(axis=1) > 1
+        boards, firsts = np.unique(boards[has_a_choice], axis=0, return_index=True)
+        values = values[has_a_choice][firsts]
+        if not len(boards):
+            raise InputError("none of its positions with a choice of moves is solved")
+        if not np.array_equal(np.isfinite(values), rules.action_masks(boards)):
+            raise InputError("its values are not those of just the legal moves")
+    if not is_built_in(rules.game):
+        message = f"if {rules.game} has been edited since {path} was solved, make that again"
+        warnings.warn(message, stacklevel=2)
+    return PositionSet(path.name, rules, list(map(_solved, boards.tolist(), values.tolist())))
+
+
+def _solved(board: list[int], values: list[float]) -> Solved:
+    return {"board": board, "values": [None if math.isnan(each) else int(each) for each in values]}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        if not zipfile.is_zipfile(path):
+            raise InputError("it is not a whole .npz archive")
+        with np.load(path) as arrays:
+            if "mancala_dataset" not in arrays:
+                raise InputError("`mancala dataset` did not write it")
+            header = {"format": "", "version": arrays["mancala_dataset"]}
+            jsonl.check_format(header, "", FORMAT_VERSION)
+            yield arrays
+    except (ValueError, LookupError, TypeError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"cannot use the data set {path}: {error}") from None

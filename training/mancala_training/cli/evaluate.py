@@ -19,7 +19,11 @@ def evaluate(
         ),
     ] = None,
     positions: Annotated[
-        Path | None, Option(metavar="FILE", help="Grade on these solved positions.")
+        str | None,
+        Option(
+            metavar="SET",
+            help="Grade on test (the default), validation, or a file of solved positions.",
+        ),
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,
     sample: Annotated[

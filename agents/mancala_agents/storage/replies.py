@@ -5,17 +5,15 @@ See docs/formats.md.
 
 import json
 import threading
+import warnings
 from collections import defaultdict, deque
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from mancala_agents.storage import files, jsonl, records
 
 FORMAT, FORMAT_VERSION = "mancala-reply", 1
-KIND = files.Kind(
-    "a file of replies that mancala wrote", rb'(\xef\xbb\xbf)?\s*\{"format":"mancala-r'
-)
+KIND = files.Kind("a file of replies that mancala wrote", rb'[^\n]*"format"\s*:\s*"mancala-reply"')
 
 
 class ReplyFile:
@@ -53,11 +51,19 @@ class ReplyFile:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     """A line that a kill cut short costs only its own reply."""
-    entries = []
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
+    entries, unread = [], []
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
+        try:
             entry = json.loads(line)
             jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
-            if all(isinstance(entry[key], str) for key in ("run", "prompt", "reply")):
-                entries.append({"model": None} | entry)
+            is_whole = all(isinstance(entry[key], str) for key in ("run", "prompt", "reply"))
+        except (ValueError, KeyError, AttributeError):
+            is_whole = False
+        if is_whole:
+            entries.append({"model": None} | entry)
+        elif line.strip():
+            unread.append(number)
+    if unread:
+        message = f"{path}, line {unread[0]}: not a whole reply, so it will be asked for again"
+        warnings.warn(message, stacklevel=2)
     return entries

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from mancala_agents.arena.programs import OpensItself, cannot
-from mancala_agents.evaluation import calls, grading
+from mancala_agents.evaluation import calls, graded_sets, grading
 from mancala_agents.evaluation.against_perfect import Holding, holding
 from mancala_agents.evaluation.entrants import Agents, read_all, read_one
 from mancala_agents.evaluation.exploit import search
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
+from mancala_agents.evaluation.graded_sets import PositionsLike
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, first_faults
 from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
@@ -18,13 +19,14 @@ from mancala_agents.players.info import files_of, rules_for
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.storage import records
 from mancala_agents.storage.files import MOVES, PathLike, checked_output
-from mancala_agents.storage.positions import PositionSet
+from mancala_agents.storage.positions import PositionSet, set_name
 from mancala_agents.tasks.contest import Contest, fault_notes, set_up
 from mancala_agents.tasks.exploit import games_of
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import Fault, InputError, whole_number
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
+from mancala_env.game.state import State
 
 LADDER = (
     "random",
@@ -46,7 +48,7 @@ def evaluate(
     seed: int = 0,
     opening_moves: int | None = None,
     starts: StartsLike | None = None,
-    positions: PathLike | None = None,
+    positions: PositionsLike | None = None,
     grade: bool = True,
     sample: int | None = None,
     moves_out: PathLike | None = None,
@@ -63,7 +65,8 @@ def evaluate(
     games: against each opponent; 200 by default, or 20 against `perfect`. 0 plays none.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
     starts: positions to start the games from, or a file of them.
-    positions: a file of solved positions to grade on, in place of the test set.
+    positions: to grade on: "test", which is the default, "validation", a file of solved
+        positions, a solved data set, or what `load_positions` returns.
     sample: grade on only so many of the positions, which the seed picks alike for every agent.
     moves_out: a CSV file to write each graded position to, with the move and any reply.
     exploit: also search for the best response; True for 30 seconds, or a number of seconds.
@@ -76,12 +79,15 @@ def evaluate(
     if games != 0:
         agents += read_all(against)
     rules_given = rules is not None
-    rules = rules_for(agents, rules, positions, starts)
+    positions_file = graded_sets.file_of(positions)
+    rules = rules_for(agents, rules, _start_of_their_game(positions), starts)
     if not grade and (sample is not None or moves_out):
         raise InputError("sample and moves_out are for grading, which is turned off")
-    report, record = checked_outputs(report, record, agents, starts, positions)
+    report, record = checked_outputs(report, record, agents, starts, positions_file)
     if moves_out is not None:
-        moves_out = checked_output(moves_out, MOVES, [report, record, positions, *files_of(agents)])
+        moves_out = checked_output(
+            moves_out, MOVES, [report, record, positions_file, *files_of(agents)]
+        )
     contest = set_up(
         agents,
         rules,
@@ -121,6 +127,12 @@ def evaluate(
     return result
 
 
+def _start_of_their_game(positions: PositionsLike | None) -> State | None:
+    """It tells `rules_for` the rules that they state, if any."""
+    rules = graded_sets.rules_stated_by(positions)
+    return State.initial(rules) if rules else None
+
+
 def _exploit_seconds(contest: Contest, exploit: bool | float) -> float | None:
     if not exploit:
         return None
@@ -134,15 +146,14 @@ def _exploit_seconds(contest: Contest, exploit: bool | float) -> float | None:
 
 def _positions_to_grade(
     contest: Contest,
-    positions: PathLike | None,
+    positions: PositionsLike | None,
     sample: int | None,
     moves_out: Path | None,
     *,
     wanted: bool,
 ) -> tuple[PositionSet | None, list[str]]:
     """With notes on what was left out, or on why there are none."""
-    graded = contest.entrants[:1]
-    solved, notes = reported_positions(contest.rules, positions, graded, wanted=wanted)
+    solved, notes = _chosen_positions(contest, positions, wanted=wanted)
     if solved is None:
         if moves_out:
             raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
@@ -151,8 +162,24 @@ def _positions_to_grade(
     if sample is not None and whole_number("sample", sample, 1, 10**9) < total:
         notes.append(f"Graded on a sample of {sample:,} of the {total:,} positions.")
         solved = grading.sampled(solved, sample, contest.seed)
-    fair, left_out = fair_positions(solved, graded)
+    fair, left_out = fair_positions(solved, contest.entrants[:1])
     return fair, notes + left_out
+
+
+def _chosen_positions(
+    contest: Contest, positions: PositionsLike | None, *, wanted: bool
+) -> tuple[PositionSet | None, list[str]]:
+    graded = contest.entrants[:1]
+    if positions is None or not wanted or isinstance(graded[0].agent, OpensItself):
+        name = positions.name if isinstance(positions, PositionSet) else positions
+        return reported_positions(contest.rules, name, graded, wanted=wanted)
+    solved = graded_sets.load_positions(positions, contest.rules)
+    if solved.name != set_name(contest.rules, "validation"):
+        return solved, []
+    return solved, [
+        "Graded on the validation set, by which runs choose their best checkpoint. "
+        "For a figure to report, grade on the test set."
+    ]
 
 
 def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:

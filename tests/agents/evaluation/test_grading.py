@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import reference
-from mancala_agents import evaluate, tournament
+from mancala_agents import evaluate, load_positions, tournament
 from mancala_agents.storage import records
 from mancala_env import Rules, State
 from mancala_env.game.state import mover_view
@@ -148,3 +148,33 @@ def test_a_batch_is_not_held_to_the_time_of_one_move(mancala, monkeypatch):
     result = tournament(["slow.py:seconds=0.02", "random"], rules=SMALL, games=2, grade=True)
     (grade,) = (each.grade for each in result.standings if each.agent != "random")
     assert grade == evaluate(Slow(0), games=0, rules=SMALL).grade
+
+
+def test_positions_are_a_name_a_file_or_a_loaded_set(mancala):
+    loaded = load_positions("validation", SMALL)
+    loaded.save(Path("test"))
+    by_name = evaluate(Slow(0), games=0, rules=SMALL, positions="validation")
+    assert "validation set" in by_name.notes[0]
+    for same in (loaded, "./test", Path("test")):
+        result = evaluate(Slow(0), games=0, positions=same)
+        assert (result.rules, result.grade.overall) == (SMALL, by_name.grade.overall)
+    command = "evaluate", "greedy", "--games", 0, "--rules", SMALL
+    assert mancala.json(*command, "--positions", "test") == mancala.json(*command)
+    with pytest.raises(ValueError, match="solved for pits=3"):
+        evaluate("greedy", games=0, rules="pits=4", positions=loaded)
+    with pytest.raises(ValueError, match="positions must be"):
+        evaluate("greedy", games=0, positions=loaded.boards)
+
+
+def test_a_solved_data_set_grades_on_its_distinct_choices(mancala):
+    making = "dataset", "--rules", "pits=3,stones=3", "--games", 20, "--out"
+    mancala(*making, "solved.npz", "--solve")
+    mancala(*making, "plain.npz")
+    boards = {tuple(board) for board in np.load("solved.npz")["boards"].tolist()}
+    values = [reference.action_values(Rules(3, 3), board, 0) for board in boards]
+    regrets = [max(each.values()) - each[min(each)] for each in values if len(each) > 1]
+    grade = evaluate(Slow(0), games=0, positions="solved.npz").grade.overall
+    assert (grade.positions, grade.regret.value) == (len(regrets), pytest.approx(np.mean(regrets)))
+    Path("cut.npz").write_bytes(Path("solved.npz").read_bytes()[:300])
+    for file, cause in (("plain.npz", "--solve"), ("cut.npz", "not a whole")):
+        assert cause in mancala.refusal("evaluate", "greedy", "--positions", file)

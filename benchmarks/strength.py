@@ -8,7 +8,7 @@ EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 5_000_000
 PROVED = {"win": "wins", "draw": "never loses"}
 
 if __name__ == "__main__":
-    for rules, name in pretrained.NAMES.items():
+    for rules, name in pretrained.RESIDUAL.items():
         ships_a_set = positions.shipped(rules, "test") is not None
         result = evaluate("pretrained", ["alphabeta:depth=8"], rules=rules, grade=ships_a_set)
         grade = result.grade and result.grade.overall

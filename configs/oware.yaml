@@ -1,7 +1,5 @@
-# AlphaZero self-play on Oware. Oware has no exact values, so scores pick the best checkpoint.
-algorithm: alphazero
+# Two minutes of plain self-play on Oware.
+algorithm: estimator
 rules: oware
-minutes: 5
-network: {width: 192, blocks: 2}
-evaluation: {games: 200, against: [heuristic, "alphabeta:depth=4"]}
-alphazero: {buffer_size: 100_000}
+minutes: 2
+evaluation: {against: [heuristic, "alphabeta:depth=4"]}

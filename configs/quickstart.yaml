@@ -1,6 +1,4 @@
-# What `make train` runs. In two minutes AlphaZero gets much further than PPO.
-algorithm: alphazero
-minutes: 2
-network: {width: 192, blocks: 2}  # A small network, for more games in the time.
-evaluation: {every: 250_000}
-alphazero: {buffer_size: 100_000}
+# What `make train` runs: half a minute of plain self-play, on all cores, under any rules.
+algorithm: estimator
+minutes: 0.5
+evaluation: {every: 2_000_000}

@@ -37,7 +37,10 @@ class _Turn(NamedTuple):
 class ArrayRules:
     """What the games share. Each supplies `_legal` and `_play`."""
 
-    def __init__(self, rules: Rules, xp: Any, device: Any) -> None:
+    HAS_LOOPS = False
+
+    def __init__(self, rules: Rules, xp: Any, device: Any, stores_can_end_it: bool) -> None:
+        self._stops_at_majority = stores_can_end_it and game_of(rules).stops_at_majority
         self.rules, self.pits, self.device = rules, rules.pits, device
         self.xp = array_namespace(xp.zeros(0))
         self._on_repetition = game_of(rules).on_repetition
@@ -96,8 +99,8 @@ class ArrayRules:
 
 
 class _Kalah(ArrayRules):
-    def __init__(self, rules: Rules, xp: Any, device: Any) -> None:
-        super().__init__(rules, xp, device)
+    def __init__(self, rules: Rules, xp: Any, device: Any, stores_can_end_it: bool) -> None:
+        super().__init__(rules, xp, device, stores_can_end_it)
         # The relay games lack some of the options, which are then None and play as by default.
         self._store = int(rules.sow_store is not False)
         self._free_turns = rules.free_turns is not False and self._store
@@ -143,6 +146,8 @@ class _Kalah(ArrayRules):
 
 
 class _Congkak(_Kalah):
+    HAS_LOOPS = True
+
     def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array, Array]:
         """Every game waits for the longest relay in the batch."""
         xp, pits, lap = self.xp, self.pits, 2 * self.pits + 1
@@ -199,8 +204,10 @@ class _TwosAndThrees(ArrayRules):
 
 class _Oware(_TwosAndThrees):
     def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
-        undecided = abs(store - their_store) <= self._sum(own + other)
-        return self._playable(own, other) & undecided
+        playable = self._playable(own, other)
+        if self._stops_at_majority:
+            playable = playable & (abs(store - their_store) <= self._sum(own + other))
+        return playable
 
     def _playable(self, own: Array, other: Array) -> Array:
         feeds = own + self._numbers(own) >= self.pits
@@ -210,8 +217,9 @@ class _Oware(_TwosAndThrees):
         own, other, captured = self._sow(own, other, action)
         captured = captured * (self._sum(other - captured) > 0)  # Taking the whole row takes none.
         other, gained = other - captured, self._sum(captured)
-        stuck = self._sum(other * self._playable(other, own)) == 0
-        over = stuck | (abs(lead + gained) > self._sum(own + other))
+        over = self._sum(other * self._playable(other, own)) == 0
+        if self._stops_at_majority:
+            over = over | (abs(lead + gained) > self._sum(own + other))
         return _Turn(own, other, gained, self.xp.zeros_like(over), over)
 
 
@@ -241,7 +249,15 @@ def is_written(rules: Rules) -> bool:
     return rules.game in _BY_GAME
 
 
-def array_rules(rules: Rules, xp: Any, device: Any = None) -> ArrayRules:
+def is_loop_free(rules: Rules) -> bool:
+    """Whether a move is a fixed sequence of operations, which can be recorded as a graph."""
+    return is_written(rules) and not _BY_GAME[rules.game].HAS_LOOPS
+
+
+def array_rules(
+    rules: Rules, xp: Any, device: Any = None, *, stores_can_end_it: bool = True
+) -> ArrayRules:
+    """Without `stores_can_end_it`, play goes on past a majority, as it does in the kernels."""
     if not is_written(rules):
         raise InputError(f"{rules.game} is not written as array operations; use BatchEnv")
-    return _BY_GAME[rules.game](rules, xp, device)
+    return _BY_GAME[rules.game](rules, xp, device, stores_can_end_it)

@@ -17,7 +17,7 @@ import numpy as np
 from mancala_agents.arena.workers import Failure, Worker, tell
 from mancala_agents.imports import reach
 from mancala_agents.storage import cache
-from mancala_agents.storage.positions import Pits
+from mancala_agents.storage.positions import Pits, seen_by
 from mancala_env import clock
 from mancala_env.agent import Agent, Mover, Turn, allowance, answers, has_memory
 from mancala_env.arrays import Integers
@@ -225,9 +225,7 @@ def _load(
         reach.watch(known_files, cache.folder(), tell)
     agent = build()
     _present["mover"] = Mover(agent, name)
-    seen = getattr(agent, "seen", None)
-    seen = seen if isinstance(seen, frozenset) else frozenset()
-    return Facts(has_memory(agent), seen)
+    return Facts(has_memory(agent), seen_by(agent))
 
 
 def _silence() -> None:

@@ -4,14 +4,12 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from mancala_agents.arena.games import Entrant
-from mancala_agents.arena.isolated import Isolated
 from mancala_agents.arena.programs import OpensItself, cannot
 from mancala_agents.evaluation.graded_sets import graded_set
-from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.solver.limits import unsolvable
 from mancala_agents.storage import files, positions
 from mancala_agents.storage.files import PathLike
-from mancala_agents.storage.positions import PositionSet
+from mancala_agents.storage.positions import PositionSet, seen_by
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
@@ -51,11 +49,7 @@ def fair_positions(
     if solved is None:
         return None, []
     every = set(solved.arrangements)
-    seen = {
-        name: shared
-        for name, agent in entrants
-        if isinstance(agent, NetworkAgent | Isolated) and (shared := every & agent.seen)
-    }
+    seen = {name: shared for name, agent in entrants if (shared := every & seen_by(agent))}
     if not seen:
         return solved, []
     fair = solved.without(set().union(*seen.values()))

@@ -8,7 +8,7 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "web": ("starlette", "uvicorn"),
     "cluster": ("distributed",),
-    "onnx": ("onnx", "onnxruntime"),
+    "onnx": ("onnx", "onnxruntime", "ndonnx"),
 }
 
 

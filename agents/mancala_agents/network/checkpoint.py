@@ -5,8 +5,8 @@ import json
 import struct
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,24 +15,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import numpy as np
 
 from mancala_agents.imports import extras
-from mancala_agents.network import tensor_files
+from mancala_agents.network import checkpoint_migration, tensor_files
+from mancala_agents.network.estimator_network import EstimatorArchitecture, EstimatorNetwork
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages
+from mancala_agents.network.integer_pass import MOST_GATES
 from mancala_agents.network.tensor_files import Arrays
-from mancala_agents.storage import positions
-from mancala_agents.storage.files import newest, user_path
+from mancala_agents.storage.files import newest
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.rules import MAX_PITS, Rules, as_rules
-from mancala_env.game.starts import as_starts
-from mancala_env.game.state import State, mover_view
 
 if TYPE_CHECKING:
     from mancala_agents.network.user_network import UserNetwork
 
-FORMAT = tensor_files.Format("mancala-checkpoint", newest=3, first_with_digests=3)
+FORMAT = tensor_files.Format("mancala-checkpoint", newest=4, first_with_digests=3)
 BEST, LAST = "best.safetensors", "last.safetensors"
 STARTS = "starts.txt"  # A run's own copy, beside them.
-SavedNetwork: TypeAlias = "Network | UserNetwork"
+SavedNetwork: TypeAlias = "Network | EstimatorNetwork | UserNetwork"
 _MOST_SEEN_BYTES = 1 << 28
 
 
@@ -44,14 +43,22 @@ class Header:
     config: dict[str, Any]
     steps: int
     reward: Reward
-    factory: str | None  # None for the built-in network.
+    factory: str | None  # None for a built-in network.
     seen: frozenset[Pits] = field(default=frozenset(), repr=False)  # As in `Checkpoint`.
     trained_on: frozenset[Pits] = field(default=frozenset(), repr=False)
+    variants: tuple[Rules, ...] = ()  # Those that an estimator learned. Other networks have none.
+
+    @property
+    def is_estimator(self) -> bool:
+        return bool(self.variants)
+
+    def trained_for(self, rules: Rules) -> bool:
+        return _is_among(rules, self.variants or (self.rules,), self.config)
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    network: Any  # A `Network`, or a `UserNetwork`.
+    network: Any  # A `SavedNetwork`.
     rules: Rules
     config: dict[str, Any]
     steps: int
@@ -61,9 +68,10 @@ class Checkpoint:
     """The part of `seen` that training games began from."""
 
     def trained_for(self, rules: Rules) -> bool:
-        settings = self.config.get(self.config.get("algorithm", ""), {})
-        stones = [self.rules.stones, *settings.get("other_stones", [])]
-        return any(replace(self.rules, stones=count) == rules for count in stones)
+        is_estimator = isinstance(self.network, EstimatorNetwork)
+        return _is_among(
+            rules, self.network.variants if is_estimator else (self.rules,), self.config
+        )
 
     def save(self, path: Path, *, half: bool = False) -> None:
         """`half` stores float16, which halves the file. It is read back as float32."""
@@ -85,6 +93,9 @@ class Checkpoint:
                 "encoding": ENCODING,
                 "architecture": json.dumps(shape),
             }
+        elif isinstance(network, EstimatorNetwork):
+            variants = json.dumps(list(map(str, network.variants)))
+            metadata |= {"kind": "estimator", "variants": variants}
         else:
             metadata |= {"kind": "user", "encoding": "counts", "factory": network.factory}
         weights = {
@@ -92,6 +103,16 @@ class Checkpoint:
             for name, array in network.weights.items()
         }
         tensor_files.write(path, FORMAT, weights, metadata)
+
+
+def _is_among(rules: Rules, variants: tuple[Rules, ...], config: dict[str, Any]) -> bool:
+    """Whether a run of these variants played `rules`, with its own stones or its other ones."""
+    other_stones = config.get(config.get("algorithm", ""), {}).get("other_stones", [])
+    return any(
+        replace(variant, stones=count) == rules
+        for variant in variants
+        for count in (variant.stones, *other_stones)
+    )
 
 
 @lru_cache(maxsize=2)  # A run saves the same ones again and again.
@@ -123,9 +144,10 @@ def header(path: Path) -> Header:
 
 def _header(file: Path, metadata: dict[str, str]) -> Header:
     with _blaming(file):
+        metadata = checkpoint_migration.newest_metadata(metadata)
         kind = metadata.get("kind", "built-in")
         reward = cast(Reward, metadata.get("reward", "margin"))
-        one_of("kind", kind, "built-in", "user")
+        one_of("kind", kind, "built-in", "estimator", "user")
         one_of("reward", reward, "margin", "win")
         config, steps = dict(json.loads(metadata["config"])), int(metadata["steps"])
         factory = metadata["factory"] if kind == "user" else None
@@ -134,30 +156,14 @@ def _header(file: Path, metadata: dict[str, str]) -> Header:
             trained_on = unpacked(metadata["trained_on"], rules)
             chosen_by = unpacked(metadata["chosen_by"], rules)
         else:
-            trained_on, chosen_by = _seen_before_version_3(file, config, rules)
-        return Header(rules, config, steps, reward, factory, trained_on | chosen_by, trained_on)
-
-
-def _seen_before_version_3(
-    file: Path, config: dict[str, Any], rules: Rules
-) -> tuple[frozenset[Pits], frozenset[Pits]]:
-    """What it was trained on and chosen by, as far as the files that it names still tell."""
-    trained_on = chosen_by = frozenset[Pits]()
-    starts, copy = config.get("starts"), file.with_name(STARTS)
-    if isinstance(starts, str) and file.name in (BEST, LAST) and copy.is_file():
-        starts = copy
-    with suppress(InputError, OSError):
-        if starts and (isinstance(starts, list) or user_path(starts).is_file()):
-            trained_on = arrangements(as_starts(starts, rules))
-    named = dict(config.get("evaluation", {})).get("positions")
-    with suppress(InputError, OSError):
-        if named and user_path(named).is_file():
-            chosen_by = frozenset(positions.read(user_path(named), rules).arrangements)
-    return trained_on, chosen_by
-
-
-def arrangements(states: Iterable[State]) -> frozenset[Pits]:
-    return frozenset(positions.pits_of(list(mover_view(state))) for state in states)
+            starts = file.with_name(STARTS) if file.name in (BEST, LAST) else None
+            trained_on, chosen_by = checkpoint_migration.seen_before_version_3(
+                config, rules, starts
+            )
+        learned = json.loads(metadata["variants"]) if kind == "estimator" else ()
+        variants = tuple(map(as_rules, learned))
+        seen = trained_on | chosen_by
+        return Header(rules, config, steps, reward, factory, seen, trained_on, variants)
 
 
 def load(path: Path, network: str | None = None) -> Checkpoint:
@@ -166,23 +172,29 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
     A user's network is built by `network`, a MODULE.FACTORY: a file never makes us import code.
     """
     weights, metadata = tensor_files.read(file := file_of(path), FORMAT)
-    about, factory = _header(file, metadata), network
+    about = _header(file, metadata)
+    factory = None if network == checkpoint_migration.ESTIMATOR_FACTORY else network
     if about.factory and not factory:
         raise InputError(
             f"{path} holds a user's own network, and a file never makes us import code. "
             f"Name the code that builds it: {path}:network={about.factory}"
         )
     if factory and not about.factory:
-        raise InputError(f"{path} holds the built-in network, not one of {factory}")
+        raise InputError(f"{path} holds a built-in network, not one of {factory}")
     if factory:
         found = _users(factory, about, weights)
     else:
         with _blaming(file):
-            found = _built_in(metadata, about, weights)
+            if not all(np.isfinite(array).all() for array in weights.values()):
+                raise ValueError("some weights are not finite")
+            if about.is_estimator:
+                found = _estimator(about, weights)
+            else:
+                found = _residual(metadata, about, weights)
     return Checkpoint(found, about.rules, about.config, about.steps, about.seen, about.trained_on)
 
 
-def _built_in(metadata: dict[str, str], about: Header, weights: Arrays) -> Network:
+def _residual(metadata: dict[str, str], about: Header, weights: Arrays) -> Network:
     shape = dict(json.loads(metadata["architecture"]))
     stages = checked_stages(shape.pop("stages", ()))
     architecture = Architecture(**shape, reward=about.reward, stages=stages)
@@ -193,9 +205,19 @@ def _built_in(metadata: dict[str, str], about: Header, weights: Arrays) -> Netwo
         raise ValueError("its weights do not fit its architecture")
     if metadata["encoding"] != ENCODING:
         raise ValueError(f"the encoding {metadata['encoding']!r} is unknown")
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise ValueError("some weights are not finite")
     return Network(architecture, weights)
+
+
+def _estimator(about: Header, weights: Arrays) -> EstimatorNetwork:
+    weights = checkpoint_migration.without_spare_variants(weights, len(about.variants))
+    architecture = EstimatorArchitecture.of(weights)
+    checked_stages(architecture.stages)
+    whole_number("width", architecture.width, 1, MOST_GATES)
+    whole_number("hidden", architecture.hidden, 1, MOST_GATES)
+    expected = replace(architecture, pits=about.rules.pits, variants=len(about.variants))
+    if {name: array.shape for name, array in weights.items()} != expected.shapes():
+        raise ValueError("its weights do not fit its rules")
+    return EstimatorNetwork(weights, about.variants, about.rules)
 
 
 def _users(factory: str, about: Header, weights: Arrays) -> SavedNetwork:
@@ -225,4 +247,11 @@ def load_for(
         )
     if warn and not found.trained_for(rules):
         warnings.warn(f"{path} was trained for {found.rules}, not for {rules}", stacklevel=3)
+    return playing(found, rules)
+
+
+def playing(found: Checkpoint, rules: Rules) -> Checkpoint:
+    """An estimator makes the moves that it values, so it must be told which rules are in force."""
+    if isinstance(found.network, EstimatorNetwork):
+        return replace(found, network=found.network.under(rules))
     return found

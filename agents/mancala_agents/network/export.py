@@ -1,18 +1,17 @@
-"""A network as one ONNX file that takes raw boards. The built-in one needs no torch for it."""
+"""A network as one ONNX file that takes raw boards. The built-in ones need no torch for it."""
 
-import gc
 import io
+import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, cast
+from unittest import mock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mancala_agents.imports.user_code import blamed
+from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor, Stage
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
@@ -27,7 +26,9 @@ FORMAT, FORMAT_VERSION = "mancala-onnx", 1
 INPUT, OUTPUTS = "boards", ["logits", "value"]
 # Pinned, because onnx would write its own newest, which older runtimes refuse.
 OPSET, IR_VERSION = 17, 8
+_ESTIMATORS_IR_VERSION = 10  # The lowest for opset 21, which ndonnx writes.
 _TOLERANCE = 1e-3
+_COMPILED_ADVICE = "if its file uses @torch.compile, set TORCHDYNAMO_DISABLE=1"
 
 
 def as_onnx(network: Predictor, rules: Rules, samples: Integers, seen: str = "") -> bytes:
@@ -35,13 +36,22 @@ def as_onnx(network: Predictor, rules: Rules, samples: Integers, seen: str = "")
     import onnx
 
     if isinstance(network, Network):
-        model = _built_in(network)
+        model = _residual(network)
+        model.ir_version = IR_VERSION
+    elif isinstance(network, EstimatorNetwork):
+        from mancala_agents.network import estimator_onnx
+
+        model = estimator_onnx.graph_of(network, INPUT, OUTPUTS)
+        model.ir_version = _ESTIMATORS_IR_VERSION
     else:
         model = _traced(cast("UserNetwork", network), samples[:3])
-    model.ir_version, model.producer_name = IR_VERSION, "mancala-env"
+        model.ir_version = IR_VERSION
+    model.producer_name = "mancala-env"
     about = {"version": str(FORMAT_VERSION), "rules": str(rules), "reward": network.reward}
     if seen:
         about["seen"] = seen
+    if isinstance(network, EstimatorNetwork):
+        about["looks_ahead"] = "true"
     onnx.helper.set_model_props(model, {"format": FORMAT, **about})
     onnx.checker.check_model(model)
     data: bytes = model.SerializeToString()
@@ -108,7 +118,7 @@ def _heads(graph: _Graph, stage: Stage, features: str) -> list[str]:
     return [linear("policy", state), linear("value", state)]
 
 
-def _built_in(network: Network) -> "ModelProto":
+def _residual(network: Network) -> "ModelProto":
     from onnx import TensorProto, helper
 
     graph, pits = _Graph(), network.architecture.pits
@@ -147,10 +157,16 @@ def _traced(network: "UserNetwork", boards: Integers) -> "ModelProto":
     import onnx
     import torch
 
+    from mancala_agents.network.user_network import UserNetwork
+
+    # The tracer refuses whatever went through `torch.compile`, so build it again without that.
+    with mock.patch.dict(os.environ, TORCHDYNAMO_DISABLE="1"):
+        eager = UserNetwork(network.factory, network.rules, network.reward, network.weights)
+
     class AsPredicted(torch.nn.Module):
         def __init__(self) -> None:
             super().__init__()
-            self.module = network.module
+            self.module = eager.module
 
         def forward(self, counts: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
             logits, value = (each.float() for each in self.module(counts))
@@ -158,8 +174,7 @@ def _traced(network: "UserNetwork", boards: Integers) -> "ModelProto":
 
     file: Any = io.BytesIO()
     with (
-        blamed(f"exporting the network {network.factory}"),
-        _uncompiled(),
+        blamed(f"exporting the network {network.factory} ({_COMPILED_ADVICE})"),
         warnings.catch_warnings(action="ignore"),  # What they warn of is checked afterwards.
     ):
         torch.onnx.export(
@@ -173,29 +188,3 @@ def _traced(network: "UserNetwork", boards: Integers) -> "ModelProto":
             dynamo=False,
         )
     return onnx.load_from_string(file.getvalue())
-
-
-@contextmanager
-def _uncompiled() -> Iterator[None]:
-    """Whatever went through `torch.compile` runs as plain code, and can be traced.
-
-    Its wrappers refuse the tracer even when they compile nothing, and torch has no setting for
-    that. They may be around any module or function, so the check is silenced in all of them.
-    """
-    import torch
-
-    checks = [
-        (cell, cell.cell_contents)
-        for each in gc.get_objects()
-        if type(each) is FunctionType and each.__code__.co_filename.endswith("eval_frame.py")
-        for name, cell in zip(each.__code__.co_freevars, each.__closure__ or (), strict=True)
-        if name == "is_jit_tracing"
-    ]
-    try:
-        for cell, _ in checks:
-            cell.cell_contents = lambda: False
-        with torch.compiler.set_stance("force_eager"):
-            yield
-    finally:
-        for cell, check in checks:
-            cell.cell_contents = check

@@ -1,7 +1,8 @@
-"""The estimator's forward pass as vector instructions on 16-bit integers.
+"""The layers of the estimator, as vector instructions on 16-bit integers.
 
-Numba widens every integer to 64 bits, so this is written in LLVM's own terms. It uses no
-instruction by name, and gives the same answer on every processor.
+Numba widens every integer to 64 bits, so these are written in LLVM's own terms. They use no
+instruction by name, and give the same answer on every processor. Each call computes one *block* of
+a layer: as many units as fit in the registers together.
 """
 
 from typing import Any
@@ -13,17 +14,14 @@ from numba.core import cgutils
 from mancala_env.compiled.intrinsics import intrinsic
 from mancala_env.compiled.jit import track
 
-COUNTS = 32
-"""A pit has a row of weights for each count of stones. Larger counts share the last."""
-GATES = 128
-"""A row holds twice as many numbers. Each of the first half is multiplied by one of the second."""
-HIDDEN, OUTPUTS = 32, 8
-LAYERS = (GATES, HIDDEN), (HIDDEN, HIDDEN), (HIDDEN, OUTPUTS)
+GATE_BLOCK, HIDDEN_BLOCK, OUTPUT_BLOCK = 64, 32, 8
 SIGNAL_BITS, WEIGHT_BITS = 10, 11  # After the binary point.
-GATE_LIMIT, HIDDEN_LIMIT = 4, 32
+GATE_LIMIT, HIDDEN_LIMIT = 4, 32  # The activations are ReLUs that are also cut off at these.
+MOST_GATES = 1024
+_UNROLLED = 16  # Inputs in one turn of a dense layer's loop.
 
 _SHORT, _INT, _WORD = ir.IntType(16), ir.IntType(32), ir.IntType(64)
-_AT_ONCE = 64  # Gates whose sums fit in the registers together.
+_SIGNALS = types.CPointer(types.int16)
 track(globals())
 
 
@@ -32,12 +30,17 @@ def _all(lanes: Any, value: int) -> Any:
 
 
 def _pointer(builder: Any, shorts: Any, offset: Any, kind: Any) -> Any:
-    offset = _WORD(offset) if isinstance(offset, int) else offset
+    if isinstance(offset, int):
+        offset = _WORD(offset)
     return builder.bitcast(builder.gep(shorts, [offset]), kind.as_pointer())
 
 
 def _load(builder: Any, shorts: Any, offset: Any, count: int) -> Any:
     return builder.load(_pointer(builder, shorts, offset, ir.VectorType(_SHORT, count)), align=2)
+
+
+def _store(builder: Any, shorts: Any, offset: Any, vector: Any) -> None:
+    builder.store(vector, _pointer(builder, shorts, offset, vector.type), align=2)
 
 
 def _widened(builder: Any, vector: Any) -> Any:
@@ -59,73 +62,106 @@ def _clipped(builder: Any, vector: Any, limit: int) -> Any:
     return vector
 
 
-def _gates(builder: Any, rows: Any, bias: Any, sides: Any, pits: Any, first: int) -> Any:
-    """Add up a part of each pit's row, and multiply its halves."""
-    starts = first, GATES + first
-    sums = [cgutils.alloca_once_value(builder, _load(builder, bias, at, _AT_ONCE)) for at in starts]
-    with cgutils.for_range(builder, pits) as loop:
-        for seat, side in enumerate(sides):
-            count = builder.and_(builder.lshr(side, builder.mul(loop.index, _WORD(8))), _WORD(255))
-            last = _WORD(COUNTS - 1)
-            count = builder.select(builder.icmp_unsigned("<", count, last), count, last)
-            pit = builder.add(loop.index, builder.mul(pits, _WORD(seat)))
-            index = builder.add(builder.mul(pit, _WORD(COUNTS)), count)
-            row = builder.gep(rows, [builder.mul(index, _WORD(2 * GATES))])
-            for total, at in zip(sums, starts, strict=True):
-                part = _load(builder, row, at, _AT_ONCE)
+def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, builder, array).data
+
+
+def _on_the_stack(element: types.Integer) -> Any:
+    def allocate(_: Any) -> Any:
+        """Room for `MOST_GATES` numbers, which lasts until the calling kernel returns."""
+
+        def generate(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+            room = cgutils.alloca_once(builder, context.get_data_type(element), size=MOST_GATES)
+            room.align = 64
+            return room
+
+        return types.CPointer(element)(), generate
+
+    return allocate
+
+
+def _gate_block(_: Any, rows: Any, picks: Any, count: Any, out: Any, first: Any) -> Any:
+    """Add up the first `count` rows that `picks` names, and multiply the sum's two halves.
+
+    `rows` is contiguous, `(rows, 2 * GATE_BLOCK)`. The gates are written from `out[first]` on.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        table = _data(context, builder, rows, args[0])
+        zeros = _all(ir.VectorType(_SHORT, GATE_BLOCK), 0)
+        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(2)]
+        with cgutils.for_range(builder, args[2]) as loop:
+            pick = builder.load(builder.gep(args[1], [loop.index]))
+            row = builder.gep(table, [builder.mul(pick, _WORD(2 * GATE_BLOCK))])
+            for half, total in enumerate(sums):
+                part = _load(builder, row, half * GATE_BLOCK, GATE_BLOCK)
                 builder.store(builder.add(builder.load(total), part), total)
-    # Scaled so that the product's upper half is the answer, which takes one instruction.
-    halves = [_clipped(builder, builder.load(total), GATE_LIMIT) for total in sums]
-    halves = [builder.shl(half, _all(half.type, (16 - SIGNAL_BITS) // 2)) for half in halves]
-    product = builder.mul(*(_widened(builder, half) for half in halves))
-    return _narrowed(builder, builder.lshr(product, _all(product.type, 16)))
+        # Scaled so that the product's upper half is the answer, which takes one instruction.
+        scale = _all(zeros.type, (16 - SIGNAL_BITS) // 2)
+        left, right = (
+            _widened(builder, builder.shl(_clipped(builder, builder.load(each), GATE_LIMIT), scale))
+            for each in sums
+        )
+        product = builder.mul(left, right)
+        gates = _narrowed(builder, builder.lshr(product, _all(product.type, 16)))
+        _store(builder, args[3], args[4], gates)
+
+    word = types.int64
+    return types.void(rows, types.CPointer(word), word, _SIGNALS, word), generate
 
 
-def _dense(builder: Any, signals: Any, layer: Any, inputs: int, outputs: int) -> Any:
-    """`layer` holds the biases, then the weights as `(inputs / 2, outputs, 2)`."""
-    biases = _widened(builder, _load(builder, layer, 0, outputs))
+def _pair_products(builder: Any, signals: Any, index: Any, block: Any, outputs: int) -> Any:
+    """What the signal at `index` and the next add to each output. This is one instruction."""
+    pair = builder.load(_pointer(builder, signals, index, _INT))
+    in_first_lane = builder.insert_element(ir.VectorType(_INT, outputs)(None), pair, _INT(0))
+    in_every_lane = _lanes(builder, in_first_lane, [0] * outputs)
+    pairs = builder.bitcast(in_every_lane, ir.VectorType(_SHORT, 2 * outputs))
+    offset = builder.add(builder.mul(index, _WORD(outputs)), _WORD(outputs))
+    weights = _load(builder, block, offset, 2 * outputs)
+    products = builder.mul(_widened(builder, pairs), _widened(builder, weights))
+    even, odd = (_lanes(builder, products, range(first, 2 * outputs, 2)) for first in (0, 1))
+    return builder.add(even, odd)
+
+
+def _dense(builder: Any, signals: Any, inputs: Any, block: Any, outputs: int) -> Any:
+    """`block` holds the biases, then the weights as `(inputs / 2, outputs, 2)`."""
+    biases = _widened(builder, _load(builder, block, 0, outputs))
     total = cgutils.alloca_once_value(builder, builder.shl(biases, _all(biases.type, SIGNAL_BITS)))
-    with cgutils.for_range(builder, _WORD(inputs // 2)) as loop:
-        pair = builder.load(_pointer(builder, signals, builder.mul(loop.index, _WORD(2)), _INT))
-        pairs = builder.insert_element(biases.type(None), pair, _INT(0))
-        pairs = builder.bitcast(
-            _lanes(builder, pairs, [0] * outputs), ir.VectorType(_SHORT, 2 * outputs)
-        )
-        at = builder.add(builder.mul(loop.index, _WORD(2 * outputs)), _WORD(outputs))
-        weights = _load(builder, layer, at, 2 * outputs)
-        products = builder.mul(_widened(builder, pairs), _widened(builder, weights))
-        both = builder.add(
-            *(_lanes(builder, products, range(odd, 2 * outputs, 2)) for odd in (0, 1))
-        )
-        builder.store(builder.add(builder.load(total), both), total)
+    with cgutils.for_range_slice(builder, _WORD(0), inputs, _WORD(_UNROLLED)) as (first, _):
+        for step in range(0, _UNROLLED, 2):
+            products = _pair_products(
+                builder, signals, builder.add(first, _WORD(step)), block, outputs
+            )
+            builder.store(builder.add(builder.load(total), products), total)
     return builder.ashr(builder.load(total), _all(biases.type, WEIGHT_BITS))
 
 
-def _forward(_: Any, rows: Any, bias: Any, head: Any, own: Any, other: Any, pits: Any) -> Any:
-    """The first two outputs, with `SIGNAL_BITS` after the point. The arrays are contiguous."""
-    word = types.int64
-    signature = types.UniTuple(word, 2)(rows, bias, head, word, word, word)
+def _hidden_block(_: Any, block: Any, signals: Any, inputs: Any, out: Any, first: Any) -> Any:
+    """Write `HIDDEN_BLOCK` units of a dense layer from `out[first]` on."""
 
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        rows, bias, head = (
-            context.make_array(kind)(context, builder, array).data
-            for kind, array in zip(signature.args[:3], args[:3], strict=True)
-        )
-        room = cgutils.alloca_once(builder, ir.VectorType(_SHORT, GATES))
-        signals = builder.bitcast(room, _SHORT.as_pointer())
-        for first in range(0, GATES, _AT_ONCE):
-            gates = _gates(builder, rows, bias, args[3:5], args[5], first)
-            builder.store(gates, _pointer(builder, signals, first, gates.type), align=2)
-        for inputs, outputs in LAYERS[:-1]:
-            sums = _dense(builder, signals, head, inputs, outputs)
-            hidden = _narrowed(builder, _clipped(builder, sums, HIDDEN_LIMIT))
-            builder.store(hidden, _pointer(builder, signals, 0, hidden.type), align=2)
-            head = builder.gep(head, [_WORD((inputs + 1) * outputs)])
-        sums = _dense(builder, signals, head, *LAYERS[-1])
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        weights = _data(context, builder, block, args[0])
+        sums = _dense(builder, args[1], args[2], weights, HIDDEN_BLOCK)
+        units = _narrowed(builder, _clipped(builder, sums, HIDDEN_LIMIT))
+        _store(builder, args[3], args[4], units)
+
+    return types.void(block, _SIGNALS, types.int64, _SIGNALS, types.int64), generate
+
+
+def _two_outputs(_: Any, block: Any, signals: Any, inputs: Any) -> Any:
+    """The first two of `OUTPUT_BLOCK` units with no activation, with `SIGNAL_BITS`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        weights = _data(context, builder, block, args[0])
+        sums = _dense(builder, args[1], args[2], weights, OUTPUT_BLOCK)
         found = [builder.sext(builder.extract_element(sums, _INT(at)), _WORD) for at in (0, 1)]
         return context.make_tuple(builder, signature.return_type, found)
 
-    return signature, generate
+    return types.UniTuple(types.int64, 2)(block, _SIGNALS, types.int64), generate
 
 
-forward = intrinsic(_forward)
+new_signals = intrinsic(_on_the_stack(types.int16))
+new_picks = intrinsic(_on_the_stack(types.int64))
+gate_block = intrinsic(_gate_block)
+hidden_block = intrinsic(_hidden_block)
+two_outputs = intrinsic(_two_outputs)

@@ -39,6 +39,7 @@ class Contents(NamedTuple):
     rules: Rules | None = None
     checkpoint: Saved | None = None
     folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
+    looks_ahead: bool = False
     hidden_inputs: str = ""  # Why those do not tell all that decides its play, if they do not.
 
 
@@ -58,6 +59,7 @@ class AgentInfo:
     folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
     identity: str | None = None  # A digest of the spec and its files, as they were when read.
     hidden_inputs: str = ""  # Why it has no identity.
+    looks_ahead: bool = False  # Whether its network values the position after each move.
     opens_itself: bool = False  # Whether it plays only whole games, from the start.
 
     @property

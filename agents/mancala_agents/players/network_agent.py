@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Predictor, Reward
+from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.search import graph_search
 from mancala_agents.search.graph_search import MAX_SIMULATIONS, Predict, Search
 from mancala_agents.storage.positions import Pits
@@ -48,9 +50,14 @@ class NetworkAgent:
         if endgames:  # So that no move waits for the table.
             graph_search.knowledge(rules, network.reward, endgames)
 
+    @property
+    def looks_one_move_ahead(self) -> bool:
+        return isinstance(self.network, EstimatorNetwork | OneMoveAhead) and not self._simulations
+
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """The network's logits `(N, pits)` and values `(N,)` for boards as `act` gets them.
 
+        An estimator's logits are its values of the moves, in stones.
         Illegal moves have logits too: mask them with `rules.action_masks(boards)`. A value is for
         the player to move. It is the margin still to be won, in stones, or for a network trained
         with `reward: win` the expected result from -1 to 1.

@@ -25,14 +25,18 @@ def read(spec: Spec) -> Contents:
     if kind == "other":
         raise InputError(f"{path} is {what}")
     hidden = "the code of its network may read anything" if "network" in spec.options else ""
+    by_value = spec.options.get("outputs") == "value"
     if kind == "checkpoint":
         saved = _saved(path)
-        return Contents((saved.file,), saved.header.rules, saved, hidden_inputs=hidden)
+        ahead = by_value or saved.header.is_estimator
+        rules = saved.header.rules
+        return Contents((saved.file,), rules, saved, looks_ahead=ahead, hidden_inputs=hidden)
     if kind == "onnx":
         model = onnx.load(path)
         hidden = "its weights are in further files" if model.has_external_data else ""
-        return Contents((path,), model.rules, hidden_inputs=hidden)
-    return Contents((path,), hidden_inputs=hidden)
+        ahead = by_value or model.looks_ahead
+        return Contents((path,), model.rules, looks_ahead=ahead, hidden_inputs=hidden)
+    return Contents((path,), looks_ahead=by_value, hidden_inputs=hidden)
 
 
 def _saved(path: Path) -> Saved:
@@ -80,8 +84,8 @@ def _foreign(model: Model, spec: Spec, rules: Rules, stated: Reward | None) -> F
     one_of("encoding", encoding, "counts", "planes")
     one_of("reward", reward or "win", "win", "margin")
     network = ForeignNetwork(model, str(spec.path), rules, encoding, cast("Reward | None", reward))
-    if spec.number("simulations", 0) and not network.has_value:
-        raise InputError(f"{spec.path} gives logits but no value, so it cannot guide a search")
-    if spec.number("simulations", 0):
+    if spec.number("simulations", 0) or spec.options.get("outputs") == "value":
+        if not network.has_value:
+            raise InputError(f"{spec.path} gives logits but no value, so it cannot guide a search")
         _ = network.reward  # If it has to be asked for, that is now and not at the first move.
     return network

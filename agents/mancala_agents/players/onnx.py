@@ -26,6 +26,7 @@ class OnnxModel:
         if metadata.get("format") == FORMAT:
             jsonl.check_format(metadata, FORMAT, FORMAT_VERSION)
         self.rules = as_rules(metadata["rules"]) if "rules" in metadata else None
+        self.looks_ahead = metadata.get("looks_ahead") == "true"
         seen = metadata.get("seen")
         self.seen = unpacked(seen, self.rules) if seen and self.rules else frozenset()
         inputs = {each.name: each.type for each in self._session.get_inputs()}

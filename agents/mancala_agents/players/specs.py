@@ -11,8 +11,14 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 from mancala_agents.arena import programs
 from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint, pretrained
-from mancala_agents.network.forward import Predictor
-from mancala_agents.players import manchester, network_files, python_code, spec_text, uci
+from mancala_agents.players import (
+    manchester,
+    network_files,
+    network_options,
+    python_code,
+    spec_text,
+    uci,
+)
 from mancala_agents.players.info import AgentInfo, Code, Contents, identity_of, rules_for
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
@@ -20,9 +26,8 @@ from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.players.text_agent import TextAgent
-from mancala_agents.search import alphabeta, graph_search, mcts
+from mancala_agents.search import alphabeta, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
-from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Agent, Turn, can_play
 from mancala_env.errors import InputError, shown, suggestion
 from mancala_env.game import letters
@@ -52,7 +57,23 @@ def _alphabeta(spec: Spec, rules: Rules) -> Agent:
 
 
 def _master(spec: Spec, rules: Rules) -> Agent:
-    return MasterAgent(rules, spec.seconds(1) if "seconds" in spec.options else None)
+    seconds = spec.seconds(1) if "seconds" in spec.options else None
+    if "estimator" not in spec.options:
+        return MasterAgent(rules, seconds)
+    network, seen = network_files.load(_estimator_of_master(spec), rules)
+    return MasterAgent(rules, seconds, network_options.estimator_in(network, spec), seen)
+
+
+def _read_master(spec: Spec) -> Contents:
+    return (
+        network_files.read(_estimator_of_master(spec))
+        if "estimator" in spec.options
+        else Contents()
+    )
+
+
+def _estimator_of_master(spec: Spec) -> Spec:
+    return Spec(spec.text, spec.options["estimator"], {})
 
 
 def _mcts(spec: Spec, rules: Rules) -> Agent:
@@ -63,22 +84,14 @@ def _perfect(spec: Spec, rules: Rules) -> Agent:
     return PerfectAgent(rules, spec.whole("memory_mb", DEFAULT_MEMORY_MB, 1, 1 << 20))
 
 
-def _playing(
-    network: Predictor, spec: Spec, rules: Rules, seen: frozenset[Pits] = frozenset()
-) -> Agent:
-    simulations = spec.whole("simulations", 0, 0, graph_search.MAX_SIMULATIONS)
-    temperature, endgames = spec.number("temperature", 0), spec.flag("endgames")
-    return NetworkAgent(network, rules, simulations, temperature, endgames=endgames, seen=seen)
-
-
 def _pretrained(spec: Spec, rules: Rules) -> Agent:
     shipped = pretrained.load(rules)
-    return _playing(shipped.network, spec, rules, shipped.seen)
+    return network_options.playing(shipped.network, spec, rules, shipped.seen)
 
 
 def _network_file(spec: Spec, rules: Rules) -> Agent:
     network, seen = network_files.load(spec, rules)
-    return _playing(network, spec, rules, seen)
+    return network_options.playing(network, spec, rules, seen)
 
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
@@ -104,7 +117,6 @@ def _read_command(rules: Rules, spec: Spec) -> Contents:
     return Contents(tuple(files), rules, hidden_inputs="it is a program, which may read anything")
 
 
-_NETWORK_OPTIONS = ("simulations", "temperature", "endgames")
 AGENTS = {
     "random": Entry(lambda _, rules: RandomAgent(rules)),
     "greedy": Entry(lambda _, rules: GreedyAgent(rules)),
@@ -112,8 +124,8 @@ AGENTS = {
     "alphabeta": Entry(_alphabeta, ("depth", "seconds")),
     "mcts": Entry(_mcts, ("simulations",)),
     "perfect": Entry(_perfect, ("memory_mb",)),
-    "pretrained": Entry(_pretrained, _NETWORK_OPTIONS),
-    "master": Entry(_master, ("seconds",)),
+    "pretrained": Entry(_pretrained, network_options.OPTIONS),
+    "master": Entry(_master, ("seconds", "estimator"), read=_read_master),
     "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _read_sb3),
     "python": Entry(
         python_code.from_module,
@@ -137,7 +149,7 @@ AGENTS = {
     ),
 }
 _NETWORK_FILE = Entry(
-    _network_file, (*_NETWORK_OPTIONS, *network_files.OPTIONS), read=network_files.read
+    _network_file, (*network_options.OPTIONS, *network_files.OPTIONS), read=network_files.read
 )
 _PYTHON_FILE = Entry(python_code.from_file, None, read=python_code.read_file, code=Code.FILE)
 _SUFFIXES = ".safetensors", ".onnx", ".pt", ".pth", ".py"
@@ -213,6 +225,7 @@ def _read_spec(given: str | Path) -> AgentInfo:
         folder=contents.folder,
         identity=None if contents.hidden_inputs else identity_of(spec, contents.files),
         hidden_inputs=contents.hidden_inputs,
+        looks_ahead=contents.looks_ahead,
         opens_itself=built_in == "manchester",
     )
 
@@ -252,6 +265,7 @@ def _read_object(agent: Any) -> AgentInfo:
         build=partial(_fitted, agent, name, rules),
         rules=rules,
         hidden_inputs="it is an object, and not a spec",
+        looks_ahead=isinstance(agent, NetworkAgent) and agent.looks_one_move_ahead,
         opens_itself=isinstance(agent, programs.OpensItself),
     )
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mancala_agents.network import estimator
+from mancala_agents.network import pretrained
+from mancala_agents.network.estimator import UNIT, Estimator, estimate
 from mancala_agents.search import selective
 from mancala_agents.search.deepening import best_move
 from mancala_agents.search.graph_search import admissible
@@ -54,13 +55,15 @@ class Analyst:
     All loading and compiling happens when it is made, so that the first call keeps its clock too.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, estimator: Estimator | None = None) -> None:
+        """The default `estimator` is the shipped one."""
+        estimator = estimator or pretrained.estimator_for(rules)
         self._engine, stones = None, 0
         if not unsolvable(rules):
             positions = _CYCLING_ENDGAMES if can_cycle(rules) else _ENDGAMES
             stones = min(endgame.stones_within(rules.pits, positions), total_stones(rules))
-            self._engine = Engine(rules, _MEMORY_MB, stones)
-        self._memory = selective.new_memory(rules, estimator.for_rules(rules), stones, _RESULT_BITS)
+            self._engine = Engine(rules, _MEMORY_MB, stones, estimator=estimator)
+        self._memory = selective.new_memory(rules, estimator, stones, _RESULT_BITS)
         self.analyse(State.initial(rules), 1e-6)
         best_move(self._memory, State.initial(rules), time.monotonic())
 
@@ -90,8 +93,8 @@ class Analyst:
 
     def _glance(self, after: Bounds) -> float:
         memory = self._memory
-        value, _ = estimator.estimate(memory.rules, memory.estimator, after.own, after.other)
-        return after.lead + after.sign * value / estimator.UNIT
+        value, _ = estimate(memory.rules, memory.estimator, after.own, after.other)
+        return after.lead + after.sign * value / UNIT
 
     def _search(self, known: Solution, values: dict[int, float], deadline: float) -> None:
         """Of the other moves it learns only that they are worse."""

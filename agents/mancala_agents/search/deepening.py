@@ -1,4 +1,4 @@
-"""Running the selective search on all cores, against the clock."""
+"""Running the selective search for a time on all cores, or for a number of nodes on one."""
 
 import time
 from functools import partial
@@ -36,4 +36,15 @@ def best_move(memory: Memory, state: State, deadline: float) -> tuple[int, float
 
     threads.run([partial(think, each) for each in range(count)], stop, deadline - time.monotonic())
     _, value, action = max(results)
+    return action, value / UNIT
+
+
+def best_move_within(
+    memory: Memory, state: State, nodes: int, stop: threads.Flag
+) -> tuple[int, float]:
+    """As `best_move`, but the same on any machine: one thread, with nothing remembered."""
+    memory.results[:] = 0
+    memory.estimates[:] = 0
+    stack, root = stack_for(state)
+    _, value, action = selective.deepen(memory, stack, root, 2 * PLY, nodes, stop)
     return action, value / UNIT

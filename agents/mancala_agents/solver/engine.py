@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mancala_agents.network import estimator
+from mancala_agents.network import pretrained
+from mancala_agents.network.estimator import Estimator
 from mancala_agents.solver import book, distance, endgame, horizon, provers, transpositions
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
 from mancala_agents.solver.limits import (
@@ -42,23 +43,25 @@ class Engine:
         endgame_stones: int | None = None,
         *,
         use_book: bool = True,
+        estimator: Estimator | None = None,
     ) -> None:
-        """With `endgame_stones`, that table is loaded now, and no call ever waits for another."""
+        """With `endgame_stones`, that table is loaded now, and no call ever waits for another.
+
+        The `estimator` orders the moves. The default is the shipped one.
+        """
         require_solvable(rules)
         self._rules, self._memory_mb, self._fixed = rules, memory_mb, endgame_stones
         self._cycles, self._growing = can_cycle(rules), Lock()
         self._book = book.for_rules(rules) if use_book else {}
         endgames = endgame.load(rules, endgame_stones or 0)
-        self._memory = provers.new_memory(rules, endgames, 0, estimator.for_rules(rules))
+        estimator = estimator or pretrained.estimator_for(rules)
+        self._memory = provers.new_memory(rules, endgames, 0, estimator)
         if endgame_stones is not None:
             self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Engine, use_book=bool(self._book)), (
-            self._rules,
-            self._memory_mb,
-            self._fixed,
-        )
+        make = partial(Engine, use_book=bool(self._book), estimator=self._memory.estimator)
+        return make, (self._rules, self._memory_mb, self._fixed)
 
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""

@@ -7,7 +7,7 @@ from threading import local
 
 import numpy as np
 
-from mancala_agents.network.estimator import PLAIN, Estimator
+from mancala_agents.network.estimator import NO_WEIGHTS, Estimator
 from mancala_agents.solver import endgame, proof, transpositions
 from mancala_agents.solver.bounds import Prover, Unproved
 from mancala_agents.solver.ranking import terms
@@ -20,7 +20,7 @@ _per_thread = local()
 
 
 def new_memory(
-    rules: Rules, endgames: endgame.Table, entry_bytes: int, estimator: Estimator = PLAIN
+    rules: Rules, endgames: endgame.Table, entry_bytes: int, estimator: Estimator = NO_WEIGHTS
 ) -> proof.Memory:
     return proof.Memory(
         packed(rules),

@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -20,7 +20,7 @@ from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.catalogue import is_built_in
 from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.rules import MAX_STONES, Rules, as_rules, source_digest
-from mancala_env.game.state import State
+from mancala_env.game.state import State, mover_view
 
 FORMAT, FORMAT_VERSION = "mancala-positions", 1
 _LONGEST_HEADER = 1 << 16
@@ -178,6 +178,16 @@ def set_name(rules: Rules, use: Use) -> str:
 def pits_of(board: list[int]) -> Pits:
     store = len(board) // 2 - 1
     return (*board[:store], *board[store + 1 : -1])
+
+
+def arrangements(states: Iterable[State]) -> frozenset[Pits]:
+    return frozenset(pits_of(list(mover_view(state))) for state in states)
+
+
+def seen_by(agent: object) -> frozenset[Pits]:
+    """What an agent's network was trained on or chosen by. A user's `seen` may be anything."""
+    seen = getattr(agent, "seen", None)
+    return seen if isinstance(seen, frozenset) else frozenset()
 
 
 def held_out(rules: Rules, use: Use | None = None) -> frozenset[Pits]:

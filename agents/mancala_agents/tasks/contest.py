@@ -14,7 +14,7 @@ from mancala_agents.evaluation.entrants import closed_after, entrants_of
 from mancala_agents.evaluation.kept_replies import KeptReplies
 from mancala_agents.evaluation.match import Match, counted_faults
 from mancala_agents.evaluation.match_openings import Openings, paired_openings
-from mancala_agents.evaluation.origins import origin_of, rule_notes
+from mancala_agents.evaluation.origins import agent_notes, origin_of
 from mancala_agents.evaluation.outputs import games_to_record
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.players.info import AgentInfo, Code
@@ -59,7 +59,7 @@ class Contest:
         """What qualifies the figures, as far as is known before any game."""
         notes = []
         for entrant, agent in zip(self.entrants, self.agents, strict=True):
-            notes += rule_notes(entrant.name, agent, self.rules)
+            notes += agent_notes(entrant.name, agent, self.rules)
             if not self.rules_given:
                 notes += assumed_rules_notes(entrant.name, agent, self.rules)
         notes += self.openings.notes

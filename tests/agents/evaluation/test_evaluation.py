@@ -116,7 +116,7 @@ def test_the_command_gives_what_the_function_does(mancala):
         (["evaluate", "random", "--rules", "pit=3"], "'pits'"),
         (["evaluate", "random", "--report", "none/r.html"], "no folder"),
         (["evaluate", "perfect", "--rules", "oware"], "cannot be solved"),
-        (["evaluate", "pretrained", "--rules", "pits=4"], "mancala train alphazero"),
+        (["evaluate", "pretrained", "--rules", "pits=4"], "mancala train --rules pits=4"),
         (["tournament", "random"], "two agents"),
     ],
 )

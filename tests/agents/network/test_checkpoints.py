@@ -7,11 +7,12 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from mancala_agents import evaluate
-from mancala_agents.network import checkpoint, pretrained, unrepaired
+from mancala_agents.network import checkpoint, pretrained
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_env.game.boards import pack
 from mancala_training.config.schema import Config
+from mancala_training.config.yaml_files import read_config
 from support import FIXTURES, ROOT
 
 SAVED = FIXTURES / "run-v1-alphazero" / "best.safetensors"
@@ -43,7 +44,7 @@ def test_a_cut_off_checkpoint(mancala, tmp_path, kept):
     ("change", "cause"),
     [
         ({"format": "pt"}, "not a checkpoint"),
-        ({"version": "4"}, "upgrade"),
+        ({"version": "5"}, "upgrade"),
         ({"version": "3"}, "damaged"),
         ({"architecture": '{"pits": 3, "width": 9, "blocks": 1}'}, "do not fit"),
         ({"architecture": '{"pits": 3, "width": 8, "blocks": 1, "stages": [4]}'}, "do not fit"),
@@ -57,7 +58,9 @@ def test_a_foreign_checkpoint(mancala, change, cause):
     assert cause in mancala.refusal("evaluate", "other.safetensors")
 
 
-@pytest.mark.parametrize("rules", pretrained.NAMES, ids=str)
+@pytest.mark.parametrize(
+    "rules", [*pretrained.RESIDUAL, Rules(7, 7), Rules(free_turns=False)], ids=str
+)
 def test_pretrained_networks_beat_a_search(rules):
     assert pretrained.load(rules).trained_for(rules)
     # No network foresees a long relay, so those need a search, and a good opening decides much.
@@ -75,17 +78,14 @@ def test_search_improves_on_the_network():
     assert alone.outcome_kept.value > 0.9
 
 
-def test_the_shipped_weights_are_small_and_match_their_configs():
-    from mancala_training.config.yaml_files import load_config, read_config
-
+def test_the_shipped_weights_are_small_and_each_has_its_recipe():
     files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
-    assert 0 < sum(file.stat().st_size for file in files) < 20_000_000
-    for file in (each for each in files if each.suffix == ".safetensors"):
+    assert 0 < sum(file.stat().st_size for file in files) < 15_000_000
+    for file in files:
         made_by = Config.model_validate(checkpoint.header(file).config)
-        if made_by.algorithm == "repair":
-            assert made_by == Config.model_validate(read_config(f"{file.stem}-repair").resolved())
-            made_by = Config.model_validate(unrepaired.load(file).config)
-        assert made_by == Config.model_validate(load_config(file.stem).resolved())
+        name = f"{file.stem}-repair" if made_by.algorithm == "repair" else file.stem
+        recipe = read_config(ROOT / "recipes" / f"{name}.yaml")
+        assert (recipe.rules, recipe.settings) == (made_by.rules, made_by.settings)
 
 
 def test_version_1_checkpoints_still_give_the_same_outputs():
@@ -129,7 +129,7 @@ def test_a_checkpoint_knows_what_it_has_seen(tmp_path):
 def test_a_change_to_any_byte_is_refused(tmp_path):
     checkpoint.load(SAVED).save(file := tmp_path / "new")
     whole = file.read_bytes()
-    version = whole.index(b'"version":"3"') + len('"version":"')
+    version = whole.index(b'"version":"4"') + len('"version":"')
     for at in (version, *range(0, len(whole), 7)):
         file.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
         with pytest.raises(InputError):

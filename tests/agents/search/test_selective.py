@@ -7,7 +7,7 @@ import pytest
 import reference
 import reference_oware
 from mancala_agents import load_positions
-from mancala_agents.network import estimator
+from mancala_agents.network import estimator, pretrained
 from mancala_agents.search import selective
 from mancala_agents.search.deepening import best_move, stack_for
 from mancala_env import Rules, State
@@ -15,7 +15,7 @@ from mancala_env.compiled import threads
 
 
 def plain_memory(rules):
-    return selective.new_memory(rules, estimator.PLAIN, 0, 16)
+    return selective.new_memory(rules, estimator.NO_WEIGHTS, 0, 16)
 
 
 def searched(memory, state, visits):
@@ -72,7 +72,7 @@ def test_in_oware_the_history_changes_the_result_as_brute_force_says():
 
 def test_it_keeps_its_work_for_the_next_search():
     rules = Rules(stones=6)
-    memory = selective.new_memory(rules, estimator.for_rules(rules), 0, 18)
+    memory = selective.new_memory(rules, pretrained.estimator_for(rules), 0, 18)
     depths = []
     for visits in (3000, 200_000, 3000):
         stack, root = stack_for(State.initial(rules))
@@ -82,7 +82,7 @@ def test_it_keeps_its_work_for_the_next_search():
 
 def test_a_millisecond_of_search_keeps_nearly_every_outcome():
     rules, solved = Rules(), load_positions("validation")
-    memory = selective.new_memory(rules, estimator.for_rules(rules), 0, 18)
+    memory = selective.new_memory(rules, pretrained.estimator_for(rules), 0, 18)
     actions = [searched(memory, State(rules, board), 6000)[0] for board in solved.boards[:400]]
     played, best = solved.values[np.arange(400), actions], np.nanmax(solved.values[:400], axis=1)
     assert np.mean(np.sign(played) == np.sign(best)) > 0.97

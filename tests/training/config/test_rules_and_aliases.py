@@ -16,7 +16,7 @@ VARIANT = Rules(3, 2, sow_store=False)
 @pytest.mark.parametrize(
     ("config", "overrides", "rules"),
     [
-        *((name, {}, VARIANT) for name in ("quickstart", "alphazero", "ppo")),
+        *((name, {}, VARIANT) for name in ("repair", "alphazero", "ppo")),
         ("ppo", {"rules.stones": 3}, replace(VARIANT, stones=3)),
         ({"rules.stones": 3}, {}, replace(VARIANT, stones=3)),
         ("ppo", {"rules": "pits=3"}, Rules(3)),

@@ -1,56 +1,202 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
+import torch
 
 import reference
 from mancala_agents import make_agent
+from mancala_agents.network import checkpoint, pretrained
+from mancala_agents.network.estimator_network import EstimatorArchitecture, EstimatorNetwork
+from mancala_agents.network.user_network import load_weights
 from mancala_env import Rules
-from mancala_env.compiled.sides import pack_side
+from mancala_env.compiled.sides import pack_side, unpack_side
+from mancala_training import train
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import read_config
-from mancala_training.learners.catalogue import new_learner
-from mancala_training.learners.estimator.config import FACTORY
-from mancala_training.learners.stopwatch import Stopwatch
-from support import weights
+from mancala_training.config.yaml_files import load_config, read_config
+from mancala_training.learners.estimator import games, gradients
+from mancala_training.learners.estimator.first_weights import first_weights
+from mancala_training.learners.estimator.optimiser import USUAL_COUNT, Optimiser
+from mancala_training.learners.estimator.self_play import SelfPlay
+from mancala_training.learners.estimator_module import EstimatorModule
+from support import FIXTURES, weights
 
-CONFIG = f"""
-algorithm: estimator
-rules: {{pits: 3, stones: 3}}
-threads: 1
-network: {{factory: {FACTORY}}}
-evaluation: {{games: 2, against: random}}
-estimator: {{stages: [6, 8, 10, 12, 15], batch_size: 600, decay_steps: 2e5, reuse: 1}}
-"""
+pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
+RULES = Rules(3, 3)
+SMALL = {
+    "algorithm": "estimator",
+    "rules": RULES,
+    "network": {"width": 32},
+    "evaluation": {"games": 2, "against": "random"},
+    "estimator": {"batch_size": 1024},
+}
+RELEASED_FACTORY = "mancala_training.learners.estimator.model.Model"
+
+
+def trained(out, config=SMALL, **overrides):
+    return train(config, out, overrides=overrides, grade=False, quiet=True)
+
+
+def random_boards(rules, games):
+    positions = reference.random_positions(rules, np.random.default_rng(0), games)
+    return np.array([reference.view(rules, *each) for each in positions])
+
+
+def a_round(**overrides):
+    config = read_config({"algorithm": "estimator"}, overrides)
+    inputs, rng = load_inputs(config, grade=False), np.random.default_rng(0)
+    return inputs, *SelfPlay(config, inputs).play(first_weights(config.architecture, rng), rng)
+
+
+def test_it_learns_the_exact_values_of_a_small_game_and_resumes_exactly(tiny):
+    whole = trained("whole", steps=400_000)
+    trained("parts", steps=100_000)
+    parts = train(resume="parts", overrides={"steps": 400_000}, grade=False, quiet=True)
+    assert weights(whole.last) == weights(parts.last)
+
+    boards = random_boards(RULES, 20)
+    exact = [
+        max(reference.action_values(RULES, tuple(each), 0).values()) for each in boards.tolist()
+    ]
+    to_win = exact - (boards[:, 3] - boards[:, -1])
+    _, values = make_agent(whole.last).predict(boards)
+    assert np.abs(values - to_win).mean() < np.abs(to_win).mean() / 5
 
 
 @pytest.mark.slow
-def test_it_learns_a_small_game_and_resumes_exactly(mancala, tmp_path):
-    (tmp_path / "small.yaml").write_text(CONFIG)
-    mancala("train", "small.yaml", "--out", "whole", "--set", "steps=150000", "--no-grade")
-    mancala("train", "small.yaml", "--out", "parts", "--set", "steps=10000", "--no-grade")
-    mancala("train", "--resume", "parts", "--set", "steps=150000", "--no-grade")
-    assert weights("whole/last.safetensors") == weights("parts/last.safetensors")
-    rules, rng = Rules(3, 3), np.random.default_rng(0)
-    boards = [reference.view(rules, *each) for each in reference.random_positions(rules, rng, 20)]
-    exact = [max(reference.action_values(rules, tuple(board), 0).values()) for board in boards]
-    boards = np.array(boards)
-    _, values = make_agent(f"whole/last.safetensors:network={FACTORY}").predict(boards)
-    to_win = exact - (boards[:, 3] - boards[:, -1])
-    assert np.abs(values - to_win).mean() < np.abs(to_win).mean() / 3
+def test_it_learns_from_a_deeper_search_and_the_endgame_table():
+    _, played, steps = a_round(**{"estimator.endgames": True, "estimator.depth": 2})
+    in_play = [
+        sum(unpack_side(own, 6) + unpack_side(other, 6)) for own, other, *_ in steps.tolist()
+    ]
+    assert played > 60_000 and min(in_play) == 7  # Six stones have 18,564 positions.
+
+
+def test_its_gradient_is_that_of_autograd():
+    shape, rng = EstimatorArchitecture(3, 24, 32, (8, 12)), np.random.default_rng(0)
+    start = first_weights(shape, rng)
+    start["weights.1"] += rng.normal(0, 0.1, start["weights.1"].shape).astype(np.float32)
+    counts = np.delete(random_boards(RULES, 30), [3, 7], axis=1)
+    steps = np.zeros(len(counts), games.STEP)
+    steps["own"] = [pack_side(each[:3]) for each in counts.tolist()]
+    steps["other"] = [pack_side(each[3:]) for each in counts.tolist()]
+    steps["target"] = rng.normal(0, 5, len(steps))
+    steps["stage"] = np.searchsorted(shape.stages, counts.sum(axis=1), "right")
+    ours = {name: np.zeros_like(each) for name, each in start.items()}
+    gradients.add_gradient(start, steps, ours)
+
+    module = EstimatorModule(shape, RULES)
+    with torch.no_grad():
+        load_weights(module, start)
+    value, likely_error = module.outputs(torch.tensor(counts)).T
+    error = 4 * value - torch.tensor(steps["target"].copy())
+    value_loss = (error**2 + gradients.HUBER_STONES**2).sqrt()
+    error_loss = ((likely_error - error.detach().abs()) ** 2 + 1).sqrt()
+    (value_loss + gradients.ERROR_WEIGHT * error_loss).sum().backward()
+    for name, parameter in module.named_parameters():
+        np.testing.assert_allclose(ours[name], parameter.grad, rtol=1e-3, atol=1e-3, err_msg=name)
+
+
+def test_its_optimiser_is_adam_on_own_and_shared_parts():
+    rng = np.random.default_rng(0)
+    shapes = {"rows": (2, 32, 300), "weights.0": (3, 4, 5), "biases.0": (3, 1, 5)}
+    ours = Optimiser({name: np.zeros(shape, np.float32) for name, shape in shapes.items()}, 2)
+    own = {name: torch.zeros(shape, requires_grad=True) for name, shape in shapes.items()}
+    differences = torch.zeros(shapes["rows"], requires_grad=True)
+    base = torch.zeros(4, 5, requires_grad=True)
+    adam = torch.optim.Adam([*own.values(), differences, base], 0.01, (0.9, 0.99))
+
+    def summed():
+        risen = differences.cumsum(1)
+        rows = own["rows"] + (risen - risen[:, [USUAL_COUNT]]) / 2
+        return own | {"rows": rows, "weights.0": own["weights.0"] + base}
+
+    for _ in range(3):
+        adam.zero_grad()
+        for name, each in summed().items():
+            for shard in ours.gradients:
+                shard[name] += rng.integers(50, 99, each.shape) * rng.choice([-1.1, 1], each.shape)
+            total = sum(shard[name] for shard in ours.gradients)
+            each.backward(torch.tensor(total))
+        differences.grad[:, 0] = 0  # It moves nothing, and has only rounding errors.
+        adam.step()
+        ours.step(0.01, averaging=0.5)
+    for name, each in summed().items():
+        assert np.isclose(ours.weights[name], each.detach(), atol=1e-4).mean() > 0.99
+
+
+def test_the_torch_module_gives_what_the_network_does():
+    network = pretrained.load(Rules.parse("oware")).network
+    module, boards = EstimatorModule(network.architecture, network.rules), random_boards(Rules(), 3)
+    with torch.no_grad():
+        load_weights(module, network.weights)
+        outputs = module(torch.tensor(boards, dtype=torch.float32))
+    for found, expected in zip(outputs, network.predict(boards), strict=True):
+        assert np.abs(found.numpy() - expected).mean() < 0.1
 
 
 def test_graded_positions_are_never_learned_from():
-    config = read_config("estimator-kalah", {"estimator.depth": 1})
-    inputs = load_inputs(config, grade=False)
-    learner = new_learner(config, inputs, "cpu", Stopwatch())
-    kept = learner._play()
+    inputs, played, steps = a_round(**{"estimator.variants": "empty_capture=false"})
     held_out = {(pack_side(pits[:6]), pack_side(pits[6:])) for pits in inputs.held_out}
-    assert len(kept) < learner.steps and set(kept["variant"]) == {0, 1}
-    assert held_out.isdisjoint(kept[["own", "other"]].tolist())
+    assert len(steps) < played and set(steps["variant"]) == {0, 1}
+    assert held_out.isdisjoint(steps[["own", "other"]].tolist())
+
+
+def test_its_games_begin_from_the_starts():
+    _, _, steps = a_round(starts=["0,0,0,1,2,3,20/1,0,0,2,0,1,18/B"])
+    assert steps[0][["own", "other"]].item() == (pack_side([1, 0, 0, 2, 0, 1]), 0x030201000000)
+    assert set(steps["stage"]) == {0}
+
+
+@pytest.mark.parametrize(
+    ("rules", "stages"),
+    [("kalah", [14, 20, 26, 32, 38]), ("congkak", [29, 41, 53, 66, 78]), ("pits=1,stones=1", [2])],
+)
+def test_its_stages_follow_the_board(rules, stages):
+    assert load_config("quickstart", {"rules": rules}).network.stages == stages
+
+
+@pytest.mark.parametrize("algorithm", ["alphazero", "ppo", "lookahead", "repair"])
+def test_any_learner_goes_on_from_an_estimator(tiny, algorithm):
+    start = trained("start", steps=1, rules="pits=3,stones=2")
+    changes = {"algorithm": algorithm, "start_from": "start", "lookahead.games": 32, "steps": 500}
+    before, after = (
+        checkpoint.load(each).network for each in (start.best, tiny("on", **changes).last)
+    )
+    assert isinstance(after, EstimatorNetwork) and after.architecture == before.architecture
+    assert np.abs(after.weights["rows"] - before.weights["rows"]).max() < 0.1
+    if algorithm != "repair":  # That may find nothing to change.
+        assert (after.weights["rows"] != before.weights["rows"]).any()
+
+
+def test_a_released_run_plays_the_same_and_goes_on(tiny):
+    shutil.unpack_archive(FIXTURES / "run-v4-estimator.tar.xz")
+    last = Path("run-v4-estimator/last.safetensors")
+    boards = [[3, 3, 0, 3, 3, 0], [1, 4, 1, 0, 2, 4], [0, 2, 5, 1, 1, 3], [5, 0, 2, 2, 1, 2]]
+    from_the_release = [[3.90625, 1.1875], [5.4375, 1.8125], [-1000, -2], [4.6875, -1000]]
+    for spec in (last, f"{last}:network={RELEASED_FACTORY}"):
+        assert make_agent(spec).predict(np.array(boards))[0].tolist() == from_the_release
+
+    stored = weights(last)
+    with pytest.warns(match="nothing is left to train"):
+        train(resume=last.parent, grade=False, quiet=True)
+    np.testing.assert_allclose(weights(last)["rows"], stored["rows"], atol=1e-5)
+    assert make_agent(last).predict(np.array(boards))[0].tolist() == from_the_release
+    run = train(resume=last.parent, overrides={"steps": 250_000}, grade=False, quiet=True)
+    assert run.metrics[-1]["steps"] > 250_000
+    assert run.metrics[-1]["value_loss"] < run.metrics[1]["value_loss"] / 2
 
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [("estimator.variants=pits=4", "keep the game and its pits"), ("reward=win", "the margin")],
+    [
+        ("estimator.variants=pits=4", "keep the game and its pits"),
+        ("reward=win", "learns only the margin"),
+        ("network.kind=residual", "only its own kind of network"),
+        ("network.width=2000", "at most 1024"),
+        (f"start_from={FIXTURES / 'run-v4-ppo'}", "this run needs the kind estimator"),
+    ],
 )
 def test_what_it_cannot_learn_is_refused(mancala, setting, cause):
-    assert cause in mancala.refusal("train", "estimator-kalah", "--set", setting)
+    assert cause in mancala.refusal("train", "--set", setting)

@@ -11,10 +11,8 @@ from mancala_agents.network.forward import Architecture, Network
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_training import train
-from mancala_training.config.yaml_files import read_config
-from mancala_training.run.migration import released_pretrained
 from mancala_training.sweeps import ledger, plan
-from support import ROOT, weights
+from support import weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
 STORED = """
@@ -24,7 +22,6 @@ steps: 1
 threads: 1
 evaluation: {games: 2, against: random}
 """
-RELEASED = ROOT / "agents/mancala_agents/weights/pretrained.safetensors"
 
 
 @pytest.fixture
@@ -35,7 +32,7 @@ def ship(tmp_path, monkeypatch):
         shape, rng = Architecture(6, width, 1), np.random.default_rng(width)
         arrays = {name: rng.random(size, np.float32) / 9 for name, size in shape.shapes().items()}
         (folder := tmp_path / f"shipped-{width}").mkdir()
-        path = folder / f"{pretrained.NAMES[Rules()]}.safetensors"
+        path = folder / f"{pretrained.RESIDUAL[Rules()]}.safetensors"
         checkpoint.Checkpoint(Network(shape, arrays), Rules(), {}, 0).save(path)
         monkeypatch.setattr(pretrained, "_FOLDER", folder)
         return path
@@ -77,24 +74,12 @@ def test_new_seeds_and_settings_start_from_the_stored_network(config, ship):
     assert weights(again.last) == weights(first)
 
 
-def test_a_released_sweep_goes_on_from_the_released_network(config):
-    released_run(config)
-    old = ledger.unfinished(jobs("old", 2))
-    assert len(old) == 2
-    assert_starts_from(old[1], RELEASED)
-
-
-def test_a_released_variant_had_its_own_network(config):
-    found = released_pretrained(read_config(config, {"rules": "free_turns=false,stones=3"}))
-    assert found.rules == Rules(free_turns=False)
-
-
-def test_if_the_released_network_is_gone_only_begun_runs_go_on(config, ship):
+def test_with_no_copy_of_the_start_only_begun_runs_go_on(config, ship):
     folder = released_run(config)
-    ship(8)
+    trained = ship(8)
     with pytest.raises(InputError, match="no longer ships"):
         train(resume=folder, grade=False)
-    shutil.copy(RELEASED, folder / "last.safetensors")
+    shutil.copy(trained, folder / "last.safetensors")
     assert len(ledger.unfinished(jobs("old", 1))) == 1
     with pytest.raises(InputError, match="seed-1 cannot begin"):
         jobs("old", 2)

@@ -12,7 +12,7 @@ def train(
     config: Annotated[
         str | None,
         Argument(
-            help="A YAML file, or a shipped config, such as quickstart (default), ppo or oware."
+            help="A YAML file, or a shipped config, such as quickstart (default), estimator or ppo."
         ),
     ] = None,
     out: Annotated[

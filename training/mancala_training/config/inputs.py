@@ -9,9 +9,7 @@ from mancala_agents.evaluation import graded_sets
 from mancala_agents.evaluation.entrants import entrants_of, read_all
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.imports import extras
-from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
-from mancala_agents.network.forward import Architecture
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, PositionSet
@@ -20,6 +18,7 @@ from mancala_env.game.starts import as_starts
 from mancala_env.game.state import State
 from mancala_training.config import digests, gpus, start
 from mancala_training.config.digests import Digests
+from mancala_training.config.network import AnyArchitecture
 from mancala_training.config.schema import Config
 
 _FEWEST_STARTS, _MOST_STARTS = 1000, 1_000_000  # So a share holds to a thousandth.
@@ -29,7 +28,7 @@ _FEWEST_STARTS, _MOST_STARTS = 1000, 1_000_000  # So a share holds to a thousand
 class Inputs:
     """Self-contained, so that it can travel to a machine that has none of the files."""
 
-    architecture: Architecture
+    architecture: AnyArchitecture
     start: "SavedNetwork | None"
     head_start: int  # See `start.Start`.
     pretrained: Checkpoint | None  # What `start_from: pretrained` stands for. The run keeps a copy.
@@ -48,7 +47,7 @@ class Inputs:
         return digests.changed(stored, self.digests | self.digests_of_0_2)
 
     def with_starts(self, config: Config, starts: tuple[State, ...]) -> "Inputs":
-        begun = checkpoint.arrangements(starts)
+        begun = positions.arrangements(starts)
         return replace(
             self,
             starts=starts,

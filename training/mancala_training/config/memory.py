@@ -36,4 +36,6 @@ def _needs(config: Config, device: str) -> dict[str, int]:
     shapes = config.architecture.shapes().values()
     weights = 0 if config.network.factory else 4 * sum(map(math.prod, shapes))
     activations = 0 if config.network.factory or device != "cpu" else 8 * width * (blocks + 2)
+    if config.network.kind == "estimator":  # It has a row of a batch for each move.
+        activations *= config.rules.pits
     return config.settings.memory(config, weights, activations)

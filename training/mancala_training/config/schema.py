@@ -15,12 +15,13 @@ from pydantic import (
     model_validator,
 )
 
-from mancala_agents.network.forward import Architecture, Reward, checked_stages
+from mancala_agents.network.forward import Reward
 from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_env.game.state import State
-from mancala_training.config import repeats
+from mancala_training.config import migration, repeats
 from mancala_training.config.algorithms import LEARNERS
+from mancala_training.config.network import AnyArchitecture, NetworkConfig
 from mancala_training.config.sections import (
     Count,
     LearnerConfig,
@@ -29,16 +30,12 @@ from mancala_training.config.sections import (
     Share,
     Specs,
     Whole,
-    Wholes,
+    lower_case,
     or_empty,
 )
 from mancala_training.config.users_learner import USERS, UsersConfig
 
 DEFAULT_MINUTES = 10.0
-
-
-def _lower_case(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
 
 
 def _algorithm(name: str) -> str:
@@ -48,10 +45,6 @@ def _algorithm(name: str) -> str:
         known = [*LEARNERS, f"{USERS}MODULE.FACTORY"]
         raise ValueError(f"unknown algorithm {name!r}. {suggestion(name, known)}")
     return name.lower()
-
-
-def _stages(limits: list[int]) -> list[int]:
-    return list(checked_stages(limits))
 
 
 def plain(value: Any) -> Any:
@@ -76,13 +69,6 @@ def _plain(value: Any) -> Any:
     return value
 
 
-class NetworkConfig(Section):
-    width: Whole = Field(default=256, ge=4, le=4096)
-    blocks: Whole = Field(default=3, ge=0, le=32)
-    stages: Annotated[Wholes, AfterValidator(_stages)] = Field(default=[])
-    factory: str | None = None
-
-
 class EvaluationConfig(Section):
     every: Count = 500_000
     games: Whole = Field(default=100, ge=2, le=10_000, multiple_of=2)
@@ -103,18 +89,23 @@ class Config(_Learners):
     algorithm: Annotated[str, AfterValidator(_algorithm)] = "ppo"
     rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
     seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
-    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)] = "auto"
+    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(lower_case)] = "auto"
     threads: Annotated[Whole, Field(ge=1, le=1024)] | None = None
-    precision: Annotated[Literal["auto", "float32"], BeforeValidator(_lower_case)] = "auto"
+    precision: Annotated[Literal["auto", "float32"], BeforeValidator(lower_case)] = "auto"
     steps: Count | None = None
     minutes: Positive | None = None
     start_from: str | None = None
-    reward: Annotated[Reward, BeforeValidator(_lower_case)] = "margin"
+    reward: Annotated[Reward, BeforeValidator(lower_case)] = "margin"
     starts: str | list[str] | None = None
     starts_share: Share = 1.0
     network: NetworkConfig = NetworkConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     learner: Annotated[dict[str, JsonValue], BeforeValidator(or_empty)] = Field(default={})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, settings: Any) -> Any:
+        return migration.to_newest(settings) if isinstance(settings, dict) else settings
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -123,8 +114,15 @@ class Config(_Learners):
         if "algorithm" not in self.model_fields_set:
             for name in sorted(self.model_fields_set & LEARNERS.keys() - {self.algorithm}):
                 raise ValueError(f"the {name} section needs the line `algorithm: {name}`")
+        network = self.network.with_defaults(self.settings.NETWORK_KIND, self.rules)
+        object.__setattr__(self, "network", network)
+        if "every" not in self.evaluation.model_fields_set:
+            evaluation = self.evaluation.model_copy(update={"every": self.settings.VALIDATE_EVERY})
+            object.__setattr__(self, "evaluation", evaluation)
         if self.algorithm in LEARNERS:
             object.__setattr__(self, self.algorithm, self.settings.checked(self))
+        if self.start_from is None:  # A start brings its own kind, which is checked later.
+            network.check(self.reward)
         return self
 
     @property
@@ -133,12 +131,10 @@ class Config(_Learners):
         return "learner" if self.algorithm.startswith(USERS) else self.algorithm
 
     @property
-    def architecture(self) -> Architecture:
+    def architecture(self) -> AnyArchitecture:
         """That of the built-in network."""
-        shape = self.network
-        return Architecture(
-            self.rules.pits, shape.width, shape.blocks, self.reward, tuple(shape.stages)
-        )
+        variants = len(self.settings.all_variants(self.rules))
+        return self.network.architecture(self.rules, self.reward, variants)
 
     @property
     def settings(self) -> LearnerConfig:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -26,6 +26,10 @@ def listed(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
+def lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 def or_empty(value: Any) -> Any:
     return {} if value is None else value
 
@@ -36,6 +40,7 @@ Count = Annotated[Whole, Field(ge=1, le=10**15)]
 Positive = Annotated[Real, Field(gt=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Wholes = Annotated[list[Whole], BeforeValidator(listed)]
+NetworkKind = Literal["residual", "estimator"]
 Specs = Annotated[list[str], BeforeValidator(listed)]
 
 
@@ -54,6 +59,8 @@ class LearnerConfig(Section):
     LEARNER: ClassVar[str]  # MODULE:CLASS, called with (config, inputs, device, stopwatch).
     GAINS_FROM_GPU: ClassVar[bool] = True  # Whether `device: auto` takes one.
     CONTINUES_SCHEDULE: ClassVar[bool] = True  # Whether the steps of `start_from` count as taken.
+    NETWORK_KIND: ClassVar[NetworkKind] = "residual"  # The default of `network.kind`...
+    VALIDATE_EVERY: ClassVar[int] = 500_000  # ...and of `evaluation.every`.
     EXPLOIT_QUERIES: ClassVar[int] = 0  # For validation, unless `evaluation.exploit` is given.
 
     @classmethod
@@ -81,6 +88,10 @@ class LearnerConfig(Section):
     def opponents(self) -> dict[str, list[str]]:
         """The specs of the agents that it trains against, by dotted key."""
         return {}
+
+    def all_variants(self, rules: Rules) -> list[Rules]:
+        """The run's rules, and any variants of them that the same network learns."""
+        return [rules]
 
     def held_out_rules(self, rules: Rules) -> list[Rules]:
         """It passes over the test and validation positions of these rules."""

@@ -1,18 +1,22 @@
 """The checkpoint that `start_from` names, and how a run takes over from it."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mancala_agents.network import checkpoint, pretrained, tensor_files
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
+from mancala_agents.network.estimator_network import EstimatorNetwork, nearest_variant
 from mancala_agents.network.forward import Architecture, Network
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
+from mancala_training.config.network import NetworkConfig
 from mancala_training.config.schema import Config
+from mancala_training.config.sections import NetworkKind
 
 PRETRAINED = "pretrained"
 _MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at all.
@@ -50,32 +54,52 @@ def adopted(config: Config, stored: Checkpoint | None = None) -> Config:
         config = config.model_copy(update={"start_from": name, "network": named})
     network = (stored or _checkpoint(config, name)).network
     changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
-    if isinstance(network, Network):
-        shape: dict[str, Any]
-        shape = {"width": network.architecture.width, "blocks": network.architecture.blocks}
-        if stages := list(network.architecture.stages):
-            if config.network.stages not in ([], stages):
-                raise InputError(f"network.stages cannot change: {name} has the stages {stages}")
-            shape["stages"] = stages
-        changes["network"] = config.network.model_copy(update=shape)
-    return config.model_copy(update=changes)
+    if not config.network.factory:
+        changes["network"] = _with_shape_of(network, config, name)
+    config = config.model_copy(update=changes)
+    config.network.check(config.reward)
+    return config
+
+
+def _with_shape_of(start: Network | EstimatorNetwork, config: Config, name: str) -> NetworkConfig:
+    asked, theirs = config.network, start.architecture
+    kind = "estimator" if isinstance(start, EstimatorNetwork) else "residual"
+    if _required_kind(config) not in (None, kind):
+        raise InputError(
+            f"{name} has a network of the kind {kind}, and this run needs the kind {asked.kind}. "
+            "The learners alphazero and ppo go on from either, if network.kind is left out"
+        )
+    shape: dict[str, Any] = {"kind": kind, "width": theirs.width}
+    if isinstance(theirs, Architecture):
+        shape["blocks"] = theirs.blocks
+    if theirs.stages or kind == "estimator":
+        shape["stages"] = list(theirs.stages)
+        if "stages" in asked.model_fields_set and asked.stages not in ([], shape["stages"]):
+            raise InputError(
+                f"network.stages cannot change: {name} has the stages {shape['stages']}"
+            )
+    return asked.model_copy(update=shape)
+
+
+def _required_kind(config: Config) -> NetworkKind | None:
+    """None if the run takes whichever its start has."""
+    is_stated = "kind" in config.network.model_fields_set
+    return config.network.kind if is_stated or config.network.kind == "estimator" else None
 
 
 def load(config: Config, stored: Checkpoint | None = None) -> Start | None:
     if config.start_from is None:
         return None
     found = stored or _checkpoint(config, config.start_from)
-    network, wanted = found.network, config.architecture
-    if isinstance(network, Network) and network.architecture.stages not in ((), wanted.stages):
-        raise InputError(f"{config.start_from} has other stages than when this run was set up")
+    network = found.network
     # A fine-tuned checkpoint counts only its own steps, and not those of its start.
     steps = _MOST_HEAD_START if found.config.get("start_from") else found.steps
     same_task = found.trained_for(config.rules) and network.reward == config.reward
     head_start = min(steps, _MOST_HEAD_START) * (1 if same_task else _SHARE_FOR_A_NEW_TASK)
-    if isinstance(network, Network) and network.reward != config.reward:
-        network = _for_the_win(network)
-    if isinstance(network, Network) and network.architecture != config.architecture:
-        network = _in_stages(network, config.architecture)
+    if isinstance(network, Network):
+        network = _fitted_residual(network, config)
+    elif isinstance(network, EstimatorNetwork):
+        network = _fitted_estimator(network, config)
     shipped = config.start_from == PRETRAINED
     name = f"start_from {config.start_from}" + f" for {config.rules}" * shipped
     digests = {name: tensor_files.digest(found.network.weights)}
@@ -94,10 +118,46 @@ def _checkpoint(config: Config, name: str) -> Checkpoint:
         return checkpoint.load_for(user_path(name), rules, network=factory, warn=False)
     if factory:
         raise InputError(f"start_from: pretrained is the built-in network, not one of {factory}")
-    found = pretrained.nearest(rules)
+    file = _shipped_file(config, rules) or _shipped_file(config, Rules())
+    assert file
+    found = checkpoint.load(file)
     if (found.rules.game, found.rules.pits) != (rules.game, rules.pits):
-        raise InputError(f"start_from: no pretrained network has the game and pits of {rules}")
+        raise InputError(
+            f"start_from: no pretrained network of this kind has the game and pits of {rules}"
+        )
     return found
+
+
+def _shipped_file(config: Config, rules: Rules) -> Path | None:
+    kind = _required_kind(config)
+    if kind == "estimator":
+        return pretrained.estimator_file_for(rules)
+    if kind == "residual" or config.reward == "win":
+        return pretrained.file_for(rules) if rules in pretrained.RESIDUAL else None
+    return pretrained.file_for(rules)
+
+
+def _fitted_estimator(network: EstimatorNetwork, config: Config) -> EstimatorNetwork:
+    """Each variant of the run begins with the bias of the start's nearest."""
+    variants = config.settings.all_variants(config.rules)
+    nearest = [nearest_variant(network.variants, each) for each in variants]
+    weights = network.weights | {"variants": network.weights["variants"][nearest]}
+    fitted = EstimatorNetwork(weights, variants, config.rules)
+    if fitted.architecture != config.architecture:
+        raise InputError(f"{config.start_from} has another shape than when this run was set up")
+    return fitted
+
+
+def _fitted_residual(network: Network, config: Config) -> Network:
+    wanted = config.architecture
+    if not isinstance(wanted, Architecture) or network.architecture.stages not in (
+        (),
+        wanted.stages,
+    ):
+        raise InputError(f"{config.start_from} has other stages than when this run was set up")
+    if network.reward != config.reward:
+        network = _for_the_win(network)
+    return network if network.architecture == wanted else _in_stages(network, wanted)
 
 
 def _for_the_win(network: Network) -> Network:

@@ -15,9 +15,11 @@ def _reason(config: Config, key: str) -> str | None:
     section = key.partition(".")[0]
     if section in (*LEARNERS, "learner") and section != config.section:
         return f"the algorithm is {config.algorithm}, whose settings go under `{config.section}`"
-    shape = "network.width", "network.blocks", "network.stages"
+    shape = "network.kind", "network.width", "network.blocks", "network.stages"
     if key in (*shape, "precision") and config.network.factory:
         return "it is for the built-in network, and network.factory names your own"
+    if key in ("network.blocks", "precision") and config.network.kind == "estimator":
+        return "it is for the residual network, and network.kind is estimator"
     if key in ("network.width", "network.blocks") and config.start_from:
         return "the network takes its shape from start_from"
     if key == "starts_share" and not config.starts:

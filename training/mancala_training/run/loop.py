@@ -16,6 +16,7 @@ from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
+from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.reports import progress
@@ -298,6 +299,6 @@ def _named_apart(figures: Mapping[str, float], row: Row, source: str) -> Row:
 
 
 def _parameters(network: SavedNetwork) -> int:
-    if isinstance(network, Network):
+    if isinstance(network, Network | EstimatorNetwork):
         return sum(array.size for array in network.weights.values())
     return sum(each.numel() for each in network.module.parameters())

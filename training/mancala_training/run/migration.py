@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.network import pretrained
-from mancala_agents.network.checkpoint import Checkpoint
+from mancala_agents.network.checkpoint_migration import without_spare_variants
 from mancala_agents.reports.tables import SCORE
-from mancala_env.game.rules import Rules
-from mancala_training.config.schema import Config
 from mancala_training.learners.interface import Snapshot
 
 # Version 1 stored each game as the bytes of this record.
@@ -23,27 +20,6 @@ _GAME_1 = np.dtype(
     ],
     align=True,
 )
-
-# How the digests begin of the networks that `pretrained` stood for before runs kept a copy.
-_STAGED, _UNSTAGED = "acc732104d6e", "d618215c410d"
-_VARIANTS = {
-    "55b21aabab5d": ["capturer_stays=true", "capturer_stays=true,stones=3"],
-    "086bb883d746": ["leftovers=finisher", "leftovers=finisher,stones=3"],
-    "98ac3d0f3876": ["free_turns=false", "free_turns=false,stones=3"],
-    "0fb37f47cc79": ["sow_store=false", "sow_store=false,stones=3"],
-    "e29ec7482303": ["empty_capture=false"],
-    "496cd5cc611c": ["pits=7,stones=7"],
-    "3bb0503ada9b": ["pits=7,stones=7,empty_capture=false"],
-    "62e6591e5c93": ["oware"],
-    "a17f819b1263": ["awari"],
-}
-
-
-def released_pretrained(saved: Config) -> Checkpoint | None:
-    """The start of a run that kept no copy of it, if that network still ships."""
-    by_rules = {Rules.parse(text): digest for digest, texts in _VARIANTS.items() for text in texts}
-    standard = _STAGED if saved.network.stages else _UNSTAGED
-    return pretrained.with_digest(by_rules.get(saved.rules, standard))
 
 
 def to_newest(snapshot: Snapshot, version: int) -> Snapshot:
@@ -100,6 +76,28 @@ def _from_version_3(snapshot: Snapshot) -> None:
 def _from_version_4(snapshot: Snapshot) -> None:
     """It did not keep its first network, so validation goes on without that opponent."""
     snapshot["start"] = None
+    config = snapshot.get("config", {})
+    if config.get("algorithm") == "estimator":
+        variants = 1 + len(config["estimator"]["variants"])
+        snapshot["best"] = without_spare_variants(snapshot["best"], variants)
+        snapshot["learner"] = _estimator_without_torch(snapshot["learner"], variants)
+
+
+def _estimator_without_torch(old: Snapshot, variants: int) -> Snapshot:
+    """Each weight was a sum of its own part and a shared one. The new optimiser warms up."""
+    parts = old["weights"]
+    weights = {name[len("own.") :]: parts[name] for name in parts if name.startswith("own.")}
+    risen = parts["rises"].cumsum(axis=1)
+    weights["rows"] = weights["rows"] + (risen - risen[:, 2:3]) / 2
+    weights["variants"] = weights["variants"][:variants] + parts["bias"]
+    for layer in range(3):
+        weights[f"weights.{layer}"] = weights[f"weights.{layer}"] + parts[f"bases.{layer}"]
+    return {
+        "optimiser": {"weights": weights, "average": weights, "moments": {}, "updates": 0},
+        "rng": np.random.default_rng(old["steps"]).bit_generator.state,
+        "steps": old["steps"],
+        "head_start": 0,
+    }
 
 
 def _unstacked(old: Snapshot, pits: int) -> Snapshot:

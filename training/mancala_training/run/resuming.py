@@ -17,7 +17,7 @@ from mancala_training.config.schema import Config, dotted
 from mancala_training.config.yaml_files import read_config
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run import folder as run_folder
-from mancala_training.run import migration, snapshots
+from mancala_training.run import snapshots
 
 CHANGEABLE_ON_RESUME = ("steps", "minutes", "device", "threads", "precision")
 
@@ -74,12 +74,12 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
     return snapshot
 
 
-def stored_pretrained(saved: Config, folders: Iterable[Path]) -> Checkpoint | None:
+def stored_pretrained(folders: Iterable[Path]) -> Checkpoint | None:
     """What `start_from: pretrained` stood for in these runs, or None if that is lost."""
     for folder in folders:
         if (folder / run_folder.PRETRAINED).exists():
             return checkpoint.load(folder / run_folder.PRETRAINED)
-    return migration.released_pretrained(saved)
+    return None
 
 
 def lost_pretrained(folder: Path) -> InputError:

@@ -69,7 +69,7 @@ def train(
     saved = folder is not None and (folder / run_folder.RESUME).exists()
     stored = None
     unbegun = resume is not None and not saved and loaded.start_from == PRETRAINED
-    if folder and unbegun and not (stored := stored_pretrained(loaded, [folder])):
+    if folder and unbegun and not (stored := stored_pretrained([folder])):
         raise lost_pretrained(folder)
     inputs = load_inputs(loaded, resuming=saved, grade=grade, stored=stored)
     folder = folder or run_folder.new_folder(name)

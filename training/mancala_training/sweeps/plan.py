@@ -94,7 +94,7 @@ def _as_begun(
     if config.start_from != start.PRETRAINED:
         config = config.model_copy(update={"rules": saved.rules})  # Once they were not the start's.
         return config, load_inputs(config)
-    if stored := stored_pretrained(saved, sorted(combination.glob("seed-*"))):
+    if stored := stored_pretrained(sorted(combination.glob("seed-*"))):
         config = start.adopted(written, stored)
         return config, load_inputs(config, stored=stored)
     for folder in folders:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import weights_of
 from mancala_env.arrays import Floats, Integers
@@ -19,6 +20,7 @@ from mancala_training.learners.alphazero.replay import Replay
 from mancala_training.learners.alphazero.self_play import SelfPlay
 from mancala_training.learners.bfloat16 import RoundedNetwork
 from mancala_training.learners.core.learner import Core
+from mancala_training.learners.estimator_module import EstimatorModule
 from mancala_training.learners.interface import DivergedError, Snapshot
 from mancala_training.learners.networks import use_bfloat16
 from mancala_training.learners.stopwatch import Stopwatch
@@ -66,10 +68,14 @@ class AlphaZero(Core):
         """The average network as it is now, in the fastest form for its kind and its device."""
         if self._device != "cpu":
             return self._evaluate_in_torch
-        if not isinstance(self._average, Model):
+        network: Network | EstimatorNetwork
+        if isinstance(self._average, Model):
+            kind = RoundedNetwork if self._bfloat16 else Network
+            network = kind(self._average.architecture, weights_of(self._average))
+        elif isinstance(self._average, EstimatorModule):
+            network = EstimatorNetwork(weights_of(self._average), [self._rules], self._rules)
+        else:
             return self._self_play.memo(self._evaluate_in_torch, STORED + 1)
-        kind = RoundedNetwork if self._bfloat16 else Network
-        network = kind(self._average.architecture, weights_of(self._average))
 
         def evaluate(positions: Integers) -> Floats:
             parts = np.array_split(positions, parallel.shard_count(len(positions), _FEWEST_LEAVES))

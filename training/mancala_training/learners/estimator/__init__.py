@@ -1,1 +1,1 @@
-"""Training the small network that runs inside the search of `master`."""
+"""Plain self-play for the estimator: TD(lambda) on the positions after each move."""

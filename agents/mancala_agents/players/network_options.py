@@ -1,0 +1,48 @@
+"""The options that say how a network plays: alone, by sampling, or inside a search."""
+
+from mancala_agents.network.estimator import Estimator
+from mancala_agents.network.estimator_network import EstimatorNetwork
+from mancala_agents.network.forward import Predictor
+from mancala_agents.network.one_move_ahead import OneMoveAhead
+from mancala_agents.players.estimator_search import MOST_NODES, TimedSearchAgent, with_fixed_nodes
+from mancala_agents.players.network_agent import NetworkAgent
+from mancala_agents.players.spec_text import Spec
+from mancala_agents.search.graph_search import MAX_SIMULATIONS
+from mancala_agents.storage.positions import Pits
+from mancala_env.agent import Agent
+from mancala_env.errors import InputError, one_of
+from mancala_env.game.rules import Rules
+
+OPTIONS = ("simulations", "temperature", "endgames", "outputs", "nodes", "seconds")
+
+
+def playing(
+    network: Predictor, spec: Spec, rules: Rules, seen: frozenset[Pits] = frozenset()
+) -> Agent:
+    if "nodes" in spec.options or "seconds" in spec.options:
+        return _searching(estimator_in(network, spec), spec, rules, seen)
+    outputs = spec.options.get("outputs", "logits")
+    one_of("outputs", outputs, "logits", "value")
+    if outputs == "value" and not isinstance(network, EstimatorNetwork):
+        network = OneMoveAhead(network, rules)
+    simulations = spec.whole("simulations", 0, 0, MAX_SIMULATIONS)
+    temperature, endgames = spec.number("temperature", 0), spec.flag("endgames")
+    return NetworkAgent(network, rules, simulations, temperature, endgames=endgames, seen=seen)
+
+
+def _searching(estimator: Estimator, spec: Spec, rules: Rules, seen: frozenset[Pits]) -> Agent:
+    given = [name for name in OPTIONS if name in spec.options]
+    if len(given) > 1:
+        raise InputError(f"{spec.text!r} has both {given[0]} and {given[1]}; give only one of them")
+    if "nodes" in spec.options:
+        return with_fixed_nodes(rules, estimator, spec.whole("nodes", 1, 1, MOST_NODES), seen)
+    return TimedSearchAgent(rules, estimator, spec.seconds(1), seen)
+
+
+def estimator_in(network: Predictor, spec: Spec) -> Estimator:
+    if not isinstance(network, EstimatorNetwork):
+        raise InputError(
+            f"{spec.text!r} asks for master's search, which needs an estimator, and that network "
+            "is of another kind. Search with simulations=N, or use the agent master"
+        )
+    return network.estimator

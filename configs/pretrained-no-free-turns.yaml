@@ -1,9 +1,0 @@
-# Made the shipped network for the variation without free turns.
-# It is the run's last.safetensors, saved in float16. Run this in a clone.
-algorithm: alphazero
-rules: {free_turns: false}
-start_from: agents/mancala_agents/weights/pretrained.safetensors
-steps: 1_500_000
-alphazero: {other_stones: [4, 3], buffer_size: 100_000}
-threads: 1
-evaluation: {every: 1_000_000_000}

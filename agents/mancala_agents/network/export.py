@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mancala_agents.imports.user_code import blamed
 from mancala_agents.network.estimator_network import EstimatorNetwork
-from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor, Stage
+from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
@@ -104,15 +104,15 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
-def _heads(graph: _Graph, stage: Stage, features: str) -> list[str]:
-    """The raw policy and value."""
+def _heads(graph: _Graph, network: Network, prefix: str, features: str) -> list[str]:
+    """The raw policy and value, of the stage whose weights have this prefix."""
 
     def linear(layer: str, inputs: str) -> str:
-        matrix, bias = stage.weights[f"{layer}.weight"], stage.weights[f"{layer}.bias"]
+        matrix, bias = (network.weights[f"{prefix}{layer}.{each}"] for each in ("weight", "bias"))
         return graph.add("Gemm", inputs, matrix, bias, transB=1)
 
     state = graph.add("Relu", linear("input", features))
-    for index in range(stage.architecture.blocks):
+    for index in range(network.architecture.blocks):
         hidden = graph.add("Relu", linear(f"inner.{index}", state))
         state = graph.add("Add", state, linear(f"outer.{index}", hidden))
     return [linear("policy", state), linear("value", state)]
@@ -129,13 +129,13 @@ def _residual(network: Network) -> "ModelProto":
     counts = graph.add("Relu", graph.add("MatMul", INPUT, picks[: network.architecture.counts].T))
     indices = graph.add("Cast", counts, to=TensorProto.INT64)
     features = graph.add("Flatten", graph.add("Gather", PIT_FEATURES, indices))
-    first, *later = network.stages
-    heads = _heads(graph, first, features)
+    first, *later = network.architecture.prefixes
+    heads = _heads(graph, network, first, features)
     in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
     # Every stage is computed for every board, since a graph cannot branch by row.
-    for limit, stage in zip(network.architecture.stages, later, strict=True):
+    for limit, prefix in zip(network.architecture.stages, later, strict=True):
         reached = graph.add("GreaterOrEqual", in_play, float(limit))
-        pairs = zip(_heads(graph, stage, features), heads, strict=True)
+        pairs = zip(_heads(graph, network, prefix, features), heads, strict=True)
         heads = [graph.add("Where", reached, *pair) for pair in pairs]
     graph.add("Identity", heads[0], name="logits")
     value = graph.add("Squeeze", heads[1], [1])

@@ -1,4 +1,4 @@
-"""The policy and value network, in NumPy, so that playing needs no torch.
+"""The residual network, in NumPy, so that playing needs no torch.
 
 A network for the margin sees the pits alone, because the stores do not change which move wins the
 most of what is left. A network for the win also sees by how much one store leads the other.
@@ -6,21 +6,25 @@ most of what is left. A network for the win also sees by how much one store lead
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.network import residual_pass
+from mancala_agents.network.residual_pass import Layers
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.sides import stones_on
 from mancala_env.errors import InputError, whole_number
-from mancala_env.game.boards import LEAD, OTHER, OWN, positions_of
+from mancala_env.game.boards import OTHER, OWN, positions_of
 from mancala_env.game.rules import MAX_STONES
 
 Reward = Literal["margin", "win"]
 ENCODING = "pit-thresholds"
 _MOST_STAGES = 16
+FEW_ROWS = 64  # Up to so many take no BLAS, and so no care about its threads.
 STONES_PER_UNIT = 4.0  # Of the value output.
 
 _COUNTS = np.arange(MAX_STONES + 1)[:, None]
@@ -86,65 +90,50 @@ def checked_stages(stages: Iterable[int]) -> tuple[int, ...]:
     return tuple(limits)
 
 
-class Stage:
-    """One set of weights, under the names that a network of one stage gives them."""
-
-    def __init__(self, architecture: Architecture, own: Mapping[str, Floats]) -> None:
-        self.architecture, self.weights = architecture, own
-        # A pit's features depend on its count alone, so the input layer is a sum of table rows.
-        by_pit = own["input.weight"].T.reshape(architecture.counts, -1, architecture.width)
-        self._rows = PIT_FEATURES @ np.ascontiguousarray(by_pit)
-        self._blocks = [
-            [
-                (
-                    np.ascontiguousarray(own[f"{layer}.{index}.weight"].T),
-                    own[f"{layer}.{index}.bias"],
-                )
-                for layer in ("inner", "outer")
-            ]
-            for index in range(architecture.blocks)
-        ]
-        unit = STONES_PER_UNIT if architecture.reward == "margin" else 1.0
-        self._head = np.vstack([own["policy.weight"], own["value.weight"] * unit]).T
-        self._head_bias = np.hstack([own["policy.bias"], own["value.bias"] * unit])
-
-    def __call__(self, positions: Integers) -> Floats:
-        state = np.empty((len(positions), self.architecture.width), np.float32)
-        _input_layer(
-            positions, self.architecture.pits, self._rows, self.weights["input.bias"], state
-        )
-        state = self._through_blocks(state)
-        outputs: Floats = state @ self._head + self._head_bias
-        if self.architecture.reward == "win":
-            outputs[:, -1] = np.tanh(outputs[:, -1])
-        return outputs
-
-    def _through_blocks(self, state: Floats) -> Floats:
-        hidden, change = np.empty((2, *state.shape), np.float32)
-        for (inner, inner_bias), (outer, outer_bias) in self._blocks:
-            _rectify(np.matmul(state, inner, out=hidden), inner_bias)
-            _add(np.matmul(hidden, outer, out=change), outer_bias, state)
-        return state
-
-
 class Network:
     """Holds a copy of the weights, so that a snapshot never changes."""
-
-    _stage_type: type[Stage] = Stage
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, NDArray[np.floating]]):
         self.architecture = architecture
         self.reward: Reward = architecture.reward
         self.weights = {name: np.array(weights[name], np.float32) for name in architecture.shapes()}
-        one = architecture.one_stage
-        self.stages = [
-            self._stage_type(one, {name: self.weights[prefix + name] for name in one.shapes()})
-            for prefix in architecture.prefixes
-        ]
-        self._limits = np.array(architecture.stages, np.int64)
+        self._layers = self._laid_out()
+        self._stage_by_stones = np.searchsorted(architecture.stages, range(MAX_STONES + 1), "right")
 
     def __reduce__(self) -> tuple[object, ...]:
         return Network, (self.architecture, self.weights)
+
+    def _laid_out(self) -> Layers:
+        shape = self.architecture
+        stages, width = len(shape.prefixes), shape.width
+
+        def stacked(names: list[str]) -> Floats:
+            """`(stages, names, ...)`, with each matrix as `(inputs, outputs)`."""
+            arrays = [[self.weights[stage + name].T for name in names] for stage in shape.prefixes]
+            return np.array(arrays, np.float32, order="C")
+
+        dense = [f"{name}.{block}" for block in range(shape.blocks) for name in ("inner", "outer")]
+        by_input = stacked(["input.weight"]).reshape(stages, shape.counts, -1, width)
+        unit = STONES_PER_UNIT if shape.reward == "margin" else 1.0
+        heads, head_biases = (
+            np.concatenate([stacked([f"policy.{part}"]), unit * stacked([f"value.{part}"])], -1)
+            for part in ("weight", "bias")
+        )
+        matrices, biases = (
+            stacked([f"{name}.{part}" for name in dense]) for part in ("weight", "bias")
+        )
+        return Layers(
+            rows=PIT_FEATURES @ by_input,
+            input_bias=stacked(["input.bias"]).reshape(stages, width),
+            matrices=matrices.reshape(stages, shape.blocks, 2, width, width),
+            biases=biases.reshape(stages, shape.blocks, 2, width),
+            heads=heads.reshape(stages, width, -1),
+            head_biases=head_biases.reshape(stages, -1),
+        )
+
+    @cached_property
+    def _layers_for_few(self) -> Layers:
+        return residual_pass.for_few_rows(self._layers)
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
@@ -153,54 +142,37 @@ class Network:
 
     def __call__(self, positions: Integers) -> Floats:
         """For positions as `pack` gives them, `(N, pits + 1)`: the logits, then the value."""
-        if len(self.stages) == 1:
-            return self.stages[0](positions)
-        outputs = np.empty((len(positions), self.architecture.pits + 1), np.float32)
-        stage_of = np.zeros(len(positions), np.int64)
-        _count_limits_reached(positions, self._limits, stage_of)
-        for index in np.flatnonzero(np.bincount(stage_of)):
-            rows = stage_of == index
-            outputs[rows] = self.stages[index](positions[rows])
+        stages = np.empty(len(positions), np.int64)
+        _write_stages(positions, self._stage_by_stones, stages)
+        if len(positions) <= FEW_ROWS:
+            outputs = residual_pass.of_few(self._layers_for_few, positions, stages)
+        else:
+            outputs = np.empty((len(positions), self.architecture.pits + 1), np.float32)
+            for stage in np.flatnonzero(np.bincount(stages)).tolist():
+                rows = np.flatnonzero(stages == stage)
+                outputs[rows] = self._of_batch(stage, positions.take(rows, axis=0))
+        if self.reward == "win":
+            outputs[:, -1] = np.tanh(outputs[:, -1])
         return outputs
 
+    def _of_batch(self, stage: int, positions: Integers) -> Floats:
+        layers, pits = self._layers, self.architecture.pits
+        state = np.empty((len(positions), self.architecture.width), np.float32)
+        residual_pass.input_layer(
+            positions, pits, layers.rows[stage], layers.input_bias[stage], state
+        )
+        self._through_blocks(stage, state)
+        outputs: Floats = state @ layers.heads[stage] + layers.head_biases[stage]
+        return outputs
+
+    def _through_blocks(self, stage: int, state: Floats) -> None:
+        residual_pass.through_blocks(
+            self._layers.matrices[stage], self._layers.biases[stage], state
+        )
+
 
 @kernel
-def _count_limits_reached(positions: Integers, limits: Integers, out: Integers) -> None:
+def _write_stages(positions: Integers, stage_by_stones: Integers, stages: Integers) -> None:
     for row in range(len(positions)):
         in_play = stones_on(positions[row, OWN]) + stones_on(positions[row, OTHER])
-        for limit in limits:
-            out[row] += in_play >= limit
-
-
-@kernel
-def _input_layer(positions: Integers, pits: int, rows: Floats, bias: Floats, out: Floats) -> None:
-    for row in range(len(positions)):
-        total = out[row]
-        for unit in range(len(total)):
-            total[unit] = bias[unit]
-        for pit in range(pits):
-            mine = rows[pit, stones_at(positions[row, OWN], pit)]
-            theirs = rows[pits + pit, stones_at(positions[row, OTHER], pit)]
-            for unit in range(len(total)):
-                total[unit] += mine[unit] + theirs[unit]
-        if len(rows) > 2 * pits:
-            lead = positions[row, LEAD]
-            mine, theirs = rows[2 * pits, max(lead, 0)], rows[2 * pits + 1, max(-lead, 0)]
-            for unit in range(len(total)):
-                total[unit] += mine[unit] + theirs[unit]
-        for unit in range(len(total)):
-            total[unit] = max(total[unit], np.float32(0))
-
-
-@kernel
-def _rectify(products: Floats, bias: Floats) -> None:
-    for row in range(len(products)):
-        for unit in range(len(bias)):
-            products[row, unit] = max(products[row, unit] + bias[unit], np.float32(0))
-
-
-@kernel
-def _add(products: Floats, bias: Floats, state: Floats) -> None:
-    for row in range(len(state)):
-        for unit in range(len(bias)):
-            state[row, unit] += products[row, unit] + bias[unit]
+        stages[row] = stage_by_stones[in_play]

@@ -7,17 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.network.estimator_network import EstimatorNetwork
-from mancala_agents.network.forward import Predictor, Reward
+from mancala_agents.network.forward import FEW_ROWS, Network, Predictor, Reward
 from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.search import graph_search
 from mancala_agents.search.graph_search import MAX_SIMULATIONS, Predict, Search
 from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import shards, threads
+from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import stones_at
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.board_checks import checked_boards
-from mancala_env.game.boards import pack
-from mancala_env.game.rules import Rules, RulesLike, as_rules
+from mancala_env.game.boards import OTHER, OWN, pack
+from mancala_env.game.kernels import Packed, legal
+from mancala_env.game.rules import Rules, RulesLike, as_rules, packed
 
 _NODES_IN_A_SHARD = 1 << 18  # About 50 MB.
 _ROUNDS, _MOST_TOGETHER = 100, 16  # Simulations share a call of the network beyond so many rounds.
@@ -65,7 +68,13 @@ class NetworkAgent:
         return self.network.predict(checked_boards(boards, self.rules.pits))
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        pack(boards, self.rules)  # Refuses finished games.
+        positions = pack(boards, self.rules)  # Refuses finished games.
+        is_built_in = isinstance(self.network, Network | EstimatorNetwork)
+        if is_built_in and len(positions) <= FEW_ROWS and not self._simulations:
+            # An environment's opponent comes here often. Threads and checks would cost the most.
+            logits = self.network(positions)[:, :-1]  # type: ignore[operator]
+            _mask_illegal(packed(self.rules), positions, logits)
+            return self._choice(logits, rng)
         counts = checked_boards(boards, self.rules.pits)
         scores = np.empty((len(counts), self.rules.pits))
 
@@ -79,8 +88,11 @@ class NetworkAgent:
                 score(slice(first, first + most), threads.new_flag())
         else:
             shards.run(score, len(counts), 32 if self._simulations else 256, most)
+        return self._choice(scores, rng)
+
+    def _choice(self, scores: NDArray[Any], rng: np.random.Generator) -> Integers:
         if self._temperature:
-            scores += self._temperature * rng.gumbel(size=scores.shape)
+            scores = scores + self._temperature * rng.gumbel(size=scores.shape)
         return np.asarray(scores.argmax(axis=1))
 
     def _scores(self, boards: Integers, stop: threads.Flag) -> NDArray[Any]:
@@ -101,6 +113,15 @@ class NetworkAgent:
         while search.advance() and not stop[0]:
             pass
         return search.preferences
+
+
+@kernel
+def _mask_illegal(rules: Packed, positions: Integers, logits: Floats) -> None:
+    for row in range(len(positions)):
+        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
+        for action in range(logits.shape[1]):
+            if not stones_at(playable, action):
+                logits[row, action] = -np.inf
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Search guided by a network, as agents play it. docs/strength.md describes the method."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ from mancala_agents.solver import endgame
 from mancala_agents.solver.limits import unsolvable
 from mancala_agents.solver.ranking import terms
 from mancala_env.arrays import Flags, Floats, Integers
+from mancala_env.compiled.jit import kernel
 from mancala_env.errors import AgentError
 from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, can_cycle, packed
@@ -21,6 +23,7 @@ MAX_SIMULATIONS = 100_000
 Predict = Callable[[NDArray[Any]], tuple[Any, Any]]
 """Boards `(N, 2 * pits + 2)` to logits `(N, pits)` and values `(N,)`."""
 
+_LOWEST_LOGIT = -1e9
 _CYCLING_ENDGAMES = 150_000  # Positions. Each takes far longer to solve where play can cycle.
 # When the move is chosen, in stones: the doubt about a move searched once, and the policy's say.
 _CAUTION, _PRIOR_SAY = 2.0, 0.5
@@ -39,16 +42,29 @@ def knowledge(rules: Rules, reward: Reward, endgames: bool) -> graph.Knowledge:
 
 def checked_prediction(predict: Predict, boards: NDArray[Any], pits: int) -> tuple[Floats, Floats]:
     """A logit may be -inf, as masking leaves it. Kernels get only finite numbers."""
-    logits, values = (np.array(each, np.float32, order="C") for each in predict(boards))
+    logits, values = predict(boards)
+    logits, values = np.array(logits, np.float32, order="C"), np.array(values, np.float32)
     if logits.shape != (len(boards), pits) or values.shape != (len(boards),):
         raise AgentError(
             f"a network must give logits of shape {(len(boards), pits)} and values of shape "
             f"{(len(boards),)}, not {logits.shape} and {values.shape}"
         )
-    np.maximum(logits, -1e9, out=logits)
-    if not np.isfinite(logits.sum() + values.sum()):
+    if not _made_finite(logits, values):
         raise AgentError("the network gave a logit or a value that is not a number")
     return logits, values
+
+
+@kernel
+def _made_finite(logits: Floats, values: Floats) -> bool:
+    """Raise logits of minus infinity. Returns whether all the numbers are then finite."""
+    total = 0.0
+    for row in range(len(values)):
+        total += values[row]
+        for action in range(logits.shape[1]):
+            if logits[row, action] < _LOWEST_LOGIT:
+                logits[row, action] = _LOWEST_LOGIT
+            total += logits[row, action]
+    return math.isfinite(total)
 
 
 class Search:

@@ -2,36 +2,32 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from mancala_agents.network.forward import Architecture, Network, Stage
+from mancala_agents.network.forward import Architecture, Network
 from mancala_env.arrays import Floats
 
 _FEWEST_ROWS = 64  # Below this, calling torch costs more than it saves.
 _ROWS = 16  # torch compiles a kernel for each size of batch, so keep to multiples of this.
 
 
-class _RoundedStage(Stage):
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Floats]) -> None:
+class RoundedNetwork(Network):
+    def __init__(self, architecture: Architecture, weights: Mapping[str, NDArray[np.floating]]):
         super().__init__(architecture, weights)
-        self._rounded = [
-            [torch.tensor(array, dtype=torch.bfloat16) for layer in block for array in layer]
-            for block in self._blocks
-        ]
+        self._matrices = torch.tensor(self._layers.matrices, dtype=torch.bfloat16)
+        self._biases = torch.tensor(self._layers.biases, dtype=torch.bfloat16)
 
-    def _through_blocks(self, state: Floats) -> Floats:
+    def _through_blocks(self, stage: int, state: Floats) -> None:
         rows, width = state.shape
         if rows < _FEWEST_ROWS:
-            return super()._through_blocks(state)
+            super()._through_blocks(stage, state)
+            return
         rounded = torch.zeros(-(-rows // _ROWS) * _ROWS, width, dtype=torch.bfloat16)
         rounded[:rows] = torch.from_numpy(state)
         hidden = torch.empty_like(rounded)
-        for inner, inner_bias, outer, outer_bias in self._rounded:
-            torch.mm(rounded, inner, out=hidden).add_(inner_bias).clamp_(min=0)
-            rounded.addmm_(hidden, outer).add_(outer_bias)
+        for matrices, biases in zip(self._matrices[stage], self._biases[stage], strict=True):
+            torch.mm(rounded, matrices[0], out=hidden).add_(biases[0]).clamp_(min=0)
+            rounded.addmm_(hidden, matrices[1]).add_(biases[1])
         torch.from_numpy(state).copy_(rounded[:rows])
-        return state
-
-
-class RoundedNetwork(Network):
-    _stage_type = _RoundedStage

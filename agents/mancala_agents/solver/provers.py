@@ -16,6 +16,7 @@ from mancala_env.compiled.sides import stones_on
 from mancala_env.game.rules import Rules, packed
 
 NO_LIMIT = 1 << 62
+_NODES_ALONE = 5000  # About a millisecond.
 _per_thread = local()
 
 
@@ -70,8 +71,14 @@ def alone(memory: proof.Memory, stop: threads.Flag, most_nodes: int = NO_LIMIT) 
 
 
 def together(memory: proof.Memory, deadline: float | None, own: int, other: int, goal: int) -> int:
-    """All the threads search, and the first to finish stops the others."""
+    """All the threads search, and the first to finish stops the others.
+
+    Most questions take less time than waking the threads, so the caller's thread tries first.
+    """
     stop, results = threads.new_flag(), []
+    if deadline is None or time.monotonic() < deadline:
+        with suppress(Unproved):
+            return alone(memory, stop, _NODES_ALONE)(own, other, goal)
 
     def job(prove: Prover) -> None:
         with suppress(Unproved):

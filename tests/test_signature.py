@@ -1,6 +1,7 @@
 """Fixed seeds and budgets give fixed moves and node counts, so a refactoring must not move these.
 
 They say nothing of being right. Learners' weights are left out, since processors round differently.
+So are the shipped networks, which may be trained again.
 """
 
 import zlib
@@ -8,13 +9,20 @@ import zlib
 import numpy as np
 import pytest
 
-from mancala_agents import evaluate, guided, make_agent
+import reference
+from mancala_agents import evaluate, exploit, guided, make_agent
+from mancala_agents.network import estimator
+from mancala_agents.network.estimator_network import EstimatorArchitecture
+from mancala_agents.search import deepening, selective
 from mancala_agents.search.graph_search import Search
-from mancala_agents.solver import endgame, proof, provers
+from mancala_agents.solver import endgame, horizon, proof, provers
+from mancala_agents.solver.solution import Solution
 from mancala_agents.storage import records
 from mancala_env import BatchEnv, Rules, State
 from mancala_env.compiled import threads
-from mancala_env.game.state import sides
+from mancala_env.game.boards import boards_of, positions_of
+from mancala_env.game.state import mover_view, sides
+from mancala_training.learners.alphazero import gumbel
 
 
 def digest(numbers):
@@ -55,15 +63,174 @@ def graph_nodes():
     return int(search._graphs.sizes.sum())
 
 
-def proof_nodes():
+def test_the_graph_search():
+    assert graph_nodes() == 3181
+
+
+def seeded_estimator(pits):
+    """Random weights. The estimates and their errors vary by a few stones, as real ones do."""
+    rng = np.random.RandomState(0)  # Unlike a `Generator`, it is the same in every NumPy.
+    shapes = EstimatorArchitecture(pits, width=16, hidden=16, stages=(12,)).shapes()
+    weights = {name: rng.randint(-16, 17, shapes[name]) / 64 for name in sorted(shapes)}
+    weights["stages"] = np.array([12])
+    weights["variants"] += 1
+    weights["biases.2"][..., 1] += 1
+    return estimator.rounded(weights)
+
+
+def states_of_a_game(rules, every):
+    """From a game of random moves. Each state knows the positions that it could repeat."""
+    rng, state, states = np.random.RandomState(0), State.initial(rules), []
+    while not state.is_over:
+        states.append(state)
+        state = state.play(int(rng.choice(state.legal_actions())))
+    return states[::every]
+
+
+@pytest.mark.parametrize(
+    ("rules", "endgame_stones", "choices", "nodes"),
+    [
+        ("kalah", 0, 3862085709, 185220),
+        ("kalah", 6, 3921442129, 181951),
+        ("oware", 0, 2501884295, 360181),
+        ("sow_store=false", 4, 3844647787, 523762),
+    ],
+)
+def test_the_search_of_master(rules, endgame_stones, choices, nodes):
+    """The tables are small and are kept from move to move, so entries are replaced and reused."""
+    rules = Rules.parse(rules)
+    memory = selective.new_memory(rules, seeded_estimator(rules.pits), endgame_stones, 12)
+    found, visited = [], 0
+    for state in states_of_a_game(rules, every=2):
+        stack, root = deepening.stack_for(state)
+        depth, value, action = selective.deepen(
+            memory, stack, root, 2 * selective.PLY, 10_000, threads.new_flag()
+        )
+        found.append((depth, value, action))
+        visited += int(stack.visited[0])
+    assert (digest(found), visited) == (choices, nodes)
+
+
+@pytest.mark.parametrize(
+    ("rules", "for_the_win", "actions", "leaves"),
+    [
+        ("kalah", False, 3615571156, 459937709),
+        ("kalah", True, 2920740864, 2444516806),
+        ("oware", False, 3238458116, 2790812425),
+    ],
+)
+def test_the_gumbel_search(rules, for_the_win, actions, leaves):
+    rules, evaluated = Rules.parse(rules), []
+
+    def network(positions):
+        asked = boards_of(positions, rules.pits).astype(np.int64)
+        evaluated.extend(asked.tolist())
+        logits, values = by_rows(asked)
+        # No two moves are alike, so no choice rests on how a processor rounds a tie.
+        return np.column_stack([logits + np.arange(6) / 7, values / 16]).astype(np.float32)
+
+    roots = positions_of([mover_view(state) for state in states_of_a_game(rules, 3)], rules.pits)
+    noise = np.random.RandomState(0).gumbel(size=(len(roots), rules.pits)).astype(np.float32)
+    searched = gumbel.search(
+        rules, network, roots, 24, noise, for_the_win=for_the_win, whole_batch=True
+    )
+    assert (digest(searched.action), digest(evaluated)) == (actions, leaves)
+
+
+@pytest.mark.parametrize(
+    ("with_estimator", "goal", "bound", "nodes"),
+    [
+        (False, 17, 17, 45870),
+        (False, 18, 17, 104523),
+        (True, 17, 17, 103292),
+        (True, 18, 17, 127647),
+    ],
+)
+def test_the_solver_beyond_its_table(with_estimator, goal, bound, nodes):
     rules = Rules(4, 4)
-    memory = provers.new_memory(rules, endgame.load(rules, 8), 1 << 20)
-    question = *sides(State.initial(rules)), 17
-    return proof.prove(memory, *question, proof.new_stack(), 10**9, threads.new_flag())
+    weights = seeded_estimator(rules.pits) if with_estimator else estimator.NO_WEIGHTS
+    memory = provers.new_memory(rules, endgame.load(rules, 8), 1 << 20, weights)
+    question = *sides(State.initial(rules)), goal
+    found = proof.prove(memory, *question, proof.new_stack(), 10**9, threads.new_flag())
+    assert found == (bound, nodes)
 
 
-def test_node_counts():
-    assert (graph_nodes(), proof_nodes()) == (3181, (17, 45870))
+@pytest.mark.parametrize(
+    ("rules", "values", "nodes"),
+    [
+        ("awari,pits=3,stones=2", [-2, 3, 0], 28634),
+        ("sow_store=false,pits=3,stones=2", [-6, -2, -6], 58855),
+    ],
+)
+def test_the_solver_beyond_its_table_where_play_can_cycle(rules, values, nodes):
+    rules = Rules.parse(rules)
+    search = horizon.Search(provers.new_memory(rules, endgame.load(rules, 8), 0))
+    moves = list(Solution.of(State.initial(rules)).actions.values())
+    search.narrow(moves, deadline=None)
+    visited = horizon.UNTIMED_NODES - search._nodes_left
+    assert all(move.exact for move in moves)
+    assert ([move.low for move in moves], visited) == (values, nodes)
+
+
+class FullestPit:
+    def __init__(self, rules, slips=0.0):
+        self.rules, self.slips = rules, slips
+
+    def act(self, boards, rng):
+        scores = boards[:, : self.rules.pits].astype(float)
+        if self.slips:
+            scores += 100 * (rng.random(scores.shape) < self.slips)
+        return np.where(self.rules.action_masks(boards), scores, -1).argmax(axis=1)
+
+
+class TakesTurns:
+    """A player with memory."""
+
+    def begin(self, start, seat):
+        self.moves = 0
+
+    def choose(self, turn):
+        self.moves += 1
+        actions = turn.state.legal_actions()
+        return actions[self.moves % len(actions)]
+
+
+class Unbeatable:
+    def __init__(self, rules):
+        self.rules = rules
+
+    def act(self, boards, rng):
+        values = [reference.action_values(self.rules, tuple(board), 0) for board in boards.tolist()]
+        return np.array([max(each, key=each.get) for each in values])
+
+
+EXPLOITED = {
+    "steady": FullestPit,
+    "varying": lambda rules: FullestPit(rules, slips=0.1),
+    "with memory": lambda rules: TakesTurns(),
+    "unbeatable": Unbeatable,
+}
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules", "queries", "asked", "found"),
+    [
+        ("steady", "pits=4,stones=3", 3000, 771, 1125400911),
+        ("steady", "oware", 3000, 2935, 950996939),
+        ("varying", "pits=4,stones=3", 20_000, 16706, 1974621941),
+        ("with memory", "pits=4,stones=3", 300, 262, 3185292152),
+        ("unbeatable", "pits=3,stones=2", 3000, 310, 799672187),
+    ],
+)
+def test_the_exploit(agent, rules, queries, asked, found):
+    rules = Rules.parse(rules)
+    result = exploit(EXPLOITED[agent](rules), rules=rules, queries=queries)
+    numbers = []
+    for seat in result.seats:
+        numbers += [round(seat.margin * seat.games), seat.games, seat.exact, *seat.moves]
+        numbers += [mistake.cost for mistake in seat.mistakes]
+        numbers.append(seat.proof.positions if seat.proof else 0)
+    assert (result.asked, digest(numbers)) == (asked, found)
 
 
 def games(path):

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from typing import Any
 
-from mancala_agents.imports import extras
+from mancala_agents import extras
 from mancala_env.errors import InputError
 
 _CONNECT_SECONDS = 10

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mancala_agents.arena.workers import Failure, Worker, tell
-from mancala_agents.imports import reach
 from mancala_agents.storage import cache
 from mancala_agents.storage.positions import Pits, seen_by
+from mancala_agents.user_code import dependencies
 from mancala_env import clock
 from mancala_env.agent import Agent, Mover, Turn, allowance, answers, has_memory
 from mancala_env.arrays import Integers
@@ -222,7 +222,7 @@ def _load(
         _silence()
     warm_up(rules)
     if known_files is not None:
-        reach.watch(known_files, cache.folder(), tell)
+        dependencies.watch(known_files, cache.folder(), tell)
     agent = build()
     _present["mover"] = Mover(agent, name)
     return Facts(has_memory(agent), seen_by(agent))

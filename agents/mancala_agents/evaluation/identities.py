@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from mancala_agents.imports import installed, reach
 from mancala_agents.players.info import AgentInfo, files_of
 from mancala_agents.storage import cache, digests
+from mancala_agents.user_code import dependencies, installed
 
 _MOST_FILES, _MOST_BYTES = 2000, 1 << 29
 # Commands and schedulers leave these about. An entrant that reads one is not known.
@@ -71,7 +71,7 @@ class Identity:
             self._add_folder(agent.files[0].resolve(), agent.folder, folder)
 
     def _add_folder(self, file: Path, path: Path, folder: Folder) -> None:
-        sources = reach.sources(file, path)
+        sources = dependencies.sources(file, path)
         self._sources = {each: _stamp(each) for each in sorted(sources.files)}
         if sources.opaque:
             self.doubted(sources.opaque)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
-from mancala_agents.imports import extras
+from mancala_agents import extras
 from mancala_agents.network import checkpoint_migration, tensor_files
 from mancala_agents.network.estimator_network import EstimatorArchitecture, EstimatorNetwork
 from mancala_agents.network.forward import ENCODING, Architecture, Network, Reward, checked_stages

@@ -10,9 +10,9 @@ from unittest import mock
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mancala_agents.imports.user_code import blamed
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor
+from mancala_agents.user_code.loading import blamed
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from mancala_agents.imports import user_code
 from mancala_agents.network.user_network import load_weights
+from mancala_agents.user_code import loading
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
@@ -24,8 +24,8 @@ _INNER_KEYS = ("state_dict", "model_state_dict", "model", "agent", "network", "p
 class TorchModel:
     def __init__(self, weights: Mapping[str, NDArray[Any]], factory: str, rules: Rules) -> None:
         self._recipe = weights, factory, rules
-        make = user_code.find(factory)
-        with torch.random.fork_rng(devices=[]), user_code.blamed(f"network {factory}"):
+        make = loading.find(factory)
+        with torch.random.fork_rng(devices=[]), loading.blamed(f"network {factory}"):
             module = make(rules) if inspect.signature(make).parameters else make()
         if not isinstance(module, torch.nn.Module):
             raise InputError(f"{factory} must return a torch module, not {type(module).__name__}")

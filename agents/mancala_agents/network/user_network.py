@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mancala_agents.imports import user_code
 from mancala_agents.network.forward import Reward
+from mancala_agents.user_code import loading
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
 from mancala_env.game.board_checks import checked_boards
@@ -43,14 +43,14 @@ class UserNetwork:
 
 def new_module(factory: str, rules: Rules) -> nn.Module:
     """Call the factory, and try its module on a few boards."""
-    make = user_code.find(factory)
-    with user_code.blamed(f"network {factory}"):
+    make = loading.find(factory)
+    with loading.blamed(f"network {factory}"):
         module = make(rules)
     if not isinstance(module, nn.Module):
         raise InputError(f"{factory} must return a torch module, not {type(module).__name__}")
     count = rules.pits + 2  # Not `pits`, so that swapped axes show.
     boards = torch.tensor([State.initial(rules).board] * count, dtype=torch.float32)
-    with torch.no_grad(), user_code.blamed(f"network {factory}"):
+    with torch.no_grad(), loading.blamed(f"network {factory}"):
         outputs = module.cpu().eval()(boards)
     if (found := _shapes(outputs)) != ((count, rules.pits), (count,)):
         raise InputError(

@@ -10,10 +10,10 @@ from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from mancala_agents.imports import reach
-from mancala_agents.imports.installed import is_installed
 from mancala_agents.players.info import AgentInfo
 from mancala_agents.storage import digests
+from mancala_agents.user_code import dependencies
+from mancala_agents.user_code.installed import is_installed
 
 _CHOOSES_A_MODEL = re.compile("MODEL|URL|ENDPOINT|API_BASE|DEPLOYMENT|_HOST")  # Clients read these.
 _QUOTED = re.compile(r"""["']([^"'\n{}\0]{1,200})["']""")
@@ -42,7 +42,7 @@ def named_files(agent: AgentInfo) -> list[Path]:
 def _source_of(agent: AgentInfo) -> str:
     if agent.folder is None:
         return ""
-    files = sorted(reach.sources(agent.files[0].resolve(), agent.folder).files)
+    files = sorted(dependencies.sources(agent.files[0].resolve(), agent.folder).files)
     return "".join(file.read_text("utf-8", "replace") for file in files)
 
 

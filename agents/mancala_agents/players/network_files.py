@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import cast
 
-from mancala_agents.imports import extras
+from mancala_agents import extras
 from mancala_agents.network import checkpoint
 from mancala_agents.network.file_kinds import kind_of
 from mancala_agents.network.foreign import ForeignNetwork, Model

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mancala_agents.imports import extras
+from mancala_agents import extras
 from mancala_agents.network.checkpoint import unpacked
 from mancala_agents.network.export import FORMAT, FORMAT_VERSION, OUTPUTS, session_of
 from mancala_agents.network.forward import Reward

@@ -9,10 +9,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mancala_agents.imports import user_code
 from mancala_agents.players.info import Contents
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.players.text_agent import TextAgent
+from mancala_agents.user_code import loading
 from mancala_env.agent import Agent, can_play
 from mancala_env.errors import AgentError, InputError
 from mancala_env.game.rules import Rules
@@ -36,7 +36,7 @@ def read_module(spec: Spec) -> Contents:
 
 
 def from_module(spec: Spec, rules: Rules) -> Agent:
-    return _made_by(user_code.find(spec.target), spec, rules, spec.arguments())
+    return _made_by(loading.find(spec.target), spec, rules, spec.arguments())
 
 
 def read_file(spec: Spec) -> Contents:
@@ -53,7 +53,7 @@ def from_file(spec: Spec, rules: Rules) -> Agent:
     if path.parent != Path.cwd():
         arguments = {name: _absolute_if_a_path(value) for name, value in arguments.items()}
     with chdir(path.parent):
-        return _made_by(_factory_in(user_code.run_file(path), spec), spec, rules, arguments)
+        return _made_by(_factory_in(loading.run_file(path), spec), spec, rules, arguments)
 
 
 def in_its_folder(agent: Agent, file: Path) -> Any:
@@ -106,7 +106,7 @@ def _factory_in(module: ModuleType, spec: Spec) -> Any:
 def _made_by(
     factory: Callable[..., Agent], spec: Spec, rules: Rules, arguments: dict[str, object]
 ) -> Agent:
-    with user_code.blamed(f"agent {spec.text!r}"):
+    with loading.blamed(f"agent {spec.text!r}"):
         agent = _given_the_rules(factory, rules, arguments)(**arguments)
     if not can_play(agent):
         raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
+from mancala_agents import extras
 from mancala_agents.arena import programs
-from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import (
     manchester,

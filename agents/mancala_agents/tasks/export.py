@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from mancala_agents import extras
 from mancala_agents.arena.games import self_play
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.imports import extras
 from mancala_agents.network import checkpoint
 from mancala_agents.network.export import as_onnx
 from mancala_agents.network.foreign import ForeignNetwork

@@ -174,7 +174,7 @@ def test_a_new_checkpoint_plays_again_and_an_object_always_does():
 
 def test_other_shipped_weights_or_code_of_ours_reuse_nothing(monkeypatch, tmp_path):
     write("package/weights/pretrained.safetensors", "old")
-    monkeypatch.setattr("mancala_agents.imports.installed.OUR_FOLDERS", [tmp_path / "package"])
+    monkeypatch.setattr("mancala_agents.user_code.installed.OUR_FOLDERS", [tmp_path / "package"])
     counts = []
     for weights in ("old", "old", "new"):
         write("package/weights/pretrained.safetensors", weights)

@@ -96,7 +96,7 @@ def test_bad_arguments(mancala, monkeypatch, arguments, cause):
 
 
 def test_training_without_its_extra(mancala, monkeypatch):
-    monkeypatch.setattr("mancala_agents.imports.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("mancala_agents.extras.find_spec", lambda name: None)
     assert '".[train]"' in mancala.refusal("train", "ppo")
 
 

@@ -30,8 +30,8 @@ def play(
     """Play against an agent, in the terminal or in a browser."""
     import numpy as np
 
+    from mancala_agents import extras
     from mancala_agents.evaluation.entrants import read_all
-    from mancala_agents.imports import extras
     from mancala_agents.play.menu import DEFAULT_OPPONENT, LEVELS
     from mancala_agents.players.info import files_of, rules_for
     from mancala_agents.players.isolation import loaded

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from mancala_agents.imports import user_code
 from mancala_agents.network import checkpoint, tensor_files
 from mancala_agents.players import specs
 from mancala_agents.players.info import AgentInfo, Code
 from mancala_agents.storage.digests import of_files, of_parts
+from mancala_agents.user_code import loading
 from mancala_env.game.catalogue import is_built_in
 from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.rules import game_of
@@ -118,7 +118,7 @@ def _of_the_rest(info: AgentInfo) -> str | None:
 
 
 def _of_target(target: str) -> str:
-    made, module = user_code.find(target), target.rpartition(".")[0]
+    made, module = loading.find(target), target.rpartition(".")[0]
     if definitions.is_importable(module):
         return source_files.of_module(module)
     return f"{_PYTHON}:{definitions.digest(made)}"

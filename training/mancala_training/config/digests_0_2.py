@@ -9,11 +9,11 @@ import inspect
 import symtable
 import sys
 
-from mancala_agents.imports import user_code
+from mancala_agents.user_code import loading
 
 
 def of_source(target: str) -> str | None:
-    made = user_code.find(target)
+    made = loading.find(target)
     try:
         statements = ast.parse(inspect.getsource(sys.modules[made.__module__])).body
     except (AttributeError, KeyError, OSError, SyntaxError, TypeError):  # As in a notebook.

@@ -3,7 +3,7 @@
 import inspect
 from typing import TYPE_CHECKING
 
-from mancala_agents.imports import user_code
+from mancala_agents.user_code import loading
 from mancala_env.errors import InputError, suggestion
 from mancala_training.config.sections import LearnerConfig
 
@@ -20,7 +20,7 @@ class UsersConfig(LearnerConfig):
         return {"precision": f"{config.algorithm} chooses its own precision"}
 
     def check_code(self, config: "Config") -> None:
-        factory = user_code.find(config.algorithm.removeprefix(USERS))
+        factory = loading.find(config.algorithm.removeprefix(USERS))
         if not callable(factory):
             raise InputError(f"{config.algorithm} must be a class or a function, not {factory!r}")
         signature = inspect.signature(factory)

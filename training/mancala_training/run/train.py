@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mancala_agents.imports import extras
+from mancala_agents import extras
 from mancala_agents.storage.files import user_path
 from mancala_agents.terminal.printing import command_line, printable
 from mancala_env.errors import InputError

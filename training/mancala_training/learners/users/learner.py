@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
-from mancala_agents.imports import user_code
+from mancala_agents.user_code import loading
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config, plain
@@ -29,8 +29,8 @@ class UsersLearner:
             device,
             lambda: networks.new_module().to(device),
         )
-        make = user_code.find(config.algorithm.removeprefix(USERS))
-        with user_code.blamed(self._name):
+        make = loading.find(config.algorithm.removeprefix(USERS))
+        with loading.blamed(self._name):
             self._inner = make(setup, **plain(config.learner))
         needed = [name for name in vars(Learner) if not name.startswith("_")]
         if missing := [name for name in needed if not hasattr(self._inner, name)]:
@@ -67,5 +67,5 @@ class UsersLearner:
         self._call("restore", snapshot)
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        with user_code.blamed(self._name):
+        with loading.blamed(self._name):
             return getattr(self._inner, method)(*arguments)

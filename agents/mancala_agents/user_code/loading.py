@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from mancala_agents.imports.installed import is_installed
+from mancala_agents.user_code.installed import is_installed
 from mancala_env.errors import AgentError, InputError, suggestion
 
 _file_folders: list[str] = []  # That of the latest file.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mancala_agents.imports.installed import is_installed
+from mancala_agents.user_code.installed import is_installed
 
 # These open files only through Python, where `watch` sees it. Others, such as torch, need not.
 _TRANSPARENT = {"numpy", "numba", "scipy", "mancala_env", "mancala_agents"} | (

@@ -1,1 +1,0 @@
-"""Importing what is not always there: optional extras, and users' own code."""

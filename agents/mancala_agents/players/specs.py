@@ -12,12 +12,12 @@ from mancala_agents import extras
 from mancala_agents.arena import programs
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import (
-    manchester,
+    manchester_program,
     network_files,
     network_options,
     python_code,
     spec_text,
-    uci,
+    uci_engine,
 )
 from mancala_agents.players.info import AgentInfo, Code, Contents, identity_of, rules_for
 from mancala_agents.players.master import MasterAgent
@@ -135,16 +135,16 @@ AGENTS = {
         code=Code.MODULE,
     ),
     "uci": Entry(
-        uci.make,
+        uci_engine.make,
         options=None,
-        split=uci.command_and_options,
+        split=uci_engine.command_and_options,
         read=partial(_read_command, letters.RULES),
         code=Code.PROGRAM,
     ),
     "manchester": Entry(
-        manchester.make,
+        manchester_program.make,
         split=lambda command: (command, {}),
-        read=partial(_read_command, manchester.RULES),
+        read=partial(_read_command, manchester_program.RULES),
         code=Code.PROGRAM,
     ),
 }

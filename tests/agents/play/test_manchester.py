@@ -9,7 +9,7 @@ import pytest
 
 import reference
 from mancala_agents import make_agent
-from mancala_agents.play import manchester
+from mancala_agents.protocols import manchester_server
 from mancala_env import Rules
 from support import MANCALA, start
 
@@ -48,7 +48,9 @@ def referee(exchange, seat, their_opening=None, they_swap=False):
 
 
 def in_this_process():
-    player = manchester._Player(make_agent("heuristic", RULES), "ours", np.random.default_rng(0))
+    player = manchester_server._Player(
+        make_agent("heuristic", RULES), "ours", np.random.default_rng(0)
+    )
 
     def exchange(line, due):
         answer = player.hear(line)

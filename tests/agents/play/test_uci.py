@@ -33,7 +33,7 @@ def witness(mancala, monkeypatch):
     module.may_answer.set()
     monkeypatch.setitem(sys.modules, "witness", module)
     monkeypatch.setattr("sys.path", list(sys.path))
-    monkeypatch.setattr("mancala_training.cli.uci.PATIENCE_SECONDS", 120)
+    monkeypatch.setattr("mancala_training.cli.uci_session.PATIENCE_SECONDS", 120)
     return module
 
 
@@ -78,8 +78,8 @@ def test_a_finished_or_unreadable_game_has_no_move(talk, position):
 
 
 def test_stop_is_answered_though_the_agent_thinks_on(talk, witness, monkeypatch):
-    monkeypatch.setattr("mancala_training.cli.uci.PATIENCE_SECONDS", 0.1)
-    monkeypatch.setattr("mancala_training.cli.uci._SECONDS_TO_CLOSE", 0.1)
+    monkeypatch.setattr("mancala_training.cli.uci_session.PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("mancala_training.cli.uci_session._SECONDS_TO_CLOSE", 0.1)
     witness.may_answer.clear()
     assert talk(CAPTURE, "go infinite", "stop", "quit") == ["bestmove E"]
     witness.may_answer.set()

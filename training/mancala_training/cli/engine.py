@@ -21,8 +21,8 @@ def engine(
     seed: options.OptionalSeed = None,
 ) -> None:
     """Play for another program, such as a referee or Aualé, on standard input and output."""
-    from mancala_training.cli import uci
-    from mancala_training.cli.referee import private_input, private_output
+    from mancala_training.cli import uci_session
+    from mancala_training.cli.private_streams import private_input, private_output
 
     with private_output() as referee, suppress(BrokenPipeError):  # It may hang up at any time.
 
@@ -30,7 +30,7 @@ def engine(
             text = " ".join(line.split()).encode("ascii", "backslashreplace").decode()
             print(text, file=referee, flush=True)
 
-        serve = uci.serve if protocol is Protocol.uci else _serve_manchester
+        serve = uci_session.serve if protocol is Protocol.uci else _serve_manchester
         serve(agent, seed, private_input(), say)
 
 
@@ -39,14 +39,14 @@ def _serve_manchester(
 ) -> None:
     import numpy as np
 
-    from mancala_agents.play import manchester
     from mancala_agents.players.isolation import ready
-    from mancala_agents.players.manchester import RULES
+    from mancala_agents.players.manchester_program import RULES
+    from mancala_agents.protocols import manchester_server
     from mancala_env.agent import Mover
 
     agent = ready(spec, RULES)
     try:
-        for answer in manchester.answers(agent, spec, lines, np.random.default_rng(seed)):
+        for answer in manchester_server.answers(agent, spec, lines, np.random.default_rng(seed)):
             say(answer)
     finally:
         Mover(agent, spec).close()

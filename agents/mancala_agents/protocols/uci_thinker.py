@@ -1,4 +1,4 @@
-"""An agent's answers to UCI's `go`. The conversation itself is in the command line's `uci.py`."""
+"""An agent's answers to UCI's `go`. The conversation itself is in the CLI's `uci_session.py`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate

@@ -7,7 +7,7 @@ import numpy as np
 
 from mancala_agents.arena import swap_rule
 from mancala_agents.arena.swap_rule import NORTH, SOUTH
-from mancala_agents.players.manchester import RULES
+from mancala_agents.players.manchester_program import RULES
 from mancala_env.agent import Agent, Mover
 from mancala_env.errors import InputError
 from mancala_env.game.rules import total_stones

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mancala_agents.play.uci import Thinker
+    from mancala_agents.protocols.uci_thinker import Thinker
 
 PATIENCE_SECONDS = 5.0  # Aualé gives up on any answer after 8.
 _SECONDS_TO_CLOSE = 2.0
@@ -114,7 +114,7 @@ class _Session:
             for line in search.answer.result():
                 self._say(line)
         elif search:
-            from mancala_agents.play.uci import any_move
+            from mancala_agents.protocols.uci_thinker import any_move
 
             if search.answer:
                 search.answer.cancel()
@@ -122,7 +122,7 @@ class _Session:
             self._say(any_move(search.position))
 
     def _load(self) -> "Thinker":
-        from mancala_agents.play.uci import Thinker
+        from mancala_agents.protocols.uci_thinker import Thinker
 
         return Thinker(self._spec, self._seed)
 

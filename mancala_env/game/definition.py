@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mancala_env.compiled.jit import inlined
 from mancala_env.compiled.sides import stones_on
-from mancala_env.game.advice import two_turns
+from mancala_env.game.heuristics import two_turns
 from mancala_env.game.packed import Moved, Packed
 from mancala_env.game.trace import Event
 

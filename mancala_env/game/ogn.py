@@ -8,7 +8,7 @@ from pathlib import PurePath
 from textwrap import fill
 
 from mancala_env.errors import InputError, shown
-from mancala_env.game import kernels, letters
+from mancala_env.game import kernels, oware_notation
 from mancala_env.game.rules import packed
 from mancala_env.game.state import State, sides
 
@@ -42,7 +42,7 @@ class Written:
 
     @property
     def players(self) -> tuple[str, str]:
-        south, north = (self._tag(side) or side for side in letters.SIDES)
+        south, north = (self._tag(side) or side for side in oware_notation.SIDES)
         return south, north
 
     def _tag(self, name: str) -> str:
@@ -60,7 +60,7 @@ class Written:
                         return start, tuple(moves)
                     if _MOVE.sub("", word):
                         raise InputError(f"{shown(word)} is no move; put a comment in {{braces}}")
-                    moves.append(letters.action_of(move, state))
+                    moves.append(oware_notation.action_of(move, state))
                     state = state.play(moves[-1])
             line = self.line
             self._check_result(state)
@@ -73,7 +73,9 @@ class Written:
         if variant.lower() not in ("", "oware", "abapa", _VARIANT.lower()):
             raise InputError(f"the variant is {shown(variant)}, and we read only {_VARIANT}")
         position = self._tag("FEN")
-        return letters.from_fen(position) if position else State.initial(letters.RULES)
+        return (
+            oware_notation.from_fen(position) if position else State.initial(oware_notation.RULES)
+        )
 
     def _check_result(self, end: State) -> None:
         """By its winner, since Aualé leaves the rows uncounted once the game is decided."""
@@ -114,21 +116,23 @@ def games_in(text: str) -> Iterator[Written]:
 
 def as_text(start: State, players: Sequence[str], moves: Sequence[int], ending: str = "") -> str:
     """`ending` says why a game stopped before the rules ended it."""
-    if start.rules != letters.RULES:
-        raise InputError(f"an OGN file holds only games of {letters.RULES}, not of {start.rules}")
+    if start.rules != oware_notation.RULES:
+        raise InputError(
+            f"an OGN file holds only games of {oware_notation.RULES}, not of {start.rules}"
+        )
     states = list(accumulate(moves, State.play, initial=start))
     stores, words = [start.board[6], start.board[13]], []
     for at, (state, action) in enumerate(zip(states, moves, strict=False)):
         gain = kernels.move(packed(state.rules), *sides(state), action)[2]
         stores[state.player] += gain
         words += [f"{at // 2 + 1}."] * (at % 2 == 0)
-        words.append(letters.letter(state.player, action) + f"+{gain}" * (gain > 0))
+        words.append(oware_notation.letter(state.player, action) + f"+{gain}" * (gain > 0))
     scores = stores if max(stores) >= _MAJORITY else states[-1].scores
     tags = {"Variant": _VARIANT} | dict.fromkeys(("Event", "Site", "Date", "Round"), _UNKNOWN)
-    tags |= dict(zip(letters.SIDES, players, strict=True))
+    tags |= dict(zip(oware_notation.SIDES, players, strict=True))
     tags["Result"] = "-".join(map(str, scores)) if states[-1].is_over else "*"
     if start != State.initial(start.rules):
-        tags["FEN"] = letters.fen(start)
+        tags["FEN"] = oware_notation.fen(start)
     if ending:
         tags["Termination"] = ending
     header = "".join(f'[{name} "{_escaped(value)}"]\n' for name, value in tags.items())

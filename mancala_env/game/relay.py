@@ -11,8 +11,8 @@ from mancala_env.compiled.intrinsics import wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import one_each, stones_at, stones_on
 from mancala_env.game import kalah
-from mancala_env.game.advice import eager_turn, two_turns
 from mancala_env.game.definition import Game
+from mancala_env.game.heuristics import eager_turn, two_turns
 from mancala_env.game.packed import Moved, Packed, pit_count
 from mancala_env.game.trace import Event, Hand
 

@@ -20,7 +20,7 @@ from mancala_agents.storage import ogn_files, records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import IllegalMoveError, InputError
-from mancala_env.game import letters
+from mancala_env.game import oware_notation
 from mancala_env.game.catalogue import games
 from mancala_env.game.rules import MAX_PITS, MAX_STONES, Rules, game_of, rule_values
 from mancala_env.game.state import State, checked_action
@@ -236,7 +236,7 @@ def _opened(game: GameRecord) -> Json:
         forfeit = {"status": score_by_forfeit(game), "told": forfeits(game)}
     return {
         "record": game.as_entry(),
-        "fitsOgn": rules == letters.RULES,
+        "fitsOgn": rules == oware_notation.RULES,
         "rules": rule_values(rules),
         "stone": game_of(rules).stone,
         "howToPlay": [how_to_play(rules, seat) for seat in (0, 1)],

@@ -30,7 +30,7 @@ from mancala_agents.search import alphabeta, mcts
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB
 from mancala_env.agent import Agent, Turn, can_play
 from mancala_env.errors import InputError, shown, suggestion
-from mancala_env.game import letters
+from mancala_env.game import oware_notation
 from mancala_env.game.rules import Rules, RulesLike
 
 
@@ -138,7 +138,7 @@ AGENTS = {
         uci_engine.make,
         options=None,
         split=uci_engine.command_and_options,
-        read=partial(_read_command, letters.RULES),
+        read=partial(_read_command, oware_notation.RULES),
         code=Code.PROGRAM,
     ),
     "manchester": Entry(

@@ -8,7 +8,7 @@ from mancala_agents.arena.programs import Process, Program, words_of
 from mancala_agents.players.spec_text import Spec, pairs
 from mancala_env.agent import Turn
 from mancala_env.errors import IllegalMoveError, InputError, shown, suggestion
-from mancala_env.game import letters
+from mancala_env.game import oware_notation
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
@@ -27,8 +27,8 @@ def command_and_options(text: str) -> tuple[str, dict[str, str]]:
 
 
 def make(spec: Spec, rules: Rules) -> Program:
-    if rules != letters.RULES:
-        raise InputError(f"{spec.text} plays only {letters.RULES}, not {rules}")
+    if rules != oware_notation.RULES:
+        raise InputError(f"{spec.text} plays only {oware_notation.RULES}, not {rules}")
     words_of(spec.target)
     seconds = spec.seconds(1) if "seconds" in spec.options else None
     depth = spec.whole("depth", 1, 1, 999) if "depth" in spec.options else None
@@ -66,7 +66,7 @@ class _Engine:
             self.close()
             self._start()
         self._has_played = True
-        self._set("EngineTurn", letters.SIDES[seat].lower())
+        self._set("EngineTurn", oware_notation.SIDES[seat].lower())
         self._process.say("ucinewgame")
         while not self._is_ready():
             pass
@@ -82,7 +82,7 @@ class _Engine:
         if len(words) < 2 or not re.fullmatch("[A-Fa-f]|0000", words[1]):
             self._process.blame(f"answered {shown(' '.join(words))}, which names no move")
         try:
-            return letters.action_of(words[1], turn.state)
+            return oware_notation.action_of(words[1], turn.state)
         except IllegalMoveError as error:
             self._process.blame(f"made an illegal move: {error}", "illegal")
 
@@ -102,5 +102,7 @@ def _position(turn: Turn) -> str:
     states = list(accumulate(turn.moves, State.play, initial=turn.start))
     first = [each.scores for each in states].index(turn.state.scores)
     start, moves = states[first], turn.moves[first:]
-    board = "startpos" if start == State.initial(start.rules) else f"fen {letters.fen(start)}"
-    return board + f" moves {letters.spelled(start, moves)}" * bool(moves)
+    board = (
+        "startpos" if start == State.initial(start.rules) else f"fen {oware_notation.fen(start)}"
+    )
+    return board + f" moves {oware_notation.spelled(start, moves)}" * bool(moves)

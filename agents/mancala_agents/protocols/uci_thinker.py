@@ -10,7 +10,7 @@ from mancala_agents.arena.isolated import warm_up
 from mancala_agents.players.isolation import ready
 from mancala_env.agent import Mover, Turn, has_memory
 from mancala_env.errors import InputError, shown
-from mancala_env.game import letters
+from mancala_env.game import oware_notation
 from mancala_env.game.state import State
 
 NO_MOVE = "bestmove 0000"
@@ -22,8 +22,10 @@ _Game = tuple[State, tuple[int, ...]]  # A start and the moves since.
 
 class Thinker:
     def __init__(self, spec: str, seed: int | None) -> None:
-        warm_up(letters.RULES)  # First, since `any_move` may be needed while the agent compiles.
-        self._agent, self._name = ready(spec, letters.RULES), spec
+        warm_up(
+            oware_notation.RULES
+        )  # First, since `any_move` may be needed while the agent compiles.
+        self._agent, self._name = ready(spec, oware_notation.RULES), spec
         self._rng = np.random.default_rng(seed)
         self.new_game()
 
@@ -44,7 +46,7 @@ class Thinker:
             self._mover.agent.seconds = _seconds(limits, state.player)
         action = self._mover.choose(start, moves, self._rng)
         self._game = start, (*moves, action)
-        return [f"bestmove {letters.letter(state.player, action)}"]
+        return [f"bestmove {oware_notation.letter(state.player, action)}"]
 
     def close(self) -> None:
         Mover(self._agent, self._name).close()
@@ -72,20 +74,20 @@ def any_move(position: Sequence[str]) -> str:
     except InputError:
         return NO_MOVE
     legal = state.legal_actions()
-    return f"bestmove {letters.letter(state.player, legal[0])}" if legal else NO_MOVE
+    return f"bestmove {oware_notation.letter(state.player, legal[0])}" if legal else NO_MOVE
 
 
 def _read(words: Sequence[str]) -> _Game:
     end = words.index("moves") if "moves" in words else len(words)
     if "fen" in words[: end - 1]:
-        start = letters.from_fen(words[words.index("fen") + 1])
+        start = oware_notation.from_fen(words[words.index("fen") + 1])
     elif "startpos" in words[:end]:
-        start = State.initial(letters.RULES)
+        start = State.initial(oware_notation.RULES)
     else:
         raise InputError(f"expected startpos or fen TEXT, not {shown(' '.join(words))}")
     state, moves = start, []
     for move in "".join(words[end + 1 :]):
-        moves.append(letters.action_of(move, state))
+        moves.append(oware_notation.action_of(move, state))
         state = state.play(moves[-1])
     return start, tuple(moves)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from mancala_agents.storage import files
 from mancala_agents.storage.records import GameRecord
 from mancala_env.errors import InputError
-from mancala_env.game import letters, ogn
+from mancala_env.game import ogn, oware_notation
 from mancala_env.game.state import State
 from mancala_env.text_files import MOST_BYTES, read_text
 
@@ -49,7 +49,7 @@ def _reading(name: str) -> Iterator[None]:
 
 def as_text(game: GameRecord) -> str:
     ending = "; ".join(
-        f"{letters.SIDES[each.seat]} forfeits: {each.kind}" for each in game.forfeits
+        f"{oware_notation.SIDES[each.seat]} forfeits: {each.kind}" for each in game.forfeits
     )
     return _MARK + ogn.as_text(game.start, game.players, game.moves, ending)
 
@@ -60,7 +60,7 @@ def write(path: Path, game: GameRecord, source: Path) -> None:
 
 def checked_file(path: Path, start: State, inputs: Iterable[Path]) -> Path:
     """Fail now if a game from this start could not be appended."""
-    ogn.as_text(start, letters.SIDES, ())
+    ogn.as_text(start, oware_notation.SIDES, ())
     return files.checked_output(path, _ANYBODYS, inputs)
 
 

@@ -1,6 +1,6 @@
 """Everything that plays Mancala or judges play."""
 
-from mancala_agents.evaluation.graded_sets import load_positions
+from mancala_agents.evaluation.positions.graded_sets import load_positions
 from mancala_agents.players.network_agent import guided
 from mancala_agents.players.specs import make_agent
 from mancala_agents.players.text_agent import text_agent

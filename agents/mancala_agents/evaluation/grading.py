@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.evaluation import intervals, paired
 from mancala_agents.evaluation.asking import Questioning
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.stats import intervals, paired
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.storage.tables import inert, write_csv
 from mancala_env.agent import illegal_rows

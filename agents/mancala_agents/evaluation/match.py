@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from mancala_agents.arena.games import STRICT, Played
 from mancala_agents.arena.games import Entrant as Entrant
 from mancala_agents.arena.pairs import play_pairs
-from mancala_agents.evaluation import intervals, paired
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.stats import intervals, paired
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.storage.records import FAULTS, Forfeit, GameRecord
 from mancala_env.arrays import Flags, Integers
 from mancala_env.game.rules import total_stones

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from mancala_agents.evaluation.against_perfect import Holding
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import MatchResult
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.storage.records import Forfeit
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mancala_agents.evaluation.match import MatchResult
-from mancala_agents.evaluation.paired import beyond_noise
 from mancala_agents.evaluation.results import Tournament
+from mancala_agents.evaluation.stats.paired import beyond_noise
 
 
 def of_matches(matches: Sequence[MatchResult]) -> str:

@@ -18,7 +18,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from mancala_agents.evaluation.grading import PHASES, Grade
-from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.reports.tables import label, limits
 from mancala_agents.terminal.printing import printable
 

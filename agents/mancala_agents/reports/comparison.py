@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from mancala_agents.evaluation import intervals, paired
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Figure, Samples
+from mancala_agents.evaluation.stats import intervals, paired
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Figure, Samples
 from mancala_agents.reports.history import EXACT, History, no_gain
 from mancala_agents.reports.tables import SCORE, Table, label, limits
 

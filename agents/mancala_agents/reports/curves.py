@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mancala_agents.evaluation import intervals
-from mancala_agents.evaluation.graded_sets import graded_set
 from mancala_agents.evaluation.grading import digest_of, grade
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.positions.graded_sets import graded_set
+from mancala_agents.evaluation.stats import intervals
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.players.specs import make_agent
 from mancala_agents.reports import charts
 from mancala_agents.reports.charts import Floats, Level, Line

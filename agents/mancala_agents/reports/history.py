@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mancala_agents.evaluation.results import Origin
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import progress
 from mancala_agents.reports.tables import EXPLOITABILITY, Curve

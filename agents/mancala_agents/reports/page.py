@@ -7,9 +7,9 @@ from typing import Any
 
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import beyond_noise
 from mancala_agents.evaluation.results import Evaluation, Origin, Tournament
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import beyond_noise
 from mancala_agents.reports import (
     answers,
     boards,

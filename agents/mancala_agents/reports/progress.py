@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from mancala_agents.evaluation import paired
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Difference, Figure, Samples, beyond_noise
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats import paired
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Difference, Figure, Samples, beyond_noise
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.reports.answers import listed
 from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve
 

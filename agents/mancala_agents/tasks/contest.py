@@ -13,7 +13,7 @@ from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.evaluation.entrants import closed_after, entrants_of
 from mancala_agents.evaluation.kept_replies import KeptReplies
 from mancala_agents.evaluation.match import Match, counted_faults
-from mancala_agents.evaluation.match_openings import Openings, paired_openings
+from mancala_agents.evaluation.openings.match_openings import Openings, paired_openings
 from mancala_agents.evaluation.origins import agent_notes, origin_of
 from mancala_agents.evaluation.outputs import games_to_record
 from mancala_agents.evaluation.results import Origin

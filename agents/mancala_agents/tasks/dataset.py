@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.arena.games import self_play
-from mancala_agents.evaluation import graded_sets, sampling
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.kept_replies import KeptReplies
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.openings import draw_for_data
+from mancala_agents.evaluation.openings.drawing import draw_for_data
+from mancala_agents.evaluation.positions import graded_sets, sampling
 from mancala_agents.evaluation.results import Unfinished
 from mancala_agents.players import specs
 from mancala_agents.players.info import rules_for

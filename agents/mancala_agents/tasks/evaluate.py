@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from mancala_agents.arena.programs import OpensItself, cannot
-from mancala_agents.evaluation import calls, graded_sets, grading
+from mancala_agents.evaluation import grading, model_calls
 from mancala_agents.evaluation.against_perfect import Holding, holding
 from mancala_agents.evaluation.entrants import Agents, read_all, read_one
 from mancala_agents.evaluation.exploit import search
 from mancala_agents.evaluation.exploit.results import Exploit
-from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
-from mancala_agents.evaluation.graded_sets import PositionsLike
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, first_faults
-from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
+from mancala_agents.evaluation.openings.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
+from mancala_agents.evaluation.positions import graded_sets
+from mancala_agents.evaluation.positions.graded_positions import fair_positions, reported_positions
+from mancala_agents.evaluation.positions.graded_sets import PositionsLike
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.info import files_of, rules_for
 from mancala_agents.players.perfect import PerfectAgent
@@ -187,9 +188,9 @@ def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
     openings = contest.openings.states
     games = 2 * len(openings)
     positions = len(solved.positions) if solved else 0
-    calls.announce(entrant, len(opponents) * games, openings, positions)
+    model_calls.announce(entrant, len(opponents) * games, openings, positions)
     for opponent in opponents:
-        calls.announce(opponent, games, openings, 0)
+        model_calls.announce(opponent, games, openings, 0)
 
 
 def _play_matches(

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from pathlib import Path
 
-from mancala_agents.evaluation.graded_sets import kept_from_new_sets
-from mancala_agents.evaluation.sampling import grow
+from mancala_agents.evaluation.positions.graded_sets import kept_from_new_sets
+from mancala_agents.evaluation.positions.sampling import grow
 from mancala_agents.solver import labels
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.storage import files, positions

@@ -4,19 +4,19 @@ from concurrent.futures import Executor
 from itertools import pairwise
 from pathlib import Path
 
-from mancala_agents.evaluation import calls, grading
-from mancala_agents.evaluation.cycles import cycles
+from mancala_agents.evaluation import grading, model_calls
 from mancala_agents.evaluation.entrants import Agents, Named, named
-from mancala_agents.evaluation.graded_positions import fair_positions, reported_positions
 from mancala_agents.evaluation.grading import Grade
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Match, counted_faults, first_faults
-from mancala_agents.evaluation.match_openings import DEFAULT_GAMES
+from mancala_agents.evaluation.openings.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
-from mancala_agents.evaluation.ratings import Ratings, lead
+from mancala_agents.evaluation.positions.graded_positions import fair_positions, reported_positions
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
-from mancala_agents.evaluation.round_robin import RoundRobin
-from mancala_agents.evaluation.tournament_record import Pairing
+from mancala_agents.evaluation.stats.cycles import cycles
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.ratings import Ratings, lead
+from mancala_agents.evaluation.tournaments.record import Pairing
+from mancala_agents.evaluation.tournaments.round_robin import RoundRobin
 from mancala_agents.players import specs
 from mancala_agents.players.info import AgentInfo, rules_for
 from mancala_agents.players.spec_text import file_and_options
@@ -159,7 +159,7 @@ def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
     openings = contest.openings.states
     games = 2 * len(openings) * (len(contest.entrants) - 1)
     for entrant in contest.entrants:
-        calls.announce(entrant, games, openings, len(solved.positions) if solved else 0)
+        model_calls.announce(entrant, games, openings, len(solved.positions) if solved else 0)
 
 
 def _stopped_note(contest: Contest, matches: dict[Pairing, Match]) -> str:

@@ -6,12 +6,12 @@ Nothing here knows how the agent is trained, or needs torch.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mancala_agents.evaluation import paired
 from mancala_agents.evaluation.exploit.search import exploitability
 from mancala_agents.evaluation.grading import grade
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import validation_openings
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.openings.drawing import validation_openings
+from mancala_agents.evaluation.stats import paired
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.reports.history import EXACT
 from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE
 from mancala_agents.storage.positions import Pits, PositionSet

@@ -88,7 +88,7 @@ def test_namesakes_stay_apart_and_only_changed_entrants_play_again(mancala):
 
 
 def test_a_player_starts_afresh_after_a_fault_and_a_loop_ends_with_no_clock(monkeypatch):
-    monkeypatch.setattr("mancala_agents.evaluation.round_robin.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("mancala_agents.evaluation.tournaments.round_robin.PATIENCE_SECONDS", 0.5)
     once = "if not os.path.exists('once'): open('once', 'w'); os.environ['BROKEN'] = '1'"
     entrant("once.py", f"{once}\n        assert 'BROKEN' not in os.environ")
     entrant("asleep.py", "time.sleep(999)")

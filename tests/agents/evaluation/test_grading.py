@@ -143,7 +143,7 @@ def test_a_late_move_ends_the_grading_and_the_clock_is_for_one_move():
 
 @pytest.mark.slow
 def test_a_batch_is_not_held_to_the_time_of_one_move(mancala, monkeypatch):
-    monkeypatch.setattr("mancala_agents.evaluation.round_robin.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("mancala_agents.evaluation.tournaments.round_robin.PATIENCE_SECONDS", 1)
     Path("slow.py").write_text(f"import time\n{inspect.getsource(Slow)}")
     result = tournament(["slow.py:seconds=0.02", "random"], rules=SMALL, games=2, grade=True)
     (grade,) = (each.grade for each in result.standings if each.agent != "random")

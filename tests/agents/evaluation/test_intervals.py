@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mancala_agents.evaluation import intervals
 from mancala_agents.evaluation.grading import mean_regret
-from mancala_agents.evaluation.intervals import Estimate
 from mancala_agents.evaluation.match import Entrant, play_match
-from mancala_agents.evaluation.openings import draw
-from mancala_agents.evaluation.ratings import Ratings, lead
+from mancala_agents.evaluation.openings.drawing import draw
+from mancala_agents.evaluation.stats import intervals
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.ratings import Ratings, lead
 from mancala_agents.players.specs import make_agent
 from mancala_agents.storage import positions
 from mancala_env import Rules

@@ -3,8 +3,8 @@
 import pytest
 
 from mancala_agents import evaluate
-from mancala_agents.evaluation.match_openings import paired_openings
-from mancala_agents.evaluation.openings import draw, validation_openings
+from mancala_agents.evaluation.openings.drawing import draw, validation_openings
+from mancala_agents.evaluation.openings.match_openings import paired_openings
 from mancala_env import Rules, State
 from mancala_env.game.state import mover_view
 

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from mancala_agents import evaluate, load_positions, make_agent
-from mancala_agents.evaluation import intervals, paired
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Samples, beyond_noise, difference
+from mancala_agents.evaluation.stats import intervals, paired
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Samples, beyond_noise, difference
 
 TRIALS = 400
 

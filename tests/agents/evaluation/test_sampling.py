@@ -5,8 +5,8 @@ import pytest
 
 import reference
 from mancala_agents import Solver, evaluate, load_positions
-from mancala_agents.evaluation import graded_sets
-from mancala_agents.evaluation.candidates import Candidates
+from mancala_agents.evaluation.positions import graded_sets
+from mancala_agents.evaluation.positions.candidates import Candidates
 from mancala_agents.solver import labels
 from mancala_agents.storage import files, positions
 from mancala_agents.storage.positions import pits_of

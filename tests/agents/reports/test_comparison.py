@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mancala_agents.evaluation import intervals
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.stats import intervals
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History

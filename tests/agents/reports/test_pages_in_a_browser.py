@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from mancala_agents import evaluate, make_agent, tournament
-from mancala_agents.evaluation.intervals import Estimate
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History
 from mancala_agents.reports.sweep_page import write_sweep_report

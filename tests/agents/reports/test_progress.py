@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from mancala_agents.evaluation.paired import Samples
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.paired import Samples
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.reports import comparison, progress
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import History

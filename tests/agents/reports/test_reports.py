@@ -11,9 +11,9 @@ import pytest
 
 from mancala_agents import evaluate, load_positions, make_agent, text_agent, tournament
 from mancala_agents.evaluation.grading import digest_of
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Samples
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Samples
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import answers, charts, curves
 from mancala_agents.reports.history import History

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from mancala_agents import evaluate, make_agent, tournament
-from mancala_agents.evaluation.cycles import cycles
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.stats.cycles import cycles
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.storage import records
 from mancala_env import Rules
 from support import FIXTURES

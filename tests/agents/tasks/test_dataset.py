@@ -5,7 +5,7 @@ import pytest
 
 import reference
 from mancala_agents import load_positions
-from mancala_agents.evaluation import sampling
+from mancala_agents.evaluation.positions import sampling
 from mancala_agents.storage import files, positions
 from mancala_env import Rules
 from support import FIXTURES
@@ -21,7 +21,9 @@ def made(mancala, *arguments):
 
 
 def test_the_rows_are_distinct_whole_games_with_exact_values(mancala, monkeypatch):
-    monkeypatch.setattr("mancala_agents.evaluation.graded_sets.held_out", lambda rules: set())
+    monkeypatch.setattr(
+        "mancala_agents.evaluation.positions.graded_sets.held_out", lambda rules: set()
+    )
     rules, data = Rules(3, 2), made(mancala, *SMALL, "--agent", "greedy", "--games", 12, "--solve")
     games = [np.flatnonzero(data["games"] == game) for game in range(12)]
     assert len({data["boards"][rows].tobytes() for rows in games}) == 12

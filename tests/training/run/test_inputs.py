@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from mancala_agents.evaluation.graded_sets import graded_set
 from mancala_agents.evaluation.grading import grade
+from mancala_agents.evaluation.positions.graded_sets import graded_set
 from mancala_agents.network import checkpoint
 from mancala_env import Rules, State
 from mancala_env.errors import InputError
@@ -62,7 +62,7 @@ def test_sets_made_on_need_are_held_out(algorithm, monkeypatch):
     config = read_config(TINY, {"algorithm": algorithm})
     made = {pits for use in ("test", "validation") for pits in graded_set(RULES, use).arrangements}
     assert load_inputs(config).held_out >= made != frozenset()
-    monkeypatch.delattr("mancala_agents.evaluation.graded_sets.graded_set")
+    monkeypatch.delattr("mancala_agents.evaluation.positions.graded_sets.graded_set")
     assert not load_inputs(config, grade=False).held_out & made
 
 

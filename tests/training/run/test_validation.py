@@ -8,7 +8,7 @@ import pytest
 
 from mancala_agents import load_positions, make_agent
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import history, progress
 from mancala_agents.tasks.validation import START, Validation

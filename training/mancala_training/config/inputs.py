@@ -6,9 +6,9 @@ import warnings
 from dataclasses import dataclass, replace
 
 from mancala_agents import extras
-from mancala_agents.evaluation import graded_sets
 from mancala_agents.evaluation.entrants import entrants_of, read_all
 from mancala_agents.evaluation.match import Entrant
+from mancala_agents.evaluation.positions import graded_sets
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path

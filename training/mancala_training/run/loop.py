@@ -13,7 +13,7 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
 from mancala_agents.evaluation.match import Entrant
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.estimator_network import EstimatorNetwork

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mancala_agents.evaluation.intervals import Estimate
-from mancala_agents.evaluation.paired import Samples
-from mancala_agents.evaluation.sample_log import SampleLog
+from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.evaluation.stats.paired import Samples
+from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import EXACT, History

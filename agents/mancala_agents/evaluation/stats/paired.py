@@ -14,8 +14,8 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_agents.evaluation import intervals
-from mancala_agents.evaluation.intervals import TAIL, Estimate, Z
+from mancala_agents.evaluation.stats import intervals
+from mancala_agents.evaluation.stats.intervals import TAIL, Estimate, Z
 
 
 @dataclass(frozen=True)

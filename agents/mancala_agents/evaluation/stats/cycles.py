@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mancala_agents.evaluation.paired import Samples, beyond_noise, match_score
+from mancala_agents.evaluation.stats.paired import Samples, beyond_noise, match_score
 
 
 def cycles(scores: Mapping[tuple[int, int], Samples]) -> list[list[int]]:

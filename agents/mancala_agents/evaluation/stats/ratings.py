@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.evaluation.intervals import Estimate, Z
+from mancala_agents.evaluation.stats.intervals import Estimate, Z
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 _TINY = 1e-7

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import OpensItself, cannot
-from mancala_agents.evaluation.graded_sets import graded_set
+from mancala_agents.evaluation.positions.graded_sets import graded_set
 from mancala_agents.solver.limits import unsolvable
 from mancala_agents.storage import files, positions
 from mancala_agents.storage.files import PathLike

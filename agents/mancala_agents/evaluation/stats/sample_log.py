@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mancala_agents.evaluation.paired import Samples
+from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.storage import files, jsonl
 from mancala_env.errors import InputError
 

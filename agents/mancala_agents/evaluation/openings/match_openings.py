@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import OpensItself, cannot
-from mancala_agents.evaluation.openings import (
+from mancala_agents.evaluation.openings.drawing import (
     ENOUGH,
     MOST_MOVES,
     Opening,

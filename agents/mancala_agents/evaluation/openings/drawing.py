@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mancala_agents.evaluation.candidates import in_part
-from mancala_agents.evaluation.random_moves import Positions, by_length
+from mancala_agents.evaluation.openings.random_moves import Positions, by_length
+from mancala_agents.evaluation.positions.candidates import in_part
 from mancala_agents.storage.positions import Use
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view

@@ -20,7 +20,7 @@ from mancala_agents.evaluation import grading
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match
-from mancala_agents.evaluation.tournament_record import Pairing, TournamentRecord
+from mancala_agents.evaluation.tournaments.record import Pairing, TournamentRecord
 from mancala_agents.players.info import AgentInfo
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.terminal.progress import progress_bar

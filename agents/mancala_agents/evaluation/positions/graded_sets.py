@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from mancala_agents.evaluation.sampling import grow
+from mancala_agents.evaluation.positions.sampling import grow
 from mancala_agents.solver import labels
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, unsolvable
 from mancala_agents.storage import cache, datasets, files, positions

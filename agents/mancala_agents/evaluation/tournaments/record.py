@@ -11,8 +11,8 @@ import numpy as np
 
 from mancala_agents.arena.games import Entrant, Played, Referee
 from mancala_agents.arena.isolated import Facts, Isolated
-from mancala_agents.evaluation import identities
 from mancala_agents.evaluation.outputs import games_to_record
+from mancala_agents.evaluation.tournaments import identities
 from mancala_agents.players.info import AgentInfo
 from mancala_agents.storage import digests, records
 from mancala_agents.storage.records import Forfeit

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_agents.evaluation.candidates import Candidates
+from mancala_agents.evaluation.positions.candidates import Candidates
 from mancala_agents.solver import labels
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable
 from mancala_agents.storage import positions

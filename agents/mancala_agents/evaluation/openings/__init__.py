@@ -1,0 +1,1 @@
+"""The positions that the games of a match begin from."""

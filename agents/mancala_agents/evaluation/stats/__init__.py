@@ -1,0 +1,1 @@
+"""The statistics of results: intervals, paired comparisons and ratings."""

@@ -19,6 +19,7 @@ from mancala_env.envs.history import History
 from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import one_of
+from mancala_env.game.boards import LEAD, OTHER, OWN
 from mancala_env.game.kernels import Packed
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
@@ -61,8 +62,8 @@ class Versus:
         self._fewest_together = max(count // 2, _FEWEST_TOGETHER)
         # The games that wait for the opponent come first in these two.
         self._waiting = np.empty(count, np.int64)
-        self._sides = np.empty((count, 2), np.int64)
-        waiting = games.table, self.seats, self._waiting, self._sides
+        self._positions = np.empty((count, 3), np.int64)
+        waiting = games.table, self.seats, self._waiting, self._positions
         self._list_waiting: Callable[..., int] = bind(_list_waiting, waiting, (self.all_rows,))
         self._play_and_list: Callable[..., int] = bind(
             _play_and_list,
@@ -176,9 +177,8 @@ class Versus:
         shortcut = self.opponents.shortcut
         while waiting:
             rows = self._waiting[:waiting]
-            if shortcut:
-                actions = shortcut(self._sides[:waiting], rng)
-            else:
+            actions = shortcut(self._positions[:waiting], rng) if shortcut else None
+            if actions is None:
                 answer = self.opponents.reply(rows, self.games.boards(rows), rng)
                 actions = np.ascontiguousarray(answer, np.int64)
             waiting = self._play(rows, actions)
@@ -197,7 +197,7 @@ def _play_and_list(
     games: Integers,
     seats: NDArray[np.int8],
     waiting: Integers,
-    sides: Integers,
+    positions: Integers,
     rules: Packed,
     max_moves: int,
     past: History | None,
@@ -205,19 +205,21 @@ def _play_and_list(
     actions: Integers,
 ) -> int:
     play_rows(games, rules, max_moves, past, rows, actions)
-    return _list_waiting(games, seats, waiting, sides, rows)
+    return _list_waiting(games, seats, waiting, positions, rows)
 
 
 @kernel
 def _list_waiting(
-    games: Integers, seats: NDArray[np.int8], waiting: Integers, sides: Integers, rows: Integers
+    games: Integers, seats: NDArray[np.int8], waiting: Integers, positions: Integers, rows: Integers
 ) -> int:
-    """List the games that wait for the opponent, with their sides. `rows` may be `waiting`."""
+    """List the games that wait for the opponent, with their positions. `rows` may be `waiting`."""
     count = 0
     for row in rows:
         game = take(games, row)
-        waiting.flat[count], sides.flat[2 * count] = row, game.own
-        sides.flat[2 * count + 1] = game.other
+        waiting.flat[count] = row
+        positions.flat[3 * count + OWN] = game.own
+        positions.flat[3 * count + OTHER] = game.other
+        positions.flat[3 * count + LEAD] = game.own_store - game.other_store
         count += (game.status == episode.PLAYING) & (game.player != seats.flat[row])
     return count
 

@@ -15,8 +15,8 @@ from mancala_env.game.rules import Rules
 
 Resolve = Callable[[Any, Rules], tuple[Agent, str]]
 """Turns a spec or an agent into an agent and its name. Specs belong to mancala_agents."""
-Shortcut = Callable[[Integers, np.random.Generator], Integers]
-"""Gives an action for each pair of sides, with no boards to write or check."""
+Shortcut = Callable[[Integers, np.random.Generator], Integers | None]
+"""Answers positions as `pack` gives them, with no boards to write or check. None declines."""
 
 
 class Opponents(Protocol):

@@ -69,12 +69,9 @@ class NetworkAgent:
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         positions = pack(boards, self.rules)  # Refuses finished games.
-        is_built_in = isinstance(self.network, Network | EstimatorNetwork)
-        if is_built_in and len(positions) <= FEW_ROWS and not self._simulations:
-            # An environment's opponent comes here often. Threads and checks would cost the most.
-            logits = self.network(positions)[:, :-1]  # type: ignore[operator]
-            _mask_illegal(packed(self.rules), positions, logits)
-            return self._choice(logits, rng)
+        actions = self.act_on_sides(positions, rng)
+        if actions is not None:
+            return actions
         counts = checked_boards(boards, self.rules.pits)
         scores = np.empty((len(counts), self.rules.pits))
 
@@ -89,6 +86,16 @@ class NetworkAgent:
         else:
             shards.run(score, len(counts), 32 if self._simulations else 256, most)
         return self._choice(scores, rng)
+
+    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers | None:
+        """For a few packed positions, where threads and checks would cost the most. Else None."""
+        if len(positions) > FEW_ROWS or self._simulations:
+            return None
+        if not isinstance(self.network, Network | EstimatorNetwork):
+            return None
+        logits = self.network(positions)[:, :-1]
+        _mask_illegal(packed(self.rules), positions, logits)
+        return self._choice(logits, rng)
 
     def _choice(self, scores: NDArray[Any], rng: np.random.Generator) -> Integers:
         if self._temperature:

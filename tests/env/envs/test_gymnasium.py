@@ -8,6 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
+from mancala_agents import make_agent
 from mancala_env import State
 
 ID = "mancala_env:Mancala-v0"
@@ -169,3 +170,16 @@ def test_a_batch_samples_from_masks_in_any_form(mode):
             assert actions in envs.action_space and small[[0, 1], actions].all()
         info = envs.step(actions)[-1]
     envs.close()
+
+
+@pytest.mark.parametrize("games", [8, 300])
+def test_a_network_plays_alike_as_a_spec_and_as_an_object(games):
+    """A spec is asked about packed positions, and an object about boards."""
+    spec, seen = "pretrained:temperature=1", []
+    for opponent in (spec, make_agent(spec)):
+        envs = gymnasium.make_vec("mancala_env:Mancala-v0", games, opponent=opponent)
+        boards, infos = envs.reset(seed=0)
+        for _ in range(12):
+            boards, *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
+        seen.append(boards)
+    np.testing.assert_equal(*seen)

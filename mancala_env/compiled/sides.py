@@ -23,6 +23,12 @@ def unpack_side(side: int, pits: int) -> tuple[int, ...]:
 
 
 @inlined
+def as_word(side: int) -> int:
+    """One int64 that stands for the side in a hash."""
+    return side
+
+
+@inlined
 def stones_at(side: int, pit: int) -> int:
     """The stones in one pit of a side."""
     stones: int = shift_right(side, 8 * pit) & 255

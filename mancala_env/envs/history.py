@@ -10,13 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import (
-    matches_in_32,
-    prefetch,
-    shift_right,
-    wrapping_add,
-    wrapping_mul,
-)
+from mancala_env.compiled.hashing import repetition_hash
+from mancala_env.compiled.intrinsics import matches_in_32, prefetch, wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_on
 from mancala_env.envs.columns import Record
@@ -52,9 +47,7 @@ class History(NamedTuple):
 
 @inlined
 def _hash(own: int, other: int, player: int) -> int:
-    mixed = wrapping_add(wrapping_mul(own, 0x2545F4914F6CDD1D), other ^ (player << 7))
-    bits: int = shift_right(wrapping_mul(mixed, 0x1E3779B97F4A7C15), 48)
-    return bits & ~_ACTION_MASK
+    return repetition_hash(own, other, player) & ~_ACTION_MASK
 
 
 @inlined

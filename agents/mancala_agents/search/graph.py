@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.solver import endgame
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.hashing import first_slot, position_hash
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.game.kernels import Packed, is_decided, leftovers, legal, move
@@ -117,8 +117,7 @@ def _set_bounds(edge: Any, low: int, high: int) -> None:
 def _node_for(graphs: Graphs, row: int, own: int, other: int, lead: int) -> tuple[int, bool]:
     """The position's node, and whether it is new."""
     slots, nodes = graphs.slots[row], graphs.nodes[row]
-    mixed = wrapping_add(wrapping_mul(own, 0x2545F4914F6CDD1D), other ^ lead)
-    slot = shift_right(wrapping_mul(mixed, 0x1E3779B97F4A7C15), 40) & (len(slots) - 1)
+    slot = first_slot(position_hash(own, other, lead), len(slots))
     while slots[slot] >= 0:
         node = nodes[slots[slot]]
         if node.own == own and node.other == other and node.lead == lead:

@@ -14,14 +14,8 @@ from mancala_agents.network.estimator import UNIT, Estimator, estimate
 from mancala_agents.solver import endgame
 from mancala_agents.solver.ranking import terms
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import (
-    load_shared,
-    prefetch,
-    shift_right,
-    store_shared,
-    wrapping_add,
-    wrapping_mul,
-)
+from mancala_env.compiled.hashing import position_key
+from mancala_env.compiled.intrinsics import load_shared, prefetch, store_shared
 from mancala_env.compiled.jit import as_variable, inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.compiled.threads import Flag
@@ -95,20 +89,12 @@ def new_stack(history: int) -> Stack:
     )
 
 
-@inlined
-def _key_of(own: int, other: int) -> int:
-    mixed = wrapping_mul(own, 0x1E3779B97F4A7C15)
-    mixed = wrapping_mul(wrapping_add(mixed ^ shift_right(mixed, 29), other), 0x3F58476D1CE4E5B9)
-    mixed = wrapping_mul(mixed ^ shift_right(mixed, 32), 0x2545F4914F6CDD1D)
-    return int(mixed ^ shift_right(mixed, 32))
-
-
 @kernel
 def place(stack: Stack, at: int, own: int, other: int, lead: int, seat: int) -> None:
     """Put a position of the game on the stack. No score may lie between it and those before."""
     node = stack.nodes[at]
     node.own, node.other, node.lead, node.seat = own, other, lead * UNIT, seat
-    node.quiet, node.key = at, _key_of(own, other)
+    node.quiet, node.key = at, position_key(own, other)
 
 
 @inlined
@@ -153,7 +139,7 @@ def _open(memory: Memory, stack: Stack, at: int, depth: int, alpha: int, beta: i
             option.sign, option.action = 2 * again - 1, action
             option.lead = option.sign * (node.lead + (gained - given) * UNIT)
             option.quiet = 0 if gained + given else node.quiet + 1
-            option.key = _key_of(option.own, option.other)
+            option.key = position_key(option.own, option.other)
             option.order = _REMEMBERED * (action == node.action) + 64 * again + gained - given
             prefetch(memory.results, option.key & (len(memory.results) - 1))
             prefetch(memory.estimates, option.key & (len(memory.estimates) - 1))

@@ -18,7 +18,8 @@ from mancala_agents.solver import endgame, provers
 from mancala_agents.solver.bounds import Bounds, Unproved
 from mancala_agents.solver.proof import STOPPED, Memory
 from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import load_shared, shift_right, wrapping_add, wrapping_mul
+from mancala_env.compiled.hashing import position_hash
+from mancala_env.compiled.intrinsics import load_shared, shift_right
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.game.kernels import legal, move, pit_count
@@ -106,9 +107,8 @@ class Search:
 
 @inlined
 def _answer_to(node: Any, answers: NDArray[Any]) -> Any:
-    mixed = wrapping_add(wrapping_mul(node.own, 0x1E3779B97F4A7C15), node.other)
-    mixed = wrapping_add(mixed ^ shift_right(mixed, 29), _question(node))
-    return answers[shift_right(wrapping_mul(mixed, 0x3F58476D1CE4E5B9), 64 - _SLOT_BITS)]
+    hashed = position_hash(node.own, node.other, _question(node))
+    return answers[shift_right(hashed, 64 - _SLOT_BITS)]
 
 
 @inlined

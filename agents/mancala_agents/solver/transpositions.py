@@ -10,7 +10,8 @@ are never confused.
 import numpy as np
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import load_shared, store_shared, wrapping_mul
+from mancala_env.compiled.hashing import scramble
+from mancala_env.compiled.intrinsics import load_shared, store_shared
 from mancala_env.compiled.jit import inlined
 
 _WAYS = 4  # Entries in a bucket, which lies within one cache line.
@@ -40,7 +41,7 @@ def new_table(size: int) -> Integers:
 def key_of(entries: Integers, rank: int) -> int:
     """`NO_KEY` for a rank too large to be told from others, which is then never stored."""
     limit = min(len(entries) // _WAYS, 1 << 22) << _TAG_BITS
-    return wrapping_mul(rank, 0x1E3779B97F4A7C15) & ((1 << 63) - 1) if rank < limit else NO_KEY
+    return scramble(rank) & ((1 << 63) - 1) if rank < limit else NO_KEY
 
 
 @inlined

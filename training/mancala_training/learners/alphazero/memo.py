@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled.intrinsics import shift_right, wrapping_mul
+from mancala_env.compiled.hashing import first_slot, mix_in, position_hash
 from mancala_env.compiled.jit import kernel
+from mancala_env.game.boards import LEAD, OTHER, OWN
 from mancala_training.learners.alphazero.gumbel import Evaluate
 
 _MOST_POSITIONS = 1 << 20
@@ -47,11 +48,10 @@ def _look_up(
     """Give each position an entry. List the rows that needed a new one, and return how many."""
     count, last = 0, len(table) - 1
     for row in range(len(positions)):
-        mixed = 0
-        for column in range(keys.shape[1]):
-            mixed = wrapping_mul(mixed ^ positions[row, column], 0x2545F4914F6CDD1D)
-            mixed ^= shift_right(mixed, 32)
-        slot = mixed & last
+        hashed = position_hash(positions[row, OWN], positions[row, OTHER], 0)
+        for column in range(LEAD, keys.shape[1]):
+            hashed = mix_in(hashed, positions[row, column])
+        slot = first_slot(hashed, len(table))
         while table[slot] >= 0:
             differs = 0
             for column in range(keys.shape[1]):

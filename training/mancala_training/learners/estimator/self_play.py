@@ -12,6 +12,7 @@ from mancala_agents.solver import endgame
 from mancala_agents.solver.limits import unsolvable
 from mancala_env.arrays import Flags
 from mancala_env.compiled import chance, threads
+from mancala_env.compiled.hashing import position_keys
 from mancala_env.compiled.sides import pack_side
 from mancala_env.game.rules import Rules, packed, total_stones
 from mancala_env.game.state import State, sides
@@ -24,7 +25,6 @@ from mancala_training.learners.estimator.games import Steps
 _ROUND = 1 << 16  # Steps.
 _PARTS = 16  # Of a round, whatever the number of threads, so that they do not change its games.
 _ENDGAME_POSITIONS, _TRANSPOSITION_BITS = 20_000, 14
-_MIXER = 0x1E3779B97F4A7C15
 
 
 class SelfPlay:
@@ -38,7 +38,10 @@ class SelfPlay:
         self._starts = np.array([sides(each) for each in starts + others * len(starts)])
         self._most_at_a_start = max(sum(each.board) - sum(each.scores) for each in starts + others)
         held_out = [(pack_side(each[:pits]), pack_side(each[pits:])) for each in inputs.held_out]
-        self._held_out = np.sort(np.array([(0, 0), *held_out]) @ (_MIXER, 1))
+        held_out.append(
+            (0, 0)
+        )  # No step is at the empty board. It keeps the list from being empty.
+        self._held_out = np.sort(position_keys(*np.array(held_out).T))
 
     def play(self, weights: Arrays, rng: np.random.Generator) -> tuple[int, Steps]:
         """How many steps were played, and those of them that may be learned from."""
@@ -84,6 +87,6 @@ class SelfPlay:
         return min(quickly_built, total_stones(rules) // 4, self._most_at_a_start - 1)
 
     def _is_held_out(self, steps: Steps) -> Flags:
-        keys = steps["own"] * _MIXER + steps["other"]
+        keys = position_keys(steps["own"], steps["other"])
         nearest = self._held_out.take(np.searchsorted(self._held_out, keys), mode="clip")
         return np.asarray(nearest == keys)

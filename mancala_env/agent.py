@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mancala_env import clock
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import read_side, stones_at
+from mancala_env.compiled.sides import read_board, stones_at
 from mancala_env.errors import Fault, IllegalMoveError, shown
 from mancala_env.game.kernels import Packed, legal, pit_count
 from mancala_env.game.rules import Rules, packed
@@ -197,7 +197,7 @@ def _called(name: str, method: Callable[..., Any], *arguments: object) -> Any:
 def _list_illegal(rules: Packed, boards: Integers, actions: Integers, rows: Integers) -> int:
     pits, count = pit_count(rules), 0
     for row in range(len(boards)):
-        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
+        own, other, _ = read_board(boards[row], pits)
         if not (0 <= actions[row] < pits and stones_at(legal(rules, own, other), actions[row])):
             rows[count] = row
             count += 1

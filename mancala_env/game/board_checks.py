@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import MAX_STONES, read_side, stones_at
+from mancala_env.compiled.sides import MAX_STONES, read_board, stones_at
 from mancala_env.errors import InputError
 from mancala_env.game.kernels import Packed, is_decided, legal, pit_count
 
@@ -55,8 +55,8 @@ def _first_impossible(boards: Integers) -> int:
 def _write_masks(rules: Packed, boards: Integers, masks: Flags) -> None:
     pits = pit_count(rules)
     for row in range(len(boards)):
-        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
-        decided = is_decided(rules, own, other, boards[row, pits] - boards[row, -1])
+        own, other, lead = read_board(boards[row], pits)
+        decided = is_decided(rules, own, other, lead)
         playable = 0 if decided else legal(rules, own, other)
         for pit in range(pits):
             masks[row, pit] = stones_at(playable, pit)

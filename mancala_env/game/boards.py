@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import read_side, stones_at
+from mancala_env.compiled.sides import read_board, write_board
 from mancala_env.errors import InputError
 from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.kernels import Packed, legal, pit_count
@@ -47,20 +47,15 @@ def _write_positions(boards: Integers, positions: Integers) -> None:
     pits = boards.shape[1] // 2 - 1
     for row in range(len(boards)):
         board, position = boards[row], positions[row]
-        position[OWN], position[OTHER] = read_side(board, 0, pits), read_side(board, pits + 1, pits)
-        position[LEAD], position[STORED] = board[pits] - board[-1], board[pits] + board[-1]
+        position[OWN], position[OTHER], position[LEAD] = read_board(board, pits)
+        position[STORED] = board[pits] + board[-1]
 
 
 @kernel
 def _write_boards(positions: Integers, boards: NDArray[np.uint8]) -> None:
-    pits = boards.shape[1] // 2 - 1
     for row in range(len(boards)):
-        board, position = boards[row], positions[row]
-        for pit in range(pits):
-            board[pit] = stones_at(position[OWN], pit)
-            board[pits + 1 + pit] = stones_at(position[OTHER], pit)
-        board[pits] = (position[STORED] + position[LEAD]) // 2
-        board[-1] = (position[STORED] - position[LEAD]) // 2
+        position = positions[row]
+        write_board(boards[row], position[OWN], position[OTHER], position[LEAD], position[STORED])
 
 
 @kernel
@@ -68,9 +63,9 @@ def _pack(rules: Packed, boards: Integers, positions: Integers) -> int:
     """Return the first finished row, or -1."""
     pits = pit_count(rules)
     for row in range(len(boards)):
-        own, other = read_side(boards[row], 0, pits), read_side(boards[row], pits + 1, pits)
+        own, other, lead = read_board(boards[row], pits)
         if legal(rules, own, other) == 0:
             return row
         positions[row, OWN], positions[row, OTHER] = own, other
-        positions[row, LEAD] = boards[row, pits] - boards[row, -1]
+        positions[row, LEAD] = lead
     return -1

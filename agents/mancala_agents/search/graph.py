@@ -15,7 +15,7 @@ from mancala_agents.solver import endgame
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.hashing import first_slot, position_hash
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.sides import stones_at, stones_on, write_board
 from mancala_env.game.kernels import Packed, is_decided, leftovers, legal, move
 
 MAX_DEPTH = 128
@@ -206,11 +206,8 @@ def _back_up(graphs: Graphs, row: int, path: NDArray[np.int32], cycled: bool) ->
 def _ask_network(graphs: Graphs, walks: Walks, at: int, row: int, leaf: int, depth: int) -> None:
     head, node, board = walks.heads[at], graphs.nodes[row, leaf], walks.boards[at]
     head.graph, head.depth, head.leaf = row, depth, leaf
-    pits = len(board) // 2 - 1
-    for pit in range(pits):
-        board[pit], board[pits + 1 + pit] = stones_at(node.own, pit), stones_at(node.other, pit)
     stored = graphs.stones[row] - stones_on(node.own) - stones_on(node.other)
-    board[pits], board[-1] = (stored + node.lead) // 2, (stored - node.lead) // 2
+    write_board(board, node.own, node.other, node.lead, stored)
 
 
 @kernel

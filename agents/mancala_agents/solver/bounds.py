@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mancala_env.compiled.sides import pits_in, unpack_side
+from mancala_env.compiled.sides import count_in_play, pits_in
 from mancala_env.game import kernels
 from mancala_env.game.kernels import Packed
 
@@ -33,7 +33,7 @@ class Bounds:
     @classmethod
     def of(cls, own: int, other: int, lead: int, sign: int = 1) -> "Bounds":
         """For the player who has `lead`. `sign` is -1 if it is their opponent who moves."""
-        stones = sum(unpack_side(own, 8) + unpack_side(other, 8))
+        stones = count_in_play(own, other)
         return cls(own, other, stones, lead, sign, lead - stones, lead + stones)
 
     @classmethod

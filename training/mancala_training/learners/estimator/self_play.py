@@ -13,7 +13,7 @@ from mancala_agents.solver.limits import unsolvable
 from mancala_env.arrays import Flags
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.hashing import position_keys
-from mancala_env.compiled.sides import pack_side
+from mancala_env.compiled.sides import pack_sides
 from mancala_env.game.rules import Rules, packed, total_stones
 from mancala_env.game.state import State, sides
 from mancala_training.config.inputs import Inputs
@@ -30,14 +30,14 @@ _ENDGAME_POSITIONS, _TRANSPOSITION_BITS = 20_000, 14
 class SelfPlay:
     def __init__(self, config: Config, inputs: Inputs) -> None:
         self._config = settings = EstimatorConfig.of(config)
-        rules, pits = config.rules, config.rules.pits
+        rules = config.rules
         self._variants = settings.all_variants(rules)
         # Each count of stones gets an equal share of the games, and `starts` has the first's.
         starts = list(inputs.starts or [State.initial(rules)])
         others = [State.initial(replace(rules, stones=count)) for count in settings.other_stones]
         self._starts = np.array([sides(each) for each in starts + others * len(starts)])
         self._most_at_a_start = max(sum(each.board) - sum(each.scores) for each in starts + others)
-        held_out = [(pack_side(each[:pits]), pack_side(each[pits:])) for each in inputs.held_out]
+        held_out = [pack_sides(pits) for pits in inputs.held_out]
         held_out.append(
             (0, 0)
         )  # No step is at the empty board. It keeps the list from being empty.

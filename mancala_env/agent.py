@@ -67,18 +67,21 @@ def allowance(seconds: float) -> float:
 
 
 _last_to_begin: "WeakValueDictionary[int, Mover]" = WeakValueDictionary()
-"""By the `id` of a player with memory: the mover whose unfinished game it has in mind."""
+"""For each player with memory, by its `id`: the mover that last began a game with it."""
 
 
 class Mover:
     """Asks an agent of either kind for the moves of one game at a time."""
 
     def __init__(self, agent: Any, name: str) -> None:
-        self.agent, self.name = agent, name
+        self.agent = agent
+        self.name = name
         self._game: tuple[State, int] | None = None  # The start, and the agent's seat.
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) if self._is_remembered() else vars(self) | {"_game": None}
+        if self._is_remembered():
+            return vars(self)
+        return vars(self) | {"_game": None}  # So that the copy begins its game again.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -86,7 +89,8 @@ class Mover:
             _last_to_begin.setdefault(id(self.agent), self)
 
     def begin(self, start: State, seat: int) -> None:
-        self._game, self._state = (start, seat), start
+        self._game = start, seat
+        self._state = start
         self._moves: tuple[int, ...] = ()
         if has_memory(self.agent):
             _last_to_begin[id(self.agent)] = self
@@ -113,26 +117,40 @@ class Mover:
         rng: np.random.Generator,
         seconds: float | None = None,
     ) -> int:
-        """A legal action. If this is not the agent's game gone on, as after an undo, one begins."""
-        moves, agent, name = tuple(moves), self.agent, self.name
-        goes_on = self._game and self._game[0] == start and moves[: len(self._moves)] == self._moves
-        known, rest = (self._state, moves[len(self._moves) :]) if goes_on else (start, moves)
-        state = reduce(State.play, rest, known)
-        if not (goes_on and self._game == (start, state.player) and self._is_remembered()):
+        """A legal action. If the moves do not continue the agent's game, a new game begins."""
+        moves = tuple(moves)
+        agent = self.agent
+        name = self.name
+        continues = self._continues(start, moves)
+        if continues:
+            state = reduce(State.play, moves[len(self._moves) :], self._state)
+        else:
+            state = reduce(State.play, moves, start)
+        if not (continues and self._game == (start, state.player) and self._is_remembered()):
             self.begin(start, state.player)
+
         started = clock.now() if seconds else 0
         if has_memory(agent):
             answer = _called(name, agent.choose, Turn(state, start, moves, seconds, rng))
         else:
             answer = answers(agent, name, state.rules, np.array([mover_view(state)]), rng).item()
-        if seconds and (spent := clock.now() - started) > allowance(seconds):
-            raise Fault(f"agent {name!r} took {spent:.2f} seconds, and had {seconds:g}", "late")
+        if seconds:
+            spent = clock.now() - started
+            if spent > allowance(seconds):
+                raise Fault(f"agent {name!r} took {spent:.2f} seconds, and had {seconds:g}", "late")
+
         try:
             self._state = state.play(answer)
         except IllegalMoveError:
             raise illegal(name, answer, state) from None
         self._moves = (*moves, int(answer))
         return self._moves[-1]
+
+    def _continues(self, start: State, moves: tuple[int, ...]) -> bool:
+        """False after an undo, for example."""
+        if self._game is None:
+            return False
+        return self._game[0] == start and moves[: len(self._moves)] == self._moves
 
     def close(self) -> None:
         self.end()
@@ -145,7 +163,8 @@ def answers(
 ) -> Integers:
     """An action for each board, legal or not. To a player with memory each is a new game."""
     if has_memory(agent):
-        return np.array([_alone(Mover(agent, name), State(rules, each), rng) for each in boards])
+        states = (State(rules, board) for board in boards)
+        return np.array([_first_move(Mover(agent, name), state, rng) for state in states])
     # The agent may write on its copy.
     actions = _called(name, lambda: np.asarray(agent.act(boards.copy(), rng)))
     if actions.shape != (len(boards),) or actions.dtype.kind not in "iu":
@@ -156,7 +175,8 @@ def answers(
     return np.ascontiguousarray(actions, np.int64)
 
 
-def _alone(mover: Mover, state: State, rng: np.random.Generator) -> int:
+def _first_move(mover: Mover, state: State, rng: np.random.Generator) -> int:
+    """The action in a game that starts from this state, or -1 if it is illegal."""
     try:
         return mover.choose(state, (), rng)
     except Fault as fault:
@@ -170,7 +190,9 @@ def checked_act(
 ) -> Integers:
     """Ask for actions, and blame the agent by name for an exception or an illegal move."""
     actions = answers(agent, name, rules, boards, rng)
-    for row in illegal_rows(rules, boards, actions).tolist():
+    refused = illegal_rows(rules, boards, actions)
+    if len(refused):
+        row = refused[0]
         raise illegal(name, int(actions[row]), State(rules, boards[row]))
     return actions
 
@@ -195,7 +217,8 @@ def _called(name: str, method: Callable[..., Any], *arguments: object) -> Any:
 
 @kernel
 def _list_illegal(rules: Packed, boards: Integers, actions: Integers, rows: Integers) -> int:
-    pits, count = pit_count(rules), 0
+    pits = pit_count(rules)
+    count = 0
     for row in range(len(boards)):
         own, other, _ = read_board(boards[row], pits)
         if not (0 <= actions[row] < pits and stones_at(legal(rules, own, other), actions[row])):

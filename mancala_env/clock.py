@@ -12,6 +12,13 @@ _TICK_SECONDS = 0.05
 _LONGEST_USUAL_GAP = 3 * _TICK_SECONDS
 
 
+def _time_suspended(gap: float, cpu_used: float) -> float:
+    """A long call that holds the GIL also makes a gap between two readings, but it uses the CPU."""
+    if gap <= _LONGEST_USUAL_GAP:
+        return 0.0
+    return max(gap - max(cpu_used, _TICK_SECONDS), 0.0)
+
+
 class _Clock:
     def __init__(self) -> None:
         self._suspended = 0.0
@@ -24,13 +31,13 @@ class _Clock:
 
     def now(self) -> float:
         with self._lock:
-            wall, cpu = time.perf_counter(), time.process_time()
+            wall = time.perf_counter()
+            cpu = time.process_time()
             if self._last is None:
                 threading.Thread(target=self._keep_reading, name="clock", daemon=True).start()
-            elif (gap := wall - self._last[0]) > _LONGEST_USUAL_GAP:
-                # A long call that holds the GIL also delays the thread, but it uses the CPU.
-                working = max(cpu - self._last[1], _TICK_SECONDS)
-                self._suspended += max(gap - working, 0)
+            else:
+                last_wall, last_cpu = self._last
+                self._suspended += _time_suspended(wall - last_wall, cpu - last_cpu)
             self._last = wall, cpu
             return wall - self._suspended
 

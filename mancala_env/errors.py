@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
-_LONGEST_LINE, _LONGEST_MESSAGE = 700, 2000  # Our own advice, with its paths, stays under these.
+# Our own messages, with their paths, stay under these two lengths.
+_LONGEST_LINE = 700
+_LONGEST_MESSAGE = 2000
+_MOST_LINES = 30
 _LONG_WORD = re.compile(r"\S{250,}")
 _BRIEF = reprlib.Repr()
-_BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 2, 100, 100
+_BRIEF.maxlevel = 2
+_BRIEF.maxstring = _BRIEF.maxother = 100
 
 
 def shown(value: object) -> str:
@@ -19,15 +23,20 @@ def shown(value: object) -> str:
 
 def shortened(message: str) -> str:
     """A message without the middle of any long input in it. Its place and cause are at the ends."""
-    lines, room = [], _LONGEST_MESSAGE
-    for line in message.split("\n", 30)[:30]:
-        brief = _LONG_WORD.sub(lambda word: _ends(word[0], 60, 60), _ends(line, 5000, 5000))
-        lines.append(brief if len(brief) <= _LONGEST_LINE else _ends(brief, 260, 160))
-        room -= len(lines[-1])
+    lines = []
+    room = _LONGEST_MESSAGE
+    for line in message.split("\n", _MOST_LINES)[:_MOST_LINES]:
+        brief = _ends(line, 5000, 5000)  # So that the search for long words is quick.
+        brief = _LONG_WORD.sub(lambda word: _ends(word[0], 60, 60), brief)
+        if len(brief) > _LONGEST_LINE:
+            brief = _ends(brief, 260, 160)
+        lines.append(brief)
+        room -= len(brief)
         if room < 0:
             break
-    if more := message.count("\n") + 1 - len(lines):
-        lines[-1] = f"... and {more + 1:,} more lines"
+    left_out = message.count("\n") + 1 - len(lines)
+    if left_out:
+        lines[-1] = f"... and {left_out + 1:,} more lines"
     return "\n".join(lines)
 
 

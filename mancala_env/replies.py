@@ -13,8 +13,8 @@ _THOUGHT_MARK = re.compile(
 _BOX_OPENS = re.compile(r"\\(?:boxed|fbox|framebox)\b(?!\s*\{\s*\}|\s*[a-z,.])\s*")
 _TAGGED = re.compile(r"<answer>([^<]{1,200})</answer>", re.IGNORECASE)
 _LONGEST_ANSWER = 200
-# What changes how a number looks, and not which it is. So not \sqrt, for example.
-_DRESS = re.compile(
+# LaTeX and Markdown that only style a number. \sqrt is not here, since it changes the value.
+_STYLING = re.compile(
     r"\\+(?:text)?color\{\w+\}"
     r"|\\+(?:(?:text|math)[a-z]*|mbox|emph|bf|bm|boldsymbol|underline|displaystyle|large|huge"
     r"|left|right|q?quad)(?![a-z])"
@@ -30,39 +30,49 @@ def answered_pit(reply: str) -> int | None:
     A number alone between `<answer>` tags counts as a box.
     """
     said = _without_thoughts(str(reply))
-    answers = {
+    answers = {  # By where each begins.
         box.start(): said[box.end() : box.end() + _LONGEST_ANSWER]
         for box in _BOX_OPENS.finditer(said)
     }
     for tags in _TAGGED.finditer(said):
         if _pit_in(tags[1]) is not None:
             answers[tags.start()] = "{" + tags[1] + "}"
-    return _pit_in(_braced(answers[max(answers)])) if answers else None
+    if not answers:
+        return None
+    last = answers[max(answers)]
+    return _pit_in(_braced(last))
 
 
 def _pit_in(answer: str) -> int | None:
-    found = _PIT.fullmatch(_DRESS.sub(" ", answer).strip())
+    found = _PIT.fullmatch(_STYLING.sub(" ", answer).strip())
     return int(found[1]) if found else None
 
 
 def _without_thoughts(reply: str) -> str:
     """A reply that was cut off in mid-thought has said nothing."""
     said: list[str] = []
-    thinking, at = False, 0
+    thinking = False
+    at = 0
     for mark in _THOUGHT_MARK.finditer(reply):
         if not thinking and mark["opens"]:
             said.append(reply[at : mark.start()])
         elif not thinking:  # The prompt's template opened this thought.
             said.clear()
-        thinking, at = bool(mark["opens"]), mark.end()
+        thinking = bool(mark["opens"])
+        at = mark.end()
     return "" if thinking else " ".join([*said, reply[at:]])
 
 
 def _braced(text: str) -> str:
     """The group that the text begins with, or nothing if it is not closed."""
+    if not text.startswith("{"):
+        return ""
     depth = 0
-    for at, character in enumerate(text if text.startswith("{") else ""):
-        depth += {"{": 1, "}": -1}.get(character, 0)
+    for at, character in enumerate(text):
+        if character == "{":
+            depth += 1
+        elif character == "}":
+            depth -= 1
         if depth == 0:
             return text[1:at]
     return ""

@@ -34,7 +34,8 @@ def ending(state: State, seat: int) -> str:
 
 
 def _described(state: State, seat: int) -> str:
-    pits, stones = state.rules.pits, f"{game_of(state.rules).stone}s"
+    pits = state.rules.pits
+    stones = f"{game_of(state.rules).stone}s"
     halves = state.board[: pits + 1], state.board[pits + 1 :]
     lines = ["You are playing a game of the Mancala family. These are its rules:"]
     lines += [*(f"- {sentence}" for sentence in in_words(state.rules)), ""]
@@ -50,12 +51,15 @@ def parse(reply: str, state: State) -> int | None:
     A box in the model's thinking is a draft, and does not count.
     """
     pit = answered_pit(reply)
-    return pit - 1 if pit is not None and pit - 1 in state.legal_actions() else None
+    if pit is None or pit - 1 not in state.legal_actions():
+        return None
+    return pit - 1
 
 
 def second_prompt(reply: str, state: State) -> str:
     """For a reply that `parse` refuses: the prompt again, and what was wrong."""
-    if (pit := answered_pit(reply)) is None:
+    pit = answered_pit(reply)
+    if pit is None:
         wrong = f"it did not end with a pit's number in {_BOX}{{}}"
     elif not 1 <= pit <= state.rules.pits:
         wrong = f"there is no pit {pit}"

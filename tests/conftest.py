@@ -64,3 +64,5 @@ def _only_our_games():
     if catalogue := sys.modules.get("mancala_env.game.catalogue"):
         for name in [name for name in catalogue._editions if not catalogue.is_built_in(name)]:
             del catalogue._editions[name]
+    if rules := sys.modules.get("mancala_env.game.rules"):
+        rules._from_text.cache_clear()

@@ -35,7 +35,9 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
         # Two processes that save different games at once can each take the same file name.
-        return found if found and found.signature.args == tuple(signature) else None
+        if found and found.signature.args == tuple(signature):
+            return found
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if UNCACHED in str(signature):
@@ -48,7 +50,8 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 def _jit_enabled() -> Iterator[None]:
     """`NUMBA_DISABLE_JIT` is for debugging one's own code. Ours cannot run as plain Python."""
     with global_compiler_lock:
-        before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        before = numba.config.DISABLE_JIT
+        numba.config.DISABLE_JIT = False
         try:
             yield
         finally:
@@ -58,8 +61,9 @@ def _jit_enabled() -> Iterator[None]:
 def dispatcher(
     function: Callable[..., Any], *, inline: bool, cached: bool = True, keeps_gil: bool = False
 ) -> Any:
+    options = OPTIONS | {"forceinline": inline, "nogil": not keeps_gil}
     with _jit_enabled():
-        compiled = numba.njit(forceinline=inline, **OPTIONS | {"nogil": not keeps_gil})(function)
+        compiled = numba.njit(**options)(function)
     compiled.compile = _jit_enabled()(compiled.compile)
     if cached:
         with suppress(RuntimeError):  # No writable cache folder: compile in each process instead.
@@ -68,7 +72,7 @@ def dispatcher(
 
 
 def overloaded_by_others() -> Iterator[object]:
-    """The functions that code outside Numba has overloaded. None is a method or an attribute."""
+    """The functions that code outside Numba has overloaded. None stands for a method."""
     numbas_folder = f"{Path(numba.__file__).parent}{os.sep}"
     for template in (*builtin_registry.functions, *builtin_registry.attributes):
         code = getattr(getattr(template, "_overload_func", None), "__code__", None)

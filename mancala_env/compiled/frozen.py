@@ -50,7 +50,8 @@ def frozen(kernel: Callable[..., Any], callers: tuple[object, ...] = ()) -> Pinn
         return Pinned(kernel, None)
     callers = (*callers, kernel)
     function = getattr(kernel, "py_func", kernel)
-    code, scope = function.__code__, function.__globals__
+    code = function.__code__
+    scope = function.__globals__
     paths = _paths_read(code)
     used = {name: _pinned(scope[name], paths[name], callers) for name in paths if name in scope}
     cells = [
@@ -59,7 +60,7 @@ def frozen(kernel: Callable[..., Any], callers: tuple[object, ...] = ()) -> Pinn
     ]
     defaults = [_pinned(value, [()], callers) for value in function.__defaults__ or ()]
     digest = _combined([_text(code), list(used)], [*used.values(), *cells, *defaults])
-    if is_ours(kernel) and kernel is not function:
+    if is_ours(kernel) and kernel is not function:  # Our compiled functions never change.
         return Pinned(kernel, digest)
     if _libraries_are_extended():
         digest = None
@@ -75,6 +76,7 @@ def frozen(kernel: Callable[..., Any], callers: tuple[object, ...] = ()) -> Pinn
 
 
 def _pinned(value: Any, paths: Sequence[_Path], callers: tuple[object, ...]) -> Pinned:
+    """`paths` says what the code reads from the value. `callers` is for noticing recursion."""
     if type(value) in _PLAIN_TYPES or isinstance(value, np.dtype):
         return Pinned(value, repr(value))
     if isinstance(value, np.ndarray | np.generic):

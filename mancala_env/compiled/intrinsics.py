@@ -1,4 +1,8 @@
-"""Machine operations that Numba has no spelling for. They work only inside kernels."""
+"""Machine operations that Numba does not offer. They work only inside kernels.
+
+Each function here gets the types of its arguments. It returns a signature and a function that
+writes the LLVM instructions, or None to refuse those types.
+"""
 
 from typing import Any
 
@@ -96,7 +100,8 @@ def _matches_in_32(_: Any, array: Any, index: Any, wanted: Any, slack: Any) -> A
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         element = context.get_data_type(array.dtype)
-        vector, lane = ir.VectorType(element, 32), ir.IntType(32)
+        vector = ir.VectorType(element, 32)
+        lane = ir.IntType(32)
 
         def in_every_lane(word: Any) -> Any:
             first = builder.insert_element(vector(None), builder.trunc(word, element), lane(0))
@@ -108,34 +113,6 @@ def _matches_in_32(_: Any, array: Any, index: Any, wanted: Any, slack: Any) -> A
         return builder.zext(builder.bitcast(matches, lane), ir.IntType(64))
 
     return (_WORD(array, _WORD, _WORD, _WORD), generate) if array.layout == "C" else None
-
-
-def _copy_words(builder: Any, record: Any, source: Any, target: Any) -> None:
-    word = ir.IntType(64)
-    source, target = (builder.bitcast(each, word.as_pointer()) for each in (source, target))
-    for index in map(word, range(record.size // 8)):
-        value = builder.load(builder.gep(source, [index], inbounds=True))
-        builder.store(value, builder.gep(target, [index], inbounds=True))
-
-
-def _take_record(_: Any, array: Any, index: Any) -> Any:
-    """A copy of a record, which LLVM keeps in registers. A loop over copies can be vectorised."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        words = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), array.dtype.size // 8))
-        _copy_words(builder, array.dtype, _address(context, builder, array, *args), words)
-        return builder.bitcast(words, context.get_value_type(array.dtype))
-
-    return (array.dtype(array, _WORD), generate) if array.layout == "C" else None
-
-
-def _put_record(_: Any, array: Any, index: Any, record: Any) -> Any:
-    """Write back what `take_record` gave."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        _copy_words(builder, record, args[2], _address(context, builder, array, *args[:2]))
-
-    return (types.void(array, _WORD, record), generate) if array.layout == "C" else None
 
 
 def _new_bytes(_: Any, size: Any) -> Any:
@@ -161,7 +138,7 @@ def _contents(_: Any, data: Any) -> Any:
 
 
 def _vectorise_loops_above(_: Any, rules: Any) -> Any:
-    """Overrule LLVM's cost model, which does not count mispredicted branches.
+    """Make LLVM vectorise the loops above this call. Its cost model ignores mispredicted branches.
 
     LLVM prints a warning if it cannot obey. So loops that play a game pass its packed rules, and
     are left alone unless their class sets `VECTORISES`. Other loops pass None.
@@ -192,8 +169,6 @@ prefetch = intrinsic(_prefetch)
 spread_four = intrinsic(_spread(4))
 spread_eight = intrinsic(_spread(8))
 matches_in_32 = intrinsic(_matches_in_32)
-take_record = intrinsic(_take_record)
-put_record = intrinsic(_put_record)
 new_bytes = intrinsic(_new_bytes)
 contents = intrinsic(_contents)
 vectorise_loops_above = intrinsic(_vectorise_loops_above)

@@ -17,14 +17,14 @@ _digests: dict[str, str] = {}
 
 
 as_variable = cast(Callable[[int], int], np.int64)
-"""Numba compiles a kernel again for each constant that it is called with, unless so wrapped."""
+"""Makes a constant an ordinary int64. Numba would compile a callee again for each constant."""
 
 
 def track(namespace: dict[str, Any]) -> str:
     """Digest all that a module's kernels compile in: its source, its constants and its imports."""
     name = namespace["__name__"]
     if name not in _digests:
-        source = Path(namespace.get("__file__", ""))  # A notebook has none. See `frozen`.
+        source = Path(namespace.get("__file__", ""))  # A notebook has no file.
         digest = hashlib.sha256(source.read_bytes() if source.is_file() else b"")
         for part in map(_fingerprint, namespace.values()):
             digest.update(part.encode())
@@ -42,7 +42,7 @@ def _fingerprint(value: object) -> str:
     if isinstance(value, ModuleType):
         constants = (each for name, each in vars(value).items() if name.isupper())
         numbers = [each for each in constants if isinstance(each, int | float)]
-        return _digests.get(value.__name__) or repr(numbers)
+        return _digests.get(value.__name__, repr(numbers))
     return _digests.get(getattr(value, "__module__", ""), "")
 
 

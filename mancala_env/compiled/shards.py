@@ -1,5 +1,6 @@
 """Sharing a batch of network work among threads."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -24,8 +25,9 @@ def single_threaded_blas() -> Iterator[None]:
     if not _lock.acquire(blocking=False):
         yield
         return
-    # threadpoolctl's own `limit` describes each library first, which outlasts a small batch.
-    threaded = [(each, count) for each in _blas_libraries() if (count := each.num_threads) != 1]
+    # threadpoolctl's own `limit` takes longer than a small batch does.
+    counts = [(library, library.num_threads) for library in _blas_libraries()]
+    threaded = [(library, count) for library, count in counts if count != 1]
     try:
         for library, _ in threaded:
             library.set_num_threads(1)
@@ -41,8 +43,9 @@ def run(work: Callable[[slice, threads.Flag], object], size: int, fewest: int, m
 
     BLAS may round differently for another shape, so the shards do not depend on the threads.
     """
-    rows = min(max(-(-size // 4), fewest), most)
-    shards, stop = threads.slices(size, max(-(-size // rows), 1)), threads.new_flag()
+    rows = min(max(math.ceil(size / 4), fewest), most)
+    shards = threads.slices(size, max(math.ceil(size / rows), 1))
+    stop = threads.new_flag()
     with single_threaded_blas():
         if len(shards) == 1:
             work(shards[0], stop)

@@ -101,7 +101,7 @@ def run(jobs: Sequence[Callable[[], object]], stop: Flag, seconds: float | None 
 
 
 def run_rows(work: Callable[[slice, Flag], object], size: int, *, brief: bool) -> None:
-    """Share long, uneven work on `size` rows. `brief` work is not worth a change of thread."""
+    """Share long, uneven work on `size` rows. `brief` work runs on this thread instead."""
     stop = new_flag()
     if brief:
         work(slice(0, size), stop)

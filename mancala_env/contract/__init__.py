@@ -23,12 +23,13 @@ def check_game(rules: RulesLike) -> None:
     environments. It tries seeded random positions and games under each choice of the options, on
     the board that `rules` gives and on others. So it can miss a fault in a rare position.
     """
-    given, rng = as_rules(rules), np.random.default_rng(0)
+    given = as_rules(rules)
+    rng = np.random.default_rng(0)
     variants = list(_variants(given))
-    effort = max(16 // len(variants), 1)
+    games_each = max(16 // len(variants), 1)
     for variant in variants:
         for board in _boards(variant):
-            check_moves(board, effort, rng)
+            check_moves(board, games_each, rng)
         check_cycles(variant, rng)
     for variant in dict.fromkeys([given, *_boards(variants[-1])]):
         check_environments(variant, rng)
@@ -44,6 +45,6 @@ def _variants(rules: Rules) -> Iterator[Rules]:
 
 
 def _boards(rules: Rules) -> list[Rules]:
-    """With a small board, where endings come often, and one where sowing goes all the way round."""
+    """The given board, a small one where endings come often, and one where sowing makes laps."""
     laps = min(2 * rules.pits + 3, MAX_STONES // (2 * rules.pits))
     return [rules, replace(rules, pits=min(rules.pits, 3), stones=2), replace(rules, stones=laps)]

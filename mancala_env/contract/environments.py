@@ -17,19 +17,23 @@ from mancala_env.functional.array_rules import is_written
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, mover_view
 
-_GAMES, _MOST_MOVES = 4, 200
+_GAMES = 4
+_MOST_MOVES = 200
 
 
 def check_environments(rules: Rules, rng: np.random.Generator) -> None:
-    players = [_batch, _pettingzoo, _gymnasium, _gymnasium_vector]
+    replays = [_batch, _pettingzoo, _gymnasium, _gymnasium_vector]
+    if is_written(rules):
+        replays.append(_functional)
     for _ in range(_GAMES):
-        states, actions = [State.initial(rules)], list[int]()
+        states = [State.initial(rules)]
+        actions: list[int] = []
         while not states[-1].is_over and len(actions) < _MOST_MOVES:
             actions.append(int(rng.choice(states[-1].legal_actions())))
             states.append(states[-1].play(actions[-1]))
-        for play in (*players, *[_functional] * is_written(rules)):
+        for replay in replays:
             with checking("environments", rules, f"playing the actions {actions}"):
-                play(states, actions)
+                replay(states, actions)
 
 
 def _shows(name: str, state: State, view: Any, mask: Any) -> None:
@@ -51,7 +55,8 @@ def _options(states: Sequence[State]) -> dict[str, Any]:
 
 def _batch(states: Sequence[State], actions: Sequence[int]) -> None:
     count = 17  # Enough for the machine code that moves several games at once.
-    env, margin = BatchEnv(count, **_options(states)), 0.0
+    env = BatchEnv(count, **_options(states))
+    margin = 0.0
     step = env.reset(seed=0)
     for state, action in zip(states, actions, strict=False):
         for row in (0, -1):
@@ -62,7 +67,8 @@ def _batch(states: Sequence[State], actions: Sequence[int]) -> None:
 
 
 def _pettingzoo(states: Sequence[State], actions: Sequence[int]) -> None:
-    env, margin = raw_env(**_options(states)), 0.0
+    env = raw_env(**_options(states))
+    margin = 0.0
     env.reset(seed=0)
     for state, action in zip(states, actions, strict=False):
         seen = env.observe(env.possible_agents[state.player])
@@ -92,7 +98,9 @@ def _one_seat(states: Sequence[State], moves: Iterator[tuple[State, int]]) -> tu
 
 def _gymnasium(states: Sequence[State], actions: Sequence[int]) -> None:
     moves = zip(states, actions, strict=False)
-    env, margin, terminated = MancalaEnv(*_one_seat(states, moves)), 0.0, False
+    env = MancalaEnv(*_one_seat(states, moves))
+    margin = 0.0
+    terminated = False
     view, info = env.reset(seed=0)
     for state, action in moves:
         _shows("Mancala-v0", state, view, info["action_mask"])
@@ -104,8 +112,10 @@ def _gymnasium(states: Sequence[State], actions: Sequence[int]) -> None:
 def _gymnasium_vector(states: Sequence[State], actions: Sequence[int]) -> None:
     moves = zip(states, actions, strict=False)
     opponents, seat, options = _one_seat(states, moves)
-    env, margin = MancalaVectorEnv(1, opponents, seat, options, "NextStep", None), 0.0
-    (views, info), terminated = env.reset(seed=0), np.zeros(1, np.bool_)
+    env = MancalaVectorEnv(1, opponents, seat, options, "NextStep", None)
+    margin = 0.0
+    terminated = np.zeros(1, np.bool_)
+    views, info = env.reset(seed=0)
     for state, action in moves:
         _shows("make_vec", state, views[0], info["action_mask"][0])
         views, rewards, terminated, _, info = env.step([action])
@@ -114,7 +124,8 @@ def _gymnasium_vector(states: Sequence[State], actions: Sequence[int]) -> None:
 
 
 def _functional(states: Sequence[State], actions: Sequence[int]) -> None:
-    game, margin = functional.make(**_options(states)), 0.0
+    game = functional.make(**_options(states))
+    margin = 0.0
     step = game.init(1)
     for state, action in zip(states, actions, strict=False):
         _shows("functional", state, step.observation[0], step.action_mask[0])

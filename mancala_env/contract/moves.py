@@ -16,7 +16,8 @@ from mancala_env.game.rules import Rules, can_cycle, game_of, in_words, packed
 from mancala_env.game.state import State, mover_view, sides
 from mancala_env.game.trace import Hand
 
-_MOVES_A_GAME, _BOARDS_A_GAME = 120, 30
+_MOVES_A_GAME = 120
+_BOARDS_A_GAME = 30
 _POSITIONS_SEARCHED = 600  # For cycles, on each board.
 _Sides = tuple[int, int]
 
@@ -53,7 +54,8 @@ def _scattered(rules: Rules, count: int, rng: np.random.Generator) -> Iterator[S
 
 def _check_position(state: State) -> list[int]:
     """Return the actions that `legal` gives."""
-    rules, (own, other) = state.rules, sides(state)
+    rules = state.rules
+    own, other = sides(state)
     with checking("kernels", rules, f"legal or leftovers, in {state},"):
         playable = kernels.legal(packed(rules), own, other)
         counts, actions = unpack_side(playable, 8), pits_in(playable)
@@ -76,14 +78,18 @@ def _stones(*rows: int) -> int:
 
 
 def _check_move(state: State, action: int) -> None:
-    rules, before, where = state.rules, sides(state), f"action {action} in {state}"
+    rules = state.rules
+    before = sides(state)
+    where = f"action {action} in {state}"
     with checking("kernels", rules, f"move or outlook, for {where},"):
-        moved = own, other, gained, given, again = kernels.move(packed(rules), *before, action)
+        moved = kernels.move(packed(rules), *before, action)
+        own, other, gained, given, again = moved
         off_board = any(any(unpack_side(each, 8)[rules.pits :]) for each in (own, other))
     if not isinstance(again, bool) or not isinstance(gained + given, int):
         cause = f"move gives {moved} for {where}, and not four whole numbers and a truth"
         raise ContractError("kernels", rules, cause)
-    in_play, left = _stones(*before), _stones(own, other)
+    in_play = _stones(*before)
+    left = _stones(own, other)
     if off_board or min(gained, given) < 0 or left + gained + given != in_play:
         cause = f"{where} turns {in_play} in play into {_rows(rules, own, other)}, with {gained} "
         raise ContractError("stones conserved", rules, f"{cause}and {given} for the stores")
@@ -104,7 +110,9 @@ def _rows(rules: Rules, *rows: int) -> str:
 
 
 def _check_trace(state: State, action: int, moved: Moved) -> None:
-    rules, view, where = state.rules, mover_view(state), f"action {action} in {state}"
+    rules = state.rules
+    view = mover_view(state)
+    where = f"action {action} in {state}"
     own, other, gained, given, again = moved
     with checking("trace", rules, f"the trace of {where}"):
         hand = Hand(view)
@@ -113,6 +121,7 @@ def _check_trace(state: State, action: int, moved: Moved) -> None:
     if hand.stones:
         raise ContractError("trace", rules, f"{where} ends with {hand.stones} in the hand")
     mine, theirs = sides(State(rules, hand.board))
+    # What `move` gives each store beyond what the events do. Only leftovers may account for it.
     owed = gained + view[rules.pits] - hand.board[rules.pits], given + view[-1] - hand.board[-1]
     if own or min(owed) < 0:
         after = (own, other) if again else (other, own)
@@ -121,8 +130,7 @@ def _check_trace(state: State, action: int, moved: Moved) -> None:
             cause += f"{_rows(rules, *after)}, and adds {gained} and {given} to the stores"
             raise ContractError("trace", rules, cause)
         return
-    playable = (kernels.legal(packed(rules), *each) for each in ((mine, theirs), (theirs, mine)))
-    if all(playable):
+    if kernels.legal(packed(rules), mine, theirs) and kernels.legal(packed(rules), theirs, mine):
         cause = f"{where} ends the game on {hand.board}, where legal lets either player go on"
         raise ContractError("endings", rules, cause)
     if again:
@@ -157,11 +165,16 @@ def _sparse(pits: int) -> list[_Sides]:
 
 
 def _quiet_moves(rules: Rules, waiting: list[_Sides]) -> dict[_Sides, list[_Sides]]:
+    """For each position that is reached, those that follow it by a move that scores nothing."""
     found: dict[_Sides, list[_Sides]] = {}
     while waiting and len(found) < _POSITIONS_SEARCHED:
-        if (position := waiting.pop()) not in found:
-            actions = pits_in(kernels.legal(packed(rules), *position))
-            moves = (kernels.move(packed(rules), *position, action) for action in actions)
-            found[position] = [each[:2] for each in moves if not any(each[2:4])]
-            waiting += found[position]
+        position = waiting.pop()
+        if position in found:
+            continue
+        found[position] = []
+        for action in pits_in(kernels.legal(packed(rules), *position)):
+            own, other, gained, given, _ = kernels.move(packed(rules), *position, action)
+            if not gained and not given:
+                found[position].append((own, other))
+        waiting += found[position]
     return found

@@ -33,8 +33,10 @@ class Actions(spaces.Discrete):
         if type(mask) is np.ndarray and mask.dtype == np.bool_:
             mask = mask.view(np.int8)
         usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (int(self.n),)
-        if usual and probability is None and (allowed := _allowed(mask.tobytes())):
-            return allowed[int(self.np_random.random() * len(allowed))]
+        if usual and probability is None:
+            allowed = _allowed(mask.tobytes())
+            if allowed:
+                return allowed[int(self.np_random.random() * len(allowed))]
         if np.shape(mask)[1:] == (self.n,):  # An SB3 `VecEnv` has one space for all its games.
             return np.array([self.sample(row, probability) for row in mask])
         return super().sample(mask, probability)
@@ -48,6 +50,7 @@ class ActionBatch(spaces.MultiDiscrete):
             mask = np.array(mask)
         fits = isinstance(mask, np.ndarray) and mask.shape == (len(self.nvec), self.nvec[0])
         if fits and probability is None:
+            # Adding 1 puts each allowed action above all the others, in a random order.
             return (self.np_random.random(mask.shape) + (mask != 0)).argmax(axis=1)
         return super().sample(mask, probability)
 

@@ -13,23 +13,25 @@ from pettingzoo import AECEnv
 from mancala_env.arrays import Integers
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.jit import kernel
-from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.columns import put, take
 from mancala_env.envs.copying import quick_copy
 from mancala_env.envs.game_array import Games
-from mancala_env.envs.history import History
+from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.manual import with_manual
+from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import RENDER_MODES, Options
 from mancala_env.game.kernels import Packed
 from mancala_env.game.state import State, checked_action
 from mancala_env.render.frames import FRAMES_PER_SECOND, Frame
 
-_FIRST, _SECOND = _AGENTS = ("player_0", "player_1")
+_FIRST = "player_0"
+_SECOND = "player_1"
+_AGENTS = (_FIRST, _SECOND)
 _SEATS = {_FIRST: 0, _SECOND: 1}
 _ACTION_TYPES = (int, np.int64)
-_REFUSED = -1
+_REFUSED = -1  # In place of a status: the action was illegal, and nothing has changed.
 _LOOK = -1  # In place of an action: only write what the mover sees.
 _ONLY_GAME = np.zeros(1, np.int64)
 
@@ -72,7 +74,8 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         pits = options.rules.pits
         self.action_spaces = {agent: Actions.of(options.rules) for agent in _AGENTS}
         # What the agent to move sees. Each move writes it, which saves `last` a kernel call.
-        self._counts, self._mask = np.empty(2 * pits + 2, np.float32), np.empty(pits, np.int8)
+        self._counts = np.empty(2 * pits + 2, np.float32)
+        self._mask = np.empty(pits, np.int8)
         self._move = self._bound_step()
 
     # Spaces take long to make and to copy, and a tree search never asks for these.
@@ -133,9 +136,10 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         if seed is not None or self._rng is None:
             self._rng = np.random.default_rng(seed)
         self._games.begin(_ONLY_GAME, self._rng, position)
-        self._over, self._stepped = False, True
+        self._over = False
+        self._stepped = True
         self.agents = list(_AGENTS)
-        player = self._move(self._games.history, _LOOK)[1]
+        _, player, _, _ = self._move(self._games.history, _LOOK)
         self.agent_selection = self._viewer = _AGENTS[player]
         self.rewards = {_FIRST: 0.0, _SECOND: 0.0}
         self._cumulative_rewards = {_FIRST: 0.0, _SECOND: 0.0}
@@ -152,10 +156,11 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         if self._over:
             self._was_dead_step(action)
             return
-        games, mover = self._games, self.agent_selection
+        games = self._games
+        mover = self.agent_selection
         if type(action) not in _ACTION_TYPES or not 0 <= action < games.pits:
             action = checked_action(action, games.pits)
-        past = games.history and games.history_for_a_move()
+        past = None if games.history is None else games.history_for_a_move()
         status, player, reward, other_reward = self._move(past, action)
         if status == _REFUSED:
             raise games.refusal(0, action)
@@ -181,7 +186,8 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
         if self._rng is None:
             self._require_reset()
         games = self._games
-        counts, mask = self._counts.copy(), self._mask.copy()
+        counts = self._counts.copy()
+        mask = self._mask.copy()
         if agent != self._viewer:
             _observe(games.table, games.rules, _SEATS[agent], counts, mask)
         if self._needs_encoding:  # Even a call that does nothing shows in the speed of a move.
@@ -239,9 +245,10 @@ def _step(
     strict: bool,
     counts: NDArray[np.float32],
     mask: NDArray[np.int8],
-    past: History | None,
+    past: RepetitionHistory | None,
     action: int,
 ) -> tuple[int, int, float, float]:
+    """Returns the status, the player to move and each player's reward."""
     game = take(games, 0)
     if action == _LOOK:
         _observe(games, rules, game.player, counts, mask)

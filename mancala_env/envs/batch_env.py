@@ -11,13 +11,13 @@ from mancala_env.compiled import threads
 from mancala_env.compiled.intrinsics import spread_eight
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import MAX_PITS
-from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.columns import put, take
 from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
-from mancala_env.envs.history import History
+from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.manual import with_manual
+from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.game.kernels import Packed, pit_count
 from mancala_env.game.state import State
@@ -66,7 +66,8 @@ class BatchEnv:
             self._rng = np.random.default_rng(seed)
         games.begin(np.arange(self.num_envs), self._rng, position)
         out = self._arrays(np.zeros)
-        _observe(games.table, 0, games.rules, *out[:3], games.known_legal)
+        views = out.observation, out.action_mask, out.player
+        _observe(games.table, 0, games.rules, *views, games.known_legal)
         return self._encoded(out)
 
     def step(self, actions: ArrayLike) -> BatchStep:
@@ -95,7 +96,8 @@ class BatchEnv:
         return self._games.render(index)
 
     def _arrays(self, new: Any) -> BatchStep:
-        count, pits = self.num_envs, self.rules.pits
+        count = self.num_envs
+        pits = self.rules.pits
         return BatchStep(
             new((count, 2 * pits + 2), np.float32),
             new((count, pits), np.int8),
@@ -163,7 +165,8 @@ def _pay_and_restart(
         if pay_margin or take(games, first + row).status != episode.PLAYING:
             game = take(games, first + row)
             reward = episode.collect(game, pay_margin)
-            rewards.flat[2 * row], rewards.flat[2 * row + 1] = reward, -reward
+            rewards.flat[2 * row] = reward
+            rewards.flat[2 * row + 1] = -reward
             if game.status != episode.PLAYING:
                 terminated[row], truncated[row], illegal_move[row] = episode.ending(game)
                 episode.write_board(game, pit_count(rules), 0, final_board, row)
@@ -181,7 +184,7 @@ def _step(
     start: episode.Start,
     max_moves: int,
     pay_margin: bool,
-    past: History | None,
+    past: RepetitionHistory | None,
     known_legal: Integers,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],

@@ -57,11 +57,10 @@ class Columns:
 
 def _places(context: Any, builder: Any, kind: Any, table: Any, game: Any, record: Any) -> Any:
     """Each field's address in the table, and in the record."""
-    array, word = context.make_array(kind)(context, builder, table), ir.IntType(64)
-    width, record = (
-        builder.extract_value(array.shape, 1),
-        builder.bitcast(record, word.as_pointer()),
-    )
+    array = context.make_array(kind)(context, builder, table)
+    width = builder.extract_value(array.shape, 1)
+    word = ir.IntType(64)
+    record = builder.bitcast(record, word.as_pointer())
     for field in map(word, range(len(FIELDS))):
         column = builder.gep(array.data, [builder.mul(field, width)], inbounds=True)
         yield (

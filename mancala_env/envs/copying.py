@@ -40,7 +40,7 @@ def quick_copy(thing: Any, memo: dict[int, Any]) -> Any:
 
 
 def _copied_space(space: Any, memo: dict[int, Any]) -> Any:
-    """The copy shares its bounds, which never change, but samples on its own."""
+    """The copy shares its bounds, which never change, but has its own random generator."""
     twin = object.__new__(type(space))
     twin.__dict__ = vars(space).copy()
     if space._np_random is not None:

@@ -1,6 +1,7 @@
 """Kernels for one episode: its start, forfeits, truncation, rewards and observations.
 
-Every environment keeps its games in a table of `columns`, and changes them only here.
+Every environment keeps its games in a table of `columns`, and changes them only here. Conditions
+are joined by `&` and `|`, which do not branch, so that LLVM can play several games at once.
 """
 
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on
 from mancala_env.envs import history
 from mancala_env.envs.columns import Record, put, take
-from mancala_env.envs.history import History
+from mancala_env.envs.history import RepetitionHistory
 from mancala_env.game.kernels import (
     Packed,
     is_decided,
@@ -52,7 +53,8 @@ def _advance(game: Record, rules: Packed, action: int) -> None:
     mine, theirs = game.own_store + gained, game.other_store + given
     game.own_store = mine if again else theirs
     game.other_store = theirs if again else mine
-    game.last_bin = (-game.player & pit_count(rules)) + action + 1
+    bins_before = -game.player & pit_count(rules)  # 0 for player 0, with no branch.
+    game.last_bin = bins_before + action + 1
     game.player ^= not again
 
 
@@ -63,7 +65,8 @@ def playable(game: Record, rules: Packed) -> int:
 
 @kernel
 def begin(game: Record, rules: Packed, start: Start) -> None:
-    drawn, swap = 0, start.swap_seats
+    drawn = 0
+    swap = start.swap_seats
     if len(start.positions) > 1:
         game.stream, drawn = below(game.stream, len(start.positions))
     if swap == EITHER_SEAT:
@@ -87,7 +90,12 @@ def begin(game: Record, rules: Packed, start: Start) -> None:
 
 @inlined
 def play(
-    game: Record, rules: Packed, max_moves: int, action: int, past: History | None, row: int
+    game: Record,
+    rules: Packed,
+    max_moves: int,
+    action: int,
+    past: RepetitionHistory | None,
+    row: int,
 ) -> None:
     """Play an action from 0 to pits - 1. An illegal one forfeits.
 
@@ -133,10 +141,11 @@ def play_all(
     actions: Integers,
     rules: Packed,
     max_moves: int,
-    past: History | None,
+    past: RepetitionHistory | None,
 ) -> None:
-    """`play` in each unfinished game from `first` on. A history does not fit in SIMD, so it has
-    loops of its own around that of the moves.
+    """`play` in each unfinished game from `first` on.
+
+    Keeping a history cannot be vectorised, so that has loops of its own before and after the moves.
     """
     if past is not None:
         for index in range(len(actions)):
@@ -172,12 +181,13 @@ def collect(game: Record, pay_margin: bool) -> int:
     """Player 0's reward since the last collection. Player 1's is its negative."""
     margin = game.own_store - game.other_store
     if game.status == FORFEITED:  # The worst margin there is, so that a forfeit never pays.
-        margin = -(
-            game.own_store + game.other_store + stones_on(wrapping_add(game.own, game.other))
-        )
-    margin = -margin if game.player else margin
+        in_play = stones_on(wrapping_add(game.own, game.other))
+        margin = -(game.own_store + game.other_store + in_play)
+    if game.player:
+        margin = -margin
     decided = (game.status == FINISHED) | (game.status == FORFEITED)
-    earned = margin if pay_margin else int(decided & (margin > 0)) - int(decided & (margin < 0))
+    result = int(decided & (margin > 0)) - int(decided & (margin < 0))
+    earned = margin if pay_margin else result
     reward: int = earned - game.paid
     game.paid = earned
     return reward

@@ -14,7 +14,7 @@ from mancala_env.compiled.sides import pack_side, stones_at, unpack_side
 from mancala_env.envs import episode
 from mancala_env.envs.columns import FIELDS, Columns, new_table, put, take
 from mancala_env.envs.copying import quick_copy
-from mancala_env.envs.history import History
+from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
 from mancala_env.game.kernels import Packed, pit_count
@@ -40,9 +40,9 @@ class Games:
         starts = options.starts or [State.initial(options.rules)]
         swap = episode.EITHER_SEAT if options.first_player == "random" else options.first_player
         self.start = episode.Start(_table(starts), int(swap), int(options.random_opening))
-        remembers = game_of(options.rules).on_repetition != "play on"
-        self.history = History.empty(self.count) if remembers else None
-        self._room = 0
+        has_repetition_rule = game_of(options.rules).on_repetition != "play on"
+        self.history = RepetitionHistory.empty(self.count) if has_repetition_rule else None
+        self._room = 0  # The moves that every game's history is known to have room for.
         # Whoever writes the masks may note them here, as sides, which makes `checked` quicker.
         # Where an illegal move forfeits, no pit is ever refused.
         self._never_refused = pack_side([options.on_illegal == "forfeit"] * self.pits)
@@ -56,7 +56,7 @@ class Games:
         twin.records = Columns(self.count, twin.table)
         twin.known_legal = self.known_legal.copy()
         if self.history:
-            twin.history = History(self.history.origins.copy(), self.history.marks.copy())
+            twin.history = RepetitionHistory(self.history.origins.copy(), self.history.marks.copy())
         return twin
 
     def begin(
@@ -72,7 +72,7 @@ class Games:
             self.records[field][rows] = values
         self.records["last_bin"][rows] = 0
 
-    def history_for_a_move(self) -> History | None:
+    def history_for_a_move(self) -> RepetitionHistory | None:
         """What `episode.play` takes. Ask before each move, since kernels cannot grow it."""
         if self.history is not None:
             if self._room == 0:
@@ -99,12 +99,15 @@ class Games:
 
     def state(self, row: int) -> State:
         game = self._record(row)
-        own, other, player = (game[field] for field in ("own", "other", "player"))
-        stores, actions = [game["own_store"], game["other_store"]], []
-        if self.history and own and game["moves"] and (actions := self.history.actions(row)):
-            # Played again from the last capture, so that the state has the same history.
-            own, other, first = self.history.origins[row, :3].tolist()
-            stores, player = stores if first == player else stores[::-1], first
+        own, other = game["own"], game["other"]
+        stores = [game["own_store"], game["other_store"]]
+        player = game["player"]
+        actions = self.history.actions(row) if self.history and own and game["moves"] else []
+        if self.history and actions:
+            # Play on from the last capture, so that the state has the same history.
+            own, other, player = self.history.origins[row, :3].tolist()
+            if player != game["player"]:
+                stores.reverse()
         view = (*unpack_side(own, self.pits), stores[0], *unpack_side(other, self.pits), stores[1])
         return reduce(State.play, actions, from_view(self.options.rules, view, player))
 
@@ -121,7 +124,9 @@ class Games:
             self.records[name][:] = snapshot[name]
         self.known_legal[:] = self._never_refused
         if self.history:
-            self.history = History(*(snapshot[name].copy() for name in History._fields))
+            self.history = RepetitionHistory(
+                *(snapshot[name].copy() for name in RepetitionHistory._fields)
+            )
             self._room = 0
 
     def render(self, row: int) -> Frame:
@@ -146,7 +151,8 @@ class Games:
         return given
 
     def refusal(self, row: int, action: int) -> IllegalMoveError:
-        last, state = self.pits - 1, self.state(row)
+        state = self.state(row)
+        last = self.pits - 1
         cause = refusal(state, action) if 0 <= action <= last else f"actions run from 0 to {last}"
         where = f"game {row}, " if self.count > 1 else ""
         return IllegalMoveError(f"action {action} is illegal in {where}{state}: {cause}")
@@ -154,7 +160,10 @@ class Games:
 
 def _table(positions: Sequence[State]) -> Integers:
     """A row for each position, with the fields of `episode.POSITION`."""
-    rows = [(*sides(each), *each.scores[:: 1 - 2 * each.player], each.player) for each in positions]
+    rows = []
+    for state in positions:
+        stores = state.scores[state.player], state.scores[1 - state.player]
+        rows.append((*sides(state), *stores, state.player))
     return np.array(rows, np.int64)
 
 
@@ -174,7 +183,7 @@ def play_rows(
     games: Integers,
     rules: Packed,
     max_moves: int,
-    past: History | None,
+    past: RepetitionHistory | None,
     rows: Integers,
     actions: Integers,
 ) -> None:

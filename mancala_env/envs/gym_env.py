@@ -8,10 +8,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from mancala_env.compiled.dispatchers import bind
-from mancala_env.encoding import encode, observation_space
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.manual import with_manual
+from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.one_seat import NOBODY, Cost, Versus, report_one
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import RENDER_MODES, Options, Seat
@@ -90,7 +90,8 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         self._playing = status == episode.PLAYING
         forfeited = status == episode.FORFEITED
         if costs:
-            reward = float(0 - (versus.forfeit_costs()[0] if forfeited else costs[0]))
+            cost = versus.forfeit_costs()[0] if forfeited else costs[0]
+            reward = float(0 - cost)  # Plain negation would give -0.0.
         terminated = forfeited or status == episode.FINISHED
         info = _info(mask, seat, forfeited, winner)
         return self._shown(observation), reward, terminated, status == episode.TRUNCATED, info

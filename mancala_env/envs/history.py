@@ -20,24 +20,24 @@ from mancala_env.game.kernels import Packed, move
 OWN, OTHER, PLAYER, LENGTH = range(4)
 _CHUNK = 32  # A game's room is a multiple of this.
 _ACTION_MASK = 7
-_AHEAD = 16  # Games. The marks of a large batch do not fit in the cache.
+_PREFETCH_AHEAD = 16  # In games. The marks of a large batch do not fit in the cache.
 
 
-class History(NamedTuple):
+class RepetitionHistory(NamedTuple):
     origins: Integers  # (games, 4): the position after the last capture, and the moves since.
     marks: NDArray[np.uint16]  # (games, room): for each of those moves.
 
     @classmethod
-    def empty(cls, games: int) -> "History":
+    def empty(cls, games: int) -> "RepetitionHistory":
         return cls(np.zeros((games, 4), np.int64), np.zeros((games, _CHUNK), np.uint16))
 
     def room(self) -> int:
         """How many more moves every game can take."""
         return int(self.marks.shape[1] - self.origins[:, LENGTH].max())
 
-    def doubled(self) -> "History":
+    def doubled(self) -> "RepetitionHistory":
         more = self.marks.shape[1] + _CHUNK  # Rows a power of two apart would crowd the cache.
-        return History(self.origins, np.pad(self.marks, ((0, 0), (0, more))))
+        return RepetitionHistory(self.origins, np.pad(self.marks, ((0, 0), (0, more))))
 
     def actions(self, row: int) -> list[int]:
         return [
@@ -51,12 +51,16 @@ def _hash(own: int, other: int, player: int) -> int:
 
 
 @inlined
-def note(history: History, row: int, game: Record, action: int) -> None:
+def note(history: RepetitionHistory, row: int, game: Record, action: int) -> None:
     """Call this before the move is played."""
-    prefetch(history.marks, (row + _AHEAD) * history.marks.shape[1])  # Harmless past the end.
-    row, origins = np.uint64(row), history.origins  # type: ignore[assignment]
+    # A prefetch past the end of an array is harmless.
+    prefetch(history.marks, (row + _PREFETCH_AHEAD) * history.marks.shape[1])
+    origins = history.origins
+    row = np.uint64(row)  # type: ignore[assignment]  # Spares Numba's test for a negative index.
     length = origins[row, LENGTH] * (game.moves > 0)
-    first = -int(length == 0)  # A branch would often be mispredicted.
+    # If the history is empty, this position becomes its origin. A branch would often be
+    # mispredicted, so `first` has all its bits set then, and selects.
+    first = -int(length == 0)
     origins[row, OWN] ^= (origins[row, OWN] ^ game.own) & first
     origins[row, OTHER] ^= (origins[row, OTHER] ^ game.other) & first
     origins[row, PLAYER] ^= (origins[row, PLAYER] ^ game.player) & first
@@ -65,12 +69,18 @@ def note(history: History, row: int, game: Record, action: int) -> None:
 
 
 @inlined
-def is_repeated(history: History, row: int, game: Record, rules: Packed) -> bool:
+def is_repeated(history: RepetitionHistory, row: int, game: Record, rules: Packed) -> bool:
     """Call this after the move. If that captured, what came before is forgotten."""
-    own, other, player, origin = game.own, game.other, game.player, history.origins[np.uint64(row)]
-    stones = stones_on(wrapping_add(origin[OWN], origin[OTHER]))
-    origin[LENGTH] = length = origin[LENGTH] * (stones == stones_on(wrapping_add(own, other)))
-    wanted, suspects, start = _hash(own, other, player), 0, row * history.marks.shape[1]
+    own, other, player = game.own, game.other, game.player
+    origin = history.origins[np.uint64(row)]
+    stones_before = stones_on(wrapping_add(origin[OWN], origin[OTHER]))
+    captured = stones_on(wrapping_add(own, other)) != stones_before
+    length = origin[LENGTH] * (not captured)  # A branch would often be mispredicted.
+    origin[LENGTH] = length
+
+    wanted = _hash(own, other, player)
+    start = row * history.marks.shape[1]
+    suspects = 0
     for first in range(0, max(length, 1), _CHUNK):  # Nearly always once, so well predicted.
         in_use = (1 << min(length - first, _CHUNK)) - 1
         suspects |= matches_in_32(history.marks, start + first, wanted, _ACTION_MASK) & in_use
@@ -79,7 +89,7 @@ def is_repeated(history: History, row: int, game: Record, rules: Packed) -> bool
 
 @kernel
 def _replay_meets(
-    history: History, row: int, rules: Packed, position: tuple[int, int, int]
+    history: RepetitionHistory, row: int, rules: Packed, position: tuple[int, int, int]
 ) -> bool:
     origin = history.origins[row]
     own, other, player = origin[OWN], origin[OTHER], origin[PLAYER]

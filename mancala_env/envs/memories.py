@@ -21,17 +21,18 @@ class Memories:
         self.movers: dict[int, Mover] = {}
         self.games: dict[int, tuple[State, list[int]]] = {}
 
-    def hear(
+    def note_moves(
         self, games: Games, seats: NDArray[np.int8], rows: Integers, actions: Integers
     ) -> None:
-        """Note the actions that are about to be played, of which a negative one is none."""
+        """Note the actions that are about to be played. `episode.PASS` only begins a game."""
         status = games.records["status"]
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             if row in self.movers and status[row] == episode.PLAYING:
                 if row not in self.games:
                     self.begin(row, games.state(row), 1 - int(seats[row]))
                 if action >= 0:
-                    self.games[row][1].append(action)
+                    _, moves = self.games[row]
+                    moves.append(action)
 
     def begin(self, row: int, start: State, seat: int, moves: Iterable[int] = ()) -> None:
         """An object that is in another game, here or in any other environment, is copied."""

@@ -11,11 +11,11 @@ from mancala_env.compiled.dispatchers import bind
 from mancala_env.compiled.intrinsics import spread_eight, vectorise_loops_above
 from mancala_env.compiled.jit import brief, inlined, kernel
 from mancala_env.compiled.sides import MAX_PITS, ONES
-from mancala_env.encoding import encode
 from mancala_env.envs import episode
 from mancala_env.envs.columns import PAID, Record, take
 from mancala_env.envs.game_array import Games, play_rows
-from mancala_env.envs.history import History
+from mancala_env.envs.history import RepetitionHistory
+from mancala_env.envs.observations import encode
 from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import one_of
@@ -54,7 +54,8 @@ class Versus:
     ) -> None:
         one_of("seat", seat, 0, 1, "random")
         self.games = games = Games(count, options)
-        self.opponents, self._cost = opponents, cost
+        self.opponents = opponents
+        self._cost = cost
         self._memories = opponents.memories
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
         self.all_rows = np.arange(count)
@@ -82,8 +83,9 @@ class Versus:
         """`positions` is one for all the rows, or one for each. None is the usual start."""
         if isinstance(positions, list):
             self.games.begin(rows, rng)
-            if given := [each for each in positions if each is not None]:
-                self.games.place(rows[[each is not None for each in positions]], given)
+            is_given = [each is not None for each in positions]
+            if any(is_given):
+                self.games.place(rows[is_given], [each for each in positions if each is not None])
         else:
             self.games.begin(rows, rng, positions)
         if self._random_seat:
@@ -92,11 +94,14 @@ class Versus:
             self._memories.forget(rows.tolist())
         self.opponents.begin(rows, rng)
         if self._memories.movers:
-            self._memories.hear(self.games, self.seats, rows, np.full(len(rows), episode.PASS))
+            self._memories.note_moves(
+                self.games, self.seats, rows, np.full(len(rows), episode.PASS)
+            )
         self._reply(self._list_waiting(np.ascontiguousarray(rows, np.int64)), rng)
 
     def step(self, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
-        games, count = self.games, len(self.seats)
+        games = self.games
+        count = len(self.seats)
         regrets = self.play(games.checked(actions), rng)
         out = Outcome(
             np.empty(count, np.float32),
@@ -106,7 +111,7 @@ class Versus:
         )
         _collect(games.table, self.seats, games.pay_margin, *out)
         if regrets is not None:
-            # A forfeit that was reported before changes the margin no more.
+            # A forfeit is paid once, in the step in which it changes the margin.
             forfeits = self.forfeit_costs() * (out.reward != 0)
             out.reward[:] = 0 - np.where(out.illegal_move, forfeits, regrets)
         return out
@@ -115,7 +120,10 @@ class Versus:
         """Play checked actions, and the replies. Returns any costs of the actions."""
         costs = None
         if self._cost:
-            costs = [self._cost_in(*each, self._cost) for each in enumerate(actions.tolist())]
+            costs = [
+                self._cost_in(row, action, self._cost)
+                for row, action in enumerate(actions.tolist())
+            ]
         self._reply(self._play(self.all_rows, actions), rng)
         return costs
 
@@ -141,7 +149,8 @@ class Versus:
         return self._counts_and_masks()[1].view(np.bool_)
 
     def _counts_and_masks(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        count, pits = len(self.seats), self.games.pits
+        count = len(self.seats)
+        pits = self.games.pits
         counts = np.empty((count, 2 * pits + 2), np.float32)
         mask = np.empty((count, pits), np.int8)
         self._observe(counts, mask)
@@ -161,7 +170,7 @@ class Versus:
         """Returns how many of these games then wait for the opponent."""
         games = self.games
         if self._memories.movers:
-            self._memories.hear(games, self.seats, rows, actions)
+            self._memories.note_moves(games, self.seats, rows, actions)
         if len(rows) < self._fewest_together:
             return self._play_and_list(games.history_for_a_move(), rows, actions)
         if rows is self.all_rows:
@@ -200,7 +209,7 @@ def _play_and_list(
     positions: Integers,
     rules: Packed,
     max_moves: int,
-    past: History | None,
+    past: RepetitionHistory | None,
     rows: Integers,
     actions: Integers,
 ) -> int:
@@ -237,7 +246,8 @@ def _collect(
     for row in range(len(seats)):
         game = take(games, row)
         earned = episode.collect(game, pay_margin)
-        games[PAID, row], reward[row] = game.paid, np.int32(-earned if seats[row] else earned)
+        games[PAID, row] = game.paid
+        reward[row] = np.int32(-earned if seats[row] else earned)
     for row in range(len(seats)):
         terminated[row], truncated[row], illegal_move[row] = episode.ending(take(games, row))
     vectorise_loops_above(None)
@@ -245,6 +255,7 @@ def _collect(
 
 @inlined
 def _winner(game: Record) -> int:
+    """A seat, or `NOBODY`. It uses arithmetic in place of branches, for speed."""
     lead = (game.own_store - game.other_store) * (game.status == episode.FINISHED)
     lead -= game.status == episode.FORFEITED
     winner: int = (game.player ^ (lead < 0)) | -int(lead == 0)  # -1 is `NOBODY`.
@@ -274,7 +285,9 @@ def report_one(
     mask: NDArray[np.int8],
 ) -> tuple[float, int, int, int]:
     """All that a single environment returns, in one call: reward, status, seat and winner."""
-    game, seat, earned = take(games, 0), seats[0], 0
+    game = take(games, 0)
+    seat = seats[0]
+    earned = 0
     if pay_now:
         earned = episode.collect(game, pay_margin)
         games[PAID, 0] = game.paid

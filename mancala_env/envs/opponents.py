@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -30,36 +30,51 @@ class Opponents(Protocol):
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers: ...
 
 
+class _Chosen(NamedTuple):
+    given: object  # A spec or an agent, as the user gave it.
+    agent: Agent
+    name: str
+
+
 class ChosenOpponents:
     """The agents that the user named: one for all the games, until `seat` changes some."""
 
     def __init__(self, count: int, given: object, rules: Rules, resolve: Resolve) -> None:
-        self._rules, self._resolve = rules, resolve
-        self._agents = [(given, *resolve(given, rules))]
+        self._rules = rules
+        self._resolve = resolve
+        self._agents = [self._choose(given)]
+        # For each game, an index into `_agents`.
         self._seated = np.zeros(whole_number("num_envs", count, 1, MAX_GAMES), np.int64)
         self.memories = Memories()
         self.shortcut = self._find_shortcut()
-        self._ours: set[int] = set()
-        if has_memory(self._agents[0][1]):
+        self._ours: set[int] = set()  # The games whose player with memory we made from a spec.
+        if has_memory(self._agents[0].agent):
             self._make_movers(range(count))
 
     def given(self, row: int) -> object:
-        return self._agents[self._seated[row]][0]
+        return self._agents[self._seated[row]].given
 
     def seat(self, rows: Iterable[int], given: Sequence[object]) -> None:
         """Give each of these games its own opponent, from the next move on."""
-        agents, seated, known, rows = list(self._agents), self._seated.copy(), {}, list(rows)
+        rows = list(rows)
+        # Work on copies, so that a bad spec changes nothing.
+        agents = list(self._agents)
+        seated = self._seated.copy()
+        indices = {}
         for row, each in zip(rows, given, strict=True):
             key = each if isinstance(each, str) else id(each)
-            if key not in known:
-                known[key] = len(agents)
-                agents.append((each, *self._resolve(each, self._rules)))
-            seated[row] = known[key]
+            if key not in indices:
+                indices[key] = len(agents)
+                agents.append(self._choose(each))
+            seated[row] = indices[key]
         in_use, self._seated = np.unique(seated, return_inverse=True)
         self._agents = [agents[index] for index in in_use]
         self.shortcut = self._find_shortcut()
         self.close(rows)
         self._make_movers(rows)
+
+    def _choose(self, given: object) -> _Chosen:
+        return _Chosen(given, *self._resolve(given, self._rules))
 
     def _make_movers(self, rows: Iterable[int]) -> None:
         """An object is in one game at a time, so each further game gets another."""
@@ -68,9 +83,7 @@ class ChosenOpponents:
             given, agent, name = self._agents[self._seated[row]]
             if has_memory(agent):
                 if id(agent) in taken:
-                    agent = (
-                        deepcopy(agent) if given is agent else self._resolve(given, self._rules)[0]
-                    )
+                    agent = deepcopy(agent) if given is agent else self._choose(given).agent
                 taken.add(id(agent))
                 self.memories.movers[row] = Mover(agent, name)
                 if not can_play(given):
@@ -87,16 +100,18 @@ class ChosenOpponents:
 
     def _find_shortcut(self) -> Shortcut | None:
         """Only our own agents have one. An object might be of a class that changes their `act`."""
-        (given, agent, _), *others = self._agents
-        is_ours = isinstance(given, str) and not others
-        return getattr(agent, "act_on_sides", None) if is_ours else None
+        first = self._agents[0]
+        if len(self._agents) > 1 or not isinstance(first.given, str):
+            return None
+        return getattr(first.agent, "act_on_sides", None)
 
     def begin(self, rows: Integers, rng: np.random.Generator) -> None:
         """A new game keeps its opponent."""
 
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
         if len(self._agents) == 1 and not self.memories.movers:
-            return checked_act(*self._agents[0][1:], self._rules, boards, rng)
+            _, agent, name = self._agents[0]
+            return checked_act(agent, name, self._rules, boards, rng)
         actions = np.empty(len(rows), np.int64)
         for index, (_, agent, name) in enumerate(self._agents):
             theirs = self._seated[rows] == index

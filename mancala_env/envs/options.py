@@ -52,12 +52,14 @@ class Options:
 
     def start(self, reset_options: dict[str, Any] | None, *also_known: str) -> State | None:
         """The position that `reset` was asked for, if any."""
-        given, known = reset_options or {}, ("position", *also_known)
+        given = reset_options or {}
+        known = ("position", *also_known)
         for name in given:
             if name not in known and (name, given[name]) != _API_TEST_OPTION:
-                is_option = name in (field.name for field in fields(self))
-                hint = "Give it when making the environment." if is_option else ""
-                message = f"reset ignores the option {name!r}. {hint or suggestion(name, known)}"
-                warnings.warn(message, stacklevel=3)
+                if name in (field.name for field in fields(self)):
+                    hint = "Give it when making the environment."
+                else:
+                    hint = suggestion(name, known)
+                warnings.warn(f"reset ignores the option {name!r}. {hint}", stacklevel=3)
         position = given.get("position")
         return None if position is None else as_start(position, self.rules)

@@ -27,7 +27,8 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
     metadata = METADATA
 
     def __init__(self, numeric: MancalaEnv) -> None:
-        self._numeric, self.render_mode = numeric, numeric.render_mode
+        self._numeric = numeric
+        self.render_mode = numeric.render_mode
         self.observation_space = Prompts(_LONGEST_TEXT, charset=string.printable)
         self.action_space = spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
         self._info: dict[str, Any] = {}
@@ -52,7 +53,7 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
     ) -> tuple[str, dict[str, Any]]:
         super().reset(seed=seed)
         self._numeric.np_random = self.np_random
-        info = self._numeric.reset(options=options)[1]
+        _, info = self._numeric.reset(options=options)
         self._playing = True
         return self._shown(info)
 
@@ -68,7 +69,8 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
             return text.second_prompt(action, state), 0.0, False, False, self._copy_of_info()
         if move is None:
             self._numeric.forfeit(f"the reply {shown(action)} holds no legal move in {state}")
-        _, reward, terminated, truncated, info = self._numeric.step(move or 0)
+            move = 0  # The game has ended, so the step ignores it.
+        _, reward, terminated, truncated, info = self._numeric.step(move)
         self._playing = not (terminated or truncated)
         observation, info = self._shown(info)
         return observation, reward, terminated, truncated, info
@@ -82,11 +84,10 @@ class MancalaTextEnv(gymnasium.Env[str, str]):
     def _shown(self, info: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """An ended game too is shown from the learner's side."""
         self._info = info | {"retry": False}
-        words = (
-            text.ending(self.game, info["seat"])
-            if self._numeric.has_ended
-            else text.prompt(self.game)
-        )
+        if self._numeric.has_ended:
+            words = text.ending(self.game, info["seat"])
+        else:
+            words = text.prompt(self.game)
         return words, self._copy_of_info()
 
     def _copy_of_info(self) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Flags
 from mancala_env.compiled.jit import kernel
-from mancala_env.encoding import observation_space
 from mancala_env.envs.actions import ActionBatch, Actions
 from mancala_env.envs.gym_env import METADATA, Observation
 from mancala_env.envs.manual import with_manual
+from mancala_env.envs.observations import observation_space
 from mancala_env.envs.one_seat import NOBODY, Cost, Versus
 from mancala_env.envs.opponents import ChosenOpponents
 from mancala_env.envs.options import Options, Seat
@@ -48,7 +48,8 @@ class MancalaVectorEnv(VectorEnv):
             whole_number("max_episode_steps", max_episode_steps, 1, 10**9)
         self._versus = Versus(num_envs, opponents, seat, options, cost)
         self._opponents = opponents
-        self._max_steps, self._steps = max_episode_steps, np.zeros(num_envs, np.int64)
+        self._max_steps = max_episode_steps
+        self._steps = np.zeros(num_envs, np.int64)
         self._every_game = np.ones(num_envs, np.bool_)
         self._ended: Flags | None = None
         self.autoreset_mode = AutoresetMode(autoreset_mode)
@@ -102,7 +103,8 @@ class MancalaVectorEnv(VectorEnv):
             self._steps += 1
             truncated |= self._steps >= self._max_steps
             self._versus.truncate(truncated)
-        ended, winners = np.empty_like(ended_before), self._versus.winners()
+        ended = np.empty_like(ended_before)
+        winners = self._versus.winners()
         _drop_old_results(ended_before, terminated, truncated, illegal_move, winners, ended)
         final: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
@@ -111,7 +113,8 @@ class MancalaVectorEnv(VectorEnv):
                 final = _masked({"final_obs": observation, "final_info": info}, ended)
                 self._begin(ended)
                 # The main info is of the new games.
-                illegal_move, winners = np.zeros_like(ended), np.full_like(winners, NOBODY)
+                illegal_move = np.zeros_like(ended)
+                winners = np.full_like(winners, NOBODY)
         else:
             if np.count_nonzero(ended_before):
                 self._begin(ended_before)
@@ -137,9 +140,10 @@ class MancalaVectorEnv(VectorEnv):
         rows = range(self.num_envs)
         if name in ("action_masks", "render"):
             return tuple(getattr(self, name)(*args, **kwargs))
-        if name in ("game", "opponent"):
-            each = self._versus.games.state if name == "game" else self._opponents.given
-            return tuple(map(each, rows))
+        if name == "game":
+            return tuple(map(self._versus.games.state, rows))
+        if name == "opponent":
+            return tuple(map(self._opponents.given, rows))
         shared = getattr(self, f"single_{name}" if name.endswith("_space") else name)
         if callable(shared):
             raise AttributeError(f"a batch of games has no method {name!r} for each game")
@@ -171,7 +175,9 @@ class MancalaVectorEnv(VectorEnv):
         if len(seeds) != self.num_envs:
             raise InputError(f"expected one seed or {self.num_envs}, not {len(seeds)}")
         rows = np.flatnonzero(which).tolist()
-        if given := [seed for row in rows if (seed := seeds[row]) is not None]:
+        chosen_seeds = [seeds[row] for row in rows]
+        given = [seed for seed in chosen_seeds if seed is not None]
+        if given:
             self.np_random = np.random.default_rng([len(given), *given])
         self._steps[rows] = 0
         for row in rows:

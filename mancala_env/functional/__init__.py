@@ -13,7 +13,7 @@ import numpy as np
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError, one_of, shown, whole_number
 from mancala_env.functional.array_rules import Array, array_rules
-from mancala_env.functional.history import History
+from mancala_env.functional.history import ArrayHistory
 from mancala_env.game.rules import RulesLike, as_rules, game_of
 
 __all__ = ["ArrayGame", "ArrayState", "make"]
@@ -62,13 +62,15 @@ class ArrayGame:
         self._max_moves = whole_number("max_moves", max_moves, 1, 10**9)
         self._pay_margin = reward == "margin"
         self._arrays = array_rules(self.rules, xp, device)
-        self._xp, self._device = self._arrays.xp, device
-        remembers = game_of(self.rules).on_repetition != "play on"
-        self._history = History(self._arrays, self._max_moves) if remembers else None
+        self._xp = self._arrays.xp
+        self._device = device
+        has_repetition_rule = game_of(self.rules).on_repetition != "play on"
+        self._history = ArrayHistory(self._arrays, self._max_moves) if has_repetition_rule else None
 
     def init(self, n: int) -> ArrayState:
         """`n` games at the start, with player 0 to move."""
-        xp, pits = self._xp, self.rules.pits
+        xp = self._xp
+        pits = self.rules.pits
         is_pit = xp.arange(2 * pits + 2, device=self._device) % (pits + 1) != pits
         stones = xp.full((n, 1), self.rules.stones, dtype=xp.int32, device=self._device)
         return self.from_boards(stones * is_pit)
@@ -79,7 +81,8 @@ class ArrayGame:
         The boards may be lists, a NumPy array or an array of `xp`. Each counts as its own first
         occurrence.
         """
-        xp, width = self._xp, 2 * self.rules.pits + 2
+        xp = self._xp
+        width = 2 * self.rules.pits + 2
         if isinstance(boards, list | tuple | np.ndarray):
             boards = np.array(boards)  # torch takes no reversed or read-only view.
         boards = xp.asarray(boards, dtype=xp.int32, device=self._device)
@@ -106,7 +109,8 @@ class ArrayGame:
 
         A game that has ended stays as it is, and pays nothing more.
         """
-        xp, pits = self._xp, self.rules.pits
+        xp = self._xp
+        pits = self.rules.pits
         actions = xp.asarray(actions, device=self._device)
         if actions.shape != state.player.shape or not xp.isdtype(actions.dtype, "integral"):
             raise InputError(
@@ -117,18 +121,23 @@ class ArrayGame:
         chosen = xp.arange(pits, device=self._device) == actions[..., None]
         allowed = xp.any(chosen & state.action_mask, axis=-1)
         playing = ~(state.terminated | state.truncated)
-        plays, forfeits = playing & allowed, playing & ~allowed
+        plays = playing & allowed
+        forfeits = playing & ~allowed
 
         moved = self._arrays.move(before, actions)
-        past, remembered = state.history, state.remembered
+        past = state.history
+        remembered = state.remembered
         if self._history:
             past = self._history.noted(past, remembered, before, plays)
-            stored = [each[..., pits] + each[..., -1] for each in (before, moved.boards)]
-            remembered = xp.where(plays, (remembered + 1) * (stored[0] == stored[1]), remembered)
+            stored_before = before[..., pits] + before[..., -1]
+            stored_after = moved.boards[..., pits] + moved.boards[..., -1]
+            since_capture = (remembered + 1) * (stored_before == stored_after)
+            remembered = xp.where(plays, since_capture, remembered)
             repeated = self._history.holds(past, remembered * plays, moved.boards)
             moved = self._arrays.stopped(moved, repeated)
         boards = xp.where(plays[..., None], moved.boards, before)
-        moves, finishes = state.moves + plays, plays & moved.over
+        moves = state.moves + plays
+        finishes = plays & moved.over
         terminated = state.terminated | finishes | forfeits
         truncated = ~terminated & (moves >= self._max_moves)
 
@@ -155,16 +164,15 @@ class ArrayGame:
 
     def restart(self, state: ArrayState) -> ArrayState:
         """Begin again the games that have ended. Read their rewards and last boards first."""
-        ended, fresh = state.terminated | state.truncated, self.init(1)
-        return ArrayState(
-            *[
-                # With nothing remembered, a history needs no clearing.
-                old
-                if name == "history"
-                else self._xp.where(ended[(..., *[None] * (new.ndim - 1))], new[0], old)
-                for name, new, old in zip(ArrayState._fields, fresh, state, strict=True)
-            ]
-        )
+        ended = state.terminated | state.truncated
+        fields = {}
+        for name, fresh, old in zip(ArrayState._fields, self.init(1), state, strict=True):
+            if name == "history":  # `remembered` becomes 0, so it needs no clearing.
+                fields[name] = old
+            else:
+                new_axes = (None,) * (fresh.ndim - 1)
+                fields[name] = self._xp.where(ended[(..., *new_axes)], fresh[0], old)
+        return ArrayState(**fields)
 
 
 def make(

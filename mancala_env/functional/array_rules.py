@@ -3,6 +3,8 @@
 Boards are as agents see them, in a signed type of at least 16 bits. They may have any leading
 dimensions, which broadcast against those of the actions. Inside, a row of pits has the shape
 `(..., pits)` and a number for each game `(..., 1)`. Nothing here knows a game's history.
+
+A traced function cannot branch, so a count times a truth stands for "the count if so, or else 0".
 """
 
 import sys
@@ -17,7 +19,7 @@ from mancala_env.game.rules import Rules, game_of
 Array: TypeAlias = Any
 
 
-class Moved(NamedTuple):
+class ArrayMove(NamedTuple):
     boards: Array  # As the next player sees them. `move` empties an ended game's pits.
     gain: Array  # The change in the mover's lead.
     sign: Array  # 1 if the mover goes again, or else -1.
@@ -41,7 +43,9 @@ class ArrayRules:
 
     def __init__(self, rules: Rules, xp: Any, device: Any, stores_can_end_it: bool) -> None:
         self._stops_at_majority = stores_can_end_it and game_of(rules).stops_at_majority
-        self.rules, self.pits, self.device = rules, rules.pits, device
+        self.rules = rules
+        self.pits = rules.pits
+        self.device = device
         self.xp = array_namespace(xp.zeros(0))
         self._on_repetition = game_of(rules).on_repetition
 
@@ -49,32 +53,34 @@ class ArrayRules:
         """Booleans `(..., pits)`. A finished board has no legal move."""
         return self._legal(*self._parts(boards))
 
-    def move(self, boards: Array, actions: Array) -> Moved:
+    def move(self, boards: Array, actions: Array) -> ArrayMove:
         """Play one action on each board. An illegal one gives some board with the same stones."""
         xp = self.xp
         own, other, store, their_store = self._parts(boards)
         action = xp.astype(actions, boards.dtype)[..., None]
         turn = self._play(own, other, store - their_store, action)
         kept, given = self._leftovers(self._sum(turn.own), self._sum(turn.other))
-        gained, given = turn.gained + kept * turn.over, given * turn.over
+        gained = turn.gained + kept * turn.over
+        given = given * turn.over
         mine = turn.own * ~turn.over, store + gained
         theirs = turn.other * ~turn.over, their_store + given
         again = turn.again & ~turn.over
         pairs = zip((*mine, *theirs), (*theirs, *mine), strict=True)
         after = xp.concat([xp.where(again, same, turned) for same, turned in pairs], axis=-1)
         sign = 2 * xp.astype(again, boards.dtype) - 1
-        return Moved(after, (gained - given)[..., 0], sign[..., 0], turn.over[..., 0])
+        return ArrayMove(after, (gained - given)[..., 0], sign[..., 0], turn.over[..., 0])
 
-    def stopped(self, moved: Moved, repeated: Array) -> Moved:
+    def stopped(self, moved: ArrayMove, repeated: Array) -> ArrayMove:
         """End the games in which the move has brought back a position."""
-        boards, gain = moved.boards, moved.gain
+        boards = moved.boards
+        gain = moved.gain
         if self._on_repetition == "take leftovers":
             own, other, store, their_store = self._parts(boards)
             kept, given = self._leftovers(self._sum(own), self._sum(other))
             swept = self.xp.concat([own * 0, store + kept, other * 0, their_store + given], axis=-1)
             boards = self.xp.where(repeated[..., None], swept, boards)
             gain = gain + (kept - given)[..., 0] * moved.sign * repeated
-        return Moved(boards, gain, moved.sign, moved.over | repeated)
+        return ArrayMove(boards, gain, moved.sign, moved.over | repeated)
 
     def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
         raise NotImplementedError
@@ -87,6 +93,7 @@ class ArrayRules:
         return own, other
 
     def _parts(self, boards: Array) -> tuple[Array, Array, Array, Array]:
+        """The mover's row, the opponent's row, the mover's store and the opponent's store."""
         pits = self.pits
         rows = boards[..., :pits], boards[..., pits + 1 : -1]
         return *rows, boards[..., pits : pits + 1], boards[..., -1:]
@@ -104,11 +111,10 @@ class _Kalah(ArrayRules):
         # The relay games lack some of the options, which are then None and play as by default.
         self._store = int(rules.sow_store is not False)
         self._free_turns = rules.free_turns is not False and self._store
-        self._empty_capture, self._capturer_stays = rules.empty_capture, rules.capturer_stays
-        self._mover_ends, self._finisher_takes = (
-            rules.ends == "mover",
-            rules.leftovers == "finisher",
-        )
+        self._empty_capture = rules.empty_capture
+        self._capturer_stays = rules.capturer_stays
+        self._mover_ends = rules.ends == "mover"
+        self._finisher_takes = rules.leftovers == "finisher"
 
     def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
         return own > 0 if self._mover_ends else (own > 0) & (self._sum(other) > 0)
@@ -117,13 +123,19 @@ class _Kalah(ArrayRules):
         own, other, stored, last = self._sow(own, other, action)
         own, other, captured = self._capture(own, other, last)
         again = last == (self.pits if self._free_turns else -1)
-        mine, theirs = self._sum(own) == 0, self._sum(other) == 0
-        over = self.xp.where(again, mine, theirs) if self._mover_ends else mine | theirs
+        own_is_empty = self._sum(own) == 0
+        other_is_empty = self._sum(other) == 0
+        if self._mover_ends:
+            over = self.xp.where(again, own_is_empty, other_is_empty)
+        else:
+            over = own_is_empty | other_is_empty
         return _Turn(own, other, stored + captured, again, over)
 
     def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array, Array]:
         """Return both rows, the stones stored, and the last stone's place."""
-        pits, pit, store = self.pits, self._numbers(own), self._store
+        pits = self.pits
+        pit = self._numbers(own)
+        store = self._store
         # Places count from the mover's pit 0, through their store if it is sown, to the other row.
         reach = action + self._sum(own * (pit == action))
         laps = reach // (2 * pits + store)
@@ -150,12 +162,15 @@ class _Congkak(_Kalah):
 
     def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array, Array]:
         """Every game waits for the longest relay in the batch."""
-        xp, pits, lap = self.xp, self.pits, 2 * self.pits + 1
+        xp = self.xp
+        pits = self.pits
+        lap = 2 * pits + 1
         place = xp.arange(lap, dtype=own.dtype, device=self.device)
 
         def sow_once(ring: Array, last: Array, hand: Array) -> tuple[Array, Array, Array]:
             sown = hand // lap + ((place - last + lap - 1) % lap < hand % lap)
-            ring, last = ring - hand * (place == last) + sown, (last + hand) % lap
+            ring = ring - hand * (place == last) + sown
+            last = (last + hand) % lap
             pile = self._sum(ring * (place == last))
             return ring, last, pile * ((hand > 0) & (pile > 1) & (last != pits))
 
@@ -187,13 +202,14 @@ class _TwosAndThrees(ArrayRules):
 
     def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array]:
         """Return both rows, and the part of `other` that the last seed would capture."""
-        pits, pit = self.pits, self._numbers(own)
+        pits = self.pits
+        pit = self._numbers(own)
         seeds = self._sum(own * (pit == action))
         laps = (seeds - 1) * (seeds > 0) // (2 * pits - 1)
         end = action + 1 + seeds - laps * (2 * pits - 1)  # The place after the last one sown.
-        own = (own + laps + ((pit > action) & (pit < end)) + (pit + 2 * pits < end)) * (
-            pit != action
-        )
+        on_the_way_out = (pit > action) & (pit < end)
+        on_the_way_back = pit + 2 * pits < end
+        own = (own + laps + on_the_way_out + on_the_way_back) * (pit != action)
         reached = pit + pits < end
         other = other + laps + reached
         # A pit that holds neither 2 nor 3 shields itself and all the pits before it.
@@ -216,7 +232,8 @@ class _Oware(_TwosAndThrees):
     def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
         own, other, captured = self._sow(own, other, action)
         captured = captured * (self._sum(other - captured) > 0)  # Taking the whole row takes none.
-        other, gained = other - captured, self._sum(captured)
+        other = other - captured
+        gained = self._sum(captured)
         over = self._sum(other * self._playable(other, own)) == 0
         if self._stops_at_majority:
             over = over | (abs(lead + gained) > self._sum(own + other))

@@ -17,7 +17,7 @@ _MOST_MOVES = 100_000
 _CHUNK = 32  # The columns that JAX reads at a time.
 
 
-class History:
+class ArrayHistory:
     """For games in which turns alternate, so that every second column has the same mover."""
 
     def __init__(self, arrays: ArrayRules, max_moves: int) -> None:
@@ -27,26 +27,29 @@ class History:
                 "state has room for the position at every move; or use BatchEnv"
             )
         self._xp: Any = arrays.xp
-        self._device, self._is_jax = arrays.device, "jax" in arrays.xp.__name__
+        self._device = arrays.device
+        self._is_jax = "jax" in arrays.xp.__name__
         pits = [*range(arrays.pits), *range(arrays.pits + 1, 2 * arrays.pits + 1)]
         self._words = [pits[first : first + 4] for first in range(0, len(pits), 4)]
         self.shape = len(self._words), max_moves
 
     def noted(self, past: Array, column: Array, boards: Array, wanted: Array) -> Array:
-        """With each wanted board in its column."""
-        xp, words = self._xp, self._xp.concat(self._packed(boards), axis=-1)
-        column = xp.where(wanted, column, self.shape[1])
+        """The history with each wanted board written in its column."""
+        xp = self._xp
+        words = xp.concat(self._packed(boards), axis=-1)
+        column = xp.where(wanted, column, self.shape[1])  # A column past the end is not written.
         if self._is_jax:  # Inside a compiled loop, this writes in place.
             games = xp.indices(column.shape, sparse=True)
             return xp.asarray(past).at[(*games, slice(None), column)].set(words, mode="drop")
         return xp.where(self._numbers(past) == column[..., None, None], words[..., None], past)
 
     def holds(self, past: Array, length: Array, boards: Array) -> Array:
-        """Whether the boards that follow `length` columns are in one that has the same mover."""
+        """Whether each board is among the first `length` columns, with the same player to move."""
         words = self._packed(boards)
         if not self._is_jax:  # A loop would have to read the lengths to the host.
             return self._among(past, length, words)
-        lax, size = sys.modules["jax"].lax, min(_CHUNK, self.shape[1])
+        lax = sys.modules["jax"].lax
+        size = min(_CHUNK, self.shape[1])
 
         def look(chunk: Array, found: Array) -> Array:
             first = self._xp.minimum(chunk * size, self.shape[1] - size)
@@ -54,7 +57,8 @@ class History:
             return found | self._among(some, length - first, words)
 
         chunks = (self._xp.max(length, initial=0) + size - 1) // size
-        return lax.fori_loop(0, chunks, look, length < 0)
+        none_found = self._xp.zeros_like(length, dtype=bool)
+        return lax.fori_loop(0, chunks, look, none_found)
 
     def _among(self, past: Array, length: Array, words: list[Array]) -> Array:
         ago = length[..., None] - self._numbers(past)

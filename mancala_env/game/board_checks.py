@@ -26,7 +26,8 @@ def checked_boards(boards: ArrayLike, pits: int) -> Integers:
     if given.dtype.kind not in "iu" and not (given.dtype.kind == "f" and _are_whole(given)):
         raise InputError("boards must hold whole numbers of stones")
     counts = np.ascontiguousarray(given, np.int64)
-    if (row := _first_impossible(counts)) >= 0:
+    row = _first_impossible(counts)
+    if row >= 0:
         raise InputError(
             f"board {row}, {given[row].tolist()}, is impossible: no count may be negative, and "
             f"{MAX_STONES} stones are the most in all"
@@ -41,6 +42,7 @@ def _are_whole(numbers: NDArray[np.floating[Any]]) -> bool:
 
 @kernel
 def _first_impossible(boards: Integers) -> int:
+    """A row, or -1. A count that is negative or above 255 has a bit set above the lowest eight."""
     for row in range(len(boards)):
         total = bits = 0
         for count in boards[row]:

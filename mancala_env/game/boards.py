@@ -20,7 +20,8 @@ def pack(boards: NDArray[Any], rules: Rules) -> Integers:
     """Return `(N, 3)`: the mover's side, the opponent's side, and the mover's lead in stores."""
     counts = checked_boards(boards, rules.pits)
     positions = np.empty((len(counts), 3), np.int64)
-    if (row := _pack(packed(rules), counts, positions)) >= 0:
+    row = _pack(packed(rules), counts, positions)
+    if row >= 0:
         raise InputError(
             f"board {row}, {counts[row].tolist()}, is not a game in progress: it has no legal move"
         )

@@ -21,7 +21,7 @@ from mancala_env.errors import InputError, one_of, shown, suggestion, whole_numb
 from mancala_env.game.definition import Game
 from mancala_env.game.kalah import KALAH
 from mancala_env.game.oware import AWARI, OWARE
-from mancala_env.game.packed import BY_TYPE, packed_type
+from mancala_env.game.packed import KERNELS_BY_TYPE, GameKernels, packed_type
 from mancala_env.game.relay import AVALANCHE, CONGKAK
 from mancala_env.pairs import typed
 
@@ -42,7 +42,8 @@ class Edition(NamedTuple):
 
 
 _editions: dict[str, Edition] = {}
-_received: set[str] = set()
+_received: set[str] = set()  # The names of the games that came from another process.
+_tried: set[str] = set()  # The entry points that have been loaded, or have failed to load.
 
 
 def register_game(game: Game) -> None:
@@ -90,24 +91,33 @@ def _are_choices(choices: Any) -> bool:
 def _edition(game: Game, earlier_digest: str = "") -> Edition:
     """`earlier_digest` is what the process that registered the game made of it."""
     pinned = {name: frozen(getattr(game, name)) for name in _KERNELS}
-    kernels: dict[str, Any] = {name: kernel for name, (kernel, _) in pinned.items()}
-    game = replace(game, options=dict(game.options), **kernels)
+    copies: dict[str, Any] = {name: each.value for name, each in pinned.items()}
+    game = replace(game, options=dict(game.options), **copies)
     if game.on_repetition == "take leftovers" and not game.unsolvable:
         game = replace(game, unsolvable="Its exact values depend on the game's history.")
-    *play, advice = (digest for _, digest in pinned.values())
-    if None not in (*play, advice):
-        digest = digest_of(play, game.on_repetition, game.stops_at_majority)
-        type_digest = digest_of(digest, advice)
+
+    if all(each.digest is not None for each in pinned.values()):
+        # The outlook changes the machine code, but no exact value. So cached tables outlive it.
+        of_play = [pinned[name].digest for name in ("legal", "move", "leftovers")]
+        digest = digest_of(of_play, game.on_repetition, game.stops_at_majority)
+        type_digest = digest_of(digest, pinned["outlook"].digest)
     elif UNCACHED in earlier_digest:  # Rules that come back from a worker must equal our own.
         digest = type_digest = earlier_digest
     else:
         digest = type_digest = UNCACHED + secrets.token_hex(8)
-    kind = packed_type(type_digest, game.vectorises, [] if game.code else list(game.options))
-    BY_TYPE[kind] = game
+
+    option_fields = [] if game.code else list(game.options)
+    kind = packed_type(type_digest, game.vectorises, option_fields)
+    KERNELS_BY_TYPE[kind] = GameKernels(
+        **copies,
+        stops_at_majority=game.stops_at_majority,
+        repetition_takes_leftovers=game.on_repetition == "take leftovers",
+    )
     return Edition(game, kind, digest)
 
 
 def edition_of(name: object) -> Edition:
+    """Our own games are registered on first use, since digesting their code takes time."""
     if isinstance(name, str) and name in _OURS and name not in _editions:
         _editions[name] = _edition(_OURS[name])
     if not isinstance(name, str) or (name not in _editions and name not in games()):
@@ -133,7 +143,9 @@ def is_built_in(name: str) -> bool:
     return name in _OURS
 
 
-_tried: set[str] = set()
+def users_editions() -> tuple[Edition, ...]:
+    """It changes whenever a user's game is registered or replaced."""
+    return tuple(edition for name, edition in _editions.items() if name not in _OURS)
 
 
 def _load_installed() -> None:
@@ -143,7 +155,8 @@ def _load_installed() -> None:
         _tried.add(point.value)  # Before loading, since the package may ask for games itself.
         try:
             game = point.load()
-            if not (isinstance(game, Game) and game.name in _editions.keys() - _OURS):
+            registered = isinstance(game, Game) and game.name in _editions
+            if not registered or is_built_in(game.name):
                 register_game(game)
         except Exception as error:  # One broken package must not hide the other games.
             cause = f"{type(error).__name__}: {error}"
@@ -161,14 +174,16 @@ def pickled(game: Game) -> bytes:
                 return resolve_name, (f"{thing.py_func.__module__}:{thing.py_func.__name__}",)
             return super().reducer_override(thing)
 
-    KeepingOurKernels(file := io.BytesIO()).dump(game)
+    file = io.BytesIO()
+    KeepingOurKernels(file).dump(game)
     return file.getvalue()
 
 
 def receive(data: bytes, earlier_digest: str) -> Edition:
     """What `pickled` gave. It takes the game's name, unless this process has registered that."""
     edition = _unpickled(data, earlier_digest)
-    if (name := edition.game.name) in _received or name not in _editions:
+    name = edition.game.name
+    if name in _received or name not in _editions:
         _editions[name] = edition
         _received.add(name)
     return edition

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
 from mancala_env.compiled.jit import inlined
 from mancala_env.compiled.sides import stones_on
@@ -10,8 +10,14 @@ from mancala_env.game.heuristics import two_turns
 from mancala_env.game.packed import Moved, Packed
 from mancala_env.game.trace import Event
 
-if TYPE_CHECKING:
-    from mancala_env.game.rules import Rules
+
+class Variant(Protocol):
+    """What a game's Python functions read from a `Rules`: the pits, and each option by its name."""
+
+    @property
+    def pits(self) -> int: ...
+
+    def __getattr__(self, name: str) -> Any: ...
 
 
 @inlined
@@ -19,7 +25,7 @@ def _own_rows(rules: Packed, own: int, other: int) -> tuple[int, int]:
     return stones_on(own), stones_on(other)
 
 
-def _may_cycle(rules: "Rules") -> bool:
+def _may_cycle(rules: Variant) -> bool:
     """Assuming that a position can come back is safe in any game."""
     return True
 
@@ -37,7 +43,7 @@ class Game:
     """A kernel: a side with one stone in each playable pit. 0 means that the game is over."""
     move: Callable[[Any, int, int, int], Moved]
     """A kernel: play a legal action."""
-    trace: Callable[["Rules", Sequence[int], int], Sequence[Event]]
+    trace: Callable[[Any, Sequence[int], int], Sequence[Event]]
     """The events of a move on a board as the mover sees it, up to the taking of any leftovers."""
     _: KW_ONLY
     pits: int = 6
@@ -50,9 +56,9 @@ class Game:
     """A kernel: what each store gains if the game stops with these sides."""
     outlook: Callable[[Any, int, int, bool], float] = two_turns
     """A kernel for `heuristic`: what the sides that `move` gave are worth to whoever moved."""
-    words: Callable[["Rules"], Sequence[str]] | None = None
+    words: Callable[[Any], Sequence[str]] | None = None
     """Sentences that tell the mover how a move goes and how the game ends."""
-    can_cycle: Callable[["Rules"], bool] = _may_cycle
+    can_cycle: Callable[[Any], bool] = _may_cycle
     """Whether a position can come back."""
     on_repetition: Literal["play on", "take leftovers", "stop"] = "play on"
     """What happens when a position comes back with the same player to move."""
@@ -62,7 +68,7 @@ class Game:
     """Why positions have no exact value, if they have none."""
     stone: str = "stone"
     """The game's word for a playing piece."""
-    code: Callable[["Rules"], int] | None = None
+    code: Callable[[Any], int] | None = None
     """For speed: packs the options into `rules.code`, above the pits in the low four bits.
     Kernels then get no field for each option."""
     vectorises: bool = False

@@ -6,6 +6,7 @@ from mancala_env.game.kernels import legal, move
 from mancala_env.game.packed import Packed, pit_count
 
 _FREE_TURN_WORTH = 2  # Stones, on top of what the extra move gains at once.
+_ABOVE_ANY_GAIN = 1000
 
 
 @kernel
@@ -15,7 +16,8 @@ def two_turns(rules: Packed, own: int, other: int, again: bool) -> float:
     if again:
         own, other, more = eager_turn(rules, own, other)
         worth = _FREE_TURN_WORTH + more
-    return float(worth - eager_turn(rules, own, other)[2])
+    _, _, reply = eager_turn(rules, own, other)
+    return float(worth - reply)
 
 
 @kernel
@@ -24,16 +26,21 @@ def eager_turn(rules: Packed, own: int, other: int) -> tuple[int, int, int]:
 
     Returns the sides as the next player sees them, and the turn's worth.
     """
-    worth, again, moves = 0, True, 0
+    worth = moves = 0
+    again = True
     while again and own and moves < MAX_STONES:  # Some game's free turns may never run out.
-        best, choice, playable = -10_000, 0, legal(rules, own, other)
+        playable = legal(rules, own, other)
+        best = -_ABOVE_ANY_GAIN
+        choice = 0
         for action in range(pit_count(rules)):
             if stones_at(playable, action):
                 _, _, gained, given, again = move(rules, own, other, action)
-                score = 1000 if again else gained - given
+                score = _ABOVE_ANY_GAIN if again else gained - given
                 if score >= best:
                     best, choice = score, action
         own, other, gained, given, again = move(rules, own, other, choice)
-        worth += gained - given + again * _FREE_TURN_WORTH
+        worth += gained - given
+        if again:
+            worth += _FREE_TURN_WORTH
         moves += 1
     return own, other, worth

@@ -4,24 +4,24 @@ The options travel as bits of one integer, so every variant runs the same machin
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mancala_env.compiled.intrinsics import wrapping_add
 from mancala_env.compiled.jit import inlined
 from mancala_env.compiled.sides import occupied, one_each, stones_at, stones_on
-from mancala_env.game.definition import Game
+from mancala_env.game.definition import Game, Variant
 from mancala_env.game.packed import Moved, Packed, pit_count
 from mancala_env.game.trace import Event, Hand
 
-if TYPE_CHECKING:
-    from mancala_env.game.rules import Rules
+# The bit of `rules.code` that holds each option.
+_SOW_STORE = 4
+_EMPTY_CAPTURE = 5
+_CAPTURER_STAYS = 6
+_FINISHER_TAKES = 7
+_FREE_TURNS = 8
+_MOVER_ENDS = 9
 
-_SOW_STORE, _EMPTY_CAPTURE, _CAPTURER_STAYS, _FINISHER_TAKES, _FREE_TURNS, _MOVER_ENDS = range(
-    4, 10
-)
 
-
-def code(rules: "Rules") -> int:
+def code(rules: Variant) -> int:
     """The relay games lack some of the options, which are then None and play as by default."""
     sow_store = rules.sow_store is not False
     lap_reciprocal = (1 << 16) // (2 * rules.pits + sow_store) + 1  # Spares each move a division.
@@ -105,16 +105,17 @@ def _move(rules: Packed, own: int, other: int, action: int) -> Moved:
 
 def sow_by_hand(hand: Hand, place: int, *, sow_store: bool) -> int:
     """Return the place where the last stone falls."""
-    lap = len(hand.board) - 1
+    lap = len(hand.board) - 1  # The last place is the opponent's store.
+    store = lap // 2
     hand.lift(place)
     while hand.stones:
         place = (place + 1) % lap
-        if sow_store or place != lap // 2:
+        if sow_store or place != store:
             hand.drop(place)
     return place
 
 
-def capture_by_hand(rules: "Rules", hand: Hand, last: int) -> None:
+def capture_by_hand(rules: Variant, hand: Hand, last: int) -> None:
     facing = 2 * rules.pits - last
     if last < rules.pits and hand.board[last] == 1 and (hand.board[facing] or rules.empty_capture):
         if not rules.capturer_stays:
@@ -122,22 +123,24 @@ def capture_by_hand(rules: "Rules", hand: Hand, last: int) -> None:
         hand.capture(facing)
 
 
-def _trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
+def _trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
     hand = Hand(board)
-    capture_by_hand(rules, hand, sow_by_hand(hand, action, sow_store=rules.sow_store))
+    last = sow_by_hand(hand, action, sow_store=rules.sow_store)
+    capture_by_hand(rules, hand, last)
     return hand.events
 
 
-def sowing_in_words(rules: "Rules", *, sow_store: bool) -> list[str]:
+def sowing_in_words(rules: Variant, *, sow_store: bool) -> list[str]:
+    into_store = "into your store, " if sow_store else ""
     return [
         "To move, lift all the stones from one of your pits, and sow them one at a time.",
-        f"They go up your row to pit {rules.pits}, {'into your store, ' * sow_store}along the "
-        "opponent's row from their pit 1, and round again.",
+        f"They go up your row to pit {rules.pits}, {into_store}along the opponent's row from their "
+        "pit 1, and round again.",
         "The opponent's store is skipped." if sow_store else "Both stores are skipped.",
     ]
 
 
-def capture_in_words(rules: "Rules") -> list[str]:
+def capture_in_words(rules: Variant) -> list[str]:
     facing = "" if rules.empty_capture else ", and the facing pit holds stones"
     taken = (
         "The stones in the facing pit go to your store, and your stone stays."
@@ -147,23 +150,27 @@ def capture_in_words(rules: "Rules") -> list[str]:
     return [f"If the last stone lands in an empty pit of yours{facing}, you capture.", taken]
 
 
-def ending_in_words(rules: "Rules") -> list[str]:
+def ending_in_words(rules: Variant) -> list[str]:
+    if rules.ends == "mover":
+        when = "The game ends when the player to move has no stones in their row."
+    else:
+        when = "The game ends as soon as either row is empty."
+    if rules.leftovers == "finisher":
+        return [when, "The player whose row is empty then takes the stones that are left."]
     return [
-        "The game ends when the player to move has no stones in their row."
-        if rules.ends == "mover"
-        else "The game ends as soon as either row is empty.",
-        "The player whose row is empty then takes the stones that are left."
-        if rules.leftovers == "finisher"
-        else "The stones that are left then go to the store of the player whose row they are in.",
+        when,
+        "The stones that are left then go to the store of the player whose row they are in.",
     ]
 
 
-def _words(rules: "Rules") -> list[str]:
+def _words(rules: Variant) -> list[str]:
+    if rules.free_turns and rules.sow_store:
+        turns = "If the last stone lands in your store, you move again."
+    else:
+        turns = "The turn passes after every move."
     return [
         *sowing_in_words(rules, sow_store=rules.sow_store),
-        "If the last stone lands in your store, you move again."
-        if rules.free_turns and rules.sow_store
-        else "The turn passes after every move.",
+        turns,
         *capture_in_words(rules),
         *ending_in_words(rules),
     ]

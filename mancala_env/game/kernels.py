@@ -5,23 +5,21 @@ own machine code on first use, and pays nothing for the others. `Game` describes
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from mancala_env.compiled.jit import compiled_as, inlined, track
 from mancala_env.compiled.sides import stones_on
-from mancala_env.game.packed import BY_TYPE, Moved
+from mancala_env.game.packed import KERNELS_BY_TYPE, GameKernels, Moved
 from mancala_env.game.packed import Packed as Packed
 from mancala_env.game.packed import pit_count as pit_count
-
-if TYPE_CHECKING:
-    from mancala_env.game.definition import Game
 
 track(globals())
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _by_game(choose: Callable[["Game"], Callable[..., Any]]) -> Callable[[_Function], _Function]:
-    return compiled_as(lambda rules, *_: choose(BY_TYPE[rules.instance_class]))
+def _by_game(choose: Callable[[GameKernels], Any]) -> Callable[[_Function], _Function]:
+    """In Python the decorated function runs. In a kernel, what `choose` picks does."""
+    return compiled_as(lambda rules, *_: choose(KERNELS_BY_TYPE[rules.instance_class]))
 
 
 def _constant(value: bool) -> Callable[[Packed], bool]:
@@ -30,32 +28,32 @@ def _constant(value: bool) -> Callable[[Packed], bool]:
 
 @_by_game(lambda game: game.legal)
 def legal(rules: Packed, own: int, other: int) -> int:
-    return BY_TYPE[type(rules)].legal(rules, own, other)
+    return KERNELS_BY_TYPE[type(rules)].legal(rules, own, other)
 
 
 @_by_game(lambda game: game.move)
 def move(rules: Packed, own: int, other: int, action: int) -> Moved:
-    return BY_TYPE[type(rules)].move(rules, own, other, action)
+    return KERNELS_BY_TYPE[type(rules)].move(rules, own, other, action)
 
 
 @_by_game(lambda game: game.leftovers)
 def leftovers(rules: Packed, own: int, other: int) -> tuple[int, int]:
-    return BY_TYPE[type(rules)].leftovers(rules, own, other)
+    return KERNELS_BY_TYPE[type(rules)].leftovers(rules, own, other)
 
 
 @_by_game(lambda game: game.outlook)
 def outlook(rules: Packed, own: int, other: int, again: bool) -> float:
-    return BY_TYPE[type(rules)].outlook(rules, own, other, again)
+    return KERNELS_BY_TYPE[type(rules)].outlook(rules, own, other, again)
 
 
 @_by_game(lambda game: _constant(game.stops_at_majority))
 def stops_at_majority(rules: Packed) -> bool:
-    return BY_TYPE[type(rules)].stops_at_majority
+    return KERNELS_BY_TYPE[type(rules)].stops_at_majority
 
 
-@_by_game(lambda game: _constant(game.on_repetition == "take leftovers"))
+@_by_game(lambda game: _constant(game.repetition_takes_leftovers))
 def repetition_takes_leftovers(rules: Packed) -> bool:
-    return BY_TYPE[type(rules)].on_repetition == "take leftovers"
+    return KERNELS_BY_TYPE[type(rules)].repetition_takes_leftovers
 
 
 @inlined
@@ -68,9 +66,10 @@ def is_decided(rules: Packed, own: int, other: int, lead: int) -> bool:
 def settle(
     rules: Packed, own: int, other: int, lead: int, repeated: bool
 ) -> tuple[int, int, int, int]:
-    """The sides and what each store gains, once the stores and the history have had their say.
+    """Apply the endings that `move` cannot see: a majority in a store, and a repetition.
 
-    The game is over if the mover's side is then empty, or if the position is `repeated`.
+    Returns both sides, and what each store gains. The game is over if the mover's side is then
+    empty, or if the position is `repeated`.
     """
     if is_decided(rules, own, other, lead) or (repeated and repetition_takes_leftovers(rules)):
         kept, given = leftovers(rules, own, other)

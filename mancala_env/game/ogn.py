@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import PurePath
@@ -12,7 +13,9 @@ from mancala_env.game import kernels, oware_notation
 from mancala_env.game.rules import packed
 from mancala_env.game.state import State, sides
 
-_VARIANT, _UNKNOWN, _MAJORITY = "Oware Abapa", "?", 25
+_VARIANT = "Oware Abapa"
+_UNKNOWN = "?"
+_MAJORITY = 25
 _TOKEN = re.compile(
     r'\[\s*(?P<tag>\w+)\s+"(?P<value>(?:[^"\\\n]|\\.)*|.*?)"\s*\]'
     r"|\{[^}]*\}|(?P<word>[^\W\d_]+)|(?P<mark>[()\[{}\0])"
@@ -51,21 +54,24 @@ class Written:
 
     def played(self) -> tuple[State, tuple[int, ...]]:
         """The start and the actions. Some files go on after the end, which is left out."""
-        line, moves = self.line, list[int]()
-        try:
-            start = state = self._start()
-            for line, word in self.words:  # noqa: B007  (An error names it.)
-                for move in word if _MOVE.search(word) else "":
-                    if state.is_over:
-                        return start, tuple(moves)
+        with _naming_line(self.line):
+            start = self._start()
+        state = start
+        moves: list[int] = []
+        for line, word in self.words:
+            if not _MOVE.search(word):
+                continue
+            for letter in word:
+                if state.is_over:
+                    return start, tuple(moves)
+                with _naming_line(line):
                     if _MOVE.sub("", word):
                         raise InputError(f"{shown(word)} is no move; put a comment in {{braces}}")
-                    moves.append(oware_notation.action_of(move, state))
-                    state = state.play(moves[-1])
-            line = self.line
+                    action = oware_notation.action_of(letter, state)
+                moves.append(action)
+                state = state.play(action)
+        with _naming_line(self.line):
             self._check_result(state)
-        except InputError as error:
-            raise InputError(f"line {line}: {error}") from None
         return start, tuple(moves)
 
     def _start(self) -> State:
@@ -73,24 +79,39 @@ class Written:
         if variant.lower() not in ("", "oware", "abapa", _VARIANT.lower()):
             raise InputError(f"the variant is {shown(variant)}, and we read only {_VARIANT}")
         position = self._tag("FEN")
-        return (
-            oware_notation.from_fen(position) if position else State.initial(oware_notation.RULES)
-        )
+        if position:
+            return oware_notation.from_fen(position)
+        return State.initial(oware_notation.RULES)
 
     def _check_result(self, end: State) -> None:
-        """By its winner, since Aualé leaves the rows uncounted once the game is decided."""
-        if end.is_over and (found := _RESULT.fullmatch(self._tag("Result"))):
-            south, north = map(int, found.groups())
-            if end.winner != (None if south == north else int(north > south)):
-                ours = " to ".join(map(str, end.scores))
-                raise InputError(f"by its moves the game ends {ours}, unlike its result {found[0]}")
+        """Only the winner must agree, since Aualé leaves a decided game's rows uncounted."""
+        found = _RESULT.fullmatch(self._tag("Result"))
+        if not found or not end.is_over:
+            return
+        south, north = map(int, found.groups())
+        winner = None if south == north else int(north > south)
+        if winner != end.winner:
+            ours = " to ".join(map(str, end.scores))
+            raise InputError(f"by its moves the game ends {ours}, unlike its result {found[0]}")
+
+
+@contextmanager
+def _naming_line(line: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"line {line}: {error}") from None
 
 
 def games_in(text: str) -> Iterator[Written]:
     """A game begins at a tag that follows moves, or that the game before it already has."""
-    game, line, place, variations = None, 1, 0, list[int]()
+    game = None
+    line = 1
+    counted_to = 0
+    variations: list[int] = []  # The line of each one that is open. Their moves are skipped.
     for token in _TOKEN.finditer(text):
-        line, place = line + text.count("\n", place, token.start()), token.start()
+        line += text.count("\n", counted_to, token.start())
+        counted_to = token.start()
         if token["mark"] == "(":
             variations.append(line)
         elif token["mark"] == ")" and variations:
@@ -121,12 +142,15 @@ def as_text(start: State, players: Sequence[str], moves: Sequence[int], ending: 
             f"an OGN file holds only games of {oware_notation.RULES}, not of {start.rules}"
         )
     states = list(accumulate(moves, State.play, initial=start))
-    stores, words = [start.board[6], start.board[13]], []
+    stores = [start.board[6], start.board[13]]
+    words = []
     for at, (state, action) in enumerate(zip(states, moves, strict=False)):
-        gain = kernels.move(packed(state.rules), *sides(state), action)[2]
+        _, _, gain, _, _ = kernels.move(packed(state.rules), *sides(state), action)
         stores[state.player] += gain
-        words += [f"{at // 2 + 1}."] * (at % 2 == 0)
-        words.append(oware_notation.letter(state.player, action) + f"+{gain}" * (gain > 0))
+        if at % 2 == 0:
+            words.append(f"{at // 2 + 1}.")
+        letter = oware_notation.letter(state.player, action)
+        words.append(f"{letter}+{gain}" if gain else letter)
     scores = stores if max(stores) >= _MAJORITY else states[-1].scores
     tags = {"Variant": _VARIANT} | dict.fromkeys(("Event", "Site", "Date", "Round"), _UNKNOWN)
     tags |= dict(zip(oware_notation.SIDES, players, strict=True))

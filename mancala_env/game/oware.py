@@ -6,23 +6,21 @@ end. `own` is the mover's side and `other` the opponent's.
 
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import TYPE_CHECKING
 
 from mancala_env.compiled.intrinsics import wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import ONES, occupied, one_each, stones_at, stones_on
-from mancala_env.game.definition import Game
+from mancala_env.game.definition import Game, Variant
 from mancala_env.game.packed import Moved, Packed, pit_count
 from mancala_env.game.trace import Event, Hand
 
-if TYPE_CHECKING:
-    from mancala_env.game.rules import Rules
-
-_EXPOSED_PIT, _MOVE_IN_HAND = 0.25, 0.125  # In seeds, for the heuristic.
+# What the heuristic makes of these, in seeds.
+_EXPOSED_PIT = 0.25
+_MOVE_IN_HAND = 0.125
 _PIT_NUMBERS = 0x0706050403020100
 
 
-def _code(rules: "Rules") -> int:
+def _code(rules: Variant) -> int:
     lap_reciprocal = (1 << 16) // (2 * rules.pits - 1) + 1  # Spares each move a division.
     return rules.pits | lap_reciprocal << 16
 
@@ -90,8 +88,10 @@ def _awari_move(rules: Packed, own: int, other: int, action: int) -> Moved:
     return other ^ captured, own ^ rest, stones_on(captured) + stones_on(rest), 0, False
 
 
-def _awari_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
-    pits, hand, place = rules.pits, Hand(board), action
+def _awari_trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
+    pits = rules.pits
+    hand = Hand(board)
+    place = action
     lap = [*range(action + 1, pits), *range(pits + 1, 2 * pits + 1), *range(action)]
     hand.lift(action)
     for place in islice(cycle(lap), hand.stones):
@@ -102,12 +102,15 @@ def _awari_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Even
     return hand.events
 
 
-def _oware_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
-    hand, events = Hand(board), _awari_trace(rules, board, action)
+def _oware_trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
+    """As in Awari, except that a move which would take the whole row captures nothing."""
+    events = _awari_trace(rules, board, action)
+    hand = Hand(board)
     for event in events:
         hand.act(event)
-    spared = any(hand.board[rules.pits + 1 : -1])
-    return [event for event in events if spared or event.kind != "capture"]
+    if any(hand.board[rules.pits + 1 : -1]):
+        return events
+    return [event for event in events if event.kind != "capture"]
 
 
 @kernel
@@ -123,7 +126,7 @@ def _outlook(rules: Packed, theirs: int, mine: int, again: bool) -> float:
     return _MOVE_IN_HAND * in_hand - _EXPOSED_PIT * exposed - largest
 
 
-def _sowing_in_words(rules: "Rules") -> list[str]:
+def _sowing_in_words(rules: Variant) -> list[str]:
     return [
         "To move, lift all the seeds from one of your pits, and sow them one at a time.",
         f"They go up your row to pit {rules.pits}, along the opponent's row from their pit 1, and "
@@ -135,7 +138,7 @@ def _sowing_in_words(rules: "Rules") -> list[str]:
     ]
 
 
-def _oware_words(rules: "Rules") -> list[str]:
+def _oware_words(rules: Variant) -> list[str]:
     return [
         *_sowing_in_words(rules),
         "A move that would capture all the opponent's seeds captures nothing.",
@@ -146,7 +149,7 @@ def _oware_words(rules: "Rules") -> list[str]:
     ]
 
 
-def _awari_words(rules: "Rules") -> list[str]:
+def _awari_words(rules: Variant) -> list[str]:
     return [
         *_sowing_in_words(rules),
         "You must choose a move that leaves the opponent some seeds, if you have one.",

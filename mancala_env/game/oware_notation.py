@@ -23,10 +23,12 @@ def spelled(start: State, moves: Iterable[int]) -> str:
 
 def action_of(move: str, state: State) -> int:
     """The legal action that a letter names."""
-    row, mover = _ROWS[state.player], SIDES[state.player]
+    row = _ROWS[state.player]
+    mover = SIDES[state.player]
     if move not in row:
         raise IllegalMoveError(f"{shown(move)} is not one of {mover}'s pits, {row[0]} to {row[-1]}")
-    if (action := row.index(move)) not in state.legal_actions():
+    action = row.index(move)
+    if action not in state.legal_actions():
         cause = "the game is over" if state.is_over else refusal(state, action)
         raise IllegalMoveError(f"{mover} cannot play {move} in {fen(state)}: {cause}")
     return action
@@ -39,7 +41,8 @@ def fen(state: State) -> str:
 
 
 def from_fen(text: str) -> State:
-    if not (found := _POSITION.fullmatch(text.strip())):
+    found = _POSITION.fullmatch(text.strip())
+    if not found:
         raise InputError(
             f"cannot read the position {shown(text)}: expected 12 pits, two stores and the mover, "
             f"like {fen(State.initial(RULES))}"

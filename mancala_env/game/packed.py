@@ -5,17 +5,16 @@ the arguments, so an edited game never gets old machine code.
 """
 
 from collections import namedtuple
+from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mancala_env.compiled.jit import inlined
 
-if TYPE_CHECKING:
-    from mancala_env.game.definition import Game
-
-_PREFIX, _VECTORISES, _BETWEEN = "Packed_", "_simd", "__"
-
-BY_TYPE: dict[type, "Game"] = {}
+# A class's name holds all that is needed to make it: Packed_DIGEST_simd__OPTION__OPTION.
+_PREFIX = "Packed_"
+_VECTORISES = "_simd"
+_BEFORE_OPTION = "__"
 
 
 class Packed(Protocol):
@@ -32,6 +31,20 @@ Moved: TypeAlias = tuple[int, int, int, int, bool]
 the opponent's gained; and whether the mover goes again."""
 
 
+class GameKernels(NamedTuple):
+    """The parts of a `Game` that compiled code uses."""
+
+    legal: Callable[[Packed, int, int], int]
+    move: Callable[[Packed, int, int, int], Moved]
+    leftovers: Callable[[Packed, int, int], tuple[int, int]]
+    outlook: Callable[[Packed, int, int, bool], float]
+    stops_at_majority: bool
+    repetition_takes_leftovers: bool
+
+
+KERNELS_BY_TYPE: dict[type, GameKernels] = {}
+
+
 @inlined
 def pit_count(rules: Packed) -> int:
     """The pits in a row."""
@@ -39,12 +52,16 @@ def pit_count(rules: Packed) -> int:
 
 
 def packed_type(digest: str, vectorises: bool, options: list[str]) -> Any:
-    return _named(_BETWEEN.join([_PREFIX + digest + _VECTORISES * vectorises, *options]))
+    """The class for a game with this digest. It has a field for `code`, and one for each option."""
+    head = _PREFIX + digest
+    if vectorises:
+        head += _VECTORISES
+    return _type_named(_BEFORE_OPTION.join([head, *options]))
 
 
 @cache
-def _named(name: str) -> Any:
-    head, *options = name.split(_BETWEEN)
+def _type_named(name: str) -> Any:
+    head, *options = name.split(_BEFORE_OPTION)
     fields = namedtuple(name, ["code", *options])  # type: ignore[misc]
     made: Any = fields
     made.VECTORISES = head.endswith(_VECTORISES)  # See `vectorise_loops_above`.
@@ -54,5 +71,5 @@ def _named(name: str) -> Any:
 def __getattr__(name: str) -> Any:
     """Numba's cache lists every game that it has seen, so any process must unpickle any class."""
     if name.startswith(_PREFIX):
-        return _named(name)
+        return _type_named(name)
     raise AttributeError(name)

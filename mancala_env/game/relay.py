@@ -5,19 +5,15 @@ lap feeds the mover's store, so a move always ends. The packed rules are Kalah's
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mancala_env.compiled.intrinsics import wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import one_each, stones_at, stones_on
 from mancala_env.game import kalah
-from mancala_env.game.definition import Game
+from mancala_env.game.definition import Game, Variant
 from mancala_env.game.heuristics import eager_turn, two_turns
 from mancala_env.game.packed import Moved, Packed, pit_count
 from mancala_env.game.trace import Event, Hand
-
-if TYPE_CHECKING:
-    from mancala_env.game.rules import Rules
 
 _ROW_WORTH = 0.25  # Of a stone in one's own row, for the heuristic.
 
@@ -60,21 +56,22 @@ def _avalanche_move(rules: Packed, own: int, other: int, action: int) -> Moved:
     return kalah.finish(rules, own, other, stored, last)
 
 
-def _relay(rules: "Rules", hand: Hand, place: int) -> int:
+def _relay(rules: Variant, hand: Hand, place: int) -> int:
     while True:
         place = kalah.sow_by_hand(hand, place, sow_store=True)
         if place == rules.pits or hand.board[place] == 1:
             return place
 
 
-def _congkak_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
+def _congkak_trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
     hand = Hand(board)
     kalah.capture_by_hand(rules, hand, _relay(rules, hand, action))
     return hand.events
 
 
-def _avalanche_trace(rules: "Rules", board: Sequence[int], action: int) -> list[Event]:
-    _relay(rules, hand := Hand(board), action)
+def _avalanche_trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
+    hand = Hand(board)
+    _relay(rules, hand, action)
     return hand.events
 
 
@@ -101,7 +98,7 @@ def _avalanche_outlook(rules: Packed, own: int, other: int, again: bool) -> floa
     return worth - reply + _ROW_WORTH * (stones_on(mine) - stones_on(theirs))
 
 
-def _words(rules: "Rules", in_empty_pit: list[str]) -> list[str]:
+def _words(rules: Variant, in_empty_pit: list[str]) -> list[str]:
     return [
         *kalah.sowing_in_words(rules, sow_store=True),
         "If the last stone lands in a pit that already held stones, in either row, lift them all "

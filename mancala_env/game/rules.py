@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +21,8 @@ from mancala_env.game.kernels import Packed
 from mancala_env.pairs import parse_pairs, typed
 
 _COMMON = ("game", "pits", "stones")
-_BY_POSITION = (*list(catalogue.DEFAULT.options)[:5], "game")  # After `pits` and `stones`.
+_AFTER_STONES = "empty_capture", "capturer_stays", "leftovers", "free_turns", "sow_store", "game"
+"""What may be given by position, after `pits` and `stones`."""
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -47,10 +48,12 @@ class Rules:
         options: Iterable[tuple[str, Any]] = (),
         **named: Any,
     ) -> None:
-        given = dict(options) | dict(zip(_BY_POSITION[: len(more)], more, strict=True)) | named
-        self._fill(catalogue.edition_of(given.pop("game", game)), pits, stones, given)
+        by_position = dict(zip(_AFTER_STONES[: len(more)], more, strict=True))
+        given = dict(options) | by_position | named
+        edition = catalogue.edition_of(given.pop("game", game))
+        self._set_up(edition, pits, stones, given)
 
-    def _fill(
+    def _set_up(
         self,
         edition: catalogue.Edition,
         pits: int | None,
@@ -58,39 +61,36 @@ class Rules:
         given: dict[str, Any],
     ) -> None:
         game = edition.game
-        pits = whole_number("pits", game.pits if pits is None else pits, 1, MAX_PITS)
-        name = f"stones (with {pits} pits, for at most {MAX_STONES} in all)"
-        most = MAX_STONES // (2 * pits)
-        stones = whole_number(name, game.stones if stones is None else stones, 1, most)
-        for name, value in given.items():
-            if name not in game.options and (value is not None or not is_rule(name)):
-                raise _no_such_option(name, game)
-        chosen: dict[str, Any] = {}
-        for name, choices in game.options.items():
-            value = choices[0] if given.get(name) is None else given[name]
-            one_of(name, value, *choices)
-            chosen[name] = choices[choices.index(value)]
-        options = tuple(each for each in chosen.items() if each[1] != game.options[each[0]][0])
-        vars(self).update(chosen, pits=pits, stones=stones, game=game.name, options=options)
-        numbers = [
-            game.options[name].index(value) if isinstance(value, str) else int(value)
-            for name, value in chosen.items()
-        ]
-        made = edition.packed_type(*([game.code(self)] if game.code else [pits, *numbers]))
-        # An edited game's rules differ from the old ones, so nothing remembered for those is used.
-        key = game.name, pits, stones, options, edition.packed_type, made, game.can_cycle(self)
-        vars(self).update(_edition=edition, _packed=made, _key=key)
+        pits, stones = _checked_size(game, pits, stones)
+        chosen = _checked_options(game, given)
+        options = tuple(
+            (name, value) for name, value in chosen.items() if value != game.options[name][0]
+        )
+
+        set_field = partial(object.__setattr__, self)  # The dataclass is frozen.
+        set_field("pits", pits)
+        set_field("stones", stones)
+        set_field("game", game.name)
+        set_field("options", options)
+        set_field("_option_values", dict.fromkeys(_option_names()) | chosen)
+        set_field("_edition", edition)
+        set_field("_packed", _pack(self))
+        # With the packed rules' type, an edited game's rules differ from the old ones. So nothing
+        # that was remembered for those is used.
+        identity = game.name, pits, stones, options, type(self._packed), self._packed
+        set_field("_identity", (*identity, game.can_cycle(self)))
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and name not in _COMMON and is_rule(name):
-            return None
+        """The value of an option. That of another game is None."""
+        if not name.startswith("_") and name in self._option_values:
+            return self._option_values[name]
         raise AttributeError(f"'Rules' object has no attribute {name!r}")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self._key == other._key
+        return isinstance(other, Rules) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return hash(self._identity)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Rules":
         return self
@@ -109,7 +109,9 @@ class Rules:
             edition = catalogue.receive(game, given.pop("_digest", ""))
         else:
             edition = catalogue.edition_of(game)
-        self._fill(edition, given.pop("pits"), given.pop("stones"), given)
+        pits = given.pop("pits")
+        stones = given.pop("stones")
+        self._set_up(edition, pits, stones, given)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={value!r}" for name, value in rule_values(self).items())
@@ -122,8 +124,9 @@ class Rules:
 
     def __str__(self) -> str:
         """The board size and what differs from the default, as `rules=` takes them."""
-        game = [("game", self.game)] * (self.game != catalogue.DEFAULT.name)
-        pairs = *game, ("pits", self.pits), ("stones", self.stones), *self.options
+        pairs = [("pits", self.pits), ("stones", self.stones), *self.options]
+        if self.game != catalogue.DEFAULT.name:
+            pairs.insert(0, ("game", self.game))
         return ",".join(f"{name}={str(value).lower()}" for name, value in pairs)
 
     def action_masks(self, boards: ArrayLike) -> Flags:
@@ -136,9 +139,10 @@ class Rules:
     def encode(self, boards: ArrayLike, encoding: str = "counts") -> Floats:
         """The environments' observations, from boards as `act` gets them."""
         one_of("encoding", encoding, "counts", "planes")
-        counts, most = checked_boards(boards, self.pits), total_stones(self)
+        counts = checked_boards(boards, self.pits)
         if encoding == "counts":
             return counts.astype(np.float32)
+        most = total_stones(self)
         if counts.max(initial=0) > most:
             raise InputError(f"planes count up to {most} under {self}, not to {counts.max()}")
         return planes(counts, self)
@@ -147,12 +151,47 @@ class Rules:
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
 
 
+def _checked_size(game: Game, pits: int | None, stones: int | None) -> tuple[int, int]:
+    """None stands for the game's usual size."""
+    pits = whole_number("pits", game.pits if pits is None else pits, 1, MAX_PITS)
+    name = f"stones (with {pits} pits, for at most {MAX_STONES} in all)"
+    most = MAX_STONES // (2 * pits)
+    return pits, whole_number(name, game.stones if stones is None else stones, 1, most)
+
+
+def _checked_options(game: Game, given: dict[str, Any]) -> dict[str, Any]:
+    """A value for each of the game's options. None stands for the default."""
+    for name, value in given.items():
+        is_blank = value is None and is_rule(name)  # Another game's option, left unset.
+        if name not in game.options and not is_blank:
+            raise _no_such_option(name, game)
+    chosen = {}
+    for name, choices in game.options.items():
+        value = choices[0] if given.get(name) is None else given[name]
+        one_of(name, value, *choices)
+        chosen[name] = choices[choices.index(value)]  # The game's own True, if 1 was given.
+    return chosen
+
+
+def _pack(rules: Rules) -> Packed:
+    game = game_of(rules)
+    if game.code:
+        numbers = [game.code(rules)]
+    else:
+        numbers = [rules.pits]
+        for name, choices in game.options.items():
+            value = getattr(rules, name)
+            numbers.append(choices.index(value) if isinstance(value, str) else int(value))
+    made: Packed = rules._edition.packed_type(*numbers)
+    return made
+
+
 def as_rules(rules: RulesLike) -> Rules:
     """Read a `Rules`, a mapping, or text like `oware` or `stones=3,free_turns=false`."""
     if isinstance(rules, Rules):
         return rules
     if rules is None or isinstance(rules, str):
-        return _from_text(rules or "")
+        return _from_text(rules or "", catalogue.users_editions())
     if not isinstance(rules, Mapping):
         raise InputError(
             f"rules must be a Rules, a mapping or text like 'stones=3', not {shown(rules)}"
@@ -161,7 +200,8 @@ def as_rules(rules: RulesLike) -> Rules:
     game = catalogue.edition_of(given.get("game", catalogue.DEFAULT.name)).game
     for name, value in given.items():
         if name in game.options:
-            one_of(name, value, *game.options[name])  # A blank is a slip, not the default.
+            # A value left empty in a config is a mistake, so None does not mean the default here.
+            one_of(name, value, *game.options[name])
         elif value is None and name in _COMMON:
             raise InputError(f"{name} must be a whole number, not None")
         elif not is_rule(name):
@@ -169,17 +209,9 @@ def as_rules(rules: RulesLike) -> Rules:
     return Rules(**given)
 
 
-def _from_text(text: str) -> Rules:
-    """Reading takes as long as a whole game, so it is done again only if the game is a new one."""
-    rules = _read_once(text)
-    if rules._edition is catalogue.edition_of(rules.game):
-        return rules
-    _read_once.cache_clear()
-    return _read_once(text)
-
-
 @lru_cache(maxsize=256)
-def _read_once(text: str) -> Rules:
+def _from_text(text: str, _editions: tuple[catalogue.Edition, ...]) -> Rules:
+    """Reading takes as long as playing a game, so it is cached until the known games change."""
     return as_rules(rule_pairs(text))
 
 
@@ -194,9 +226,11 @@ def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def is_rule(name: object) -> bool:
     """Whether this names a size, or an option of any game."""
-    return name in _COMMON or any(
-        name in each.options for each in catalogue.loaded_games().values()
-    )
+    return name in _COMMON or name in _option_names()
+
+
+def _option_names() -> list[str]:
+    return [name for game in catalogue.loaded_games().values() for name in game.options]
 
 
 def _no_such_option(name: str, game: Game) -> InputError:
@@ -211,14 +245,18 @@ def rule_pairs(text: str) -> dict[str, str]:
     """Read `a=1,b=2`, in which a game's name may stand alone."""
     first, _, rest = text.partition(",")
     name = first.strip()
-    if "=" in name or not name or (is_rule(name) and name not in catalogue.games()):
+    lacks_its_value = is_rule(name) and name not in catalogue.games()
+    if "=" in name or not name or lacks_its_value:
         return parse_pairs(text)
     return parse_pairs(f"game={first},{rest}")
 
 
 def _typed(value: Any) -> Any:
-    value = typed(value.strip().lower()) if isinstance(value, str) else value
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    if isinstance(value, str):
+        value = typed(value.strip().lower())
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
 
 
 def total_stones(rules: Rules) -> int:
@@ -264,17 +302,23 @@ def source_digest(rules: Rules) -> str:
 
 def in_words(rules: Rules) -> list[str]:
     """The rules in force as short sentences, spoken to the player who is to move."""
-    game, pits = game_of(rules), rules.pits
-    options = ", ".join(f"{name}={getattr(rules, name)}" for name in game.options)
-    unstated = [
-        f"A move sows the {game.stone}s from one of your pits.",
-        f"How they are sown and captured is as in the game {game.name}"
-        + (f", with {options}." if options else "."),
-    ]
+    game = game_of(rules)
+    row = "1 pit" if rules.pits == 1 else f"{rules.pits} pits"
     return [
-        f"Each player has a store and a row of {pits} pit{'s' * (pits > 1)}, numbered from 1 in "
-        "the direction of sowing.",
-        f"Your pit N faces the opponent's pit {pits + 1} minus N.",
-        *(game.words(rules) if game.words else unstated),
+        f"Each player has a store and a row of {row}, numbered from 1 in the direction of sowing.",
+        f"Your pit N faces the opponent's pit {rules.pits + 1} minus N.",
+        *(game.words(rules) if game.words else _words_by_default(rules)),
         f"The player with more {game.stone}s in their store at the end wins.",
+    ]
+
+
+def _words_by_default(rules: Rules) -> list[str]:
+    """For a game that does not state its rules."""
+    game = game_of(rules)
+    variant = game.name
+    if game.options:
+        variant += ", with " + ", ".join(f"{name}={getattr(rules, name)}" for name in game.options)
+    return [
+        f"A move sows the {game.stone}s from one of your pits.",
+        f"How they are sown and captured is as in the game {variant}.",
     ]

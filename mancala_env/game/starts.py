@@ -81,7 +81,10 @@ def _read(path: Path, rules: Rules) -> tuple[State, ...]:
     def take(line: str) -> None:
         if line.startswith("{"):
             starts.extend(as_start(state, rules) for state in _in_entry(json.loads(line), rules))
-        elif (text := _in_row(line)) and (starts or not _HEADING.fullmatch(text)):
+            return
+        text = _in_row(line)
+        is_heading = not starts and _HEADING.fullmatch(text)
+        if text and not is_heading:
             starts.append(as_start(text, rules))
 
     if ogn.is_ogn(path):
@@ -95,22 +98,25 @@ def _read(path: Path, rules: Rules) -> tuple[State, ...]:
 
 def _in_ogn(path: Path, rules: Rules) -> list[State]:
     text = read_text(path, MOST_BYTES)
+    starts = []
     try:
-        games = (game.played() for game in ogn.games_in(text))
-        states = (
-            state
-            for start, moves in games
-            for state in accumulate(moves, State.play, initial=start)
-        )
-        return [as_start(state, rules) for state in states if not state.is_over]
+        for game in ogn.games_in(text):
+            start, moves = game.played()
+            starts += [as_start(state, rules) for state in _unfinished_states(start, moves)]
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
+    return starts
+
+
+def _unfinished_states(start: State, moves: Iterable[int]) -> list[State]:
+    return [state for state in accumulate(moves, State.play, initial=start) if not state.is_over]
 
 
 def _in_row(line: str) -> str:
     """A line without its comment, and without the quotes and empty cells of a spreadsheet."""
     text = line.partition("#")[0]
-    if broken := _BROKEN_CELL.match(line, len(text)):
+    broken = _BROKEN_CELL.match(line, len(text))
+    if broken:
         raise InputError(f"{broken[0]} is a spreadsheet's error; mend that cell, or delete the row")
     text = re.sub(r"(?<=\d)\.0+\b", "", text)  # pandas writes 4.0 in a column with an empty cell.
     return ",".join(cell.strip().strip('"') for cell in re.split(r"[,;]\s*|\t", text)).strip(", ")
@@ -124,5 +130,4 @@ def _in_entry(entry: dict[str, Any], rules: Rules) -> list[State]:
         raise InputError(f"this is for the rules {entry['rules']}, not for {rules}")
     if "moves" not in entry:
         return []
-    states = accumulate(entry["moves"], State.play, initial=State.parse(entry["start"], rules))
-    return [state for state in states if not state.is_over]
+    return _unfinished_states(State.parse(entry["start"], rules), entry["moves"])

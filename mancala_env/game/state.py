@@ -87,7 +87,8 @@ class State:
         return cls(rules, halves[0] + halves[1], player)
 
     def __str__(self) -> str:
-        board, width = self.board, self._rules.pits + 1
+        board = self.board
+        width = self._rules.pits + 1
         halves = (",".join(map(str, half)) for half in (board[:width], board[width:]))
         return "/".join([*halves, PLAYER_NAMES[self.player]])
 
@@ -160,7 +161,9 @@ class State:
     def winner(self) -> int | None:
         """0 or 1; None for a draw or an unfinished game."""
         first, second = self.scores
-        return int(second > first) if self.is_over and first != second else None
+        if not self.is_over or first == second:
+            return None
+        return 0 if first > second else 1
 
     def legal_actions(self) -> list[int]:
         """The actions that the mover may play, in order. A finished game has none."""
@@ -198,7 +201,7 @@ class State:
             self._actions = []
 
     def _has_leftovers_to_take(self) -> bool:
-        """In a finished game. One that a repetition merely stops leaves them on the board."""
+        """Ask this of a finished game. Where a repetition only stops it, nobody takes them."""
         if sum(self._stores()) == sum(self._position[:PLAYER]):
             return False
         repeated = self._position in (self._earlier or ())

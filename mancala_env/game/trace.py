@@ -40,24 +40,36 @@ class Hand:
     def capture(self, place: int, store: int | None = None) -> None:
         """Move any stones in a place to a store, by default the mover's."""
         if self.board[place]:
-            to = len(self.board) // 2 - 1 if store is None else store
-            self.act(Event("capture", place, self.board[place], to))
+            target = self._stores()[0] if store is None else store
+            self.act(Event("capture", place, self.board[place], target))
 
     def act(self, event: Event) -> None:
         """Carry out any event, such as a lift or a capture of only some of a place's stones."""
+        self._check(event)
         kind, place, stones, store = event
-        board, stores = self.board, (len(self.board) // 2 - 1, len(self.board) - 1)
+        if kind == "drop":
+            self.stones -= stones
+            self.board[place] += stones
+        elif kind == "lift":
+            self.board[place] -= stones
+            self.stones += stones
+        else:
+            assert store is not None
+            self.board[place] -= stones
+            self.board[store] += stones
+        self.events.append(event)
+
+    def _stores(self) -> tuple[int, int]:
+        return len(self.board) // 2 - 1, len(self.board) - 1
+
+    def _check(self, event: Event) -> None:
+        kind, place, stones, store = event
+        board = self.board
         if len(self.events) == MOST_EVENTS:
             raise InputError(f"a move may have at most {MOST_EVENTS:,} events")
-        known = store in stores if kind == "capture" else kind in ("lift", "drop")
+        known = store in self._stores() if kind == "capture" else kind in ("lift", "drop")
         if not known or place not in range(len(board)):
             raise InputError(f"{event} is not an event on a board of {len(board)} places")
-        if not 0 < stones <= (self.stones if kind == "drop" else board[place]):
+        available = self.stones if kind == "drop" else board[place]
+        if not 0 < stones <= available:
             raise InputError(f"{event} is impossible on {board} with {self.stones} in the hand")
-        taken = -stones if kind == "drop" else stones
-        board[place] -= taken
-        if kind == "capture" and store is not None:
-            board[store] += taken
-        else:
-            self.stones += taken
-        self.events.append(event)

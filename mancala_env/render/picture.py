@@ -8,13 +8,25 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from mancala_env.game.state import State
+from mancala_env.game.state import State, bin_number
 from mancala_env.render.text import status
 
 _SMOOTHING = 2  # Drawn this much larger, then reduced.
-_CELL, _HEIGHT, _RADIUS = 80, 320, 33
-_MIDDLE, _ROW_Y = 140, (186, 94)
-_PAPER, _WOOD, _EDGE, _INK, _GOLD = "#faf6ef", "#d9ad73", "#9a6b36", "#33261a", "#ffd23f"
+_GOLDEN_ANGLE = 2.39996
+
+# In pixels. A pair has a value for each seat.
+_HEIGHT = 320
+_CELL = 80  # From one pit to the next.
+_RADIUS = 33
+_MIDDLE = 140
+_ROW_Y = (186, 94)
+_OUTWARD = (1, -1)  # Down from A's row, and up from B's.
+
+_PAPER = "#faf6ef"
+_WOOD = "#d9ad73"
+_EDGE = "#9a6b36"
+_INK = "#33261a"
+_GOLD = "#ffd23f"
 _STRONG = ("#b3261e", "#1a56b0")
 _HOLLOW = ("#c9483d", "#3b73c8")
 _STONES = ("#fffaf0", "#f3e3bd", "#dfeee3", "#e6e1f0")
@@ -24,7 +36,8 @@ def draw(
     state: State, last_bin: int = 0, note: str | None = None, *, ring_means: str = "last move"
 ) -> Image.Image:
     """A's bins are red and B's blue. A gold ring marks the last move, a bar the side to move."""
-    pits, moving = state.rules.pits, not state.is_over and note is None
+    pits = state.rules.pits
+    moving = not state.is_over and note is None
     picture = _bare_board(pits, state.player if moving else None).copy()
 
     def paste(part: Image.Image, x: int, y: int) -> None:
@@ -32,14 +45,18 @@ def draw(
 
     for index, count in enumerate(state.board):
         seat, place = divmod(index, pits + 1)
-        x, outward = _column(pits, seat, place), -1 if seat else 1
+        x = _column(pits, seat, place)
+        outward = _OUTWARD[seat]
         if place == pits:
             paste(_store(seat, count), x, _MIDDLE)
             paste(_number(count), x, _MIDDLE + outward * 96)
         else:
-            paste(_pit(seat, count, seat * pits + place + 1 == last_bin), x, _ROW_Y[seat])
+            ringed = bin_number(pits, seat, place) == last_bin
+            paste(_pit(seat, count, ringed), x, _ROW_Y[seat])
             paste(_number(count), x, _ROW_Y[seat] + outward * 50)
-    words = (note or status(state)) + (f"  |  {ring_means}: bin {last_bin}" if last_bin else "")
+    words = note or status(state)
+    if last_bin:
+        words += f"  |  {ring_means}: bin {last_bin}"
     colour = _STRONG[state.player] if moving else _INK
     paste(_caption(picture.width, words, colour), picture.width // 2, 298)
     return picture
@@ -60,10 +77,10 @@ def _bare_board(pits: int, mover: int | None) -> Image.Image:
     width = _width(pits)
     canvas = _Canvas(width, _HEIGHT, _PAPER)
     canvas.box(width / 2, _MIDDLE, _CELL * (pits + 2) / 2 + 8, 112, _WOOD, _EDGE, corner=44)
-    for seat, outward in ((0, 1), (1, -1)):
+    for seat, outward in enumerate(_OUTWARD):
         colour = _STRONG[seat]
         for place in range(pits):
-            label = f"bin {seat * pits + place + 1}"
+            label = f"bin {bin_number(pits, seat, place)}"
             canvas.text(_column(pits, seat, place), _ROW_Y[seat] + outward * 80, label, 14, colour)
         canvas.text(_column(pits, seat, pits), _MIDDLE + outward * 126, "AB"[seat], 16, colour)
         if seat == mover:
@@ -144,6 +161,8 @@ class _Canvas:
         spread = min(size * 1.3, (_RADIUS - size - 2) / math.sqrt(max(count, 1)))
         tall = min(stretch, (size * 1.3 / spread) ** 2)
         for stone in range(count):
-            distance, angle = spread * math.sqrt(stone + 0.5) * (count > 1), stone * 2.39996
-            across, down = distance * math.cos(angle), distance * math.sin(angle) * tall
+            distance = spread * math.sqrt(stone + 0.5) if count > 1 else 0
+            angle = stone * _GOLDEN_ANGLE
+            across = distance * math.cos(angle)
+            down = distance * math.sin(angle) * tall
             self.box(x + across, y + down, size, size, _STONES[stone % 4], "#4a3a2a")

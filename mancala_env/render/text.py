@@ -3,7 +3,8 @@
 from mancala_env.game.state import PLAYER_NAMES, State
 
 _COLOURS = ("\x1b[1;31m", "\x1b[1;34m")
-_FAINT, _PLAIN = "\x1b[2m", "\x1b[0m"
+_FAINT = "\x1b[2m"
+_PLAIN = "\x1b[0m"
 
 
 def status(state: State) -> str:
@@ -25,6 +26,7 @@ def as_text(
         return f"{style}{text}{_PLAIN}" if colour else text
 
     def rows(seat: int) -> tuple[str, str]:
+        """A line of bin numbers and a line of counts."""
         bins = range(2 * pits, pits, -1) if seat else range(1, pits + 1)
         numbers = "".join(f"{number:>4}{'*' if number == last_bin else ' '}" for number in bins)
         counts = "".join(f"[{state.board[number - 1 + seat]:>3}]" for number in bins)
@@ -37,4 +39,7 @@ def as_text(
         + paint(f"[{state.board[pits]:>3}] A", _COLOURS[0])
     )
     last_move = f" (last move: bin {last_bin})" if last_bin else ""
-    return "\n".join([*rows(1), stores, *rows(0)[::-1], (note or status(state)) + last_move])
+    top_numbers, top_counts = rows(1)
+    bottom_numbers, bottom_counts = rows(0)
+    caption = (note or status(state)) + last_move
+    return "\n".join([top_numbers, top_counts, stores, bottom_counts, bottom_numbers, caption])

@@ -8,10 +8,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from mancala_agents.factories import read_options
 from mancala_agents.players.specs import AgentLike, agent_and_name
-from mancala_env.encoding import observation_space
 from mancala_env.envs.actions import Actions
 from mancala_env.envs.gym_env import METADATA
 from mancala_env.envs.manual import with_manual
+from mancala_env.envs.observations import observation_space
 from mancala_env.envs.one_seat import Cost, Versus
 from mancala_env.envs.opponents import ChosenOpponents, Opponents
 from mancala_env.envs.options import Options, Seat

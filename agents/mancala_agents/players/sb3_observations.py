@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecNormalize
 
 from mancala_agents.players.sb3_files import Archive, read_statistics
-from mancala_env.encoding import encode, observation_space
+from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.errors import InputError
 from mancala_env.game.rules import MAX_STONES, Rules, total_stones

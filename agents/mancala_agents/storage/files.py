@@ -29,28 +29,24 @@ class Kind(NamedTuple):
     beginning: bytes  # A regular expression.
 
 
-_TEXT = rb"(\xef\xbb\xbf)?\s*"
+_BLANK = rb"(\xef\xbb\xbf)?\s*"  # A byte-order mark and white space, as an editor may add.
 PAGE = Kind(
     "a report that mancala wrote",
-    _TEXT + rb'<!doctype html>\s*<html lang="en">\s*<head>\s*(<meta [^>]*>\s*)*'
+    _BLANK + rb'<!doctype html>\s*<html lang="en">\s*<head>\s*(<meta [^>]*>\s*)*'
     rb'<meta http-equiv="Content-Security-Policy"[^>]*>\s*<title>[^<]* - Mancala report</title>',
 )
 GAMES = Kind(
     "a file of games",  # Its first line may have been cut, even within the format's name.
-    _TEXT + rb'\{([^\n]*"format"\s*:\s*"mancala-game"|"format":"m[a-z-]*(\r?\n|\Z))',
+    _BLANK + rb'\{([^\n]*"format"\s*:\s*"mancala-game"|"format":"m[a-z-]*(\r?\n|\Z))',
 )
 POSITIONS = Kind(
-    "a position set that mancala wrote", _TEXT + rb'\{[^\n]*"format"\s*:\s*"mancala-positions"'
+    "a position set that mancala wrote", _BLANK + rb'\{[^\n]*"format"\s*:\s*"mancala-positions"'
 )
 GIF_COMMENT = b"mancala-env"
-GIF = Kind(
-    "a GIF that mancala drew",
-    rb"(?s)GIF89a(.{,820}!\xfe\x0b" + GIF_COMMENT + rb"\0"
-    # Those of 0.1 have no comment. They are known by their height, their paper and their pace.
-    rb"|..\x40\x01...(...){,255}\xfa\xf6\xef(...){,255}"
-    rb"!\xff\x0bNETSCAPE2\.0.{5}!\xf9\x04.(\x50\x00|\x2c\x01))",
+GIF = Kind(  # Its header and its palette, and then our comment.
+    "a GIF that mancala drew", rb"(?s)GIF89a.{,820}!\xfe\x0b" + GIF_COMMENT + rb"\0"
 )
-MOVES = Kind("a table of moves that mancala wrote", _TEXT + rb"position,action,legal,value,")
+MOVES = Kind("a table of moves that mancala wrote", _BLANK + rb"position,action,legal,value,")
 DATA_SET = Kind("a data set that mancala wrote", rb"(?s)PK\x03\x04.{26}mancala_dataset\.npy")
 ONNX = Kind(  # Its IR version, then its producer.
     "an ONNX model that mancala exported", rb"\x08[\x03-\x1f]\x12\x0bmancala-env"
@@ -70,8 +66,9 @@ def checked_output(given: PathLike, kind: Kind, inputs: Iterable[PathLike | None
     """
     path = user_path(given)
     _check_writable(path)
-    written = path, _unfinished(path.resolve())
-    for other in (user_path(each) for each in inputs if each is not None):
+    written = [path, _unfinished(path.resolve())]
+    others = [user_path(each) for each in inputs if each is not None]
+    for other in others:
         if any(_same_file(each, other) for each in written):
             raise InputError(
                 f"cannot write {path}: this command also uses {other}; choose another name"
@@ -101,6 +98,7 @@ def _same_file(first: Path, second: Path) -> bool:
 
 
 def _is_replaceable(kind: Kind, path: Path) -> bool:
+    """Whether the file is missing, empty, or one of this kind."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             return False
@@ -108,7 +106,7 @@ def _is_replaceable(kind: Kind, path: Path) -> bool:
             beginning = file.read(_BEGINNING_BYTES)
     except FileNotFoundError:
         return True
-    return bool(re.fullmatch(_TEXT, beginning) or re.match(kind.beginning, beginning))
+    return bool(re.fullmatch(_BLANK, beginning) or re.match(kind.beginning, beginning))
 
 
 def _unfinished(path: Path) -> Path:
@@ -117,7 +115,9 @@ def _unfinished(path: Path) -> Path:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Writers of one file take turns. Each replaces whatever a killed one left behind.
+    """Write to a temporary file, which takes the place of `path` only once it is whole.
+
+    Writers of one file take turns. Each replaces whatever a killed one left behind.
 
     If another program keeps the file open, the contents go beside it, with a warning. `newest`
     finds them there, and the next write that succeeds removes them.
@@ -137,7 +137,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def _put_in_place(finished: Path, path: Path) -> None:
     try:
         if newest(path) == path:
-            _patiently(lambda: finished.replace(path))
+            _with_retries(lambda: finished.replace(path))
         else:  # It was held at the last write too, and a run must not wait at every save.
             finished.replace(path)
         written = path
@@ -168,14 +168,15 @@ def _spares(path: Path) -> list[Path]:
 
 def newest(path: Path) -> Path:
     """The file with what was last written to `path`: itself, unless that was held open."""
-    spares = [each for each in _spares(path) if os.path.exists(each)]  # noqa: PTH110  (Never raises.)
+    # `Path.exists` would raise for a spare's name that is too long.
+    spares = [each for each in _spares(path) if os.path.exists(each)]  # noqa: PTH110
     if not spares:
         return path
     candidates = [*spares, path] if path.exists() else spares
     return max(candidates, key=lambda each: each.stat().st_mtime_ns)
 
 
-def _patiently(attempt: Callable[[], _Result]) -> _Result:
+def _with_retries(attempt: Callable[[], _Result]) -> _Result:
     for seconds in _WAITS_SECONDS:
         with suppress(PermissionError):
             return attempt()
@@ -204,10 +205,13 @@ def write_text(path: Path, text: str) -> None:
 
 def append_lines(path: Path, text: str) -> None:
     """Add all of the text, or leave the file as it was."""
-    with _patiently(lambda: path.open("a+b", buffering=0)) as file:
+    with _with_retries(lambda: path.open("a+b", buffering=0)) as file:
         file.seek(max(file.tell() - 1, 0))
-        ended = file.read(1) in (b"", b"\n")  # An editor may have dropped the last line's end.
-        data, written = memoryview((text if ended else "\n" + text).encode()), 0
+        last_byte = file.read(1)
+        if last_byte not in (b"", b"\n"):  # An editor may have dropped the last line's end.
+            text = "\n" + text
+        data = memoryview(text.encode())
+        written = 0
         try:
             while written < len(data):
                 written += file.write(data[written:])

@@ -25,7 +25,7 @@ WRITERS = [
     (("tournament", "random", "greedy", *QUICK, "--record"), "games-v1.jsonl"),
     (("exploit", "random", *TINY, "--record"), "games-v1.jsonl"),
     (("play", "random", "--record"), "games-v1.jsonl"),
-    (("replay", FIXTURES / "games-v1.jsonl", "--gif"), "game-v1.gif"),
+    (("replay", FIXTURES / "games-v1.jsonl", "--gif"), "game-0.2.gif"),
     (("positions", *TINY, "--count", 1, "--out"), "positions-v1.jsonl"),
     (("dataset", *TINY, "--games", 1, "--out"), "dataset-v1.npz"),
     (("export", FIXTURES / "run-v1-ppo", "--out"), "network-v1.onnx"),
@@ -41,6 +41,7 @@ def every_kind(tmp_path):
     shutil.copytree(FIXTURES / "run-v1-ppo", tmp_path, dirs_exist_ok=True)
     for path in FIXTURES.glob("*-v1.*"):
         shutil.copy(path, tmp_path)
+    shutil.copy(FIXTURES / "game-0.2.gif", tmp_path)  # That of 0.1 has no mark of ours.
     (tmp_path / "index.html").write_text('<!doctype html>\n<html lang="en"><title>Mine</title>')
     frames = [Image.new("RGB", (432, 320), colour) for colour in ("red", "blue")]
     frames[0].save(tmp_path / "theirs.gif", save_all=True, append_images=frames[1:], duration=800)
@@ -115,13 +116,13 @@ def test_replacing_a_game_changes_only_its_last_copy(tmp_path):
     ("name", "kind"),
     [
         ("report-v1.html", files.PAGE),
-        ("game-v1.gif", files.GIF),
+        ("game-0.2.gif", files.GIF),
         ("network-v1.onnx", files.ONNX),
         ("positions-v1.jsonl", files.POSITIONS),
         ("dataset-v1.npz", files.DATA_SET),
     ],
 )
-def test_what_the_first_release_wrote_may_be_replaced(every_kind, tmp_path, name, kind):
+def test_what_earlier_releases_wrote_may_be_replaced(every_kind, tmp_path, name, kind):
     assert files.checked_output(tmp_path / name, kind).is_file()
 
 

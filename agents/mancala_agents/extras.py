@@ -13,7 +13,8 @@ _MODULES = {
 
 
 def require(extra: str) -> None:
-    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+    missing = [module for module in _MODULES[extra] if find_spec(module) is None]
+    if missing:
         raise InputError(
             f"this needs the extra {extra!r} ({', '.join(missing)} not installed): "
             f'in a clone of the project, run pip install ".[{extra}]"'

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,50 +26,70 @@ class Entrant(NamedTuple):
 
 
 class Referee(NamedTuple):
-    """The kinds of fault that forfeit a game, while others are raised; and the time for a move."""
+    """The terms of play."""
 
-    forfeits: tuple[str, ...] = ()
-    seconds: float | None = None
+    forfeits: tuple[str, ...] = ()  # The kinds of fault that lose a game. Any other is raised.
+    seconds: float | None = None  # The time for a move.
 
     def judge(self, fault: Fault, seat: int, state: State) -> Forfeit:
+        """The forfeit that this fault costs. Raises the fault if it is of no such kind."""
         if fault.kind not in self.forfeits:
             raise fault
         return Forfeit(seat, fault.kind, str(state), str(fault), trace_of(fault))
 
 
 STRICT = Referee()
-Watch = Callable[[tuple[Integers, ...]], object]
-"""Gets each batch's boards, actions, players and games."""
+"""No clock, and every fault is raised."""
+
+
+class _Decisions(NamedTuple):
+    """One move in each of some games."""
+
+    boards: Integers  # Before the move, as the mover sees them.
+    actions: Integers
+    players: Integers
+    games: Integers
+
+
+_Watch = Callable[[_Decisions], object]
 
 
 class Played(NamedTuple):
+    """The games of two sides. A *side* is an entrant, and a *seat* is 0 for A or 1 for B."""
+
     starts: list[State]
-    seats: Integers  # (games,): the first side's.
+    seats: Integers  # (games,): the first side's seat.
     actions: NDArray[np.int8]  # (games, longest game), padded with -1
     margins: Integers  # (games,): A's. A game that is cut short counts each store and its own side.
     truncated: Flags  # (games,)
-    seconds: NDArray[np.float64]  # (2,): each side's time for choosing...
-    moves: Integers  # (2,): ...so many moves.
-    forfeits: list[tuple[int, Forfeit]]  # Each with its game.
+    seconds: NDArray[np.float64]  # (2,): each side's thinking time.
+    moves: Integers  # (2,): the number of moves that each side made in that time.
+    forfeits: list[tuple[int, Forfeit]]  # Each with the number of its game.
 
     def forfeits_of(self, side: int) -> list[Forfeit]:
-        return [each for game, each in self.forfeits if each.seat ^ self.seats[game] == side]
+        return [
+            forfeit
+            for game, forfeit in self.forfeits
+            if _side_in(forfeit.seat, self.seats[game]) == side
+        ]
 
     def records(self, names: Sequence[str]) -> list[GameRecord]:
+        """`names` are those of the first side and the second."""
         forfeits = defaultdict(list)
-        for game, each in self.forfeits:
-            forfeits[game].append(each)
-        return [
-            GameRecord(
-                start,
-                (names[seat], names[1 - seat]),
-                tuple(row[row >= 0].tolist()),
-                tuple(forfeits[game]),
+        for game, forfeit in self.forfeits:
+            forfeits[game].append(forfeit)
+        records = []
+        for game, start in enumerate(self.starts):
+            seat = self.seats[game]
+            actions = self.actions[game]
+            record = GameRecord(
+                start=start,
+                players=(names[seat], names[1 - seat]),
+                moves=tuple(actions[actions >= 0].tolist()),
+                forfeits=tuple(forfeits[game]),
             )
-            for game, (start, seat, row) in enumerate(
-                zip(self.starts, self.seats, self.actions, strict=True)
-            )
-        ]
+            records.append(record)
+        return records
 
     @classmethod
     def of_record(
@@ -78,38 +97,43 @@ class Played(NamedTuple):
     ) -> "Played":
         result = game.result()
         return cls(
-            [game.start],
-            np.array([game.players.index(first_name)]),
-            np.array([game.moves], np.int8),
-            np.array([result["scores"][0] - result["scores"][1]]),
-            np.array([not result["finished"]]),
-            np.array(seconds, np.float64),
-            np.array(moves, np.int64),
-            [(0, each) for each in game.forfeits],
+            starts=[game.start],
+            seats=np.array([game.players.index(first_name)]),
+            actions=np.array([game.moves], np.int8),
+            margins=np.array([result["scores"][0] - result["scores"][1]]),
+            truncated=np.array([not result["finished"]]),
+            seconds=np.array(seconds, np.float64),
+            moves=np.array(moves, np.int64),
+            forfeits=[(0, forfeit) for forfeit in game.forfeits],
         )
 
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
+        starts = [start for part in parts for start in part.starts]
         longest = max(part.actions.shape[1] for part in parts)
-        firsts = list(accumulate((len(part.starts) for part in parts), initial=0))
-        actions = np.full((firsts[-1], longest), -1, np.int8)
-        for first, part in zip(firsts, parts, strict=False):
+        actions = np.full((len(starts), longest), -1, np.int8)
+        forfeits = []
+        games_before = 0
+        for part in parts:
             games, moves = part.actions.shape
-            actions[first : first + games, :moves] = part.actions
+            actions[games_before : games_before + games, :moves] = part.actions
+            forfeits += [(games_before + game, forfeit) for game, forfeit in part.forfeits]
+            games_before += games
         return cls(
-            [start for part in parts for start in part.starts],
-            np.concatenate([part.seats for part in parts]),
-            actions,
-            np.concatenate([part.margins for part in parts]),
-            np.concatenate([part.truncated for part in parts]),
-            np.sum([part.seconds for part in parts], axis=0),
-            np.sum([part.moves for part in parts], axis=0),
-            [
-                (first + game, forfeit)
-                for first, part in zip(firsts, parts, strict=False)
-                for game, forfeit in part.forfeits
-            ],
+            starts=starts,
+            seats=np.concatenate([part.seats for part in parts]),
+            actions=actions,
+            margins=np.concatenate([part.margins for part in parts]),
+            truncated=np.concatenate([part.truncated for part in parts]),
+            seconds=np.sum([part.seconds for part in parts], axis=0),
+            moves=np.sum([part.moves for part in parts], axis=0),
+            forfeits=forfeits,
         )
+
+
+def _side_in(seat: Any, seat_of_first_side: Any) -> Any:
+    """0 if the first side has this seat, and otherwise 1. For numbers or for arrays."""
+    return seat ^ seat_of_first_side
 
 
 class Interrupted(KeyboardInterrupt):
@@ -125,23 +149,23 @@ def play_games(
     seats: Integers,
     rngs: Sequence[np.random.Generator],
     referee: Referee = STRICT,
-    watch: Watch | None = None,
+    watch: _Watch | None = None,
 ) -> Played:
     """One game from each start. The first side has `seats`, and a side that is alone has both.
 
-    Players with memory, and a clock, need one start. With more, nobody can say which game an
-    exception belongs to, so it is raised.
+    Players with memory, and a clock, need a single start. With several, an exception cannot be
+    traced to one game, so it is raised and forfeits none. `watch` is shown every move.
     """
-    table: _OneGame | _Table
+    games: _OneGame | _GameBatch
     if len(starts) == 1:
-        table = _OneGame(sides, starts[0], int(seats[0]), rngs, referee, watch)
+        games = _OneGame(sides, starts[0], int(seats[0]), rngs, referee, watch)
     else:
-        table = _Table(sides, starts, seats, rngs, referee, watch)
+        games = _GameBatch(sides, starts, seats, rngs, referee, watch)
     try:
-        table.play()
+        games.play()
     except KeyboardInterrupt:
-        raise Interrupted(table.played()) from None
-    return table.played()
+        raise Interrupted(games.played()) from None
+    return games.played()
 
 
 class _OneGame:
@@ -154,37 +178,51 @@ class _OneGame:
         seat: int,
         rngs: Sequence[np.random.Generator],
         referee: Referee,
-        watch: Watch | None,
+        watch: _Watch | None,
     ) -> None:
         self._movers = [Mover(agent, name) for name, agent in sides]
         self._start = State(start.rules, start.board, start.player)  # With no history.
-        self._seat, self._rngs = seat, rngs
-        self._referee, self._watch = referee, watch
+        self._seat = seat  # The first side's.
+        self._rngs = rngs
+        self._referee = referee
+        self._watch = watch
         self._actions: list[int] = []
         self._forfeits: list[Forfeit] = []
-        self._seconds, self._moves = [0.0, 0.0], [0, 0]  # By side.
+        self._seconds = [0.0, 0.0]  # By side.
+        self._moves = [0, 0]
 
     def play(self) -> None:
-        state, referee = self._start, self._referee
+        state = self._start
         for side, mover in enumerate(self._movers):
+            seat = self._seat if side == 0 else 1 - self._seat
             try:
-                mover.begin(state, self._seat ^ side)
+                mover.begin(state, seat)
             except Fault as fault:
-                self._forfeits.append(referee.judge(fault, self._seat ^ side, state))
-        while not (state.is_over or self._forfeits or len(self._actions) == MAX_MOVES):
+                self._forfeits.append(self._referee.judge(fault, seat, state))
+        if self._forfeits:
+            return
+
+        is_alone = len(self._movers) == 1
+        while not state.is_over and len(self._actions) < MAX_MOVES:
             try:
-                action = self._ask((state.player ^ self._seat) % len(self._movers))
+                action = self._ask(0 if is_alone else _side_in(state.player, self._seat))
             except Fault as fault:
-                self._forfeits.append(referee.judge(fault, state.player, state))
+                self._forfeits.append(self._referee.judge(fault, state.player, state))
                 return
             if self._watch:
-                move = mover_view(state), action, state.player, 0
-                self._watch(tuple(np.array([each]) for each in move))
+                decision = _Decisions(
+                    boards=np.array([mover_view(state)]),
+                    actions=np.array([action]),
+                    players=np.array([state.player]),
+                    games=np.array([0]),
+                )
+                self._watch(decision)
             self._actions.append(action)
             state = state.play(action)
 
     def _ask(self, side: int) -> int:
-        mover, started = self._movers[side], clock.now()
+        mover = self._movers[side]
+        started = clock.now()
         action = mover.choose(self._start, self._actions, self._rngs[side], self._referee.seconds)
         self._seconds[side] += clock.now() - started
         self._moves[side] += 1
@@ -196,7 +234,9 @@ class _OneGame:
         return Played.of_record(game, "first", self._seconds, self._moves)
 
 
-class _Table:
+class _GameBatch:
+    """All the games advance by one move at a time, with one call of each side's `act`."""
+
     def __init__(
         self,
         sides: Sequence[Entrant],
@@ -204,88 +244,116 @@ class _Table:
         seats: Integers,
         rngs: Sequence[np.random.Generator],
         referee: Referee,
-        watch: Watch | None,
+        watch: _Watch | None,
     ) -> None:
-        self._sides, self._starts, self._seats, self._rngs = sides, list(starts), seats, rngs
-        self._referee, self._watch, self._rules = referee, watch, starts[0].rules
+        self._sides = sides
+        self._starts = list(starts)
+        self._seats = seats
+        self._rngs = rngs
+        self._referee = referee
+        self._watch = watch
+        self._rules = starts[0].rules
         self._games = Games(len(starts), Options(self._rules, "raise"))
         self._games.place(np.arange(len(starts)), starts)
-        self._status, self._player = self._games.records["status"], self._games.records["player"]
-        self._history: list[NDArray[np.int8]] = []
+        # These two are views, which change as the games go on.
+        self._status = self._games.records["status"]
+        self._player = self._games.records["player"]
+        self._history: list[NDArray[np.int8]] = []  # Every game's action, at each move.
         self._forfeits: list[tuple[int, Forfeit]] = []
-        self._times: list[list[tuple[float, int]]] = [[], []]
+        self._calls: list[list[_Call]] = [[], []]  # By side.
 
     def play(self) -> None:
         while len(playing := np.flatnonzero(self._status == episode.PLAYING)):
+            to_move = _side_in(self._player[playing], self._seats[playing])
+            if len(self._sides) == 1:
+                to_move[:] = 0
             actions = np.full(len(self._starts), -1, np.int8)
-            sides = (self._player[playing] ^ self._seats[playing]) % len(self._sides)
             for side in range(len(self._sides)):
-                if len(rows := playing[sides == side]):
+                rows = playing[to_move == side]
+                if len(rows):
                     actions[rows] = self._ask(side, rows)
-            playing = playing[actions[playing] >= 0]
-            self._games.play(playing, actions[playing].astype(np.int64))
+            not_forfeited = playing[actions[playing] >= 0]
+            self._games.play(not_forfeited, actions[not_forfeited].astype(np.int64))
             self._history.append(actions)
 
     def _ask(self, side: int, rows: Integers) -> Integers:
-        """-1 for a game that is forfeited."""
-        (name, agent), boards = self._sides[side], self._games.boards(rows)
+        """The side's action in each of these games, or -1 where it forfeits."""
+        name, agent = self._sides[side]
+        boards = self._games.boards(rows)
         started = clock.now()
         actions = answers(agent, name, self._rules, boards, self._rngs[side]).copy()
-        for at in illegal_rows(self._rules, boards, actions):
-            row = int(rows[at])
-            wrong = illegal(name, int(actions[at]), self._games.state(row))
-            self._forfeit(row, int(self._player[row]), wrong)
-            actions[at] = -1
-        self._times[side].append((clock.now() - started, len(rows)))
+        for index in illegal_rows(self._rules, boards, actions):
+            row = int(rows[index])
+            self._forfeit(row, illegal(name, int(actions[index]), self._games.state(row)))
+            actions[index] = -1
+        self._calls[side].append(_Call(seconds=clock.now() - started, moves=len(rows)))
         if self._watch:
-            self._watch((boards, actions, self._player[rows].astype(np.int64), rows))
+            self._watch(_Decisions(boards, actions, self._player[rows].astype(np.int64), rows))
         return actions
 
-    def _forfeit(self, row: int, seat: int, fault: Fault) -> None:
-        self._forfeits.append((row, self._referee.judge(fault, seat, self._games.state(row))))
+    def _forfeit(self, row: int, fault: Fault) -> None:
+        forfeit = self._referee.judge(fault, int(self._player[row]), self._games.state(row))
+        self._forfeits.append((row, forfeit))
         self._status[row] = episode.FORFEITED
 
     def played(self) -> Played:
-        count, truncated = len(self._starts), self._status == episode.TRUNCATED
-        halves = self._games.boards(np.arange(count)).reshape(count, 2, -1)
-        scores = np.where(truncated[:, None], halves.sum(axis=2), halves[..., -1])
-        margins = (scores[:, 0] - scores[:, 1]) * (1 - 2 * self._player)
-        margins[self._status == episode.FORFEITED] = 0
-        for row, forfeit in self._forfeits:  # The worst margin there is, so that it never pays.
-            margins[row] += halves[row].sum() * (2 * forfeit.seat - 1)
-        seconds, moves = np.array([_total_time(calls) for calls in self._times], np.float64).T
-        actions = np.array(self._history, np.int8).reshape(-1, count).T
+        totals = [_total(calls) for calls in self._calls]
         return Played(
-            self._starts,
-            self._seats,
-            actions,
-            margins,
-            truncated,
-            seconds,
-            moves.astype(np.int64),
-            self._forfeits,
+            starts=self._starts,
+            seats=self._seats,
+            actions=np.array(self._history, np.int8).reshape(-1, len(self._starts)).T,
+            margins=self._margins(),
+            truncated=self._status == episode.TRUNCATED,
+            seconds=np.array([total.seconds for total in totals], np.float64),
+            moves=np.array([total.moves for total in totals], np.int64),
+            forfeits=self._forfeits,
         )
 
+    def _margins(self) -> Integers:
+        """For A."""
+        count = len(self._starts)
+        halves = self._games.boards(np.arange(count)).reshape(count, 2, -1)  # The mover's first.
+        stores = halves[..., -1]
+        truncated = self._status == episode.TRUNCATED
+        scores = np.where(truncated[:, None], halves.sum(axis=2), stores)
+        movers_margins = scores[:, 0] - scores[:, 1]
+        margins = np.where(self._player == 0, movers_margins, -movers_margins)
+        for row, forfeit in self._forfeits:  # A loss by every stone, so that a forfeit never pays.
+            stones = halves[row].sum()
+            margins[row] = -stones if forfeit.seat == 0 else stones
+        return margins
 
-def _total_time(calls: list[tuple[float, int]]) -> tuple[float, int]:
-    """Seconds and moves. The first call may have had to compile, so it counts only if alone."""
+
+class _Call(NamedTuple):
+    seconds: float
+    moves: int
+
+
+def _total(calls: list[_Call]) -> _Call:
+    """The first call may have had to compile, so it counts only if it is the only one."""
     timed = calls[1:] if len(calls) > 1 else calls
-    return sum(seconds for seconds, _ in timed), sum(moves for _, moves in timed)
+    return _Call(sum(call.seconds for call in timed), sum(call.moves for call in timed))
 
 
 def self_play(sides: Sequence[Entrant], starts: Sequence[State], rng: np.random.Generator) -> Moves:
     """A row for each move, in the order of the games and then of their moves.
 
-    `sides` is one agent, or two alike if they have memory.
+    `sides` is one agent, which plays all the games at once. An agent with memory needs a copy for
+    each seat, and those two play one game at a time.
     """
-    size, parts = len(starts) if len(sides) == 1 else 1, []
-    for first in range(0, len(starts), size):
-        steps: list[tuple[Integers, ...]] = []
-        some, seats = starts[first : first + size], np.zeros(size, np.int64)
-        played = play_games(sides, some, seats, [rng, rng], watch=steps.append)
-        boards, actions, players, rows = map(np.concatenate, zip(*steps, strict=True))
-        parts.append(
-            (boards, actions, players, first + rows, played.margins[rows] * (1 - 2 * players))
+    batch_size = len(starts) if len(sides) == 1 else 1
+    parts = []
+    for first in range(0, len(starts), batch_size):
+        steps: list[_Decisions] = []
+        played = play_games(
+            sides,
+            starts[first : first + batch_size],
+            seats=np.zeros(batch_size, np.int64),
+            rngs=[rng, rng],
+            watch=steps.append,
         )
-    moves = Moves(*map(np.concatenate, zip(*parts, strict=True)))
+        boards, actions, players, games = map(np.concatenate, zip(*steps, strict=True))
+        margins = np.where(players == 0, played.margins[games], -played.margins[games])
+        parts.append(Moves(boards, actions, players, first + games, margins))
+    moves = Moves.join(parts)
     return moves.rows(np.argsort(moves.games, kind="stable"))

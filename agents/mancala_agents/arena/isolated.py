@@ -28,32 +28,34 @@ from mancala_env.game.state import State
 SECONDS_TO_LOAD = 60.0  # Also to prepare for a game.
 _SECONDS_TO_CLOSE = 2.0
 _LONGEST_TRACE = 4000
-_OURS = re.compile(r"[/\\]mancala_(env|agents)[/\\]|contextlib\.py|<frozen ")
+_OUR_FRAMES = re.compile(r"[/\\]mancala_(env|agents)[/\\]|contextlib\.py|<frozen ")
 
 
 class Facts(NamedTuple):
-    """What loading a player showed."""
+    """What is known of a player only once it has been built."""
 
     has_memory: bool
-    seen: frozenset[Pits]
+    seen: frozenset[Pits]  # The positions that it was trained on or chosen by.
 
 
-class ItsTraceback(Exception):
+class RemoteTraceback(Exception):
     """The text of a traceback from the player's process."""
 
 
-class _Refusal(NamedTuple):
+class _FaultReport(NamedTuple):
+    """A `Fault` as plain data, which can pass between processes."""
+
     message: str
     kind: str
-    trace: str
+    trace: str = ""
 
 
 class Isolated:
-    """It starts when it is first needed, and afresh after each fault.
+    """Stands in for a player. Its process starts on first need, and again after each fault.
 
-    `patience` is the longest wait for a move that has no clock. With `quiet`, what it prints is
-    dropped. Otherwise that goes to standard error. If `known_files` is set, `strayed` says what
-    else the player has been seen to read.
+    `patience` is the timeout, in seconds, of a move that has no clock. With `quiet`, what the
+    player prints is dropped. Otherwise that goes to standard error. If `known_files` is set,
+    `unknown_input` says what else the player has been seen to read.
     """
 
     def __init__(
@@ -65,11 +67,14 @@ class Isolated:
         patience: float = math.inf,
         quiet: bool = False,
     ) -> None:
-        self.name, self.rules, self._build = name, rules, build
-        self.patience, self.quiet = patience, quiet
-        self.facts: Facts | _Refusal | None = None  # One that could not load is not tried again.
+        self.name = name
+        self.rules = rules
+        self.patience = patience
+        self.quiet = quiet
+        self._build = build
+        self.facts: Facts | _FaultReport | None = None  # After a fault here, it never loads.
         self.known_files: frozenset[str] | None = None
-        self.strayed = ""
+        self.unknown_input = ""
         self._worker: Worker | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -80,27 +85,29 @@ class Isolated:
         return self.facts.seen if isinstance(self.facts, Facts) else frozenset()
 
     def load(self) -> Facts:
-        if self._worker is None and not isinstance(self.facts, _Refusal):
+        if self._worker is None and not isinstance(self.facts, _FaultReport):
             self._worker = Worker()
             weakref.finalize(self, self._worker.end)
             job = partial(_load, self._build, self.name, self.rules, self.quiet, self.known_files)
             found = self._ask(job, SECONDS_TO_LOAD)
-            self.facts = found._replace(kind="error") if isinstance(found, _Refusal) else found
-        facts: Facts = _unless_refused(self.facts)
+            if isinstance(found, _FaultReport):
+                found = found._replace(kind="error")  # Even if it only took too long.
+            self.facts = found
+        facts: Facts = _raise_if_fault(self.facts)
         return facts
 
     def give_up(self, reason: str) -> None:
-        """It is late in every further game, with no wait."""
+        """From now on it forfeits every game as late, without being waited for."""
         self._stop()
-        self.facts = _Refusal(reason, "late", "")
+        self.facts = _FaultReport(reason, "late")
 
     def call(self, job: Callable[[], Any], seconds: float) -> Any:
-        """Run a job beside the player, which it finds by `present()`."""
+        """Run a job in the player's process. There, `present()` gives it the player."""
         self.load()
-        return _unless_refused(self._ask(job, seconds))
+        return _raise_if_fault(self._ask(job, seconds))
 
     def prepare(self, job: Callable[[], Any]) -> Any:
-        """A job before a game. So long a wait is not made twice."""
+        """Run a job before a game. Its timeout is long, so a player that misses it is given up."""
         try:
             return self.call(job, SECONDS_TO_LOAD)
         except Fault as fault:
@@ -112,10 +119,12 @@ class Isolated:
         self.prepare(partial(_begin, start, seat))
 
     def choose(self, turn: Turn) -> int:
-        job = partial(_choose, turn.start, turn.moves, int(turn.rng.integers(2**63)), turn.seconds)
-        return int(self.call(job, self.wait_for_a_move(turn.seconds)))
+        seed = int(turn.rng.integers(2**63))
+        job = partial(_choose, turn.start, turn.moves, seed, turn.seconds)
+        return int(self.call(job, self.move_timeout(turn.seconds)))
 
-    def wait_for_a_move(self, seconds: float | None) -> float:
+    def move_timeout(self, seconds: float | None) -> float:
+        """How long to wait for a move, given the time on its clock."""
         return allowance(seconds) if seconds else self.patience
 
     def close(self) -> None:
@@ -124,22 +133,22 @@ class Isolated:
         self._stop()
 
     def _ask(self, job: Callable[[], Any], seconds: float) -> Any:
+        """The job's result, or a `_FaultReport`. A fault ends the process."""
         assert self._worker
         deadline = clock.now() + seconds
         try:
             answer = self._worker.call(partial(_guarded, job), lambda: deadline - clock.now())
         except TimeoutError:
-            answer = _Refusal(
-                f"agent {self.name!r} gave no answer in {seconds:.3g} seconds", "late", ""
-            )
+            message = f"agent {self.name!r} gave no answer in {seconds:.3g} seconds"
+            answer = _FaultReport(message, "late")
         except BaseException:  # Ctrl-C. It is still thinking, and would not hear `close`.
             self._stop()
             raise
         if self._worker.notices:
-            self.strayed = self._worker.notices[0]
+            self.unknown_input = self._worker.notices[0]
         if isinstance(answer, Failure):
-            answer = _Refusal(f"agent {self.name!r}: {answer.cause}", "error", answer.trace)
-        if isinstance(answer, _Refusal):
+            answer = _FaultReport(f"agent {self.name!r}: {answer.cause}", "error", answer.trace)
+        if isinstance(answer, _FaultReport):
             self._stop()
         return answer
 
@@ -150,10 +159,13 @@ class Isolated:
 
 
 class _InBatches(NamedTuple):
+    """An isolated player with no memory, as an agent with `act`."""
+
     player: Isolated
 
     def act(self, boards: Integers, rng: np.random.Generator) -> Any:
-        job = partial(_act, self.player.rules, boards, int(rng.integers(2**63)))
+        seed = int(rng.integers(2**63))
+        job = partial(_act, self.player.rules, boards, seed)
         return self.player.call(job, self.player.patience)
 
 
@@ -169,23 +181,20 @@ def trace_of(error: BaseException) -> str:
     """The traceback of what a player raised, without our own frames."""
     while isinstance(error, InputError) and error.__cause__:
         error = error.__cause__
-    if isinstance(error, ItsTraceback):
+    if isinstance(error, RemoteTraceback):
         return str(error)
     summary = traceback.TracebackException.from_exception(error)
-    theirs = [each for each in summary.stack if not _OURS.search(each.filename)]
-    summary.stack[:] = theirs
-    return (
-        ""
-        if isinstance(error, InputError) and not theirs
-        else "".join(summary.format())[-_LONGEST_TRACE:]
-    )
+    their_frames = [frame for frame in summary.stack if not _OUR_FRAMES.search(frame.filename)]
+    if isinstance(error, InputError) and not their_frames:
+        return ""  # We raised it, and its message says it all.
+    summary.stack[:] = their_frames
+    return "".join(summary.format())[-_LONGEST_TRACE:]
 
 
-def _unless_refused(answer: Any) -> Any:
-    if isinstance(answer, _Refusal):
-        raise Fault(answer.message, answer.kind) from (
-            ItsTraceback(answer.trace) if answer.trace else None
-        )
+def _raise_if_fault(answer: Any) -> Any:
+    if isinstance(answer, _FaultReport):
+        cause = RemoteTraceback(answer.trace) if answer.trace else None
+        raise Fault(answer.message, answer.kind) from cause
     return answer
 
 
@@ -200,6 +209,7 @@ _present: dict[str, Any] = {}
 
 
 def present() -> Mover:
+    """The player that this process has loaded."""
     mover: Mover = _present["mover"]
     return mover
 
@@ -208,7 +218,7 @@ def _guarded(job: Callable[[], Any]) -> Any:
     try:
         return job()
     except InputError as error:
-        return _Refusal(str(error), getattr(error, "kind", "error"), trace_of(error))
+        return _FaultReport(str(error), getattr(error, "kind", "error"), trace_of(error))
 
 
 def _load(

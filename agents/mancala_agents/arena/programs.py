@@ -11,24 +11,28 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
-from mancala_agents.arena.isolated import Isolated, ItsTraceback, present
+from mancala_agents.arena.isolated import Isolated, RemoteTraceback, present
 from mancala_env.errors import Fault, InputError, shown
 from mancala_env.game.rules import Rules
 
 PATIENCE_SECONDS = 60.0  # For a move with no clock, beyond the time that the program was given.
 _SECONDS_TO_END = 0.5
-_LONGEST_LINE, _ERRORS_KEPT = 1 << 16, 2000
+_LONGEST_LINE = 1 << 16
+_ERROR_BYTES_KEPT = 2000
+# A whole word in single quotes, or else a run of other characters and of double-quoted parts.
 _WINDOWS_WORD = re.compile(r"""'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)""")
 
 
 class Program(Isolated):
+    """`seconds` is the time that the program is told to think for."""
+
     def __init__(
         self, build: Callable[[], Any], name: str, rules: Rules, seconds: float = 0
     ) -> None:
         super().__init__(build, name, rules, patience=PATIENCE_SECONDS + seconds)
 
 
-class OpensItself(Program):
+class WholeGameProgram(Program):
     """One that plays only from the start, under the swap rule. Its first answer has no clock."""
 
     def first_move(self) -> int:
@@ -43,6 +47,7 @@ def _first_answer(question: str, *arguments: int) -> Any:
 
 
 def cannot(name: str, what: str) -> str:
+    """The message for when a `WholeGameProgram` is asked to do anything else."""
     return f"{name} cannot {what}: its protocol plays only whole games, from the start"
 
 
@@ -71,10 +76,14 @@ class Process:
     """Lines to and from a program. Any call may wait for ever."""
 
     def __init__(self, command: str) -> None:
-        self._name, self._errors, pipe = f"the program {shown(command)}", b"", subprocess.PIPE
+        self._name = f"the program {shown(command)}"
+        self._errors = b""  # The end of its standard error.
         try:
             self._process: Any = subprocess.Popen(
-                words_of(command), stdin=pipe, stdout=pipe, stderr=pipe
+                words_of(command),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
         except OSError as error:
             raise Fault(f"{self._name} cannot start: {error.strerror}") from None
@@ -84,7 +93,7 @@ class Process:
     def _keep_last_errors(self) -> None:
         with self._process.stderr as errors:
             while chunk := errors.read1():
-                self._errors = (self._errors + chunk)[-_ERRORS_KEPT:]
+                self._errors = (self._errors + chunk)[-_ERROR_BYTES_KEPT:]
 
     def say(self, *lines: str) -> None:
         with suppress(OSError):  # It has ended, which `hear` reports.
@@ -104,10 +113,11 @@ class Process:
     def blame(self, what: str, kind: str = "error") -> NoReturn:
         """Raise a fault, with the end of its standard error in the place of a traceback."""
         errors = self._errors.decode(errors="replace").strip()
-        raise Fault(f"{self._name} {what}", kind) from (ItsTraceback(errors) if errors else None)
+        cause = RemoteTraceback(errors) if errors else None
+        raise Fault(f"{self._name} {what}", kind) from cause
 
     def end(self, farewell: str) -> None:
-        """Anything that it leaves running ends with the process that we are in."""
+        """Ask it to quit, and then kill it. Its own children end with the worker that we are in."""
         self.say(farewell)
         with suppress(OSError):
             self._process.stdin.close()

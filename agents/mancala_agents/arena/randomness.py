@@ -24,14 +24,18 @@ def watched(
 
 
 def _states(agent: object, rng: np.random.Generator | None) -> list[object]:
+    """A comparable copy of each generator's state."""
     agent = getattr(agent, "__wrapped__", agent)
     module = sys.modules.get(type(agent).__module__)
-    held = [each for holder in (agent, module) for each in getattr(holder, "__dict__", {}).values()]
+    candidates: list[object] = [rng]
+    for holder in (agent, module):
+        candidates += getattr(holder, "__dict__", {}).values()
     torch = sys.modules.get("torch")
-    states: list[object] = [random.getstate(), pickle.dumps(np.random.get_state())]  # noqa: NPY002
     if torch:
-        held.append(torch.default_generator)
-    for each in (rng, *held):
+        candidates.append(torch.default_generator)
+
+    states: list[object] = [random.getstate(), pickle.dumps(np.random.get_state())]  # noqa: NPY002
+    for each in candidates:
         if isinstance(each, np.random.Generator):
             states.append(_state_of(each.bit_generator))
         elif isinstance(each, np.random.RandomState):
@@ -44,5 +48,5 @@ def _states(agent: object, rng: np.random.Generator | None) -> list[object]:
 
 
 def _state_of(bits: Any) -> object:
-    """Spawning a generator draws nothing from this one, but is counted."""
+    """Spawning a child generator leaves `state` as it was, so the children are counted too."""
     return pickle.dumps(bits.state), getattr(bits.seed_seq, "n_children_spawned", 0)

@@ -19,7 +19,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import cloudpickle
 import numpy as np
@@ -28,23 +28,30 @@ from mancala_env.errors import InputError
 
 POLL_SECONDS = 0.2
 _SECONDS_TO_SAVE = 4
-_START = "import sys; sys.path[:], sys.argv[:] = {!r}, {!r}\n"
-_START += f"import {__name__} as workers; workers._serve({{}})"
+_WORKER_PROGRAM = """
+import sys
+sys.path[:] = {path!r}
+sys.argv[:] = {argv!r}
+import {module} as workers
+workers._serve(saves={saves})
+"""
 
 Job: TypeAlias = Callable[[], Any]
 
 
 class Failure(NamedTuple):
+    """In the place of a job's result: it raised an exception, or its process ended."""
+
     cause: str
     trace: str = ""
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        explained = isinstance(error, InputError) and error.__cause__ is None
-        trace = "" if explained else "".join(traceback.format_exception(error))
-        if isinstance(error, InputError):
-            return cls(str(error), trace)
-        return cls(f"{type(error).__name__}: {error}", trace)
+        trace = "".join(traceback.format_exception(error))
+        if not isinstance(error, InputError):
+            return cls(f"{type(error).__name__}: {error}", trace)
+        # Bad input needs no traceback, unless the user's own code raised.
+        return cls(str(error), "" if error.__cause__ is None else trace)
 
 
 class _Question(NamedTuple):
@@ -68,13 +75,17 @@ class Worker:
         """A worker that `saves` gets a few seconds when we go. Any other is killed at once."""
         self.inbox = inbox or SimpleQueue()
         self.notices: list[str] = []  # What its jobs have given to `tell`.
-        lifeline = os.pipe() if sys.platform == "linux" and not saves else ()
-        self._process: Any = (
-            _Fork(lifeline[0])
-            if _may_fork and lifeline
-            else _spawn(environment, lifeline[:1], saves)
-        )
-        self._lifeline = _tie(*lifeline, self._process.pid) if lifeline else None
+        self._process: Any
+        self._lifeline: int | None = None  # Our end of a pipe. The worker dies when it closes.
+        if sys.platform == "linux" and not saves:
+            their_end, self._lifeline = os.pipe()
+            if _may_fork:
+                self._process = _Fork(their_end)
+            else:
+                self._process = _spawn(environment, keep=[their_end], saves=False)
+            _kill_when_closed(their_end, self._process.pid)
+        else:
+            self._process = _spawn(environment, keep=[], saves=saves)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -103,28 +114,34 @@ class Worker:
         self.send(job)
         while True:
             with suppress(Empty):
-                return self.inbox.get(timeout=max(min(seconds_left(), POLL_SECONDS), 0))[1]
+                _, result = self.inbox.get(timeout=max(min(seconds_left(), POLL_SECONDS), 0))
+                return result
             if seconds_left() <= 0:
                 self.end()
                 raise TimeoutError
 
     def dismiss(self) -> None:
-        """Its job gets SIGTERM, on which a training run saves."""
+        """Ask it to end. Its job gets SIGTERM, on which a training run saves."""
         with suppress(OSError):
             self._process.stdin.close()
 
-    def end(self, patience: float = 0) -> None:
+    def end(self, grace_seconds: float = 0) -> None:
+        """Dismiss it, and kill it if it has not ended in so many seconds."""
         self.dismiss()
-        self._listener.join(patience)
+        self._listener.join(grace_seconds)
         if self._listener.is_alive():
             _kill(self._process.pid)
             self._listener.join(_SECONDS_TO_SAVE)
 
 
 def _spawn(environment: Mapping[str, str] | None, keep: Sequence[int], saves: bool) -> Any:
+    """Start a new Python. It inherits the file descriptors `keep`."""
+    program = _WORKER_PROGRAM.format(
+        path=list(map(str, sys.path)), argv=sys.argv, module=__name__, saves=saves
+    )
     # In a session of its own it misses the terminal's Ctrl-C, which would look like a crash.
     return subprocess.Popen(
-        [sys.executable, "-c", _START.format(list(map(str, sys.path)), sys.argv, saves)],
+        [sys.executable, "-c", program],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,
@@ -134,7 +151,7 @@ def _spawn(environment: Mapping[str, str] | None, keep: Sequence[int], saves: bo
 
 
 class _Fork:
-    """As `_spawn` gives, in milliseconds, since all is imported and compiled already."""
+    """Like the `Popen` of `_spawn`, but it starts in milliseconds, with all imported already."""
 
     def __init__(self, keep: int) -> None:
         its_input, to_it = os.pipe()
@@ -147,8 +164,9 @@ class _Fork:
                 os._exit(1)
         os.close(its_input)
         os.close(its_output)
-        os.read(from_it, 1)  # Until it leads a group, there is none to tie or to kill.
-        self.stdin, self.stdout = os.fdopen(to_it, "wb"), os.fdopen(from_it, "rb")
+        os.read(from_it, 1)  # Wait until it has a process group, which is what we kill.
+        self.stdin = os.fdopen(to_it, "wb")
+        self.stdout = os.fdopen(from_it, "rb")
 
     def wait(self) -> int:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
@@ -166,18 +184,20 @@ def _become_a_worker(its_input: int, its_output: int, keep: int) -> None:
         os.dup2(null, each)  # Its copy of another's pipe would hide that pipe's end.
     np.random.seed()  # noqa: NPY002
     allow_forks(False)
-    _serve(False)
+    _serve(saves=False)
 
 
-def _tie(theirs: int, ours: int, leader: int) -> int:
-    """Have Linux kill the group when our end closes, even if it is stuck in compiled code."""
+def _kill_when_closed(their_end: int, leader: int) -> None:
+    """Have Linux kill the process group when our end of this pipe closes.
+
+    The kernel sends the signal, so it works even if the worker is stuck in compiled code.
+    """
     import fcntl
 
-    fcntl.fcntl(theirs, fcntl.F_SETOWN, -leader)
-    fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
-    os.close(theirs)
-    return ours
+    fcntl.fcntl(their_end, fcntl.F_SETOWN, -leader)
+    fcntl.fcntl(their_end, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(their_end, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(their_end)
 
 
 def run_jobs(
@@ -192,41 +212,49 @@ def run_jobs(
     them all, with a few seconds in which to save.
     """
     inbox: SimpleQueue[tuple[Worker, Any]] = SimpleQueue()
-    waiting, unused = deque(range(len(jobs))), list(environments)
-    started: dict[Worker, Mapping[str, str] | None] = {}
-    busy: dict[Worker, int] = {}
+    waiting = deque(range(len(jobs)))
+    free_environments = deque(environments)
+    environment_of: dict[Worker, Mapping[str, str] | None] = {}  # Of every worker so far.
+    job_of: dict[Worker, int] = {}  # Of those that are busy.
 
-    def begin(worker: Worker) -> None:
-        busy[worker] = waiting.popleft()
-        worker.send(jobs[busy[worker]])
+    def give_next_job(worker: Worker) -> None:
+        job_of[worker] = waiting.popleft()
+        worker.send(jobs[job_of[worker]])
+
+    def start_workers() -> None:
+        new_workers = []
+        for _ in range(min(len(waiting), len(free_environments))):
+            environment = free_environments.popleft()
+            worker = Worker(inbox, environment, saves=True)
+            environment_of[worker] = environment
+            new_workers.append(worker)
+        for worker in new_workers:  # Only now, since sending a job waits for its worker to start.
+            give_next_job(worker)
 
     try:
-        while (waiting or busy) and wanted():
-            fresh = {Worker(inbox, each, saves=True): each for each in unused[: len(waiting)]}
-            started, unused = started | fresh, unused[len(fresh) :]
-            for worker in fresh:  # Only now, since sending a job waits for its worker to start.
-                begin(worker)
+        while (waiting or job_of) and wanted():
+            start_workers()
             try:
                 worker, message = inbox.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
-            if worker not in busy:
+            if worker not in job_of:  # A dismissed worker has ended.
                 continue
             if isinstance(message, _Question):
-                worker.send(answer(busy[worker], message.content))
+                worker.send(answer(job_of[worker], message.content))
                 continue
-            number = busy.pop(worker)
-            if waiting and not isinstance(message, Failure):  # One that failed is not trusted.
-                begin(worker)
+            number = job_of.pop(worker)
+            if waiting and not isinstance(message, Failure):  # One that failed is replaced.
+                give_next_job(worker)
             else:
                 worker.dismiss()
-                unused.append(started[worker])
+                free_environments.append(environment_of[worker])
             yield number, message
     finally:
         deadline = time.monotonic() + _SECONDS_TO_SAVE
-        for worker in started:
+        for worker in environment_of:
             worker.dismiss()
-        for worker in started:
+        for worker in environment_of:
             worker.end(max(deadline - time.monotonic(), 0))
 
 
@@ -239,59 +267,66 @@ def _kill(leader: int) -> None:
 
 
 # What follows runs in the worker.
-_requests: SimpleQueue[bytes | None] = SimpleQueue()
-_replies: list[Any] = []
+_requests: SimpleQueue[bytes | None] = SimpleQueue()  # Pickles, and None after the last.
+_replies: BinaryIO | None = None  # The pipe to the parent. None in a process that is no worker.
 _may_fork = False
 
 
 def allow_forks(allowed: bool = True) -> None:
-    """For a job that runs none of a user's code itself, so that its process is safe to copy."""
+    """Let this worker fork its own workers. That is safe only if it has run no user's code."""
     global _may_fork
     _may_fork = allowed and in_a_worker()
 
 
 def in_a_worker() -> bool:
-    return bool(_replies)
+    return _replies is not None
 
 
 def ask(question: object) -> Any:
-    """From a job of `run_jobs`, to its `answer`. None once the worker has been dismissed."""
+    """In a job of `run_jobs`, get the reply of its `answer`. None once the worker is dismissed."""
     _reply(_Question(question))
     return _next_request()
 
 
 def tell(text: str) -> None:
-    """From a job, to its worker's `notices`. It arrives even if the job is then killed."""
+    """In a job, add to its `Worker.notices`. The text arrives even if the job is then killed."""
     _reply(_Notice(text))
 
 
 def _reply(message: object) -> None:
-    with suppress(OSError):  # Whoever asked has gone, and the job has yet to save.
-        _replies[0].write(pickle.dumps(message))
-        _replies[0].flush()
+    assert _replies
+    with suppress(OSError):  # The parent has gone, but the job may have yet to save.
+        _replies.write(pickle.dumps(message))
+        _replies.flush()
 
 
 def _next_request() -> Any:
-    if (packed := _requests.get()) is None:
-        _requests.put(None)
-    return packed and pickle.loads(packed)
+    """None once the parent has closed our input."""
+    pickled = _requests.get()
+    if pickled is None:
+        _requests.put(None)  # For the next caller.
+        return None
+    return pickle.loads(pickled)
 
 
-def _serve(saves: bool) -> None:
-    global _requests
-    _requests = SimpleQueue()
-    requests, _replies[:] = os.fdopen(os.dup(0), "rb"), [os.fdopen(os.dup(1), "wb")]
+def _serve(*, saves: bool) -> None:
+    """The worker's main loop."""
+    global _requests, _replies
+    _requests = SimpleQueue()  # A fork has a copy of its parent's.
+    # Move the two pipes away from the standard streams, where a user's code would disturb them.
+    from_parent = os.fdopen(os.dup(0), "rb")
+    _replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # What a user's code prints must not be taken for a message.
-    sys.stdout = sys.stderr  # Which can encode any text, and keeps none back from a kill.
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr  # That can encode any text, and buffers none for a kill to lose.
 
     def listen() -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                _requests.put(pickle.load(requests))
+                _requests.put(pickle.load(from_parent))
         _thread.interrupt_main(signal.SIGTERM)
         _requests.put(None)
-        time.sleep(_SECONDS_TO_SAVE * saves)
+        time.sleep(_SECONDS_TO_SAVE if saves else 0)
         _kill(os.getpid())
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -299,7 +334,8 @@ def _serve(saves: bool) -> None:
         threading.Thread(target=listen, daemon=True).start()
         while True:
             try:
-                if (job := _next_request()) is None:
+                job = _next_request()
+                if job is None:
                     break
                 _reply(job())
             except Exception as error:

@@ -83,7 +83,7 @@ class Questioning:
         if isinstance(agent, Isolated):  # Asked there, so that an illegal move costs no restart.
             agent.begin(state, state.player)
             job = partial(_move_there, state, int(self._rng.integers(2**63)), self._seconds)
-            self.actions[row] = agent.call(job, agent.wait_for_a_move(self._seconds))
+            self.actions[row] = agent.call(job, agent.move_timeout(self._seconds))
         else:
             self.actions[row] = _move(Mover(agent, self._name), state, self._rng, self._seconds)
             self._take_replies(row)

@@ -60,7 +60,7 @@ class AgentInfo:
     identity: str | None = None  # A digest of the spec and its files, as they were when read.
     hidden_inputs: str = ""  # Why it has no identity.
     looks_ahead: bool = False  # Whether its network values the position after each move.
-    opens_itself: bool = False  # Whether it plays only whole games, from the start.
+    whole_games_only: bool = False  # Whether it plays only whole games, from the start.
 
     @property
     def options(self) -> dict[str, str]:

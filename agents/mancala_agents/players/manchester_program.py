@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from mancala_agents.arena import swap_rule
-from mancala_agents.arena.programs import OpensItself, Process, cannot, words_of
+from mancala_agents.arena.programs import Process, WholeGameProgram, cannot, words_of
 from mancala_agents.arena.swap_rule import NORTH, SOUTH
 from mancala_agents.players.spec_text import Spec
 from mancala_env.agent import Turn
@@ -16,11 +16,11 @@ RULES = Rules(pits=7, stones=7, empty_capture=False)
 _MOVE = re.compile(r"MOVE;\s*(-?[0-9]{1,9})")
 
 
-def make(spec: Spec, rules: Rules) -> OpensItself:
+def make(spec: Spec, rules: Rules) -> WholeGameProgram:
     if rules != RULES:
         raise InputError(f"{spec.text} plays only {RULES}, not {rules}")
     words_of(spec.target)
-    return OpensItself(partial(_Bot, spec.target), spec.text, rules)
+    return WholeGameProgram(partial(_Bot, spec.target), spec.text, rules)
 
 
 class _Bot:

@@ -181,7 +181,7 @@ def read(agent: AgentLike | AgentInfo, name: str | None = None) -> AgentInfo:
 def agent_and_name(agent: AgentLike | AgentInfo, rules: Rules) -> tuple[Agent, str]:
     """For any use but a match, which is the only one that suits every protocol."""
     info = read(agent)
-    if info.opens_itself:
+    if info.whole_games_only:
         what = "play outside the matches of evaluate and tournament"
         raise InputError(programs.cannot(info.name, what))
     return info.build(rules), info.name
@@ -226,7 +226,7 @@ def _read_spec(given: str | Path) -> AgentInfo:
         identity=None if contents.hidden_inputs else identity_of(spec, contents.files),
         hidden_inputs=contents.hidden_inputs,
         looks_ahead=contents.looks_ahead,
-        opens_itself=built_in == "manchester",
+        whole_games_only=built_in == "manchester",
     )
 
 
@@ -266,7 +266,7 @@ def _read_object(agent: Any) -> AgentInfo:
         rules=rules,
         hidden_inputs="it is an object, and not a spec",
         looks_ahead=isinstance(agent, NetworkAgent) and agent.looks_one_move_ahead,
-        opens_itself=isinstance(agent, programs.OpensItself),
+        whole_games_only=isinstance(agent, programs.WholeGameProgram),
     )
 
 

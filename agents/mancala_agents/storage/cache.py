@@ -1,7 +1,7 @@
 """Files that only save time: each can be made again, and a damaged one counts as missing.
 
-A file is its contents and then a SHA-256 digest of its name and contents. One with `UNCACHED` in
-its name is never written, and so never found.
+A file is its contents and then a SHA-256 digest of its name and contents. Names include the digest
+of a game's code. That is `UNCACHED` if we cannot see the code, and such a file is never written.
 """
 
 import hashlib
@@ -34,11 +34,12 @@ def read_into(name: str, contents: memoryview) -> bool:
 
 
 def read(name: str) -> bytes | None:
-    with suppress(OSError):
+    try:
         stored = (folder() / name).read_bytes()
-        if stored[-_DIGEST_BYTES:] == _digest(name, stored[:-_DIGEST_BYTES]):
-            return stored[:-_DIGEST_BYTES]
-    return None
+    except OSError:
+        return None
+    contents, digest = stored[:-_DIGEST_BYTES], stored[-_DIGEST_BYTES:]
+    return contents if digest == _digest(name, contents) else None
 
 
 def write(name: str, contents: bytes | memoryview) -> None:
@@ -56,7 +57,7 @@ def write(name: str, contents: bytes | memoryview) -> None:
 
 @contextmanager
 def turn(name: str, seconds: float | None = None) -> Iterator[bool]:
-    """Wait for whoever else is making this file. Gives False if they take longer than `seconds`."""
+    """Lock this file against other processes. Gives False if one holds it for over `seconds`."""
     if UNCACHED in name:
         yield True
         return

@@ -1,10 +1,9 @@
 """Data sets: moves and their results, as a NumPy archive. See docs/formats.md."""
 
-import math
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.storage import jsonl
 from mancala_agents.storage.files import atomic_write
-from mancala_agents.storage.positions import PositionSet, Solved
+from mancala_agents.storage.positions import PositionSet, as_solved
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
 from mancala_env.game.catalogue import is_built_in
@@ -35,6 +34,10 @@ class Moves(NamedTuple):
     def rows(self, chosen: NDArray[Any]) -> "Moves":
         return Moves(*(column[chosen] for column in self))
 
+    @classmethod
+    def join(cls, parts: Sequence["Moves"]) -> "Moves":
+        return cls(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
 
 def save(path: Path, moves: Moves, values: NDArray[Any] | None, rules: Rules, agent: str) -> None:
     # The version comes first, because `files.DATA_SET` knows the file by it.
@@ -43,13 +46,15 @@ def save(path: Path, moves: Moves, values: NDArray[Any] | None, rules: Rules, ag
         "rules": str(rules),
         "agent": agent,
     }
-    arrays |= moves._asdict() | ({} if values is None else {"values": values})
+    arrays |= moves._asdict()
+    if values is not None:
+        arrays["values"] = values
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
 
 def is_data_set(path: Path) -> bool:
-    """Whether it is meant for one. Files of positions are text."""
+    """Whether it is meant to be a data set, even a damaged one. Position sets are text."""
     return path.is_file() and (path.suffix.lower() == ".npz" or zipfile.is_zipfile(path))
 
 
@@ -63,7 +68,8 @@ def solved_positions(path: Path) -> PositionSet:
     with _opened(path) as arrays:
         if "values" not in arrays:
             raise InputError("it has no values; make it with `mancala dataset --solve`")
-        rules, boards, values = as_rules(str(arrays["rules"])), arrays["boards"], arrays["values"]
+        rules = as_rules(str(arrays["rules"]))
+        boards, values = arrays["boards"], arrays["values"]
         has_a_choice = np.isfinite(values).sum(axis=1) > 1
         boards, firsts = np.unique(boards[has_a_choice], axis=0, return_index=True)
         values = values[has_a_choice][firsts]
@@ -74,11 +80,7 @@ def solved_positions(path: Path) -> PositionSet:
     if not is_built_in(rules.game):
         message = f"if {rules.game} has been edited since {path} was solved, make that again"
         warnings.warn(message, stacklevel=2)
-    return PositionSet(path.name, rules, list(map(_solved, boards.tolist(), values.tolist())))
-
-
-def _solved(board: list[int], values: list[float]) -> Solved:
-    return {"board": board, "values": [None if math.isnan(each) else int(each) for each in values]}
+    return PositionSet(path.name, rules, list(map(as_solved, boards.tolist(), values.tolist())))
 
 
 @contextmanager
@@ -89,8 +91,7 @@ def _opened(path: Path) -> Iterator[Any]:
         with np.load(path) as arrays:
             if "mancala_dataset" not in arrays:
                 raise InputError("`mancala dataset` did not write it")
-            header = {"format": "", "version": arrays["mancala_dataset"]}
-            jsonl.check_format(header, "", FORMAT_VERSION)
+            jsonl.check_version(arrays["mancala_dataset"], FORMAT_VERSION)
             yield arrays
     except (ValueError, LookupError, TypeError, OSError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot use the data set {path}: {error}") from None

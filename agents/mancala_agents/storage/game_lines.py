@@ -13,20 +13,21 @@ from mancala_env.errors import InputError
 
 _LONGEST_LINE = 1 << 24
 _PADDING = "\ufeff \t\r\n"  # Each of two joined files may begin with a byte-order mark.
-_AS_WRITTEN = re.compile(  # Quicker than parsing.
-    r'\{"format":"mancala-game",[^{]*\{[^{}]*\}(,"tournament":\{[^{}]*\})?\}'
-)
+# A game as we write it. Matching this is far quicker than parsing the JSON.
+_AS_WRITTEN = re.compile(r'\{"format":"mancala-game",[^{]*\{[^{}]*\}(,"tournament":\{[^{}]*\})?\}')
 _BEFORE_A_GAME = re.compile(r'(?=\{\s*"format"\s*:\s*"mancala-game")')
 
 
-class Line(NamedTuple):
+class GameLine(NamedTuple):
     number: int
     text: str
 
 
-def scan(path: Path, on_damage: Callable[[str], None]) -> Iterator[Line]:
+def scan(path: Path, on_damage: Callable[[str], None]) -> Iterator[GameLine]:
     """Each game, unplayed. At the end, `on_damage` is told once of any lines that held none."""
-    first_damaged, damaged, has_games = 0, 0, False
+    damaged_lines = 0
+    first_damaged_line = 0
+    has_games = False
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             for number, line in enumerate(_lines(file), 1):
@@ -36,18 +37,20 @@ def scan(path: Path, on_damage: Callable[[str], None]) -> Iterator[Line]:
                 for text, is_game in _parts(line.strip(_PADDING)):
                     if is_game:
                         has_games = True
-                        yield Line(number, text)
+                        yield GameLine(number, text)
                     elif text:
-                        first_damaged, damaged = first_damaged or number, damaged + 1
+                        if not damaged_lines:
+                            first_damaged_line = number
+                        damaged_lines += 1
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if damaged:
-        more = f" (and {damaged - 1:,} more)" if damaged > 1 else ""
-        on_damage(f"{path}, line {first_damaged}{more}: not a whole game in UTF-8 JSON")
+    if damaged_lines:
+        more = f" (and {damaged_lines - 1:,} more)" if damaged_lines > 1 else ""
+        on_damage(f"{path}, line {first_damaged_line}{more}: not a whole game in UTF-8 JSON")
 
 
 def _lines(file: TextIO) -> Iterator[str]:
-    """Of a line that is too long, only the beginning."""
+    """The file's lines. One that is too long is cut short."""
     while line := file.readline(_LONGEST_LINE):
         yield line
         while line and not line.endswith("\n"):
@@ -55,7 +58,10 @@ def _lines(file: TextIO) -> Iterator[str]:
 
 
 def _parts(line: str) -> list[tuple[str, bool]]:
-    """Where a file with no last line end was joined to another, two games share a line."""
+    """The pieces of a line, and whether each is a game.
+
+    Two games share a line where a file with no last line end was joined to another.
+    """
     if _is_game(line):
         return [(line, True)]
     texts = (part.strip(_PADDING) for part in _BEFORE_A_GAME.split(line))

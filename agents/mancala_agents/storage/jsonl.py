@@ -28,8 +28,13 @@ def as_line(entry: dict[str, Any]) -> str:
 def check_format(entry: dict[str, Any], name: str, newest: int) -> None:
     if entry.get("format") != name:
         raise InputError(f"expected the format {name!r}, not {entry.get('format')!r}")
-    if str(entry.get("version")) not in map(str, range(1, newest + 1)):
+    check_version(entry.get("version"), newest)
+
+
+def check_version(version: object, newest: int) -> None:
+    """Some formats hold their version as a number, and some as text."""
+    if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
-            f"format version {entry.get('version')} is unknown to this release, which reads up "
+            f"format version {version} is unknown to this release, which reads up "
             f"to {newest}; upgrade mancala-env"
         )

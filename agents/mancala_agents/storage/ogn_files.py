@@ -11,7 +11,8 @@ from mancala_env.game import ogn, oware_notation
 from mancala_env.game.state import State
 from mancala_env.text_files import MOST_BYTES, read_text
 
-_MARK = '[Generator "mancala-env"]\n'  # Aualé's own files may hold comments, which we would lose.
+# Only files with this mark are replaced. Aualé's own may hold comments, which we would lose.
+_MARK = '[Generator "mancala-env"]\n'
 _OURS = files.Kind("an OGN file that mancala wrote", rb'\[Generator "mancala-env"\]')
 _ANYBODYS = files.Kind("an OGN file", rb'(\xef\xbb\xbf)?\s*\[\s*\w+\s+"')
 
@@ -22,7 +23,9 @@ def read_one(path: Path, number: int) -> tuple[GameRecord, int]:
 
 
 def in_text(text: str, name: str, number: int) -> tuple[GameRecord, int]:
-    found, total = None, 0
+    """The game with this number, from 1, and how many there are. `name` is for messages."""
+    found = None
+    total = 0
     with _reading(name):
         for total, game in enumerate(ogn.games_in(text), 1):
             if total == number:
@@ -34,6 +37,7 @@ def in_text(text: str, name: str, number: int) -> tuple[GameRecord, int]:
 
 
 def labels(text: str, name: str) -> list[str]:
+    """Each game's players and result, for a list to choose from."""
     with _reading(name):
         games = ogn.games_in(text)
         return [f"{' v '.join(game.players)}, {game.tags.get('result', '*')}" for game in games]
@@ -60,7 +64,7 @@ def write(path: Path, game: GameRecord, source: Path) -> None:
 
 def checked_file(path: Path, start: State, inputs: Iterable[Path]) -> Path:
     """Fail now if a game from this start could not be appended."""
-    ogn.as_text(start, oware_notation.SIDES, ())
+    ogn.as_text(start, oware_notation.SIDES, ())  # Raises for a start that OGN cannot hold.
     return files.checked_output(path, _ANYBODYS, inputs)
 
 

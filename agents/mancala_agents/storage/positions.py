@@ -1,6 +1,7 @@
 """Files of solved positions, and the sets that ship in the package."""
 
 import json
+import math
 import os
 import warnings
 from collections.abc import Container, Iterable
@@ -22,7 +23,8 @@ from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.rules import MAX_STONES, Rules, as_rules, source_digest
 from mancala_env.game.state import State, mover_view
 
-FORMAT, FORMAT_VERSION = "mancala-positions", 1
+FORMAT = "mancala-positions"
+FORMAT_VERSION = 1
 _LONGEST_HEADER = 1 << 16
 _SHIPPED = Path(__file__).parent.parent / "positions"
 
@@ -36,6 +38,12 @@ class Solved(TypedDict):
     values: list[int | None]  # The mover's final margin after each action; None if illegal.
 
 
+def as_solved(board: Iterable[int], values: Iterable[float]) -> Solved:
+    """From values with NaN for the illegal moves."""
+    whole_values = [None if math.isnan(value) else int(value) for value in values]
+    return {"board": list(board), "values": whole_values}
+
+
 @dataclass
 class PositionSet:
     """Solved positions, as `load_positions` gives them. See `boards` and `values`."""
@@ -43,9 +51,10 @@ class PositionSet:
     name: str
     rules: Rules
     positions: list[Solved] = field(default_factory=list)
-    seed: int | None = None  # With `drawn`, where generation goes on from.
-    drawn: int = 0
-    limit: int | None = None  # On the stones in play, for the candidates.
+    # How the set was made, so that it can be made larger:
+    seed: int | None = None
+    drawn: int = 0  # The candidates tried so far.
+    limit: int | None = None  # The most stones in play that a candidate may have.
     part: Use | None = None
 
     @property
@@ -79,19 +88,18 @@ class PositionSet:
         header |= {"seed": self.seed, "drawn": self.drawn}
         if not is_built_in(self.rules.game):
             header |= {"play": play_digest(self.rules), "source": source_digest(self.rules)}
-        entries = [
-            header | {"max_stones": self.limit, "part": self.part},
-            *map(dict, self.positions),
-        ]
+        header |= {"max_stones": self.limit, "part": self.part}
+        entries = [header, *map(dict, self.positions)]
         write_text(path, "".join(map(jsonl.as_line, entries)))
 
 
 def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
     """Read a set for these rules. A file without a header is taken at the caller's word."""
     found = PositionSet(path.name, rules)
-    headers = []
+    has_header = False
 
     def take(entry: dict[str, Any]) -> None:
+        nonlocal has_header
         if "format" not in entry:
             found.positions.append(_checked(entry, rules))
             return
@@ -99,7 +107,7 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
         if as_rules(entry["rules"]) != rules:
             raise InputError(f"these positions are solved for {entry['rules']}, not for {rules}")
         _check_edition(entry, rules, path)
-        headers.append(entry)
+        has_header = True
         found.seed = entry.get("seed")
         found.drawn = whole_number("drawn", entry.get("drawn", 0), 0, 10**12)
         if (limit := entry.get("max_stones")) is not None:
@@ -110,35 +118,44 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
     jsonl.read_lines(path, take)
     if not found.positions and not allow_empty:
         raise InputError(f"{path} holds no positions")
-    if not headers and rules != Rules(rules.pits, rules.stones):
+    is_plain_kalah = rules == Rules(rules.pits, rules.stones)
+    if not has_header and not is_plain_kalah:
         warnings.warn(f"{path} does not state its rules; assuming {rules}", stacklevel=2)
     return found
 
 
 def _check_edition(header: dict[str, Any], rules: Rules, path: Path) -> None:
+    """A user's game may have been edited since the positions were solved."""
     if "play" not in header or header.get("source") == source_digest(rules):
         return
     if header["play"] != play_digest(rules):
         raise InputError(f"{rules.game} has been edited since these positions were solved")
-    message = f"the code of {rules.game} has changed since {path} was solved, though sample games "
     warnings.warn(
-        f"{message}play as before; if its rules changed, make the set again", stacklevel=2
+        f"the code of {rules.game} has changed since {path} was solved, though sample games "
+        "play as before; if its rules changed, make the set again",
+        stacklevel=2,
     )
 
 
 def stated_rules(source: object) -> Rules | None:
-    """Those of some states, or on the first line of a file of positions or games, if any."""
+    """The rules that `source` states, if any.
+
+    It may be rules, a state, a list of states, or a file of positions or games.
+    """
+    if isinstance(source, Rules):
+        return source
     if isinstance(source, list | tuple) and source:
         source = source[0]
     if isinstance(source, State):
         return source.rules
     if isinstance(source, str | os.PathLike):
-        # Whoever reads the file in earnest says what is wrong with it.
+        # A fault in the file is reported later, when all of it is read.
         with (
             suppress(OSError, ValueError, KeyError, TypeError, RecursionError),
             user_path(source).open(encoding="utf-8-sig") as file,
         ):
-            return as_rules(json.loads(file.readline(_LONGEST_HEADER))["rules"])
+            header = json.loads(file.readline(_LONGEST_HEADER))
+            return as_rules(header["rules"])
     return None
 
 
@@ -167,12 +184,18 @@ def shipped(rules: Rules, use: Use) -> PositionSet | None:
 
 def set_name(rules: Rules, use: Use) -> str:
     """Like `6x4-no-empty-capture-test`: the board, and what differs from the default rules."""
-    words = [f"{rules.pits}x{rules.stones}", *[rules.game] * (rules.game != Rules().game)]
+    words = [f"{rules.pits}x{rules.stones}"]
+    if rules.game != Rules().game:
+        words.append(rules.game)
     for name, value in rules.options:
-        words.append(
-            name if value is True else f"no-{name}" if value is False else f"{name}-{value}"
-        )
-    return "-".join([*words, use]).replace("_", "-")
+        if value is True:
+            words.append(name)
+        elif value is False:
+            words.append(f"no-{name}")
+        else:
+            words.append(f"{name}-{value}")
+    words.append(use)
+    return "-".join(words).replace("_", "-")
 
 
 def pits_of(board: list[int]) -> Pits:
@@ -200,5 +223,8 @@ def held_out(rules: Rules, use: Use | None = None) -> frozenset[Pits]:
 
 @cache
 def _pits_in(pattern: str) -> frozenset[Pits]:
-    lines = (line for path in _SHIPPED.glob(pattern) for line in path.read_bytes().splitlines()[1:])
-    return frozenset(pits_of(json.loads(line)["board"]) for line in lines)
+    found: set[Pits] = set()
+    for path in _SHIPPED.glob(pattern):
+        _header, *lines = path.read_bytes().splitlines()
+        found.update(pits_of(json.loads(line)["board"]) for line in lines)
+    return frozenset(found)

@@ -20,8 +20,8 @@ from mancala_env.errors import InputError, one_of
 from mancala_env.game import ogn
 from mancala_env.game.state import State
 
-FORMAT, FORMAT_VERSION = "mancala-game", 2
-
+FORMAT = "mancala-game"
+FORMAT_VERSION = 2
 
 FAULTS = "error", "illegal", "late"
 
@@ -51,16 +51,24 @@ class GameRecord:
         return list(accumulate(self.moves, State.play, initial=start))
 
     def result(self) -> dict[str, Any]:
-        """A game that was cut short counts each player's store and own side."""
+        """A forfeit loses every stone. A game cut short counts each player's store and own side."""
         end = self.states()[-1]
-        half = len(end.board) // 2
-        scores = list(end.scores if end.is_over else (sum(end.board[:half]), sum(end.board[half:])))
-        more = {}
-        if at_fault := [each.seat for each in self.forfeits]:
+        if self.forfeits:
+            at_fault = [forfeit.seat for forfeit in self.forfeits]
             scores = [0 if seat in at_fault else sum(end.board) for seat in (0, 1)]
-            more = {"finished": True, "forfeits": list(map(asdict, self.forfeits))}
-        winner = None if scores[0] == scores[1] else int(scores[1] > scores[0])
-        return {"scores": scores, "winner": winner, "finished": end.is_over} | more
+        elif end.is_over:
+            scores = list(end.scores)
+        else:
+            half = len(end.board) // 2
+            scores = [sum(end.board[:half]), sum(end.board[half:])]
+        result: dict[str, Any] = {
+            "scores": scores,
+            "winner": None if scores[0] == scores[1] else scores.index(max(scores)),
+            "finished": end.is_over or bool(self.forfeits),
+        }
+        if self.forfeits:
+            result["forfeits"] = [asdict(forfeit) for forfeit in self.forfeits]
+        return result
 
     def as_entry(self) -> dict[str, Any]:
         result = self.result()
@@ -76,7 +84,7 @@ class GameRecord:
         }
         if self.tournament:
             entry["tournament"] = dict(self.tournament)
-            entry["tournament"]["check"] = _check(entry)
+            entry["tournament"]["check"] = _checksum(entry)
         return entry
 
     def _ending(self, finished: bool) -> str:
@@ -101,10 +109,12 @@ class GameRecord:
         for each in forfeits:
             one_of("a forfeit's seat", each.seat, 0, 1)
             one_of("a forfeit's kind", each.kind, *FAULTS)
-        game = cls(start, (str(players[0]), str(players[1])), tuple(entry["moves"]), forfeits)
-        if game.result() != entry["result"]:
-            first, second = game.result()["scores"]
-            state = "ends" if game.result()["finished"] else "is left unfinished at"
+        names = str(players[0]), str(players[1])
+        game = cls(start, names, tuple(entry["moves"]), forfeits)
+        result = game.result()
+        if result != entry["result"]:
+            first, second = result["scores"]
+            state = "ends" if result["finished"] else "is left unfinished at"
             raise InputError(
                 f"by its moves the game {state} {first} to {second}, unlike its recorded result"
             )
@@ -124,7 +134,7 @@ def checked_file(
         )
     checked = files.checked_output(path, files.GAMES, inputs)
     if checked.exists():
-        for _ in game_lines.scan(checked, _warn):
+        for _ in game_lines.scan(checked, _warn):  # To warn of any damage before the work.
             pass
     return checked
 
@@ -155,16 +165,22 @@ def lock(path: Path) -> BaseFileLock:
 
 def count(path: Path) -> int:
     """How many games the file holds, without playing them. The next one gets the next number."""
-    return sum(1 for _ in game_lines.scan(path, lambda _: None)) if path.exists() else 0
+    return sum(1 for _ in _lines_if_any(path))
+
+
+def _lines_if_any(path: Path) -> Iterator[game_lines.GameLine]:
+    """With no complaint of damage, or of a missing file."""
+    if path.exists():
+        yield from game_lines.scan(path, on_damage=lambda _: None)
 
 
 def read(path: Path) -> list[GameRecord]:
-    return [_played(path, line) for line in _lines(path)]
+    return [_parsed(path, line) for line in _lines(path)]
 
 
 def of_tournaments(path: Path) -> Iterator[dict[str, Any]]:
-    """The lines that tournaments could go on from, unplayed. See `is_as_written`."""
-    for line in game_lines.scan(path, lambda _: None) if path.exists() else ():
+    """The entries that tournaments wrote. Their moves are not checked: see `is_as_written`."""
+    for line in _lines_if_any(path):
         if '"tournament"' not in line.text:
             continue
         with suppress(ValueError, KeyError, TypeError):
@@ -175,10 +191,10 @@ def of_tournaments(path: Path) -> Iterator[dict[str, Any]]:
 
 def is_as_written(entry: dict[str, Any]) -> bool:
     """Whether a tournament's game is unedited. This is far quicker than playing it through."""
-    return bool(entry["tournament"].get("check") == _check(entry))
+    return bool(entry["tournament"].get("check") == _checksum(entry))
 
 
-def _check(entry: dict[str, Any]) -> int:
+def _checksum(entry: dict[str, Any]) -> int:
     about = {key: value for key, value in entry["tournament"].items() if key != "check"}
     game = [entry.get(key) for key in ("start", "players", "moves", "result")]
     return zlib.crc32(ascii((game, about)).encode())
@@ -186,16 +202,17 @@ def _check(entry: dict[str, Any]) -> int:
 
 def read_one(path: Path, number: int) -> tuple[GameRecord, int]:
     """The game with this number, from 1, and how many there are. No other is played through."""
-    chosen, total = None, 0
+    chosen = None
+    total = 0
     for total, line in enumerate(_lines(path), 1):
         if total == number:
             chosen = line
     if chosen is None:
         raise InputError(f"there is no game {number} in {path}, which holds {total}")
-    return _played(path, chosen), total
+    return _parsed(path, chosen), total
 
 
-def _lines(path: Path) -> Iterator[game_lines.Line]:
+def _lines(path: Path) -> Iterator[game_lines.GameLine]:
     """Damage is an error only if it leaves no game."""
     damage: list[str] = []
     line = None
@@ -211,7 +228,7 @@ def _warn(damage: str) -> None:
     warnings.warn(f"{damage}; the whole games are numbered without it", stacklevel=2)
 
 
-def _played(path: Path, line: game_lines.Line) -> GameRecord:
+def _parsed(path: Path, line: game_lines.GameLine) -> GameRecord:
     try:
         return GameRecord.from_entry(json.loads(line.text))
     except KeyError as error:

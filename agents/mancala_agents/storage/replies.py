@@ -12,7 +12,8 @@ from typing import Any
 
 from mancala_agents.storage import files, jsonl, records
 
-FORMAT, FORMAT_VERSION = "mancala-reply", 1
+FORMAT = "mancala-reply"
+FORMAT_VERSION = 1
 KIND = files.Kind("a file of replies that mancala wrote", rb'[^\n]*"format"\s*:\s*"mancala-reply"')
 
 
@@ -23,7 +24,9 @@ class ReplyFile:
     """
 
     def __init__(self, path: Path, run: str, model: str | None = None) -> None:
-        self.path, self._run, self._model = path, run, model
+        self.path = path
+        self._run = run
+        self._model = model
         self._lock = threading.Lock()
         self._earlier: dict[str, deque[str]] = defaultdict(deque)
         for entry in _entries(path):
@@ -51,19 +54,31 @@ class ReplyFile:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     """A line that a kill cut short costs only its own reply."""
-    entries, unread = [], []
-    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
-        try:
-            entry = json.loads(line)
-            jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
-            is_whole = all(isinstance(entry[key], str) for key in ("run", "prompt", "reply"))
-        except (ValueError, KeyError, AttributeError):
-            is_whole = False
-        if is_whole:
-            entries.append({"model": None} | entry)
+    if not path.exists():
+        return []
+    entries = []
+    damaged_lines = []
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        entry = _parsed(line)
+        if entry:
+            entries.append(entry)
         elif line.strip():
-            unread.append(number)
-    if unread:
-        message = f"{path}, line {unread[0]}: not a whole reply, so it will be asked for again"
-        warnings.warn(message, stacklevel=2)
+            damaged_lines.append(number)
+    if damaged_lines:
+        warnings.warn(
+            f"{path}, line {damaged_lines[0]}: not a whole reply, so it will be asked for again",
+            stacklevel=2,
+        )
     return entries
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        entry: dict[str, Any] = json.loads(line)
+        jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
+        if not all(isinstance(entry[key], str) for key in ("run", "prompt", "reply")):
+            return None
+    except (ValueError, KeyError, AttributeError):
+        return None
+    entry.setdefault("model", None)
+    return entry

@@ -1,4 +1,4 @@
-"""A file that one process at a time may hold, and that is gone when it lets go."""
+"""A locked temporary file: one process at a time may hold it, and it is deleted on release."""
 
 import os
 import sys

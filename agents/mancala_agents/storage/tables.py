@@ -9,10 +9,13 @@ from mancala_agents.storage.files import write_text
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """The columns are all the rows' keys, in the order in which they first appear."""
+    columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
+    writer = csv.DictWriter(text, columns)
     writer.writeheader()
     writer.writerows(rows)
+    # A path in a cell need not be UTF-8.
     write_text(path, text.getvalue().encode(errors="backslashreplace").decode())
 
 

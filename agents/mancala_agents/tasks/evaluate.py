@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mancala_agents.arena.programs import OpensItself, cannot
+from mancala_agents.arena.programs import WholeGameProgram, cannot
 from mancala_agents.evaluation import grading, model_calls
 from mancala_agents.evaluation.against_perfect import Holding, holding
 from mancala_agents.evaluation.entrants import Agents, read_all, read_one
@@ -140,7 +140,7 @@ def _exploit_seconds(contest: Contest, exploit: bool | float) -> float | None:
     seconds = search.DEFAULT_SECONDS if exploit is True else exploit
     search.check_seconds(seconds)
     name, agent = contest.entrants[0]
-    if isinstance(agent, OpensItself):
+    if isinstance(agent, WholeGameProgram):
         raise InputError(cannot(name, "be exploited"))
     return seconds
 
@@ -171,7 +171,7 @@ def _chosen_positions(
     contest: Contest, positions: PositionsLike | None, *, wanted: bool
 ) -> tuple[PositionSet | None, list[str]]:
     graded = contest.entrants[:1]
-    if positions is None or not wanted or isinstance(graded[0].agent, OpensItself):
+    if positions is None or not wanted or isinstance(graded[0].agent, WholeGameProgram):
         name = positions.name if isinstance(positions, PositionSet) else positions
         return reported_positions(contest.rules, name, graded, wanted=wanted)
     solved = graded_sets.load_positions(positions, contest.rules)

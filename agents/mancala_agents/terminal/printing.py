@@ -12,6 +12,7 @@ from mancala_env.render.text import as_text
 
 
 def printable(text: object) -> str:
+    """With each control character as its escape sequence."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
 
 

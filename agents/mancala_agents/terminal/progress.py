@@ -11,6 +11,8 @@ _one_bar = Lock()
 
 
 class Show(Protocol):
+    """Moves a bar on to `done` of its total."""
+
     def __call__(self, done: float, note: str = "", /) -> None: ...
 
 

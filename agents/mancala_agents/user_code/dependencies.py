@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from mancala_agents.user_code.installed import is_installed
 
-# These open files only through Python, where `watch` sees it. Others, such as torch, need not.
+# Modules that open files only through Python, where `watch` sees it. Others, like torch, need not.
 _TRANSPARENT = {"numpy", "numba", "scipy", "mancala_env", "mancala_agents"} | (
     sys.stdlib_module_names - {"ctypes", "dbm", "importlib", "runpy", "shelve", "sqlite3"}
 )
+# Code that uses one of these may depend on something that is no file.
 _OPAQUE_NAMES = {"environ", "getenv", "expandvars", "__import__"}
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork"}
 _USES_THE_NETWORK = {"socket.connect", "socket.sendto", "socket.bind"}
@@ -30,25 +31,26 @@ class Sources(NamedTuple):
 
 
 def sources(file: Path, folder: Path) -> Sources:
-    """The file, and all in `folder` that it may import, directly or not."""
+    """The file, and every file in `folder` that it may import, directly or not."""
     package = file.relative_to(folder).parts[0] if file.is_relative_to(folder) else file.name
     found = {file} | _files_of_module(folder, package)
-    waiting = list(found)
-    opaque = []
-    while waiting:
+    unread = list(found)
+    reasons = []
+    while unread:
         try:
-            modules, names = _used_in(waiting.pop())
+            modules, names = _used_in(unread.pop())
         except (OSError, SyntaxError, ValueError, RecursionError):
-            opaque.append("its source cannot be read")
+            reasons.append("its source cannot be read")
             continue
-        opaque += [f"it uses {name}" for name in names & _OPAQUE_NAMES]
+        reasons += [f"it uses {name}" for name in names & _OPAQUE_NAMES]
         for module in modules:
-            own = _files_of_module(folder, module)
-            if not own and module not in _TRANSPARENT:
-                opaque.append(f"it imports {module}, whose reading we cannot follow")
-            waiting += own - found
-            found |= own
-    return Sources(found, min(opaque, default=""))
+            files = _files_of_module(folder, module)
+            if not files and module not in _TRANSPARENT:
+                reasons.append(f"it imports {module}, whose reading we cannot follow")
+            unread += files - found
+            found |= files
+    # Any one reason will do, but it must be the same one each time.
+    return Sources(found, opaque=min(reasons, default=""))
 
 
 def _files_of_module(folder: Path, module: str) -> set[Path]:
@@ -59,7 +61,8 @@ def _files_of_module(folder: Path, module: str) -> set[Path]:
 
 def _used_in(file: Path) -> tuple[set[str], set[str]]:
     """The top-level modules that it imports, and all the names that it mentions."""
-    modules, names = set(), set()
+    modules: set[str] = set()
+    names: set[str] = set()
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
             modules |= {alias.name.partition(".")[0] for alias in node.names}
@@ -75,36 +78,41 @@ def _used_in(file: Path) -> tuple[set[str], set[str]]:
 
 
 def watch(known: Collection[str], harmless: Path, tell: Callable[[str], object]) -> None:
-    """From now on, `tell` of the first thing that this process takes from beyond the `known` files.
+    """From now on, call `tell` the first time that this process uses anything but `known` files.
 
-    Those are real paths. The folder `harmless` holds only what can be made again.
+    `known` holds real paths. The folder `harmless` holds only what can be made again, like a cache.
     """
-    told = False
-    ignored = (*_SYSTEM_FOLDERS, os.path.realpath(harmless) + os.sep)
+    has_told = False
+    ignored_folders = (*_SYSTEM_FOLDERS, os.path.realpath(harmless) + os.sep)
 
     def is_unknown(path: str) -> bool:
-        is_the_systems = (
-            path.startswith(ignored) or path.endswith(_SYSTEM_FILES) or path in sys.path
-        )
-        return not (path in known or is_the_systems or is_installed(path))
+        if path.startswith(ignored_folders) or path.endswith(_SYSTEM_FILES) or path in sys.path:
+            return False
+        return path not in known and not is_installed(path)
 
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        nonlocal told
-        what = ""
+    def describe(event: str, arguments: tuple[Any, ...]) -> str | None:
         if event in _STARTS_A_PROGRAM:
-            what = "it starts a program"
-        elif event in _USES_THE_NETWORK:
-            what = "it uses the network"
-        elif event == "open" and (path := _path_read(*arguments)) and is_unknown(path):
-            what = f"it reads {path}"
-        if what and not told:
-            told = True
+            return "it starts a program"
+        if event in _USES_THE_NETWORK:
+            return "it uses the network"
+        if event == "open":
+            path = _path_read(*arguments)
+            if path and is_unknown(path):
+                return f"it reads {path}"
+        return None
+
+    def audit_hook(event: str, arguments: tuple[Any, ...]) -> None:
+        nonlocal has_told
+        what = describe(event, arguments)
+        if what and not has_told:
+            has_told = True
             tell(what)
 
-    sys.addaudithook(hear)
+    sys.addaudithook(audit_hook)
 
 
 def _path_read(file: Any, mode: object, flags: int) -> str | None:
+    """From the arguments of an `open` event. None for a descriptor, or a file that is written."""
     if isinstance(file, int) or flags & (os.O_WRONLY | os.O_TRUNC):
         return None
     return os.path.realpath(os.fsdecode(file))

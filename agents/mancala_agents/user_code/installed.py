@@ -12,6 +12,7 @@ OUR_FOLDERS = Path(mancala_env.__file__).parent, Path(__file__).parent.parent
 
 
 def is_installed(path: str | Path) -> bool:
+    """Whether the file is part of Python, of an installed package, or of this project."""
     return os.path.realpath(path).startswith(_folders())
 
 

@@ -15,8 +15,8 @@ import cloudpickle
 from mancala_agents.user_code.installed import is_installed
 from mancala_env.errors import AgentError, InputError, suggestion
 
-_file_folders: list[str] = []  # That of the latest file.
-_known_before: set[str] = set()
+_last_folder: Path | None = None  # That of the latest `run_file`.
+_imported_before: set[str] = set()  # The modules that no `run_file` brought in.
 
 
 def find(target: str) -> Any:
@@ -26,7 +26,7 @@ def find(target: str) -> Any:
         raise InputError(f"expected MODULE.FACTORY, like my_file.MyClass, not {target!r}")
     if str(Path.cwd()) not in sys.path:  # As `python -m` would have it.
         sys.path.insert(0, str(Path.cwd()))
-    if _file_folders and _holds(Path.cwd(), module_name.partition(".")[0]):
+    if _last_folder and _holds(Path.cwd(), _top_level(module_name)):
         _search_first(Path.cwd())  # An agent's file may have brought a module of the same name.
     importlib.invalidate_caches()  # A notebook may have only just written the file.
     with blamed(f"importing {module_name!r}"):
@@ -47,42 +47,58 @@ def find(target: str) -> Any:
 
 
 def run_file(path: Path) -> ModuleType:
-    """Import a file under a name of its own. It can import the files beside it, and no others'."""
+    """Import a file under a name of its own.
+
+    It can import the files beside it. Those beside an earlier file are forgotten first, since two
+    agents may each have a `utils.py`.
+    """
+    global _last_folder
     path = path.resolve()
-    for folder in _file_folders:
-        for name in modules_in(Path(folder)).keys() - _known_before:
-            del sys.modules[name]
-    _known_before.update(sys.modules)
-    sys.path[:] = [each for each in sys.path if each not in _file_folders]
+    if _last_folder:
+        _forget(_last_folder)
+    _imported_before.update(sys.modules)
     _search_first(path.parent)
-    _file_folders[:] = [str(path.parent)]
+    _last_folder = path.parent
     importlib.invalidate_caches()
+
     name = f"_agent_{zlib.crc32(bytes(path)):08x}"
-    module = sys.modules[name] = ModuleType(name)
+    module = ModuleType(name)
     module.__file__ = str(path)
+    sys.modules[name] = module
     cloudpickle.register_pickle_by_value(module)  # No other process could import that name.
     with blamed(str(path)):
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
+        exec(code, vars(module))
     return module
+
+
+def _forget(folder: Path) -> None:
+    for name in modules_in(folder).keys() - _imported_before:
+        del sys.modules[name]
+    sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
 
 
 def _search_first(folder: Path) -> None:
     """Have imports find this folder's modules, even where a user's namesake is imported already."""
     # The standard library comes first, so that one entrant's name cannot break another's import.
-    first = [*(each for each in sys.path if each == sysconfig.get_path("stdlib")), str(folder)]
-    sys.path[:] = first + [each for each in sys.path if each not in first]
+    first = [entry for entry in sys.path if entry == sysconfig.get_path("stdlib")]
+    first.append(str(folder))
+    sys.path[:] = first + [entry for entry in sys.path if entry not in first]
+
     files = _imported_files()
-    from_elsewhere = {
-        name.partition(".")[0]: files[name] for name in files.keys() - modules_in(folder)
-    }
+    from_elsewhere = {_top_level(name): files[name] for name in files.keys() - modules_in(folder)}
     namesakes = {
         name
         for name, file in from_elsewhere.items()
         if _holds(folder, name) and not is_installed(file)
     }
     for name in list(sys.modules):
-        if name != "__main__" and name.partition(".")[0] in namesakes:
+        if name != "__main__" and _top_level(name) in namesakes:
             del sys.modules[name]
+
+
+def _top_level(module_name: str) -> str:
+    return module_name.partition(".")[0]
 
 
 def _holds(folder: Path, module: str) -> bool:
@@ -94,13 +110,17 @@ def modules_in(folder: Path) -> dict[str, Path]:
     return {
         name: Path(file)
         for name, file in _imported_files().items()
-        if file.startswith(str(folder / name.partition(".")[0]))
+        if file.startswith(str(folder / _top_level(name)))
     }
 
 
 def _imported_files() -> dict[str, str]:
-    modules = {name: each for name, each in list(sys.modules.items()) if type(each) is ModuleType}
-    return {name: file for name, each in modules.items() if (file := vars(each).get("__file__"))}
+    """The file of each imported module. Lazy modules are left out, since a look would load them."""
+    files = {}
+    for name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and vars(module).get("__file__"):
+            files[name] = vars(module)["__file__"]
+    return files
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from mancala_agents.arena.games import Entrant
-from mancala_agents.arena.programs import OpensItself, cannot
+from mancala_agents.arena.programs import WholeGameProgram, cannot
 from mancala_agents.evaluation.openings.drawing import (
     ENOUGH,
     MOST_MOVES,
@@ -48,7 +48,8 @@ class Openings(NamedTuple):
     def between(self, pairings: Iterable[tuple[Entrant, Entrant]]) -> "Openings":
         """As they will be in these matches, where a program may play only from the start."""
         own = [
-            [name for name, agent in each if isinstance(agent, OpensItself)] for each in pairings
+            [name for name, agent in each if isinstance(agent, WholeGameProgram)]
+            for each in pairings
         ]
         if not (names := " and ".join(dict.fromkeys(chain(*own)))):
             return self

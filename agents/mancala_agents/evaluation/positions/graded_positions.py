@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from mancala_agents.arena.games import Entrant
-from mancala_agents.arena.programs import OpensItself, cannot
+from mancala_agents.arena.programs import WholeGameProgram, cannot
 from mancala_agents.evaluation.positions.graded_sets import graded_set
 from mancala_agents.solver.limits import unsolvable
 from mancala_agents.storage import files, positions
@@ -25,7 +25,7 @@ def reported_positions(
     unable = [
         f"Not graded: {cannot(name, 'be given a position')}."
         for name, agent in entrants
-        if isinstance(agent, OpensItself)
+        if isinstance(agent, WholeGameProgram)
     ]
     if unable and path is not None:
         raise InputError(unable[0])

@@ -15,7 +15,7 @@ from mancala_agents.arena import workers
 from mancala_agents.arena.games import Entrant, Played, Referee
 from mancala_agents.arena.isolated import Isolated, warm_up
 from mancala_agents.arena.pairs import play_pairs
-from mancala_agents.arena.programs import OpensItself, Program
+from mancala_agents.arena.programs import Program, WholeGameProgram
 from mancala_agents.evaluation import grading
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.grading import Grade
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
     """Some of a pairing's games."""
 
     games: Played
-    strayed: list[str]  # For each side, as in `Isolated`.
+    unknown_input: list[str]  # For each side, as in `Isolated`.
 
 
 class RoundRobin:
@@ -87,8 +87,8 @@ class RoundRobin:
         tasks = {(at,): partial(_loaded, agent) for at, agent in self._apart.items()}
         for (at,), agent in self._run("Loading", tasks):
             self._apart[at].facts = agent.facts
-            if self._record and agent.strayed:
-                self._record.doubt(at, agent.strayed)
+            if self._record and agent.unknown_input:
+                self._record.doubt(at, agent.unknown_input)
 
     def play(self, anchor: int) -> None:
         """The anchor's pairings come first, so that a table so far can rate everyone in it."""
@@ -121,7 +121,7 @@ class RoundRobin:
         tasks = {
             (at,): partial(_grade, each, solved, self._seed, self._referee.seconds)
             for at, each in enumerate(self._entrants)
-            if not isinstance(each.agent, OpensItself)
+            if not isinstance(each.agent, WholeGameProgram)
         }
         return {at: found for (at,), found in self._run("Grading", tasks)}
 
@@ -137,9 +137,9 @@ class RoundRobin:
         games_before = self._games_of(pairing)
         self._parts[pairing].append(part.games)  # First, so that Ctrl-C while saving counts it.
         if self._record:
-            for at, strayed in zip(pairing, part.strayed, strict=True):
-                if strayed:
-                    self._record.doubt(at, strayed)
+            for at, unknown_input in zip(pairing, part.unknown_input, strict=True):
+                if unknown_input:
+                    self._record.doubt(at, unknown_input)
             self._record.keep(pairing, part.games, games_before)
 
     def _run(
@@ -225,8 +225,10 @@ def _play(
 
 
 def _joined(parts: Sequence[Played], sides: Sequence[Entrant]) -> _Part:
-    strayed = [agent.strayed if isinstance(agent, Isolated) else "" for _, agent in sides]
-    return _Part(Played.join(parts), strayed)
+    unknown_input = [
+        agent.unknown_input if isinstance(agent, Isolated) else "" for _, agent in sides
+    ]
+    return _Part(Played.join(parts), unknown_input)
 
 
 def _grade(

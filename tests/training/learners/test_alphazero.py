@@ -182,6 +182,28 @@ def test_soap_is_adam_on_a_vector():
     torch.testing.assert_close(descend(soap, start, loss, 50), descend(adam, start, loss, 50))
 
 
+def test_soap_takes_each_matrix_of_a_stack_by_itself():
+    generator = torch.Generator().manual_seed(0)
+    start, scales = torch.randn(2, 3, 4, 4, generator=generator)
+
+    def by_stack(weights):
+        return Soap(weights, 0.02, {weights[0]: start.shape})
+
+    def loss(scale):
+        return lambda weights: ((scale @ weights) ** 2).sum()
+
+    alone = [descend(soap, start[index], loss(scales[index]), 5) for index in range(3)]
+    together = descend(by_stack, start, loss(scales), 5)
+    torch.testing.assert_close(together, torch.stack(alone), atol=1e-3, rtol=0)
+
+
+def test_soap_keeps_no_huge_basis_for_an_estimator(learner):
+    alphazero = learner(network={"kind": "estimator"})
+    alphazero.advance()
+    states = alphazero.snapshot()["optimiser"].values()
+    assert max(array.size for state in states for array in state.values()) <= 6 * 128 * 128
+
+
 def test_soap_copes_with_a_slanted_narrow_valley_that_stalls_adam():
     generator = torch.Generator().manual_seed(0)
     left, right = (

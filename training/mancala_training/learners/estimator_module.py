@@ -30,6 +30,13 @@ class EstimatorModule(nn.Module):
         self.biases = nn.ParameterList(zeros[f"biases.{at}"] for at in range(DENSE_LAYERS))
         self.register_buffer("stages", torch.tensor(architecture.stages, dtype=torch.int64))
 
+    def matrix_shapes(self) -> dict[Tensor, tuple[int, ...]]:
+        """For an optimiser that works on matrices. Each stage's matrix is one by itself."""
+        shapes: dict[Tensor, tuple[int, ...]] = {self.rows: (-1, self.rows.shape[-1])}
+        shapes |= {matrices: matrices.shape for matrices in self.weights}
+        shapes |= dict.fromkeys((self.variants, *self.biases), (-1,))
+        return shapes
+
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
         pits = self._rules.pits
         moves = afterstates(self._rules, positions_of(boards.cpu().numpy(), pits))
@@ -39,8 +46,10 @@ class EstimatorModule(nn.Module):
             for each in (moves.parents, moves.actions, moves.gains, moves.signs, counts)
         )
         following = following.long()
-        is_over = following.sum(1) == 0
-        values = self.outputs(following)[:, 0].masked_fill(is_over, 0) * STONES_PER_OUTPUT
+        in_play = following.sum(1)
+        values = self.outputs(following)[:, 0].masked_fill(in_play == 0, 0) * STONES_PER_OUTPUT
+        # No margin exceeds the stones in play. The gradient ignores the clip, so as not to vanish.
+        values = values + (values.clamp(-in_play, in_play) - values).detach()
 
         logits = values.new_full((len(boards), pits), ILLEGAL)
         logits = logits.index_put((parents, actions), gains + signs * values)

@@ -12,6 +12,7 @@ from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
 from mancala_training.learners.core.config import CoreConfig
 from mancala_training.learners.core.soap import Soap
+from mancala_training.learners.estimator_module import EstimatorModule
 from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.networks import Networks, run_module
 
@@ -41,7 +42,9 @@ class Core(ABC):
         networks = Networks(config, inputs)
         self._model = networks.new_module(for_search=True, bfloat16=bfloat16)
         self._average = networks.average_of(self._model).to(device)
-        self._optimiser = Soap(self._model.to(device).parameters(), self._schedule.learning_rate)
+        self._model.to(device)
+        shapes = self._model.matrix_shapes() if isinstance(self._model, EstimatorModule) else {}
+        self._optimiser = Soap(self._model.parameters(), self._schedule.learning_rate, shapes)
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """The SOAP optimiser (Vyas et al., 2024): Adam in the eigenbasis of each matrix's gradients."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,16 +10,26 @@ from torch import Tensor
 from mancala_env.compiled import threads
 from mancala_training.learners import parallel
 
-_WIDEST = 4096
-_MOMENTUM, _SQUARES = 0.95, 0.99
-_OBSERVE_EVERY, _ROTATE_EVERY = 4, 40  # Updates. Early on, both happen at each one.
+_WIDEST_MATRIX = 4096
+_MOMENTUM, _SQUARES = 0.95, 0.99  # Adam's two betas.
+_OBSERVE_EVERY, _ROTATE_EVERY = 4, 40  # Updates.
+_EARLY_UPDATES = 20  # In these, both happen at each one.
 
 
 class Soap(torch.optim.Optimizer):
-    """A convolution counts as a matrix. Vectors, such as biases, and huge tables get Adam."""
+    """A convolution counts as a matrix. Vectors, such as biases, and huge tables get Adam.
 
-    def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
+    `shapes` says how to view any other parameter: as a vector, a matrix or a stack of matrices.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        learning_rate: float,
+        shapes: Mapping[Tensor, tuple[int, ...]] | None = None,
+    ) -> None:
         super().__init__(parameters, {"lr": learning_rate})
+        self._shapes = shapes or {}
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -37,24 +47,33 @@ class Soap(torch.optim.Optimizer):
                 for parameter in dealt:
                     update(parameter)
 
+    def _gradient_of(self, parameter: Tensor) -> Tensor:
+        assert parameter.grad is not None
+        gradient = parameter.grad.to_dense()
+        if parameter in self._shapes:
+            return gradient.reshape(self._shapes[parameter])
+        return gradient.flatten(1) if gradient.ndim > 1 else gradient
+
     def _update(self, parameter: Tensor, learning_rate: float) -> None:
-        gradient, state = parameter.grad, self.state[parameter]
-        assert gradient is not None
-        gradient = gradient.to_dense().flatten(1) if gradient.ndim > 1 else gradient
+        gradient = self._gradient_of(parameter)
+        state = self.state[parameter]
         if not state:
             state["step"] = torch.zeros(())
-            state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
+            state["mean"] = torch.zeros_like(gradient)
+            state["square"] = torch.zeros_like(gradient)
         state["step"] += 1
-        step, is_matrix = int(state["step"]), gradient.ndim == 2 and max(gradient.shape) <= _WIDEST
-        if is_matrix:
+        step = int(state["step"])
+
+        is_rotated = gradient.ndim > 1 and max(gradient.shape) <= _WIDEST_MATRIX
+        if is_rotated:
             _follow_bases(state, gradient, step)
-            gradient = state["basis0"].T @ gradient @ state["basis1"]
+            gradient = state["basis0"].mT @ gradient @ state["basis1"]
         state["mean"].lerp_(gradient, 1 - _MOMENTUM)
         state["square"].mul_(_SQUARES).addcmul_(gradient, gradient, value=1 - _SQUARES)
         direction = state["mean"] / (state["square"] / (1 - _SQUARES**step)).sqrt_().add_(1e-8)
         direction.clamp_(-1, 1)  # A direction that has hardly been seen must not get a huge step.
-        if is_matrix:
-            direction = state["basis0"] @ direction @ state["basis1"].T
+        if is_rotated:
+            direction = state["basis0"] @ direction @ state["basis1"].mT
         parameter.sub_(
             direction.reshape(parameter.shape), alpha=learning_rate / (1 - _MOMENTUM**step)
         )
@@ -62,20 +81,29 @@ class Soap(torch.optim.Optimizer):
 
 def _follow_bases(state: dict[str, Tensor], gradient: Tensor, step: int) -> None:
     """Track the gradient's covariance along each axis, and turn the bases towards it."""
-    early = step < _ROTATE_EVERY // 2
-    if not early and step % _OBSERVE_EVERY:
+    is_early = step < _EARLY_UPDATES
+    if not is_early and step % _OBSERVE_EVERY != 0:
         return
-    for axis, rows in enumerate((gradient, gradient.T)):
+    for axis, rows in enumerate((gradient, gradient.mT)):
         if step == 1:
-            state[f"spread{axis}"] = rows.new_zeros(len(rows), len(rows))
-            state[f"basis{axis}"] = torch.eye(len(rows), device=rows.device)
-        spread, old = state[f"spread{axis}"], state[f"basis{axis}"]
-        spread.addmm_(rows, rows.T, beta=0.96, alpha=0.04)
-        if early or step % _ROTATE_EVERY == 0:
-            # One step of power iteration, the strongest directions first.
-            turned = spread @ old + 1e-12 * old
-            order = (turned * old).sum(0).argsort(descending=True, stable=True)
-            new = state[f"basis{axis}"] = torch.linalg.qr(turned[:, order]).Q.contiguous()
-            turn = old.T @ new
-            for moment, mix in (("mean", turn), ("square", turn * turn)):
-                state[moment] = state[moment] @ mix if axis else mix.T @ state[moment]
+            *stack, size, _ = rows.shape
+            state[f"spread{axis}"] = rows.new_zeros(*stack, size, size)
+            state[f"basis{axis}"] = torch.eye(size, device=rows.device).repeat(*stack, 1, 1)
+        covariance = state[f"spread{axis}"]
+        add_product = covariance.addmm_ if rows.ndim == 2 else covariance.baddbmm_
+        add_product(rows, rows.mT, beta=0.96, alpha=0.04)
+        if is_early or step % _ROTATE_EVERY == 0:
+            _turn_basis(state, axis)
+
+
+def _turn_basis(state: dict[str, Tensor], axis: int) -> None:
+    """Take one step of power iteration, and carry Adam's moments over to the new basis."""
+    old = state[f"basis{axis}"]
+    turned = state[f"spread{axis}"] @ old + 1e-12 * old
+    eigenvalues = (turned * old).sum(-2, keepdim=True)
+    largest_first = eigenvalues.argsort(descending=True, stable=True)
+    new = torch.linalg.qr(turned.take_along_dim(largest_first, -1)).Q.contiguous()
+    state[f"basis{axis}"] = new
+    turn = old.mT @ new
+    for moment, mix in (("mean", turn), ("square", turn * turn)):
+        state[moment] = mix.mT @ state[moment] if axis == 0 else state[moment] @ mix

@@ -14,6 +14,7 @@ from support import weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
 RULES = Rules(3, 3)
+ESTIMATOR = {"kind": "estimator", "width": 32}
 QUICK = {"threads": 1, "evaluation": {"every": 1, "games": 2, "against": "random"}}
 
 
@@ -25,11 +26,15 @@ def repair(tiny):
         network = network or {"width": 32, "blocks": 1}
         if not Path("start").exists():
             tiny("start", lambda row: False, rules=rules, network=network)
-        start = "start" + f":network={network.get('factory')}" * ("factory" in network)
+        start = "start" + spec_suffix(network)
         config = {"algorithm": "repair", "start_from": start, "steps": 100_000, **QUICK}
         return train(config, out, overrides=overrides, callback=callback, grade=False, quiet=True)
 
     return run
+
+
+def spec_suffix(network):
+    return f":network={network['factory']}" if "factory" in network else ""
 
 
 def worst_result(agent, state, seat, known=None):
@@ -45,10 +50,14 @@ def worst_result(agent, state, seat, known=None):
     return known[state]
 
 
-@pytest.mark.parametrize("network", [None, {"factory": "own_code.Awkward"}], ids=["ours", "own"])
+@pytest.mark.parametrize(
+    "network",
+    [{}, {"factory": "own_code.Awkward"}, ESTIMATOR],
+    ids=["residual", "own", "estimator"],
+)
 def test_repair_ends_when_the_network_wins_every_game(repair, network):
     run, start = repair("run", network=network), State.initial(RULES)
-    suffix = f":network={network['factory']}" if network else ""
+    suffix = spec_suffix(network)
     assert max(reference.action_values(RULES, start.board, 0).values()) > 0
     assert worst_result(make_agent(f"start{suffix}"), start, 0) == -1
     assert worst_result(make_agent(f"run{suffix}"), start, 0) == 1
@@ -65,6 +74,17 @@ def test_both_seats_are_repaired_where_the_game_is_a_draw(repair):
     changed = {name for name in before if before[name] != after[name]}
     assert {name.partition(".")[0] for name in changed} == {"input", "policy"}
     assert all(np.float16(after[name]).tolist() == after[name] for name in changed)
+
+
+@pytest.mark.slow
+def test_chosen_layers_of_an_estimator_are_repaired_in_float16(repair):
+    repair("run", network=ESTIMATOR, **{"repair.float16": True, "repair.layers": "rows"})
+    assert worst_result(make_agent("run"), State.initial(RULES), 0) == 1
+    before, after = weights("start/last.safetensors"), weights("run/best.safetensors")
+    assert [name for name in before if before[name] != after[name]] == ["rows"]
+    assert np.float16(after["rows"]).tolist() == after["rows"]
+    with pytest.raises(InputError, match=r"It has rows, variants, weights\.0, "):
+        repair("other", network=ESTIMATOR, **{"repair.layers": "policy"})
 
 
 def test_labels_can_all_be_learned_without_seeing_the_stores():

@@ -1,5 +1,6 @@
 """A round of repair: walk the network's games, label its holes, and teach it those moves."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
@@ -36,6 +37,7 @@ _NEAR_TIE = 4 * policy.NEAR_TIE  # So that the proof holds with room to spare.
 _FIRST_WIDTH, _FEW_HOLES = 4096, 100
 _FIRST_EFFORT, _MOST_EFFORT, _EFFORT_FOR_STARTS = 1_000_000, 256_000_000, 300_000_000  # Nodes.
 _ANCHORS_A_TREE = 8000
+_MOST_LAYERS_NAMED = 12
 _NOISY_GAMES, _NOISY_MOVES, _NOISE = 512, 100, 0.2
 
 
@@ -233,9 +235,15 @@ def _chosen(module: nn.Module, layers: list[str]) -> dict[str, Tensor]:
         if each.requires_grad
     }
     for layer in layers:
-        if not any(f".{layer}." in f".{name}." for name in named):
-            some = ", ".join(list(dict.fromkeys(name.rpartition(".")[0] for name in named))[:12])
+        if not any(_is_in_layer(name, layer) for name in named):
+            known = dict.fromkeys(re.sub(r"\.(weight|bias)$", "", name) for name in named)
+            some = ", ".join(list(known)[:_MOST_LAYERS_NAMED])
             raise InputError(f"repair.layers: the network has no layer {layer!r}. It has {some}")
     for name, each in named.items():
-        each.requires_grad_(not layers or any(f".{layer}." in f".{name}." for layer in layers))
+        each.requires_grad_(not layers or any(_is_in_layer(name, layer) for layer in layers))
     return {name: each for name, each in named.items() if each.requires_grad}
+
+
+def _is_in_layer(parameter: str, layer: str) -> bool:
+    """`inner.2` holds `inner.2.bias` and `stages.0.inner.2.weight`."""
+    return f".{layer}." in f".{parameter}."

@@ -15,7 +15,7 @@ from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.players.specs import make_agent
 from mancala_agents.reports import charts
 from mancala_agents.reports.charts import Floats, Level, Line
-from mancala_agents.reports.history import EXACT, History
+from mancala_agents.reports.history import EXACT, History, way_of_playing
 from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve, limits
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
@@ -45,6 +45,7 @@ class Section(NamedTuple):
     positions: str  # What the grades were measured on, in words.
     names: list[str]
     panels: list[Panel]
+    way_of_playing: str
 
     def split(self, figures: Container[str]) -> tuple["Section", "Section"]:
         """The curves of these figures against steps, and the others."""
@@ -61,7 +62,7 @@ class Section(NamedTuple):
             "those that it holds today" if self.positions.endswith(_THEN) else "the same positions"
         )
         parts = {
-            f"Measured during training, under {self.rules}, without search.": True,
+            f"Measured during training, under {self.rules}. {self.way_of_playing}": True,
             f"Grades are on {self.positions}.": graded,
             "Scores are from validation games.": any(each.startswith(SCORE) for each in figures),
             "A thick line is the mean across seeds, and a thin line one seed.": any(
@@ -146,7 +147,7 @@ def _section(
             ]
         if lines:
             panels.append(Panel(figure, lines, levels, across))
-    return Section(rules, words, list(groups), panels)
+    return Section(rules, words, list(groups), panels, way_of_playing(groups))
 
 
 def _column(rows: Curve, key: str) -> Floats:

@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,13 @@ class History:
         limits = [f"{steps:,} steps"] if steps else []
         limits += [f"{minutes:g} minute{'s' * (minutes != 1)}"] if minutes else []
         return " or ".join(limits)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether its network values the position after each move, as an estimator does."""
+        if self.header:
+            return self.header.is_estimator
+        return bool(self.config.get("network", {}).get("kind") == "estimator")
 
     @property
     def final_steps(self) -> int:
@@ -96,6 +103,16 @@ class History:
                 f"By the end, at step {total}, {fall}."
             )
         return found
+
+
+def way_of_playing(groups: Mapping[str, Sequence[History]]) -> str:
+    """A sentence on how the networks chose their moves. A group is a run or a setting's seeds."""
+    ahead = [name for name, runs in groups.items() if any(run.looks_ahead for run in runs)]
+    if not ahead:
+        return "The network plays without search."
+    if len(ahead) == len(groups):
+        return "The network looks one move ahead."
+    return f"In {'; '.join(ahead)}, the network looks one move ahead. The rest play without search."
 
 
 def no_gain(names: Sequence[str]) -> str:

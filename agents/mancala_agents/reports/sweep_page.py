@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from mancala_agents.reports import charts, comparison, curves, layout
 from mancala_agents.reports.comparison import Combination
+from mancala_agents.reports.history import way_of_playing
 from mancala_agents.reports.tables import SCORE, Table, label, limits
 from mancala_agents.storage.files import write_text
 
@@ -87,13 +88,14 @@ def _facts(finished: Sequence[Combination]) -> dict[str, str]:
 
     trials = [trial for each in finished for trial in each.trials]
     steps = sorted({trial.history.final_steps for trial in trials})
+    runs = {each.name: [trial.history for trial in each.trials] for each in finished}
     return {
         "Rules": distinct(trial.history.rules for trial in trials),
         "Algorithm": distinct(trial.history.config["algorithm"] for trial in trials),
         "Budget of a run": distinct(trial.history.budget for trial in trials),
         "Steps taken": " to ".join(f"{each:,}" for each in sorted({steps[0], steps[-1]})),
         "Training seeds": ", ".join(map(str, sorted({trial.seed for trial in trials}))),
-        "Measured": "Each run's best checkpoint, playing without search.",
+        "Measured": f"Each run's best checkpoint. {way_of_playing(runs)}",
         "Graded on": distinct(trial.graded_on or "not graded" for trial in trials),
     }
 

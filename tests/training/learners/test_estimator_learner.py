@@ -6,10 +6,11 @@ import pytest
 import torch
 
 import reference
-from mancala_agents import make_agent
+from mancala_agents import evaluate, make_agent
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.estimator_network import EstimatorArchitecture, EstimatorNetwork
 from mancala_agents.network.user_network import load_weights
+from mancala_agents.reports import history
 from mancala_env import Rules
 from mancala_env.compiled.sides import pack_side, unpack_side
 from mancala_training import train
@@ -136,6 +137,18 @@ def test_the_torch_module_gives_what_the_network_does():
         assert np.abs(found.numpy() - expected).mean() < 0.1
 
 
+def test_the_torch_module_too_expects_no_more_than_the_stones_in_play():
+    shape, boards = EstimatorArchitecture(3, 8, 32, (8,)), random_boards(RULES, 3)
+    boastful = first_weights(shape, np.random.default_rng(0))
+    boastful["biases.2"][:] = 10
+    module = EstimatorModule(shape, RULES)
+    with torch.no_grad():
+        load_weights(module, boastful)
+        logits, _ = module(torch.tensor(boards, dtype=torch.float32))
+    expected, _ = EstimatorNetwork(boastful, [RULES], RULES).predict(boards)
+    np.testing.assert_allclose(logits, expected, atol=1e-3)
+
+
 def test_graded_positions_are_never_learned_from():
     inputs, played, steps = a_round(**{"estimator.variants": "empty_capture=false"})
     held_out = {(pack_side(pits[:6]), pack_side(pits[6:])) for pits in inputs.held_out}
@@ -157,10 +170,14 @@ def test_its_stages_follow_the_board(rules, stages):
     assert load_config("quickstart", {"rules": rules}).network.stages == stages
 
 
-@pytest.mark.parametrize("algorithm", ["alphazero", "ppo", "lookahead", "repair"])
+@pytest.mark.parametrize(
+    "algorithm",
+    ["alphazero", "ppo", "lookahead", "tutored", "repair", "python:q_learning.QLearning"],
+)
 def test_any_learner_goes_on_from_an_estimator(tiny, algorithm):
     start = trained("start", steps=1, rules="pits=3,stones=2")
-    changes = {"algorithm": algorithm, "start_from": "start", "lookahead.games": 32, "steps": 500}
+    changes = {"algorithm": algorithm, "start_from": "start", "steps": 500}
+    changes |= {"lookahead.games": 32, "tutored.games": 32, "learner.games": 8}
     before, after = (
         checkpoint.load(each).network for each in (start.best, tiny("on", **changes).last)
     )
@@ -178,6 +195,9 @@ def test_a_released_run_plays_the_same_and_goes_on(tiny):
     for spec in (last, f"{last}:network={RELEASED_FACTORY}"):
         assert make_agent(spec).predict(np.array(boards))[0].tolist() == from_the_release
 
+    start = load_config("quickstart", {"start_from": f"{last}:network={RELEASED_FACTORY}"})
+    assert (start.network.kind, start.network.factory) == ("estimator", None)
+
     stored = weights(last)
     with pytest.warns(match="nothing is left to train"):
         train(resume=last.parent, grade=False, quiet=True)
@@ -186,6 +206,34 @@ def test_a_released_run_plays_the_same_and_goes_on(tiny):
     run = train(resume=last.parent, overrides={"steps": 250_000}, grade=False, quiet=True)
     assert run.metrics[-1]["steps"] > 250_000
     assert run.metrics[-1]["value_loss"] < run.metrics[1]["value_loss"] / 2
+
+
+def test_a_stored_run_plays_the_same_and_goes_on(tiny):
+    last = shutil.copytree(FIXTURES / "run-v5-estimator", Path("run")) / "last.safetensors"
+    boards = np.array([[3, 3, 0, 3, 3, 0], [1, 4, 1, 0, 2, 4], [0, 2, 5, 1, 1, 3]])
+    as_stored = [[1.53125, 0.46875], [0.46875, -1.78125], [-1000, -2]]
+    assert make_agent(last).predict(boards)[0].tolist() == as_stored
+    last.unlink()  # So that it is written again, from the resume file.
+    with pytest.warns(match="nothing is left to train"):
+        train(resume="run", grade=False, quiet=True)
+    assert make_agent(last).predict(boards)[0].tolist() == as_stored
+    run = train(resume="run", overrides={"steps": 200_000}, grade=False, quiet=True)
+    assert run.metrics[-1]["value_loss"] < run.metrics[2]["value_loss"]
+
+
+def test_pages_say_which_networks_look_one_move_ahead(tmp_path):
+    estimator, residual = (
+        history.of_origin(evaluate(FIXTURES / name, games=0, grade=False).origin)
+        for name in ("run-v5-estimator", "run-v5-ppo")
+    )
+    both = {"small": [estimator], "large": [residual]}
+    assert history.way_of_playing(both).startswith("In small, the network looks one move ahead.")
+    assert history.way_of_playing({"large": [residual]}) == "The network plays without search."
+
+    page = tmp_path / "page.html"
+    evaluate(FIXTURES / "run-v5-estimator", "random", games=2, grade=False, report=page)
+    assert "The network looks one move ahead." in page.read_text()
+    assert "without search" not in page.read_text()
 
 
 @pytest.mark.parametrize(

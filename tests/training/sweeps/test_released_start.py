@@ -1,6 +1,7 @@
 """Work that began from `pretrained` keeps its start when the shipped networks change."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ from mancala_agents.network.forward import Architecture, Network
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_training import train
-from mancala_training.sweeps import ledger, plan
-from support import weights
+from mancala_training.sweeps import ledger, plan, summary
+from support import FIXTURES, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
 STORED = """
@@ -72,6 +73,29 @@ def test_new_seeds_and_settings_start_from_the_stored_network(config, ship):
         (run.folder / name).unlink()  # As if it had been killed before its first save.
     again = train(resume=run.folder, callback=lambda row: False, grade=False)
     assert weights(again.last) == weights(first)
+
+
+def test_a_stored_start_serves_where_none_that_ships_could(config, ship):
+    """0.2 shipped a residual network for Oware, and today's cannot learn the win."""
+    Path(config).write_text(STORED + "rules: oware\nreward: win\n")
+    with pytest.raises(InputError, match="no pretrained residual network"):
+        jobs("new", 1)
+    stored = replace(checkpoint.load(ship(8)), rules=Rules.parse("oware"))
+    stored.save(released_run(config) / "pretrained.safetensors")
+    for job in jobs("old", 2):
+        assert job.inputs.start.architecture == replace(stored.network.architecture, reward="win")
+
+
+def test_a_released_sweep_from_an_estimator_takes_more_seeds(tiny):
+    shutil.copytree(FIXTURES / "sweep-0.2-estimator", ".", dirs_exist_ok=True)
+    shutil.unpack_archive(FIXTURES / "run-v4-estimator.tar.xz")
+    (new,) = ledger.unfinished(jobs("out", 2))
+    assert new.folder.name == "seed-1"
+    start = checkpoint.load(Path("run-v4-estimator")).network.weights
+    np.testing.assert_equal(new.inputs.start.weights["rows"], start["rows"])
+    assert new.inputs.start.architecture.stages == (18, 25, 32, 40, 50)  # The release's default.
+    (combination,) = summary.summarise(Path("out"), {"runs": {}})
+    assert "runs/seed-0 looks one move ahead. It is from" in " ".join(combination.trials[0].notes)
 
 
 def test_with_no_copy_of_the_start_only_begun_runs_go_on(config, ship):

@@ -17,13 +17,22 @@ _ESTIMATOR_DEFAULTS = {
 }
 
 
+_EVALUATION_DEFAULTS = {"every": 500_000}
+
+
 def to_newest(settings: dict[str, Any]) -> dict[str, Any]:
     """In 0.2, a factory named the estimator. It had one width, and its learner had its stages."""
-    network, learner = settings.get("network"), settings.get("estimator") or {}
-    is_old = isinstance(network, dict) and network.get("factory") == ESTIMATOR_FACTORY
-    if not is_old or not isinstance(learner, dict):
+    network = settings.get("network")
+    if not isinstance(network, dict) or network.get("factory") != ESTIMATOR_FACTORY:
         return settings
-    network, learner = dict(_ESTIMATOR_NETWORK), _ESTIMATOR_DEFAULTS | learner
+    learner = settings.get("estimator") or {}
+    evaluation = settings.get("evaluation") or {}
+    if not (isinstance(learner, dict) and isinstance(evaluation, dict)):
+        return settings  # Validation will say what is wrong with them.
+
+    network = dict(_ESTIMATOR_NETWORK)
+    learner = _ESTIMATOR_DEFAULTS | learner
     if "stages" in learner:
         network["stages"] = learner.pop("stages")
-    return settings | {"network": network, "estimator": learner}
+    evaluation = _EVALUATION_DEFAULTS | evaluation
+    return settings | {"network": network, "estimator": learner, "evaluation": evaluation}

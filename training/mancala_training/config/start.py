@@ -8,8 +8,10 @@ import numpy as np
 
 from mancala_agents.network import checkpoint, pretrained, tensor_files
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
+from mancala_agents.network.checkpoint_migration import ESTIMATOR_FACTORY
 from mancala_agents.network.estimator_network import EstimatorNetwork, nearest_variant
 from mancala_agents.network.forward import Architecture, Network
+from mancala_agents.network.tensor_files import Arrays
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError
@@ -33,11 +35,16 @@ class Start(NamedTuple):
     pretrained: Checkpoint | None
 
 
+def name_of(start_from: str) -> str:
+    """Without any `:network=FACTORY`, which it may have as an agent's spec does."""
+    return start_from.partition(":network=")[0]
+
+
 def rules_of(start_from: object) -> Rules | None:
     """`pretrained` has none of its own: it stands for the shipped network of any rules."""
     if not isinstance(start_from, str):
         return None
-    name = start_from.partition(":network=")[0]
+    name = name_of(start_from)
     return None if name == PRETRAINED else checkpoint.header(user_path(name)).rules
 
 
@@ -48,10 +55,11 @@ def adopted(config: Config, stored: Checkpoint | None = None) -> Config:
     """
     if config.start_from is None:
         return config
-    name, _, factory = config.start_from.partition(":network=")  # As an agent's spec has it.
-    if factory:
-        named = config.network.model_copy(update={"factory": config.network.factory or factory})
-        config = config.model_copy(update={"start_from": name, "network": named})
+    name, _, factory = config.start_from.partition(":network=")
+    config = config.model_copy(update={"start_from": name})
+    if factory not in ("", ESTIMATOR_FACTORY) and not config.network.factory:
+        with_factory = config.network.model_copy(update={"factory": factory})
+        config = config.model_copy(update={"network": with_factory})
     network = (stored or _checkpoint(config, name)).network
     changes = {} if "reward" in config.model_fields_set else {"reward": network.reward}
     if not config.network.factory:
@@ -67,17 +75,19 @@ def _with_shape_of(start: Network | EstimatorNetwork, config: Config, name: str)
     if _required_kind(config) not in (None, kind):
         raise InputError(
             f"{name} has a network of the kind {kind}, and this run needs the kind {asked.kind}. "
-            "The learners alphazero and ppo go on from either, if network.kind is left out"
+            "`mancala train alphazero` and `ppo` go on from either, if network.kind is left out"
         )
     shape: dict[str, Any] = {"kind": kind, "width": theirs.width}
     if isinstance(theirs, Architecture):
         shape["blocks"] = theirs.blocks
-    if theirs.stages or kind == "estimator":
-        shape["stages"] = list(theirs.stages)
-        if "stages" in asked.model_fields_set and asked.stages not in ([], shape["stages"]):
-            raise InputError(
-                f"network.stages cannot change: {name} has the stages {shape['stages']}"
-            )
+    stated_stages = asked.stages if "stages" in asked.model_fields_set else []
+    if kind == "estimator":
+        may_have_them = len(stated_stages) == len(theirs.stages)  # Only their limits move.
+    else:
+        may_have_them = not theirs.stages or stated_stages == list(theirs.stages)
+    if stated_stages and not may_have_them:
+        raise InputError(f"network.stages cannot change: {name} has the stages {[*theirs.stages]}")
+    shape["stages"] = stated_stages or list(theirs.stages)
     return asked.model_copy(update=shape)
 
 
@@ -100,11 +110,19 @@ def load(config: Config, stored: Checkpoint | None = None) -> Start | None:
         network = _fitted_residual(network, config)
     elif isinstance(network, EstimatorNetwork):
         network = _fitted_estimator(network, config)
-    shipped = config.start_from == PRETRAINED
-    name = f"start_from {config.start_from}" + f" for {config.rules}" * shipped
-    digests = {name: tensor_files.digest(found.network.weights)}
-    kept = found if shipped else None
-    return Start(network, int(head_start), found.seen, found.trained_on, digests, kept)
+    digests = _digests(config, config.start_from, found)
+    shipped = found if config.start_from == PRETRAINED else None
+    return Start(network, int(head_start), found.seen, found.trained_on, digests, shipped)
+
+
+def _digests(config: Config, name: str, found: Checkpoint) -> dict[str, str]:
+    weights = found.network.weights
+    if name == PRETRAINED:
+        name = f"{PRETRAINED} for {config.rules}"
+    elif isinstance(found.network, EstimatorNetwork):
+        # As they are in the file, since loading leaves out a part of an older estimator's.
+        weights, _ = tensor_files.read(checkpoint.file_of(user_path(name)), checkpoint.FORMAT)
+    return {f"start_from {name}": tensor_files.digest(weights)}
 
 
 def _checkpoint(config: Config, name: str) -> Checkpoint:
@@ -122,17 +140,26 @@ def _checkpoint(config: Config, name: str) -> Checkpoint:
     assert file
     found = checkpoint.load(file)
     if (found.rules.game, found.rules.pits) != (rules.game, rules.pits):
+        kind = _shipped_kind(config)
+        wanted = f"{kind} network, which this run needs," if kind else "network"
         raise InputError(
-            f"start_from: no pretrained network of this kind has the game and pits of {rules}"
+            f"start_from: no pretrained {wanted} has the game and pits of {rules}. "
+            "Leave out start_from, or name a run of your own"
         )
     return found
 
 
-def _shipped_file(config: Config, rules: Rules) -> Path | None:
+def _shipped_kind(config: Config) -> NetworkKind | None:
+    """None if either will do. Only a residual network can go on to learn the win."""
     kind = _required_kind(config)
+    return "residual" if kind is None and config.reward == "win" else kind
+
+
+def _shipped_file(config: Config, rules: Rules) -> Path | None:
+    kind = _shipped_kind(config)
     if kind == "estimator":
         return pretrained.estimator_file_for(rules)
-    if kind == "residual" or config.reward == "win":
+    if kind == "residual":
         return pretrained.file_for(rules) if rules in pretrained.RESIDUAL else None
     return pretrained.file_for(rules)
 
@@ -141,11 +168,13 @@ def _fitted_estimator(network: EstimatorNetwork, config: Config) -> EstimatorNet
     """Each variant of the run begins with the bias of the start's nearest."""
     variants = config.settings.all_variants(config.rules)
     nearest = [nearest_variant(network.variants, each) for each in variants]
-    weights = network.weights | {"variants": network.weights["variants"][nearest]}
-    fitted = EstimatorNetwork(weights, variants, config.rules)
-    if fitted.architecture != config.architecture:
+    weights: Arrays = network.weights | {
+        "variants": network.weights["variants"][nearest],
+        "stages": np.array(config.network.stages, np.int64),
+    }
+    if {name: array.shape for name, array in weights.items()} != config.architecture.shapes():
         raise InputError(f"{config.start_from} has another shape than when this run was set up")
-    return fitted
+    return EstimatorNetwork(weights, variants, config.rules)
 
 
 def _fitted_residual(network: Network, config: Config) -> Network:

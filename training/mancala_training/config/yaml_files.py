@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from mancala_agents.network.checkpoint import Checkpoint
 from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError, suggestion
 from mancala_env.game.rules import rule_pairs
@@ -43,33 +44,49 @@ def find(name: str | PathLike[str]) -> Path:
     raise InputError(f"no config file or shipped config {str(name)!r}. {suggestion(stem, shipped)}")
 
 
-def load_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
+def load_config(
+    source: ConfigLike,
+    overrides: Mapping[str, Any] | None = None,
+    stored_pretrained: Checkpoint | None = None,
+) -> Config:
     """The config of a new run. Overrides have dotted keys, like `ppo.epochs`.
 
     The network takes the shape of `start_from`, and its rules unless others are stated. A setting
-    that does nothing gets a warning.
+    that does nothing gets a warning. `stored_pretrained` takes the place of today's `pretrained`.
     """
-    (settings, name), changes = _settings(source), _changes(overrides)
-    stated = (source if isinstance(source, Mapping) else settings).get("rules")
-    if stated is None and (theirs := start.rules_of((settings | changes).get("start_from"))):
-        # A dotted key, like `rules.stones`, changes one rule and leaves the others.
-        settings["rules"] = rule_pairs(str(theirs)) | (settings.get("rules") or {})
-    config = start.adopted(_validated(settings, name, changes))
-    asked = dotted(_changes(overrides))
+    settings, name = _settings(source)
+    changes = _changes(overrides)
+    stated_rules = (source if isinstance(source, Mapping) else settings).get("rules")
+    if stated_rules is None:
+        rules_of_start = start.rules_of((settings | changes).get("start_from"))
+        if rules_of_start:
+            # A dotted key, like `rules.stones`, changes one rule and leaves the others.
+            settings["rules"] = rule_pairs(str(rules_of_start)) | (settings.get("rules") or {})
+    config = start.adopted(_validated(settings, name, changes), stored_pretrained)
+
+    keys_by_reason = defaultdict(list)
+    for key, reason in idle_keys(config, _chosen_keys(config, source, overrides)).items():
+        keys_by_reason[reason].append(key)
+    for reason, keys in keys_by_reason.items():
+        warnings.warn(f"{', '.join(keys)} will do nothing: {reason}", stacklevel=3)
+    return config
+
+
+def _chosen_keys(
+    config: Config, source: ConfigLike, overrides: Mapping[str, Any] | None
+) -> list[str]:
+    """The dotted keys that the user set in order to change something."""
+    chosen = dotted(_changes(overrides))
     if isinstance(source, Mapping) or find(source).parent != _SHIPPED:
         # A file may well list defaults that do not apply. A run's own config.yaml does.
         defaults = dotted(Config().model_dump(exclude={"rules"}))
-        written = dotted(_settings(source)[0]).items()
-        asked = {key: each for key, each in written if each != defaults.get(key)} | asked
+        written, _ = _settings(source)
+        changed = {key: each for key, each in dotted(written).items() if each != defaults.get(key)}
+        chosen = changed | chosen
     if config.start_from and not config.network.factory:
-        shape = {f"network.{key}": each for key, each in config.network}
-        asked = {key: each for key, each in asked.items() if each != shape.get(key)}
-    by_reason = defaultdict(list)
-    for key, reason in idle_keys(config, asked).items():
-        by_reason[reason].append(key)
-    for reason, keys in by_reason.items():
-        warnings.warn(f"{', '.join(keys)} will do nothing: {reason}", stacklevel=3)
-    return config
+        shape_of_start = {f"network.{key}": each for key, each in config.network}
+        return [key for key, each in chosen.items() if each != shape_of_start.get(key)]
+    return list(chosen)
 
 
 def read_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:

@@ -158,8 +158,9 @@ def digests_in(folder: Path) -> Digests:
 
 def _trained_otherwise(job: Job, key: str) -> InputError:
     return InputError(
-        f"{job.folder} was trained with another {key!r}; "
-        "repeat the first command, or choose another --out"
+        f"{job.folder} was trained with another {key!r}; repeat the first command, or choose "
+        f"another --out. If its config has changed since, name {job.folder / run_folder.CONFIG} "
+        "in its place"
     )
 
 

@@ -17,6 +17,11 @@ def result_to_newest(result: dict[str, Any]) -> dict[str, Any]:
     if result["version"] == 1:
         # That claim came from two overlapping intervals, which can hide a real gain.
         result["notes"] = [each for each in result["notes"] if each != no_gain([result["agent"]])]
+        if (result.get("origin") or {}).get("algorithm") == "estimator":
+            result["notes"].append(
+                f"{result['agent']} looks one move ahead. It is from release 0.2, whose learner "
+                "had another optimiser than today's."
+            )
         if result["grade"]:
             result["grade"]["regrets"] = None
         for match in result["matches"]:

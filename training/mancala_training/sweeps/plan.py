@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mancala_agents.network.checkpoint import LAST
+from mancala_agents.network.checkpoint import LAST, Checkpoint
 from mancala_env.errors import InputError, whole_number
 from mancala_training.config import start
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
@@ -51,12 +51,17 @@ def plan(
     points = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
     if len({_folder_name(point) for point in points}) < len(points):
         raise InputError("--grid has values that repeat, or that would share a folder name")
-    bases = [load_config(config, {**overrides, **point}) for point in points]
-    _check_effects(choices, points, bases)
     a_run_of = {path.parents[1]: path for path in sorted(out.glob(f"*/seed-*/{CONFIG}"))}
     begun = {combination: read_config(path) for combination, path in a_run_of.items()}
+    settings = [
+        _as_begun(config, {**overrides, **point}, out / _folder_name(point), begun)
+        for point in points
+    ]
+    _check_effects(choices, points, [each.config for each in settings])
+
     jobs = []
-    for point, base in zip(points, bases, strict=True):
+    for point, setting in zip(points, settings, strict=True):
+        base = setting.config
         if base.seed + seeds - 1 > MOST_SEED:
             raise InputError(
                 f"{seeds} seeds counted up from {base.seed} pass the largest seed, {MOST_SEED}"
@@ -65,8 +70,7 @@ def plan(
             seed: out / _folder_name(point) / f"seed-{seed}"
             for seed in range(base.seed, base.seed + seeds)
         }
-        written = read_config(config, {**overrides, **point})
-        base, inputs = _as_begun(base, written, begun, list(folders.values()))
+        inputs = _inputs_of(setting, folders.values())
         definitions = _definitions(base)
         if local:
             require_memory(base, pick_device(base))
@@ -78,30 +82,47 @@ def plan(
     return jobs
 
 
-def _as_begun(
-    config: Config, written: Config, begun: Mapping[Path, Config], folders: list[Path]
-) -> tuple[Config, Inputs]:
-    """New runs start as those did that have `begun`, in this combination or else in another.
+class _Setting(NamedTuple):
+    """The config of one combination, and what `start_from: pretrained` means in it."""
 
-    `written` is the config before it took anything from its start.
+    config: Config
+    stored_pretrained: Checkpoint | None = None  # None for the one that ships today.
+    start_is_lost: bool = False
+
+
+def _as_begun(
+    source: ConfigLike, overrides: Mapping[str, Any], own: Path, begun: Mapping[Path, Config]
+) -> _Setting:
+    """New runs start as those did that have begun, in their `own` combination or else in another.
+
+    `begun` has the saved config of one run for each combination's folder.
     """
-    asked, own = (config.start_from, written.rules), folders[0].parent
+    written = read_config(source, overrides)
+    if written.start_from is None:
+        return _Setting(load_config(source, overrides))
+    asked = start.name_of(written.start_from), written.rules
     alike = [each for each, saved in begun.items() if (saved.start_from, saved.rules) == asked]
-    if not (config.start_from and alike):
-        return config, load_inputs(config)
+    if not alike:
+        return _Setting(load_config(source, overrides))
+
     combination = own if own in alike else alike[0]
     saved = begun[combination]
-    if config.start_from != start.PRETRAINED:
-        config = config.model_copy(update={"rules": saved.rules})  # Once they were not the start's.
-        return config, load_inputs(config)
-    if stored := stored_pretrained(sorted(combination.glob("seed-*"))):
-        config = start.adopted(written, stored)
-        return config, load_inputs(config, stored=stored)
-    for folder in folders:
+    if saved.start_from != start.PRETRAINED:
+        # In the first release, a run did not take the rules of its start.
+        return _Setting(load_config(source, overrides).model_copy(update={"rules": saved.rules}))
+    stored = stored_pretrained(sorted(combination.glob("seed-*")))
+    if stored is None:
+        return _Setting(written.model_copy(update={"network": saved.network}), start_is_lost=True)
+    return _Setting(load_config(source, overrides, stored), stored)
+
+
+def _inputs_of(setting: _Setting, folders: Iterable[Path]) -> Inputs:
+    if not setting.start_is_lost:
+        return load_inputs(setting.config, stored=setting.stored_pretrained)
+    for folder in folders:  # A run that has saved has weights of its own, and needs no start.
         if not (folder / LAST).exists():
             raise lost_pretrained(folder)
-    config = config.model_copy(update={"network": saved.network})  # Each has its own weights now.
-    return config, load_inputs(config.model_copy(update={"start_from": None}))
+    return load_inputs(setting.config.model_copy(update={"start_from": None}))
 
 
 def _values(key: str, given: Iterable[Any]) -> list[Any]:

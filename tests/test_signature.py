@@ -13,10 +13,12 @@ import reference
 from mancala_agents import evaluate, exploit, guided, make_agent
 from mancala_agents.network import estimator
 from mancala_agents.network.estimator_network import EstimatorArchitecture
-from mancala_agents.search import deepening, selective
-from mancala_agents.search.graph_search import Search
-from mancala_agents.solver import endgame, horizon, proof, provers
+from mancala_agents.search import selective
+from mancala_agents.search.graph_search import GraphSearch
+from mancala_agents.search.selective_state import new_shared_state, stack_for
+from mancala_agents.solver import endgame, horizon, proof
 from mancala_agents.solver.solution import Solution
+from mancala_agents.solver.tables import new_tables
 from mancala_agents.storage import records
 from mancala_env import BatchEnv, Rules, State
 from mancala_env.compiled import threads
@@ -57,7 +59,7 @@ def test_moves(spec, kalah, oware):
 
 
 def graph_nodes():
-    search = Search(Rules(), by_rows, "margin", boards("kalah"), 100, 4)
+    search = GraphSearch(Rules(), by_rows, "margin", boards("kalah"), simulations=100, per_round=4)
     while search.advance():
         pass
     return int(search._graphs.sizes.sum())
@@ -99,12 +101,13 @@ def states_of_a_game(rules, every):
 def test_the_search_of_master(rules, endgame_stones, choices, nodes):
     """The tables are small and are kept from move to move, so entries are replaced and reused."""
     rules = Rules.parse(rules)
-    memory = selective.new_memory(rules, seeded_estimator(rules.pits), endgame_stones, 12)
+    weights = seeded_estimator(rules.pits)
+    shared = new_shared_state(rules, weights, endgame_stones=endgame_stones, table_bits=12)
     found, visited = [], 0
     for state in states_of_a_game(rules, every=2):
-        stack, root = deepening.stack_for(state)
+        stack, root = stack_for(state)
         depth, value, action = selective.deepen(
-            memory, stack, root, 2 * selective.PLY, 10_000, threads.new_flag()
+            shared, stack, root, 2 * selective.ONE_PLY, 10_000, threads.new_flag()
         )
         found.append((depth, value, action))
         visited += int(stack.visited[0])
@@ -149,9 +152,11 @@ def test_the_gumbel_search(rules, for_the_win, actions, leaves):
 def test_the_solver_beyond_its_table(with_estimator, goal, bound, nodes):
     rules = Rules(4, 4)
     weights = seeded_estimator(rules.pits) if with_estimator else estimator.NO_WEIGHTS
-    memory = provers.new_memory(rules, endgame.load(rules, 8), 1 << 20, weights)
+    tables = new_tables(
+        rules, endgame.load(rules, 8), transposition_bytes=1 << 20, estimator=weights
+    )
     question = *sides(State.initial(rules)), goal
-    found = proof.prove(memory, *question, proof.new_stack(), 10**9, threads.new_flag())
+    found = proof.prove(tables, *question, proof.new_stack(), 10**9, threads.new_flag())
     assert found == (bound, nodes)
 
 
@@ -164,7 +169,7 @@ def test_the_solver_beyond_its_table(with_estimator, goal, bound, nodes):
 )
 def test_the_solver_beyond_its_table_where_play_can_cycle(rules, values, nodes):
     rules = Rules.parse(rules)
-    search = horizon.Search(provers.new_memory(rules, endgame.load(rules, 8), 0))
+    search = horizon.HorizonSearch(new_tables(rules, endgame.load(rules, 8)))
     moves = list(Solution.of(State.initial(rules)).actions.values())
     search.narrow(moves, deadline=None)
     visited = horizon.UNTIMED_NODES - search._nodes_left

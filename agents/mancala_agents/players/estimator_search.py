@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.network.estimator import Estimator
-from mancala_agents.search import deepening, selective
+from mancala_agents.search import deepening
+from mancala_agents.search.selective_state import new_shared_state
 from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Turn
 from mancala_env.arrays import Integers
@@ -39,11 +40,13 @@ class FixedNodesAgent:
         bits = min(max(self._nodes.bit_length() + 1, _FEWEST_TABLE_BITS), _MOST_TABLE_BITS)
 
         def search(rows: slice, stop: threads.Flag) -> None:
-            memory = selective.new_memory(self.rules, self._estimator, 0, bits)
+            shared = new_shared_state(
+                self.rules, self._estimator, endgame_stones=0, table_bits=bits
+            )
             for row in range(len(states))[rows]:
                 if not stop[0]:
                     actions[row], _ = deepening.best_move_within(
-                        memory, states[row], self._nodes, stop
+                        shared, states[row], self._nodes, stop
                     )
 
         threads.run_rows(search, len(states), brief=len(states) * self._nodes <= _BRIEF_NODES)
@@ -75,11 +78,13 @@ class TimedSearchAgent:
         self, rules: Rules, estimator: Estimator, seconds: float, seen: frozenset[Pits]
     ) -> None:
         self.rules, self.seen, self._seconds = rules, seen, seconds
-        self._memory = selective.new_memory(rules, estimator, 0, _MOST_TABLE_BITS)
+        self._shared = new_shared_state(
+            rules, estimator, endgame_stones=0, table_bits=_MOST_TABLE_BITS
+        )
         self._best_move(State.initial(rules), 0)  # So that no clock runs while it compiles.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TimedSearchAgent, (self.rules, self._memory.estimator, self._seconds, self.seen)
+        return TimedSearchAgent, (self.rules, self._shared.estimator, self._seconds, self.seen)
 
     def begin(self, start: State, seat: int) -> None:
         """What it has stored is about positions alone, so it serves the next game too."""
@@ -92,7 +97,7 @@ class TimedSearchAgent:
         return np.array([self._best_move(state, self._seconds) for state in states], np.int64)
 
     def _best_move(self, state: State, seconds: float) -> int:
-        action, _ = deepening.best_move(self._memory, state, time.monotonic() + seconds)
+        action, _ = deepening.best_move(self._shared, state, time.monotonic() + seconds)
         return action
 
 

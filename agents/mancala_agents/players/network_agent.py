@@ -10,7 +10,8 @@ from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import FEW_ROWS, Network, Predictor, Reward
 from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.search import graph_search
-from mancala_agents.search.graph_search import MAX_SIMULATIONS, Predict, Search
+from mancala_agents.search.graph_search import MAX_SIMULATIONS, GraphSearch
+from mancala_agents.search.predictions import Predict, checked_prediction
 from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import shards, threads
@@ -105,16 +106,16 @@ class NetworkAgent:
     def _scores(self, boards: Integers, stop: threads.Flag) -> NDArray[Any]:
         rules, network = self.rules, self.network
         if not self._simulations:
-            logits, _ = graph_search.checked_prediction(network.predict, boards, rules.pits)
+            logits, _ = checked_prediction(network.predict, boards, rules.pits)
             return np.where(rules.action_masks(boards), logits, -np.inf)
         together = min(-(-self._simulations // _ROUNDS), _MOST_TOGETHER)
-        search = Search(
+        search = GraphSearch(
             rules,
             network.predict,
             network.reward,
             boards,
-            self._simulations,
-            together,
+            simulations=self._simulations,
+            per_round=together,
             endgames=self._endgames,
         )
         while search.advance() and not stop[0]:

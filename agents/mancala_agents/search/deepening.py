@@ -4,47 +4,43 @@ import time
 from functools import partial
 
 from mancala_agents.network.estimator import UNIT
-from mancala_agents.search import selective
-from mancala_agents.search.selective import NO_LIMIT, PLY, Memory, Stack
+from mancala_agents.search.selective import NO_NODE_LIMIT, ONE_PLY, deepen
+from mancala_agents.search.selective_state import SearchStack, SharedState, stack_for
 from mancala_env.compiled import threads
-from mancala_env.game.state import State, sides, since_last_score
+from mancala_env.game.state import State
+
+_FIRST_DEPTH = 2 * ONE_PLY
 
 
-def stack_for(state: State) -> tuple[Stack, int]:
-    """A stack that holds the positions which the game could repeat, and where the state is."""
-    line = [*since_last_score(state), state]
-    stack, scores = selective.new_stack(len(line)), state.scores
-    for at, each in enumerate(line):
-        lead = scores[each.player] - scores[1 - each.player]
-        selective.place(stack, at, *sides(each), lead, 1 - 2 * each.player)
-    return stack, len(line) - 1
-
-
-def best_move(memory: Memory, state: State, deadline: float) -> tuple[int, float]:
+def best_move(shared: SharedState, state: State, deadline: float) -> tuple[int, float]:
     """The action, and the final margin that the mover can expect from it.
 
-    Every thread searches the whole position, each to other depths. They help each other through
-    the results that they store, and the deepest has the last word (the method called Lazy SMP).
+    This is Lazy SMP. Every thread searches the whole position, each to other depths. They help each
+    other through the transposition table, and the one that got deepest chooses.
     """
-    count, stop, results = threads.count(), threads.new_flag(), []
+    thread_count = threads.count()
+    stop = threads.new_flag()
     stack, root = stack_for(state)
+    results = []
 
-    def think(index: int) -> None:
-        own, depth = Stack(*(each.copy() for each in stack)), 2 * PLY + 2 * PLY * index // count
-        results.append(selective.deepen(memory, own, root, depth, NO_LIMIT, stop))
+    def think(thread: int) -> None:
+        own_stack = SearchStack(*(array.copy() for array in stack))
+        first_depth = _FIRST_DEPTH + _FIRST_DEPTH * thread // thread_count
+        results.append(deepen(shared, own_stack, root, first_depth, NO_NODE_LIMIT, stop))
         stop[0] = 1
 
-    threads.run([partial(think, each) for each in range(count)], stop, deadline - time.monotonic())
-    _, value, action = max(results)
+    jobs = [partial(think, thread) for thread in range(thread_count)]
+    threads.run(jobs, stop, seconds=deadline - time.monotonic())
+    _depth, value, action = max(results)
     return action, value / UNIT
 
 
 def best_move_within(
-    memory: Memory, state: State, nodes: int, stop: threads.Flag
+    shared: SharedState, state: State, nodes: int, stop: threads.Flag
 ) -> tuple[int, float]:
     """As `best_move`, but the same on any machine: one thread, with nothing remembered."""
-    memory.results[:] = 0
-    memory.estimates[:] = 0
+    shared.transpositions[:] = 0
+    shared.estimate_cache[:] = 0
     stack, root = stack_for(state)
-    _, value, action = selective.deepen(memory, stack, root, 2 * PLY, nodes, stop)
+    _depth, value, action = deepen(shared, stack, root, _FIRST_DEPTH, nodes, stop)
     return action, value / UNIT

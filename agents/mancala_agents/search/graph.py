@@ -1,257 +1,240 @@
 """The kernels of the search that networks play with. `graph_search` drives them.
 
-A position has one node however it was reached. Beside an estimate, each node and edge holds bounds
-that have been proved on the final margin, so wins and losses back up exactly. Everything in a node
-and its edges is for the player who moves there.
+It is Monte Carlo graph search: a position has one node however it was reached. A simulation has
+these steps:
+
+1. Select moves from the root by PUCT, until a position is new.
+2. Wait for the network, which answers for the leaves of many simulations in one call.
+3. Expand the leaf, with an edge for each move.
+4. Back up along the path. Each node's utility is worked out afresh from its edges, since other
+   paths may have changed them.
+
+A *utility* is a final margin in stones, plus a bonus for how surely it wins. Each node and edge
+also holds proved bounds on the final margin, so wins and losses back up exactly.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.search.graph_state import (
+    MAX_DEPTH,
+    NO_NODE,
+    ROOT,
+    Graphs,
+    Knowledge,
+    Pending,
+    find_or_add,
+)
 from mancala_agents.solver import endgame
 from mancala_env.arrays import Floats, Integers
-from mancala_env.compiled.hashing import first_slot, position_hash
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.sides import stones_at, stones_on, write_board
+from mancala_env.game.boards import LEAD, OTHER, OWN
 from mancala_env.game.kernels import Packed, is_decided, leftovers, legal, move
 
-MAX_DEPTH = 128
-_PRIZE = 2.0  # Stones, for a sure win.
-_DOUBT_PER_STONE = 0.3  # The margin at which a win is likely grows with the stones in play.
-_STONES_A_WIN = 8.0  # Puts a value from -1 to 1 on the scale of a margin.
+_WIN_BONUS = 2.0  # Stones, for a sure win.
+_UNCERTAINTY_PER_STONE = 0.3  # The margin at which a win is likely grows with the stones in play.
+_STONES_IN_A_WIN = 8.0  # Puts a value from -1 to 1 on the scale of a margin.
 _EXPLORATION = 8.0  # Stones.
 _PRIOR_SHARPNESS = 0.2  # Far below 1, since the search is there for when the policy is wrong.
 _STONES_PER_LOGIT = 0.25  # For the first guess at a move that the policy likes less.
-_LEAN = 2.0  # Per stone.
-_NO_CHILD = -1
-
-NODE = np.dtype(
-    [
-        ("own", np.int64),
-        ("other", np.int64),
-        ("worth", np.float32),
-        ("visits", np.int32),
-        ("walk", np.int32),  # The last simulation that passed, which tells a cycle.
-        *((name, np.int16) for name in ("lead", "low", "high")),
-        ("waiting", np.bool_),  # For the network's answer.
-    ],
-    align=True,
-)
-EDGE = np.dtype(
-    [
-        ("worth", np.float32),
-        ("prior", np.float32),  # 0 for an illegal move.
-        ("visits", np.int32),
-        ("child", np.int32),
-        *((name, np.int16) for name in ("low", "high", "sign")),
-    ],
-    align=True,
-)
-WALK = np.dtype([("graph", np.int32), ("depth", np.int32), ("leaf", np.int32)])
+_MOST_LOGIT_GAP = 20.0
+_BACKUP_SHARPNESS = 2.0  # Per stone: how strongly a node's utility follows its best move.
+_BELOW_ANY_MARGIN = -999
 
 
-class Knowledge(NamedTuple):
-    rules: Packed
-    terms: Integers
-    endgames: endgame.Table
-    endgame_stones: int
-    values_are_wins: bool  # Or else margins still to be won.
+@kernel
+def add_roots(graphs: Graphs, pending: Pending, roots: Integers) -> None:
+    """Give each graph its root, which then waits for the network. `roots` is as `pack` gives."""
+    for graph in range(len(roots)):
+        find_or_add(graphs, graph, roots[graph, OWN], roots[graph, OTHER], roots[graph, LEAD])
+        _add_pending(graphs, pending, graph, graph, ROOT, 0)
 
 
-class Graphs(NamedTuple):
-    """A graph for each position. Node 0 is its root."""
+@kernel
+def start_simulations(known: Knowledge, graphs: Graphs, pending: Pending, simulations: int) -> int:
+    """Step 1, so many times in each graph. Returns how many simulations wait for the network."""
+    pending_count = 0
+    for graph in range(len(graphs.nodes)):
+        nodes, edges = graphs.nodes[graph], graphs.edges[graph]
+        for _ in range(simulations):
+            path = pending.paths[pending_count]
+            simulation = nodes[ROOT].visits + 1
+            index = ROOT
+            depth = 0
+            is_new = False
+            while depth < MAX_DEPTH:
+                node = nodes[index]
+                if node.is_pending or node.last_simulation == simulation:
+                    break
+                action = _select(nodes, node, edges[index])
+                node.visits += 1
+                if action < 0:
+                    break
+                node.last_simulation = simulation
+                path[depth].node, path[depth].action = index, action
+                edge = edges[index, action]
+                edge.visits += 1
+                if edge.child == NO_NODE:
+                    own, other, lead, _ = _position_after(known.rules, node, action)
+                    edge.child, is_new = find_or_add(graphs, graph, own, other, lead)
+                index = int(edge.child)
+                depth += 1
 
-    nodes: NDArray[Any]  # (N, room)
-    edges: NDArray[Any]  # (N, room, pits)
-    slots: NDArray[np.int32]  # (N, a power of two): a hash table of nodes, with -1 for none
-    sizes: Integers  # (N,): nodes in use
-    stones: Integers  # (N,): on the whole board, stores included
+            if is_new:
+                _add_pending(graphs, pending, pending_count, graph, index, depth)
+                pending_count += 1
+            else:
+                ends_in_cycle = nodes[index].last_simulation == simulation
+                _back_up(graphs, graph, path[:depth], ends_in_cycle)
+    return pending_count
 
 
-class Walks(NamedTuple):
-    """The simulations that wait for the network."""
-
-    heads: NDArray[Any]  # (W,)
-    paths: NDArray[np.int32]  # (W, MAX_DEPTH, 2): a node, and the action taken from it
-    boards: Integers  # (W, 2 * pits + 2): each leaf, for the network
+@kernel
+def finish_simulations(
+    known: Knowledge, graphs: Graphs, pending: Pending, logits: Floats, values: Floats
+) -> None:
+    """Steps 3 and 4, with the network's answer for each simulation that waited."""
+    for row in range(len(values)):
+        leaf = pending.leaves[row]
+        node, edges = graphs.nodes[leaf.graph, leaf.node], graphs.edges[leaf.graph, leaf.node]
+        _expand(known, node, edges, logits[row], values[row])
+        _back_up(graphs, leaf.graph, pending.paths[row, : leaf.depth], False)
 
 
 @inlined
-def _worth(margin: float, in_play: int) -> float:
-    """A margin, plus a prize for how surely it wins. With no stones in play it is certain."""
-    doubt = 0.01 + _DOUBT_PER_STONE * in_play
-    return margin + _PRIZE * margin / math.sqrt(margin * margin + doubt * doubt)
+def _select(nodes: NDArray[Any], node: Any, edges: NDArray[Any]) -> int:
+    """The move with the best utility plus a bonus for being little searched, or -1 for none.
+
+    It passes over moves whose proved bounds leave nothing to learn, and those that are pending.
+    """
+    exploration = _EXPLORATION * math.sqrt(node.visits + 1)
+    best_score, best_action = -math.inf, -1
+    for action, edge in enumerate(edges):
+        if edge.prior == 0 or edge.low == edge.high or edge.high <= node.low:
+            continue
+        score = edge.utility + exploration * edge.prior / (1 + edge.visits)
+        if score > best_score and (edge.child == NO_NODE or not nodes[edge.child].is_pending):
+            best_score, best_action = score, action
+    return best_action
 
 
 @inlined
-def _proved(known: Knowledge, own: int, other: int, lead: int) -> tuple[int, int]:
-    """Bounds on the mover's final margin that take no search."""
-    in_play = stones_on(own) + stones_on(other)
+def _add_pending(
+    graphs: Graphs, pending: Pending, row: int, graph: int, index: int, depth: int
+) -> None:
+    leaf = pending.leaves[row]
+    leaf.graph, leaf.node, leaf.depth = graph, index, depth
+    node = graphs.nodes[graph, index]
+    stored = graphs.stones[graph] - stones_on(node.own) - stones_on(node.other)
+    write_board(pending.boards[row], node.own, node.other, node.lead, stored)
+
+
+@kernel
+def _expand(known: Knowledge, node: Any, edges: NDArray[Any], logits: Floats, value: float) -> None:
+    """Each move starts at the network's value of the node, less what the policy has against it."""
+    in_play = stones_on(node.own) + stones_on(node.other)
+    margin = _STONES_IN_A_WIN * value if known.values_are_wins else node.lead + value
+    playable = legal(known.rules, node.own, node.other)
+    best_logit = -math.inf
+    for action in range(len(edges)):
+        if stones_at(playable, action):
+            best_logit = max(best_logit, logits[action])
+
+    total_prior = 0.0
+    for action, edge in enumerate(edges):
+        edge.prior = 0
+        edge.visits = 0
+        edge.child = NO_NODE
+        if not stones_at(playable, action):
+            continue
+        own, other, lead, edge.sign = _position_after(known.rules, node, action)
+        low, high = _bounds_without_search(known, own, other, lead)
+        _set_bounds(edge, low, high)
+        logit_gap = min(best_logit - logits[action], _MOST_LOGIT_GAP)
+        edge.prior = math.exp(-_PRIOR_SHARPNESS * logit_gap)
+        total_prior += edge.prior
+        guess = _utility(margin - _STONES_PER_LOGIT * logit_gap, in_play)
+        edge.utility = min(max(guess, _utility(edge.low, 0)), _utility(edge.high, 0))
+    for edge in edges:
+        edge.prior /= total_prior
+    node.is_pending = False
+    _update_node(node, edges)
+
+
+@kernel
+def _back_up(graphs: Graphs, graph: int, path: NDArray[Any], ends_in_cycle: bool) -> None:
+    """A cycle scores nothing more. That depends on the path, so it never counts as proved."""
+    nodes, edges = graphs.nodes[graph], graphs.edges[graph]
+    for depth in range(len(path) - 1, -1, -1):
+        step = path[depth]
+        node, edge = nodes[step.node], edges[step.node, step.action]
+        child = nodes[edge.child]
+        if ends_in_cycle and depth == len(path) - 1:
+            edge.utility = _utility(node.lead, 0)
+        elif not child.is_pending:
+            edge.utility = edge.sign * child.utility
+            _set_bounds(edge, child.low, child.high)
+        _update_node(node, edges[step.node])
+
+
+@kernel
+def _update_node(node: Any, edges: NDArray[Any]) -> None:
+    """Its utility is a mean of its moves' that leans towards the best and the most searched."""
+    best_utility = -math.inf
+    low = high = _BELOW_ANY_MARGIN
+    for edge in edges:
+        if edge.prior > 0:
+            best_utility = max(best_utility, edge.utility)
+            low, high = max(low, edge.low), max(high, edge.high)
+
+    weighted_sum = total_weight = 0.0
+    for edge in edges:
+        if edge.prior > 0:
+            # An exact move gets no more visits, but is as certain as if it had had them all.
+            evidence = node.visits + 1 if edge.low == edge.high else edge.visits + edge.prior
+            weight = evidence * math.exp(_BACKUP_SHARPNESS * (edge.utility - best_utility))
+            weighted_sum += weight * edge.utility
+            total_weight += weight
+    node.low, node.high = low, high
+    node.utility = min(max(weighted_sum / total_weight, _utility(low, 0)), _utility(high, 0))
+
+
+@inlined
+def _utility(margin: float, in_play: int) -> float:
+    """A margin, plus a bonus for how surely it wins. With no stones in play it is certain."""
+    uncertainty = 0.01 + _UNCERTAINTY_PER_STONE * in_play
+    return margin + _WIN_BONUS * margin / math.sqrt(margin * margin + uncertainty * uncertainty)
+
+
+@inlined
+def _bounds_without_search(known: Knowledge, own: int, other: int, lead: int) -> tuple[int, int]:
+    """On the mover's final margin."""
     if is_decided(known.rules, own, other, lead):
         kept, given = leftovers(known.rules, own, other)
-        return lead + kept - given, lead + kept - given
+        margin = lead + kept - given
+        return margin, margin
+    in_play = stones_on(own) + stones_on(other)
     if 0 < in_play <= known.endgame_stones:
-        margin = lead + endgame.margin(known.rules, known.terms, known.endgames, own, other)
+        margin = lead + endgame.margin(known.rules, known.rank_terms, known.endgames, own, other)
         return margin, margin
     return lead - in_play, lead + in_play
 
 
 @inlined
-def _after(rules: Packed, node: Any, action: int) -> tuple[int, int, int, int]:
-    """The sides and the lead of the next player to move, and 1 if that is the same player or -1."""
+def _position_after(rules: Packed, node: Any, action: int) -> tuple[int, int, int, int]:
+    """The sides and the lead of the next player to move, and the move's sign."""
     own, other, gained, given, again = move(rules, node.own, node.other, action)
-    sign = 2 * again - 1
+    sign = 1 if again else -1
     return own, other, sign * (node.lead + gained - given), sign
 
 
 @inlined
 def _set_bounds(edge: Any, low: int, high: int) -> None:
     """From the bounds for the next player to move."""
-    edge.low, edge.high = (low, high) if edge.sign > 0 else (-high, -low)
-
-
-@inlined
-def _node_for(graphs: Graphs, row: int, own: int, other: int, lead: int) -> tuple[int, bool]:
-    """The position's node, and whether it is new."""
-    slots, nodes = graphs.slots[row], graphs.nodes[row]
-    slot = first_slot(position_hash(own, other, lead), len(slots))
-    while slots[slot] >= 0:
-        node = nodes[slots[slot]]
-        if node.own == own and node.other == other and node.lead == lead:
-            return int(slots[slot]), False
-        slot = (slot + 1) & (len(slots) - 1)
-    index = slots[slot] = graphs.sizes[row]
-    graphs.sizes[row] += 1
-    node = nodes[index]
-    node.own, node.other, node.lead, node.visits, node.walk = own, other, lead, 0, 0
-    node.waiting = True
-    return index, True
-
-
-@kernel
-def _sum_up(node: Any, edges: NDArray[Any]) -> None:
-    """A node is worth a mean of its moves that leans towards the best and the most searched."""
-    best, low, high = -math.inf, -999, -999
-    for edge in edges:
-        if edge.prior > 0:
-            best, low, high = max(best, edge.worth), max(low, edge.low), max(high, edge.high)
-    total = weights = 0.0
-    for edge in edges:
-        if edge.prior > 0:
-            evidence = node.visits + 1 if edge.low == edge.high else edge.visits + edge.prior
-            weight = evidence * math.exp(_LEAN * (edge.worth - best))
-            total, weights = total + weight * edge.worth, weights + weight
-    node.low, node.high = low, high
-    node.worth = min(max(total / weights, _worth(low, 0)), _worth(high, 0))
-
-
-@kernel
-def _expand(known: Knowledge, node: Any, edges: NDArray[Any], logits: Floats, value: float) -> None:
-    in_play = stones_on(node.own) + stones_on(node.other)
-    margin = _STONES_A_WIN * value if known.values_are_wins else node.lead + value
-    playable, top, total = legal(known.rules, node.own, node.other), -math.inf, 0.0
-    for action in range(len(edges)):
-        if stones_at(playable, action):
-            top = max(top, logits[action])
-    for action, edge in enumerate(edges):
-        edge.prior, edge.visits, edge.child = 0, 0, _NO_CHILD
-        if not stones_at(playable, action):
-            continue
-        own, other, lead, edge.sign = _after(known.rules, node, action)
-        _set_bounds(edge, *_proved(known, own, other, lead))
-        dislike = min(top - logits[action], 20.0)
-        edge.prior = math.exp(-_PRIOR_SHARPNESS * dislike)
-        total += edge.prior
-        guess = _worth(margin - _STONES_PER_LOGIT * dislike, in_play)
-        edge.worth = min(max(guess, _worth(edge.low, 0)), _worth(edge.high, 0))
-    for edge in edges:
-        edge.prior /= total
-    node.waiting = False
-    _sum_up(node, edges)
-
-
-@inlined
-def _select(nodes: NDArray[Any], index: int, edges: NDArray[Any]) -> int:
-    """The open move with the best worth plus a bonus for being little searched, or -1."""
-    node = nodes[index]
-    best, choice, bonus = -math.inf, -1, _EXPLORATION * math.sqrt(node.visits + 1)
-    for action, edge in enumerate(edges):
-        if edge.prior == 0 or edge.low == edge.high or edge.high <= node.low:
-            continue
-        score = edge.worth + bonus * edge.prior / (1 + edge.visits)
-        if score > best and (edge.child == _NO_CHILD or not nodes[edge.child].waiting):
-            best, choice = score, action
-    return choice
-
-
-@kernel
-def _back_up(graphs: Graphs, row: int, path: NDArray[np.int32], cycled: bool) -> None:
-    """A cycle scores nothing more. That depends on the path, so it never counts as proved."""
-    for depth in range(len(path) - 1, -1, -1):
-        index, action = path[depth, 0], path[depth, 1]
-        node, edge = graphs.nodes[row, index], graphs.edges[row, index, action]
-        child = graphs.nodes[row, edge.child]
-        if cycled and depth == len(path) - 1:
-            edge.worth = _worth(node.lead, 0)
-        elif not child.waiting:
-            edge.worth = edge.sign * child.worth
-            _set_bounds(edge, child.low, child.high)
-        _sum_up(node, graphs.edges[row, index])
-
-
-@inlined
-def _ask_network(graphs: Graphs, walks: Walks, at: int, row: int, leaf: int, depth: int) -> None:
-    head, node, board = walks.heads[at], graphs.nodes[row, leaf], walks.boards[at]
-    head.graph, head.depth, head.leaf = row, depth, leaf
-    stored = graphs.stones[row] - stones_on(node.own) - stones_on(node.other)
-    write_board(board, node.own, node.other, node.lead, stored)
-
-
-@kernel
-def plant(graphs: Graphs, walks: Walks, roots: Integers) -> None:
-    """Give each graph its root, `(own, other, lead)`, which then waits for the network."""
-    for row in range(len(roots)):
-        _node_for(graphs, row, roots[row, 0], roots[row, 1], roots[row, 2])
-        _ask_network(graphs, walks, row, row, 0, 0)
-
-
-@kernel
-def descend(known: Knowledge, graphs: Graphs, walks: Walks, simulations: int) -> int:
-    """Start so many simulations in each graph. Returns how many wait for the network."""
-    waiting = 0
-    for row in range(len(graphs.nodes)):
-        nodes, edges = graphs.nodes[row], graphs.edges[row]
-        for _ in range(simulations):
-            path, walk = walks.paths[waiting], nodes[0].visits + 1
-            index, depth, is_new = 0, 0, False
-            while depth < MAX_DEPTH and nodes[index].walk != walk and not nodes[index].waiting:
-                node, action = nodes[index], _select(nodes, index, edges[index])
-                node.visits += 1
-                if action < 0:
-                    break
-                node.walk, path[depth, 0], path[depth, 1] = walk, index, action
-                edge = edges[index, action]
-                edge.visits += 1
-                if edge.child == _NO_CHILD:
-                    own, other, lead, _ = _after(known.rules, node, action)
-                    edge.child, is_new = _node_for(graphs, row, own, other, lead)
-                index, depth = int(edge.child), depth + 1
-            if is_new:
-                _ask_network(graphs, walks, waiting, row, index, depth)
-                waiting += 1
-            else:
-                _back_up(graphs, row, path[:depth], nodes[index].walk == walk)
-    return waiting
-
-
-@kernel
-def absorb(known: Knowledge, graphs: Graphs, walks: Walks, logits: Floats, values: Floats) -> None:
-    """Finish the simulations that waited, with the network's answers."""
-    for at in range(len(values)):
-        head = walks.heads[at]
-        node, edges = graphs.nodes[head.graph, head.leaf], graphs.edges[head.graph, head.leaf]
-        _expand(known, node, edges, logits[at], values[at])
-        _back_up(graphs, head.graph, walks.paths[at, : head.depth], False)
+    if edge.sign > 0:
+        edge.low, edge.high = low, high
+    else:
+        edge.low, edge.high = -high, -low

@@ -1,4 +1,14 @@
-"""Monte Carlo tree search (UCT) with random playouts."""
+"""Monte Carlo tree search (UCT) with random playouts.
+
+A simulation has the usual four steps:
+
+1. Selection: go down the tree by UCB1, to a node that has an untried move.
+2. Expansion: add a child for one of those moves, chosen at random.
+3. Playout: play random moves from there until the result is certain.
+4. Backpropagation: count that result in each node on the way back to the root.
+
+The most visited move is played. Leads and results are all for the player at the root.
+"""
 
 import math
 from typing import Any
@@ -10,7 +20,7 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_on
+from mancala_env.compiled.sides import emptied, stones_on
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.game.boards import LEAD, OTHER, OWN, pack
 from mancala_env.game.kernels import Packed, legal, move
@@ -18,8 +28,11 @@ from mancala_env.game.rules import Rules, packed
 
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 1.4
-_BRIEF_SIMULATIONS = 2000
+_BRIEF_SIMULATIONS = 2000  # Fewer are not worth a change of thread.
 
+_ROOT = 0
+_NO_CHILD = 0  # The root is no node's child.
+_NO_PARENT = -1
 # A node is a position and the move that led to it. Siblings form a linked list.
 _NODE = np.dtype(
     [
@@ -27,25 +40,29 @@ _NODE = np.dtype(
         ("other", np.int64),
         ("untried", np.int64),  # A side with a stone in each pit not yet expanded.
         ("parent", np.int32),
-        ("child", np.uint32),
-        ("sibling", np.uint32),
+        ("first_child", np.uint32),
+        ("next_sibling", np.uint32),
         ("visits", np.uint32),
-        ("wins", np.int32),  # Less losses, for the player at the root.
-        ("lead", np.int16),  # For the player at the root.
+        ("net_wins", np.int32),  # Wins less losses.
+        ("lead", np.int16),
         ("sign", np.int8),  # 1 if the player at the root moves here, else -1.
         ("action", np.int8),
     ],
     align=True,
 )
-# UCT's divisions, roots and logarithms for each number of visits. Looking them up is quicker.
-_TERMS = np.dtype([(name, np.float64) for name in ("share", "root_of_share", "bonus")])
+# The parts of UCB1 for each number of visits. Looking them up is quicker than computing them.
+_UCB_TERMS = np.dtype(
+    [("inverse", np.float64), ("inverse_sqrt", np.float64), ("exploration", np.float64)]
+)
 
 
 class MCTSAgent:
     def __init__(self, rules: Rules, simulations: int) -> None:
-        self.rules, self._packed, self._simulations = rules, packed(rules), simulations
-        self._terms = np.empty(simulations + 1, _TERMS)
-        _tabulate(self._terms)
+        self.rules = rules
+        self._packed = packed(rules)
+        self._simulations = simulations
+        self._ucb_terms = np.empty(simulations + 1, _UCB_TERMS)
+        _tabulate(self._ucb_terms)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         positions = pack(boards, self.rules)
@@ -55,7 +72,7 @@ class MCTSAgent:
         def search(rows: slice, stop: threads.Flag) -> None:
             tree = np.empty(self._simulations + 1, _NODE)
             batch = positions[rows], streams[rows], actions[rows]
-            _choose(self._packed, *batch, tree, self._terms, stop)
+            _choose(self._packed, *batch, tree, self._ucb_terms, stop)
 
         brief = len(positions) * self._simulations <= _BRIEF_SIMULATIONS
         threads.run_rows(search, len(positions), brief=brief)
@@ -63,35 +80,97 @@ class MCTSAgent:
 
 
 @kernel
-def _tabulate(terms: NDArray[Any]) -> None:
-    for visits in range(1, len(terms)):
-        term = terms[visits]
-        term.share, term.root_of_share = 1 / visits, math.sqrt(1 / visits)
-        term.bonus = _EXPLORATION * math.sqrt(math.log(visits))
+def _tabulate(ucb_terms: NDArray[Any]) -> None:
+    for visits in range(1, len(ucb_terms)):
+        terms = ucb_terms[visits]
+        terms.inverse = 1 / visits
+        terms.inverse_sqrt = math.sqrt(1 / visits)
+        terms.exploration = _EXPLORATION * math.sqrt(math.log(visits))
+
+
+@kernel
+def _choose(
+    rules: Packed,
+    positions: Integers,
+    streams: Integers,
+    actions: Integers,
+    tree: NDArray[Any],
+    ucb_terms: NDArray[Any],
+    stop: threads.Flag,
+) -> None:
+    """Write an action for each position. `tree` has room for the root and each simulation."""
+    for row in range(len(positions)):
+        own, other, lead = positions[row, OWN], positions[row, OTHER], positions[row, LEAD]
+        _start_node(rules, tree[_ROOT], own, other, lead, 1, _NO_PARENT)
+        stream = streams[row]
+        size = 1
+        for _ in range(len(tree) - 1):
+            if load_shared(stop, 0):
+                return
+
+            # Step 1. Selection. The mover's side is empty once the game is over.
+            index = _ROOT
+            while tree[index].own and not tree[index].untried:
+                index = _best_child(tree, ucb_terms, tree[index])
+
+            # Step 2. Expansion.
+            if tree[index].untried:
+                stream, action = chance.random_choice(stream, tree[index].untried)
+                _add_child(rules, tree, index, action, size)
+                index = size
+                size += 1
+
+            # Step 3. Playout.
+            stream, result = _playout(rules, tree[index], stream)
+
+            # Step 4. Backpropagation.
+            while index >= _ROOT:
+                tree[index].visits += 1
+                tree[index].net_wins += result
+                index = tree[index].parent
+        actions[row] = _most_visited_action(tree)
 
 
 @inlined
-def _plant(
+def _start_node(
     rules: Packed, node: Any, own: int, other: int, lead: int, sign: int, parent: int
 ) -> None:
-    node.own, node.other, node.untried = own, other, legal(rules, own, other)
-    node.lead, node.sign, node.parent = lead, sign, parent
-    node.child = node.sibling = node.visits = node.wins = 0
+    node.own, node.other = own, other
+    node.untried = legal(rules, own, other)
+    node.lead = lead
+    node.sign = sign
+    node.parent = parent
+    node.first_child = node.next_sibling = _NO_CHILD
+    node.visits = node.net_wins = 0
 
 
 @inlined
-def _best_child(tree: NDArray[Any], terms: NDArray[Any], index: int) -> int:
-    parent = tree[index]
-    bonus = terms[parent.visits].bonus
-    best, choice, child = -math.inf, 0, int(parent.child)
-    while child:
+def _best_child(tree: NDArray[Any], ucb_terms: NDArray[Any], parent: Any) -> int:
+    exploration = ucb_terms[parent.visits].exploration
+    best_score, best_child = -math.inf, _NO_CHILD
+    child = int(parent.first_child)
+    while child != _NO_CHILD:
         node = tree[child]
-        term = terms[node.visits]
-        score = parent.sign * node.wins * term.share + bonus * term.root_of_share
-        if score > best:
-            best, choice = score, child
-        child = node.sibling
-    return choice
+        terms = ucb_terms[node.visits]
+        score = parent.sign * node.net_wins * terms.inverse + exploration * terms.inverse_sqrt
+        if score > best_score:
+            best_score, best_child = score, child
+        child = node.next_sibling
+    return best_child
+
+
+@inlined
+def _add_child(rules: Packed, tree: NDArray[Any], parent: int, action: int, index: int) -> None:
+    """Make node `index` the position after one of the parent's untried moves."""
+    node, child = tree[parent], tree[index]
+    own, other, gained, given, again = move(rules, node.own, node.other, action)
+    lead = node.lead + node.sign * (gained - given)
+    sign = node.sign if again else -node.sign
+    _start_node(rules, child, own, other, lead, sign, parent)
+    child.action = action
+    child.next_sibling = node.first_child
+    node.first_child = index
+    node.untried = emptied(node.untried, action)
 
 
 @inlined
@@ -111,48 +190,14 @@ def _playout(rules: Packed, node: Any, stream: int) -> tuple[int, int]:
     return stream, max(-1, min(lead, 1))
 
 
-@kernel
-def _choose(
-    rules: Packed,
-    positions: Integers,
-    streams: Integers,
-    actions: Integers,
-    tree: NDArray[Any],
-    terms: NDArray[Any],
-    stop: threads.Flag,
-) -> None:
-    for row in range(len(positions)):
-        _plant(
-            rules, tree[0], positions[row, OWN], positions[row, OTHER], positions[row, LEAD], 1, -1
-        )
-        stream, size = streams[row], 1
-        for _ in range(len(tree) - 1):
-            if load_shared(stop, 0):
-                return
-            index = 0
-            while tree[index].own and not tree[index].untried:
-                index = _best_child(tree, terms, index)
-            node = tree[index]
-            if node.untried:
-                stream, action = chance.random_choice(stream, node.untried)
-                node.untried ^= 1 << (8 * action)
-                own, other, gained, given, again = move(rules, node.own, node.other, action)
-                lead = node.lead + node.sign * (gained - given)
-                _plant(
-                    rules, tree[size], own, other, lead, node.sign if again else -node.sign, index
-                )
-                tree[size].action, tree[size].sibling = action, node.child
-                node.child = index = size
-                size += 1
-            stream, result = _playout(rules, tree[index], stream)
-            while index >= 0:
-                tree[index].visits += 1
-                tree[index].wins += result
-                index = tree[index].parent
-        best, child = -1.0, tree[0].child
-        while child:
-            node = tree[child]
-            score = node.visits + node.wins / (3 * node.visits)  # Wins only break ties.
-            if score > best:
-                best, actions[row] = score, node.action
-            child = node.sibling
+@inlined
+def _most_visited_action(tree: NDArray[Any]) -> int:
+    best_score, best_action = -1.0, 0
+    child = tree[_ROOT].first_child
+    while child != _NO_CHILD:
+        node = tree[child]
+        score = node.visits + node.net_wins / (3 * node.visits)  # Wins only break ties.
+        if score > best_score:
+            best_score, best_action = score, node.action
+        child = node.next_sibling
+    return best_action

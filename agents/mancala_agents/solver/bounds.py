@@ -38,11 +38,12 @@ class Bounds:
 
     @classmethod
     def by_action(cls, rules: Packed, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
-        options = {}
+        moves = {}
         for action in pits_in(kernels.legal(rules, own, other)):
-            *after, gained, given, again = kernels.move(rules, own, other, action)
-            options[action] = cls.of(after[0], after[1], lead + gained - given, 2 * again - 1)
-        return options
+            next_own, next_other, gained, given, again = kernels.move(rules, own, other, action)
+            sign = 1 if again else -1
+            moves[action] = cls.of(next_own, next_other, lead + gained - given, sign)
+        return moves
 
     @property
     def exact(self) -> bool:
@@ -61,7 +62,9 @@ class Bounds:
 
     def outcome(self, prove: Prover) -> int:
         """1, 0 or -1 for a win, a draw or a loss, which is far quicker to prove than the margin."""
-        return 1 if self.reaches(1, prove) else 0 if self.reaches(0, prove) else -1
+        if self.reaches(1, prove):
+            return 1
+        return 0 if self.reaches(0, prove) else -1
 
     def solve(self, prove: Prover) -> int:
         """MTD(f): walk from an even split of the stones in play to the exact margin."""

@@ -8,85 +8,120 @@ raises the value, and no position comes back. With nothing to win, repetition co
 Distances are found on demand, among the few positions that value-keeping moves lead to.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mancala_agents.solver.endgame import Table
+from mancala_agents.solver.endgame import EndgameTable
 from mancala_agents.solver.ranking import rank, terms
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
+from mancala_env.game.boards import OTHER, OWN
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import Rules, packed
 
-_WORSE, _SCORES = -2, -1  # In place of the rank that a quiet, value-keeping move leads to.
+# In place of the rank that a move leads to:
+_WORSE = -2  # The move is illegal, or does not keep the value.
+_SCORES = -1  # It keeps the value, and scores.
 _FAR = 1 << 30
+_FIRST_DEPTH = 4
 
 
-def best_moves(rules: Rules, table: Table, positions: Integers) -> Flags:
+class _Expansion(NamedTuple):
+    """Some positions, and where their moves lead."""
+
+    ranks: Integers  # (N,)
+    targets: Integers  # (N, pits): a rank for each quiet move that keeps the value
+    next_sides: Integers  # (N, pits, 2)
+
+
+def best_moves(rules: Rules, table: EndgameTable, positions: Integers) -> Flags:
     """`(N, pits)`, for both sides `(N, 2)` of positions within the table."""
     ranks, targets, _ = _expand(rules, table, positions)
-    best: Flags = targets != _WORSE
-    open_rows = np.flatnonzero((table[ranks] > 0) & (best.sum(axis=1) > 1))
-    depth = 4
-    while len(open_rows):
-        distances = _distances(rules, table, positions[open_rows], depth)
+    is_best: Flags = targets != _WORSE
+    # Distance matters only to a mover who has a margin to win, and a choice.
+    undecided = np.flatnonzero((table[ranks] > 0) & (is_best.sum(axis=1) > 1))
+    depth = _FIRST_DEPTH
+    while len(undecided):
+        distances = _distances(rules, table, positions[undecided], depth)
         least = distances.min(axis=1, keepdims=True)
-        best[open_rows] = distances == least
-        open_rows, depth = open_rows[least[:, 0] >= _FAR], depth + depth // 2
-    return best
+        is_best[undecided] = distances == least
+        undecided = undecided[least[:, 0] >= _FAR]
+        depth += depth // 2
+    return is_best
 
 
-def _distances(rules: Rules, table: Table, roots: Integers, depth: int) -> Integers:
+def _distances(rules: Rules, table: EndgameTable, roots: Integers, depth: int) -> Integers:
     """`(N, pits)`: the distance by each move, which is exact or else at least `_FAR`."""
-    layers, frontier, seen = [], roots, np.zeros(0, np.int64)
+    ranks, targets = _reachable(rules, table, roots, depth)
+    by_rank = np.argsort(ranks)
+    target_rows = by_rank[np.searchsorted(ranks, targets, sorter=by_rank) % len(ranks)]
+    is_explored = ranks[target_rows] == targets
+    is_winning = table[ranks] > 0
+
+    # The winner takes the least distance, and the loser the most. So that neither takes a worse
+    # move, its distance is `_FAR` for the winner and 0 for the loser.
+    is_worse_for_loser = (targets == _WORSE) & ~is_winning[:, None]
+    if_unexplored = np.where((targets == _SCORES) | is_worse_for_loser, 0, _FAR)
+    by_position = np.full(len(ranks), _FAR)
+    by_move = if_unexplored
     for _ in range(depth):
-        ranks, targets, after = _expand(rules, table, frontier)
-        layers.append((ranks, targets))
-        seen = np.concatenate([seen, ranks])
-        unfinished = (table[ranks] < 0) | (targets != _SCORES).all(axis=1)
-        followed = (targets >= 0) & unfinished[:, None]
-        reached, first = np.unique(targets[followed], return_index=True)
-        frontier = after[followed][first[~np.isin(reached, seen)]]
-    ranks, targets = (np.concatenate(column) for column in zip(*layers, strict=True))
-    order = np.argsort(ranks)
-    rows = order[np.searchsorted(ranks, targets, sorter=order) % len(ranks)]
-    explored, winning = ranks[rows] == targets, table[ranks] > 0
-    # A worse move is never chosen: the winner takes the least distance, and the loser the most.
-    fixed = np.where((targets == _SCORES) | ((targets == _WORSE) & ~winning[:, None]), 0, _FAR)
-    distance, by_move = np.full(len(ranks), _FAR), fixed
-    for _ in range(depth):
-        by_move = np.where(explored, distance[rows] + 1, fixed)
-        distance = np.where(winning, by_move.min(axis=1), by_move.max(axis=1))
+        by_move = np.where(is_explored, by_position[target_rows] + 1, if_unexplored)
+        by_position = np.where(is_winning, by_move.min(axis=1), by_move.max(axis=1))
     return by_move[: len(roots)]
 
 
-def _expand(rules: Rules, table: Table, positions: Integers) -> tuple[Integers, Integers, Integers]:
-    """Each position's rank `(N,)`, and by move the rank `(N, pits)` and sides that follow."""
-    ranks = np.empty(len(positions), np.int64)
-    targets = np.full((len(positions), rules.pits), _WORSE, np.int64)
-    after = np.zeros((len(positions), rules.pits, 2), np.int64)
-    _follow(packed(rules), terms(rules.pits), table, positions, ranks, targets, after)
-    return ranks, targets, after
+def _reachable(
+    rules: Rules, table: EndgameTable, roots: Integers, depth: int
+) -> tuple[Integers, Integers]:
+    """The ranks and targets of the roots, then of the positions that quiet moves lead to."""
+    all_ranks, all_targets = [], []
+    frontier = roots
+    for _ in range(depth):
+        ranks, targets, next_sides = _expand(rules, table, frontier)
+        all_ranks.append(ranks)
+        all_targets.append(targets)
+        # A winner who can score at once needs no other move, but a loser delays if they can.
+        looks_further = (table[ranks] < 0) | (targets != _SCORES).all(axis=1)
+        followed = (targets >= 0) & looks_further[:, None]
+        reached, first_move_there = np.unique(targets[followed], return_index=True)
+        is_new = ~np.isin(reached, np.concatenate(all_ranks))
+        frontier = next_sides[followed][first_move_there[is_new]]
+    return np.concatenate(all_ranks), np.concatenate(all_targets)
+
+
+def _expand(rules: Rules, table: EndgameTable, positions: Integers) -> _Expansion:
+    expansion = _Expansion(
+        ranks=np.empty(len(positions), np.int64),
+        targets=np.full((len(positions), rules.pits), _WORSE, np.int64),
+        next_sides=np.zeros((len(positions), rules.pits, 2), np.int64),
+    )
+    _fill_expansion(packed(rules), terms(rules.pits), table, positions, *expansion)
+    return expansion
 
 
 @kernel
-def _follow(
+def _fill_expansion(
     rules: Packed,
     terms: Integers,
-    table: Table,
+    table: EndgameTable,
     positions: Integers,
     ranks: Integers,
     targets: Integers,
-    after: Integers,
+    next_sides: Integers,
 ) -> None:
     pits = pit_count(rules)
     for row in range(len(positions)):
-        own, other = positions[row, 0], positions[row, 1]
-        ranks[row], playable = rank(terms, pits, own, other), legal(rules, own, other)
+        own, other = positions[row, OWN], positions[row, OTHER]
+        ranks[row] = rank(terms, pits, own, other)
+        playable = legal(rules, own, other)
         for action in range(pits):
-            if stones_at(playable, action):
-                next_own, next_other, gained, given, again = move(rules, own, other, action)
-                target = rank(terms, pits, next_own, next_other)
-                if gained - given + (2 * again - 1) * table[target] == table[ranks[row]]:
-                    targets[row, action] = _SCORES if gained + given else target
-                    after[row, action, 0], after[row, action, 1] = next_own, next_other
+            if not stones_at(playable, action):
+                continue
+            next_own, next_other, gained, given, again = move(rules, own, other, action)
+            target = rank(terms, pits, next_own, next_other)
+            sign = 1 if again else -1
+            if gained - given + sign * table[target] == table[ranks[row]]:
+                targets[row, action] = _SCORES if gained + given else target
+                next_sides[row, action, OWN], next_sides[row, action, OTHER] = next_own, next_other

@@ -4,16 +4,16 @@ A *level* is the positions with one number of stones. Each large level is a file
 a table is read as far as a job needs it, and an interrupted build keeps its finished levels.
 """
 
-import time
 from collections.abc import Callable
 from functools import lru_cache, partial
 
 import numpy as np
 
 from mancala_agents.solver import retrograde
+from mancala_agents.solver.deadlines import seconds_until
 from mancala_agents.solver.ranking import position_count, rank
 from mancala_agents.solver.retrograde import MOST_STONES
-from mancala_agents.solver.retrograde import Table as Table
+from mancala_agents.solver.retrograde import EndgameTable as EndgameTable
 from mancala_agents.storage import cache
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Integers
@@ -29,7 +29,7 @@ _USUAL_SWEEPS = 10  # Where play can cycle.
 
 
 @inlined
-def margin(rules: Packed, terms: Integers, table: Table, own: int, other: int) -> int:
+def margin(rules: Packed, terms: Integers, table: EndgameTable, own: int, other: int) -> int:
     """The margin that the mover still wins from the stones in play. The table must reach them."""
     return int(table[rank(terms, pit_count(rules), own, other)])
 
@@ -51,14 +51,17 @@ def level_name(rules: Rules, stones: int) -> str:
     return f"endgame-v{FORMAT_VERSION}-{rules.game}-{source_digest(rules)}-{stones}.bin"
 
 
-def load(rules: Rules, stones: int, deadline: float | None = None) -> Table:
+def load(rules: Rules, stones: int, deadline: float | None = None) -> EndgameTable:
     """The table up to `stones`, or as far as it got by the deadline (of `time.monotonic`)."""
     return extend(rules, np.zeros(1, np.int8), stones, deadline)
 
 
-def extend(rules: Rules, known: Table, stones: int, deadline: float | None = None) -> Table:
+def extend(
+    rules: Rules, known: EndgameTable, stones: int, deadline: float | None = None
+) -> EndgameTable:
     """As `load`, going on from a smaller table."""
-    pits, small = rules.pits, min(stones, stones_for_effort(rules, SMALL))
+    pits = rules.pits
+    small = min(stones, stones_for_effort(rules, SMALL))
     if stones > MOST_STONES:
         raise ValueError(f"an endgame table holds at most {MOST_STONES} stones, not {stones}")
     if len(known) < position_count(pits, small):
@@ -76,7 +79,7 @@ def extend(rules: Rules, known: Table, stones: int, deadline: float | None = Non
 
 
 @lru_cache(maxsize=8)
-def _small_table(rules: Rules, stones: int) -> Table:
+def _small_table(rules: Rules, stones: int) -> EndgameTable:
     table = np.zeros(position_count(rules.pits, stones), np.int8)
     for level in range(1, stones + 1):
         retrograde.solve_level(rules, table, level, None, lambda note: None)
@@ -84,25 +87,32 @@ def _small_table(rules: Rules, stones: int) -> Table:
 
 
 def _fetch_level(
-    rules: Rules, table: Table, stones: int, deadline: float | None, show: Callable[[str], None]
+    rules: Rules,
+    table: EndgameTable,
+    stones: int,
+    deadline: float | None,
+    show: Callable[[str], None],
 ) -> bool:
-    """Read the level from the cache, or else solve it and keep it there."""
-    name, level = level_name(rules, stones), retrograde.level_of(rules, table, stones).data
-    left = None if deadline is None else deadline - time.monotonic()
-    if left is not None and left <= 0:
+    """Read the level from the cache, or else solve it and keep it there. False if too late."""
+    name = level_name(rules, stones)
+    level = retrograde.level_of(rules, table, stones).data
+    seconds = seconds_until(deadline)
+    if seconds is not None and seconds <= 0:
         return False
     if cache.read_into(name, level):
         return True
-    with cache.turn(name, left) as in_time:
-        if in_time and cache.read_into(name, level):  # Whoever had the turn has built it.
+    with cache.turn(name, seconds) as in_time:
+        if not in_time:
+            return False
+        if cache.read_into(name, level):  # Whoever had the turn has built it.
             return True
-        if not (in_time and retrograde.solve_level(rules, table, stones, deadline, show)):
+        if not retrograde.solve_level(rules, table, stones, deadline, show):
             return False
         cache.write(name, level)
     return True
 
 
-def _read_only(table: Table) -> Table:
+def _read_only(table: EndgameTable) -> EndgameTable:
     """Tables are shared. Making all alike also spares the searches a second compilation."""
     table.flags.writeable = False
     return table

@@ -1,6 +1,5 @@
-"""The solver's tables and threads. See docs/solver.md for the method."""
+"""Running the solver's searches on its tables. See docs/solver.md for the method."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -12,24 +11,20 @@ import numpy as np
 
 from mancala_agents.network import pretrained
 from mancala_agents.network.estimator import Estimator
-from mancala_agents.solver import book, distance, endgame, horizon, provers, transpositions
+from mancala_agents.solver import book, distance, endgame, provers, transpositions
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
-from mancala_agents.solver.limits import (
-    DEFAULT_MEMORY_MB,
-    most_cycling_stones,
-    require_solvable,
-    require_table,
-)
-from mancala_agents.solver.ranking import position_count
+from mancala_agents.solver.horizon import HorizonSearch
+from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_agents.solver.solution import Solution, best_action
+from mancala_agents.solver.tables import endgame_stones_for, new_tables, transposition_bytes_for
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled import threads
+from mancala_env.compiled.sides import count_in_play
 from mancala_env.game.rules import Rules, can_cycle
 from mancala_env.game.state import sides
 
-_ENDGAME_SHARE = 0.42  # Of the stones in play: about where building and searching cost alike.
-_NEAR = 2  # Stones beyond the largest table of a cycling game, from which search has a chance.
+_SHAVING_ROUNDS = 2
 _Result = TypeVar("_Result")
 
 
@@ -50,95 +45,97 @@ class Engine:
         The `estimator` orders the moves. The default is the shipped one.
         """
         require_solvable(rules)
-        self._rules, self._memory_mb, self._fixed = rules, memory_mb, endgame_stones
-        self._cycles, self._growing = can_cycle(rules), Lock()
+        self._rules = rules
+        self._memory_mb = memory_mb
+        self._fixed_endgame_stones = endgame_stones
+        self._can_cycle = can_cycle(rules)
         self._book = book.for_rules(rules) if use_book else {}
+        if estimator is None:
+            estimator = pretrained.estimator_for(rules)
         endgames = endgame.load(rules, endgame_stones or 0)
-        estimator = estimator or pretrained.estimator_for(rules)
-        self._memory = provers.new_memory(rules, endgames, 0, estimator)
+        self._tables = new_tables(rules, endgames, estimator=estimator)
+        self._growth_lock = Lock()
         if endgame_stones is not None:
             self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        make = partial(Engine, use_book=bool(self._book), estimator=self._memory.estimator)
-        return make, (self._rules, self._memory_mb, self._fixed)
+        make = partial(Engine, use_book=bool(self._book), estimator=self._tables.estimator)
+        return make, (self._rules, self._memory_mb, self._fixed_endgame_stones)
 
     def prepare(self, stones: int, positions: int = 1, deadline: float | None = None) -> None:
         """Grow the tables for so many positions with so many stones in play."""
-        rules, wanted = self._rules, self._table_stones(stones, positions)
-        useful = 0 if self._cycles else transpositions.useful_bytes(stones - wanted) * positions
-        useful = min(useful, position_count(rules.pits, stones) * positions // 256)
-        entries = transpositions.entry_count(min(useful, self._memory_mb << 19))
-        with self._growing:
-            memory = self._memory
-            if wanted > memory.endgame_stones:
-                endgames = endgame.extend(rules, memory.endgames, wanted, deadline)
-                covered = endgame.stones_within(rules.pits, len(endgames))
-                memory = memory._replace(endgames=endgames, endgame_stones=covered)
-            if entries > len(memory.entries):
-                memory = memory._replace(entries=transpositions.new_table(entries))
-            self._memory = memory
-
-    def _table_stones(self, stones: int, positions: int) -> int:
-        rules = self._rules
-        if self._fixed is not None:
-            return self._fixed
-        if self._cycles:
-            most = most_cycling_stones(rules, self._memory_mb)
-            quick = endgame.stones_for_effort(rules, endgame.SMALL)
-            return min(stones if stones <= most + _NEAR else quick, most)
-        worthwhile = max(
-            int(stones * _ENDGAME_SHARE + math.log10(positions)),
-            endgame.stones_within(rules.pits, endgame.SMALL // 4),
+        rules, memory_mb = self._rules, self._memory_mb
+        endgame_stones = self._fixed_endgame_stones
+        if endgame_stones is None:
+            endgame_stones = endgame_stones_for(rules, stones, positions, memory_mb)
+        entries = transpositions.entry_count(
+            transposition_bytes_for(rules, stones, endgame_stones, positions, memory_mb)
         )
-        return min(stones, worthwhile, endgame.stones_within(rules.pits, self._memory_mb << 17))
+        with self._growth_lock:
+            tables = self._tables
+            if endgame_stones > tables.endgame_stones:
+                endgames = endgame.extend(rules, tables.endgames, endgame_stones, deadline)
+                reached = endgame.stones_within(rules.pits, len(endgames))
+                tables = tables._replace(endgames=endgames, endgame_stones=reached)
+            if entries > len(tables.transpositions):
+                tables = tables._replace(transpositions=transpositions.new_table(entries))
+            self._tables = tables
 
     def _compile(self) -> None:
-        if self._cycles:
-            horizon.Search(self._memory).prove_within(1, threads.new_flag(), 0, 0, 0)
-            self._winning_moves(np.zeros((1, 2), np.int64))
+        """Ask about the empty board, so that no later question waits for the compiler."""
+        stop = threads.new_flag()
+        if self._can_cycle:
+            HorizonSearch(self._tables).prove_within(1, stop, own=0, other=0, goal=0)
+            self._best_moves_by_table(np.zeros((1, 2), np.int64))
         else:
-            provers.alone(self._memory, threads.new_flag())(0, 0, 0)
+            provers.alone(self._tables, stop)(0, 0, 0)
 
-    def _start(self, stones: int, seconds: float | None) -> float | None:
+    def _start_clock(self, stones: int, seconds: float | None) -> float | None:
         """Get the tables ready in at most half of the time, and return the deadline."""
-        if self._fixed is None:
-            self._compile()  # Before the clock starts.
+        if self._fixed_endgame_stones is None:
+            self._compile()
+        if seconds is None:
+            self.prepare(stones)
+            return None
         now = time.monotonic()
-        self.prepare(stones, deadline=None if seconds is None else now + seconds / 2)
-        return None if seconds is None else now + seconds
+        self.prepare(stones, deadline=now + seconds / 2)
+        return now + seconds
 
     @contextmanager
     def team(self, about: Bounds, seconds: float | None = None) -> Iterator[Prover]:
         """A prover that uses all the threads. The block is left early if it has to give up."""
 
         @cache
-        def searcher() -> Prover:  # Made on need, since the book's answers take no tables.
-            deadline = self._start(about.stones, seconds)
-            if self._cycles:
-                return partial(horizon.Search(self._memory).prove, deadline)
-            return partial(provers.together, self._memory, deadline)
+        def searching_prover() -> Prover:  # Made on need, since the book's answers take no tables.
+            deadline = self._start_clock(about.stones, seconds)
+            if self._can_cycle:
+                return partial(HorizonSearch(self._tables).prove, deadline)
+            return partial(provers.together, self._tables, deadline)
+
+        def search(own: int, other: int, goal: int) -> int:
+            return searching_prover()(own, other, goal)
 
         with suppress(Unproved):
-            yield partial(book.ask, self._book, lambda *question: searcher()(*question))
+            yield partial(book.ask, self._book, search)
 
     def solve(self, solution: Solution, seconds: float | None, *, line: bool = False) -> None:
         """Solve each move in place and, if asked, find a perfect line."""
         try:
-            (self._solve_cycling if self._cycles else self._solve)(solution, seconds, line)
+            if self._can_cycle:
+                self._solve_cycling(solution, seconds, line)
+            else:
+                self._solve_by_proof(solution, seconds, line)
         finally:
             solution.share_bounds()
 
-    def _solve(self, solution: Solution, seconds: float | None, line: bool) -> None:
-        everything = [solution.value, *solution.actions.values()]
-        with (
-            self.team(solution.value, seconds) as prove,
-            progress_bar("Solving", len(everything)) if line else nullcontext() as show,
-        ):
-            for _ in range(2 if seconds else 0):  # Have something to show for every move.
-                for bounds in everything[1:]:
+    def _solve_by_proof(self, solution: Solution, seconds: float | None, line: bool) -> None:
+        moves = list(solution.actions.values())
+        progress = progress_bar("Solving", 1 + len(moves)) if line else nullcontext()
+        with self.team(solution.value, seconds) as prove, progress as show:
+            if seconds:  # Have something to show for every move, should the time run out.
+                for bounds in moves * _SHAVING_ROUNDS:
                     bounds.shave(prove)
-            for done, bounds in enumerate(everything, 1):
+            for done, bounds in enumerate([solution.value, *moves], 1):
                 solution.share_bounds()
                 bounds.solve(prove)
                 if show:
@@ -151,12 +148,14 @@ class Engine:
 
     def _solve_cycling(self, solution: Solution, seconds: float | None, line: bool) -> None:
         """The line needs the table. It stops where it comes back to a position."""
-        deadline = self._start(solution.value.stones, seconds)
-        wanted = list(solution.actions.values()) or [solution.value]
-        horizon.Search(self._memory).narrow(wanted, deadline)
-        state, seen = solution.state, set()
+        deadline = self._start_clock(solution.value.stones, seconds)
+        wanted = list(solution.actions.values()) if solution.actions else [solution.value]
+        HorizonSearch(self._tables).narrow(wanted, deadline)
+        state = solution.state
+        seen = set()
         while line and not state.is_over and state not in seen:
-            if not (actions := self.best_moves(*sides(state))):
+            actions = self.best_moves(*sides(state))
+            if not actions:
                 break
             seen.add(state)
             solution.line.append(actions[0])
@@ -164,17 +163,19 @@ class Engine:
 
     def best_moves(self, own: int, other: int) -> list[int] | None:
         """The moves that keep the value and make progress, or None beyond the table at hand."""
-        if Bounds.of(own, other, 0).stones > self._memory.endgame_stones:
+        if count_in_play(own, other) > self._tables.endgame_stones:
             return None
-        return np.flatnonzero(self._winning_moves(np.array([[own, other]]))[0]).tolist()
+        (is_best,) = self._best_moves_by_table(np.array([[own, other]]))
+        return np.flatnonzero(is_best).tolist()
 
     def all_best_moves(self, positions: Sequence[Bounds]) -> Flags:
         """`(N, pits)`: `best_moves` for each position, with the table grown to reach them all."""
         self._prepare_for_all(positions)
-        return self._winning_moves(np.array([(each.own, each.other) for each in positions]))
+        both_sides = np.array([(bounds.own, bounds.other) for bounds in positions])
+        return self._best_moves_by_table(both_sides.reshape(-1, 2))
 
-    def _winning_moves(self, positions: Integers) -> Flags:
-        return distance.best_moves(self._rules, self._memory.endgames, positions.reshape(-1, 2))
+    def _best_moves_by_table(self, positions: Integers) -> Flags:
+        return distance.best_moves(self._rules, self._tables.endgames, positions)
 
     def _prepare_for_all(self, positions: Sequence[Bounds]) -> None:
         stones = max((bounds.stones for bounds in positions), default=0)
@@ -188,23 +189,28 @@ class Engine:
 
         It is first tried with the book alone, so it may be called twice for one position.
         """
-        stop, found = threads.new_flag(), {}
+        results = {}
 
-        def job(prove: Prover, index: int) -> None:
+        def attempt(prove: Prover, index: int) -> None:
             with suppress(Unproved):
-                found[index] = work(index, partial(book.ask, self._book, prove))
+                results[index] = work(index, partial(book.ask, self._book, prove))
 
         for index, bounds in enumerate(positions):
             if (bounds.own, bounds.other) in self._book:
-                job(provers.give_up, index)
-        left = sorted(set(range(len(positions))) - set(found), key=lambda at: -positions[at].stones)
-        if len(left) < threads.count() and not self._cycles:
-            for index in left:
+                attempt(provers.give_up, index)
+
+        unsolved = [index for index in range(len(positions)) if index not in results]
+        unsolved.sort(key=lambda index: -positions[index].stones)  # The hardest first.
+        if len(unsolved) < threads.count() and not self._can_cycle:
+            for index in unsolved:  # Too few for one on each thread, so all threads share each.
                 with self.team(positions[index]) as prove:
-                    found[index] = work(index, prove)
+                    results[index] = work(index, prove)
         else:
-            self._prepare_for_all([positions[index] for index in left])
-            memory = self._memory
-            prove = provers.table(memory) if self._cycles else provers.alone(memory, stop)
-            threads.run([partial(job, prove, index) for index in left], stop)  # The hardest first.
-        return [found[index] for index in range(len(positions))]
+            self._prepare_for_all([positions[index] for index in unsolved])
+            stop = threads.new_flag()
+            if self._can_cycle:
+                prove = provers.endgames_only(self._tables)
+            else:
+                prove = provers.alone(self._tables, stop)
+            threads.run([partial(attempt, prove, index) for index in unsolved], stop)
+        return [results[index] for index in range(len(positions))]

@@ -15,12 +15,14 @@ from mancala_agents.solver import endgame, provers
 from mancala_agents.solver.bounds import Bounds, Unproved
 from mancala_agents.solver.limits import most_cycling_stones, require_table
 from mancala_agents.solver.ranking import position_count
+from mancala_agents.solver.tables import most_endgame_stones, new_tables
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
+from mancala_env.compiled.sides import count_in_play
 from mancala_env.game.rules import Rules, can_cycle, packed, total_stones
 
 MOST_NODES = 4_000_000  # About a second.
-_MOST_ENTRY_BYTES = 16 << 20
+_MOST_TRANSPOSITION_BYTES = 16 << 20
 # How many positions the default limit on stones allows, without and with cycles.
 _SEARCHED_POSITIONS, _CYCLING_POSITIONS = 6_000_000_000, 10_000_000
 
@@ -33,8 +35,8 @@ def default_max_stones(rules: Rules, memory_mb: int) -> int:
     if can_cycle(rules):
         quick = endgame.stones_within(rules.pits, _CYCLING_POSITIONS)
         return min(total_stones(rules), quick, most_cycling_stones(rules, memory_mb))
-    every = range(total_stones(rules) + 1)
-    return max(n for n in every if position_count(rules.pits, n) <= _SEARCHED_POSITIONS)
+    counts = range(total_stones(rules) + 1)
+    return max(n for n in counts if position_count(rules.pits, n) <= _SEARCHED_POSITIONS)
 
 
 def action_values(
@@ -46,24 +48,33 @@ def action_values(
     which every move has the same outcome.
     """
     require_table(rules, max_stones, memory_mb)
-    cycles, table_stones = can_cycle(rules), max_stones
-    if not cycles:
-        fitting = endgame.stones_within(rules.pits, memory_mb << 17)
-        table_stones = min(max_stones * 7 // 10, fitting)
-    table, stop = _table(rules, table_stones), threads.new_flag()
+    cycles = can_cycle(rules)
+    if cycles:
+        endgame_stones = max_stones
+    else:
+        endgame_stones = min(max_stones * 7 // 10, most_endgame_stones(rules, memory_mb))
+    endgames = _table(rules, endgame_stones)
+    stop = threads.new_flag()
     values = np.full((len(positions), rules.pits), np.nan)
 
     def solve(row: int, own: int, other: int, lead: int) -> None:
-        actions = Bounds.by_action(packed(rules), own, other, lead)
-        stones = Bounds.of(own, other, lead).stones
+        stones = count_in_play(own, other)
         if stones > max_stones:
             return
-        useful = 1 << (17 + max(stones - table_stones, 0) // 2)
-        memory = provers.new_memory(rules, table, min(useful, _MOST_ENTRY_BYTES))
-        prove = provers.table(memory) if cycles else provers.alone(memory, stop, MOST_NODES)
+        size = _transposition_bytes(stones - endgame_stones)
+        tables = new_tables(rules, endgames, transposition_bytes=size)
+        prove = provers.endgames_only(tables) if cycles else provers.alone(tables, stop, MOST_NODES)
+        moves = Bounds.by_action(packed(rules), own, other, lead)
         with suppress(Unproved):
-            if not decisive or len({each.outcome(prove) for each in actions.values()}) > 1:
-                values[row, list(actions)] = [each.solve(prove) for each in actions.values()]
+            if decisive and len({bounds.outcome(prove) for bounds in moves.values()}) <= 1:
+                return
+            values[row, list(moves)] = [bounds.solve(prove) for bounds in moves.values()]
 
-    threads.run([partial(solve, row, *each) for row, each in enumerate(positions.tolist())], stop)
+    jobs = [partial(solve, row, *position) for row, position in enumerate(positions.tolist())]
+    threads.run(jobs, stop)
     return values
+
+
+def _transposition_bytes(stones_beyond: int) -> int:
+    """128 KB, doubled for every two stones beyond the endgame table."""
+    return min((128 << 10) << (max(stones_beyond, 0) // 2), _MOST_TRANSPOSITION_BYTES)

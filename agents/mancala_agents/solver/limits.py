@@ -8,7 +8,8 @@ DEFAULT_MEMORY_MB = 2048
 
 
 def require_solvable(rules: Rules) -> None:
-    if reason := unsolvable(rules):
+    reason = unsolvable(rules)
+    if reason:
         raise InputError(f"the rules {rules} cannot be solved. {reason}")
 
 
@@ -29,7 +30,10 @@ def most_cycling_stones(rules: Rules, memory_mb: int) -> int:
 
 def require_table(rules: Rules, stones: int, memory_mb: int) -> None:
     """Refuse work that needs more of a cycling game's table than fits."""
-    if can_cycle(rules) and stones > (most := most_cycling_stones(rules, memory_mb)):
+    if not can_cycle(rules):
+        return
+    most = most_cycling_stones(rules, memory_mb)
+    if stones > most:
         word = game_of(rules).stone
         raise InputError(
             f"play can go round for ever under the rules {rules}, so perfect play needs the "

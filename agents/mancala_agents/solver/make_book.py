@@ -17,22 +17,36 @@ def solved(rules: Rules, moves: int) -> book.Book:
     """Every position within so many moves of the start. Only the last ones need the solver."""
     levels = [[sides(State.initial(rules))]]
     for _ in range(moves):
-        after = (Bounds.by_action(packed(rules), *each, 0).values() for each in levels[-1])
-        levels.append(list(dict.fromkeys((it.own, it.other) for each in after for it in each)))
-    last = [Bounds.of(*each, 0) for each in levels[-1]]
-    found = Engine(rules, use_book=False).each(last, lambda index, prove: last[index].solve(prove))
-    values = dict(zip(levels.pop(), found, strict=True))
-    for position in (each for level in reversed(levels) for each in level):
-        options = Bounds.by_action(packed(rules), *position, 0).values()
-        margins = (each.lead + each.sign * values[each.own, each.other] for each in options)
-        values[position] = max(margins, default=0)
+        following = [
+            (after.own, after.other) for position in levels[-1] for after in _moves(rules, position)
+        ]
+        levels.append(list(dict.fromkeys(following)))
+
+    deepest = levels.pop()
+    bounds = [Bounds.of(own, other, lead=0) for own, other in deepest]
+    engine = Engine(rules, use_book=False)
+    margins = engine.each(bounds, lambda index, prove: bounds[index].solve(prove))
+    values = dict(zip(deepest, margins, strict=True))
+
+    for level in reversed(levels):
+        for position in level:
+            margins = [
+                after.lead + after.sign * values[after.own, after.other]
+                for after in _moves(rules, position)
+            ]
+            values[position] = max(margins, default=0)
     return values
 
 
+def _moves(rules: Rules, position: tuple[int, int]) -> list[Bounds]:
+    return list(Bounds.by_action(packed(rules), *position, lead=0).values())
+
+
 def main() -> None:
-    pits, values = book.RULES.pits, solved(book.RULES, MOVES).items()
+    pits = book.RULES.pits
     rows = sorted(
-        (unpack_side(own, pits), unpack_side(other, pits), value) for (own, other), value in values
+        (unpack_side(own, pits), unpack_side(other, pits), value)
+        for (own, other), value in solved(book.RULES, MOVES).items()
     )
     lines = (json.dumps(row, separators=(",", ":")) for row in rows)
     write_text(book.FILE, "[\n" + ",\n".join(lines) + "\n]\n")

@@ -10,12 +10,15 @@ from math import comb
 import numpy as np
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import shift_right, wrapping_add
+from mancala_env.compiled.intrinsics import shift_right
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import running_totals, stones_at
+from mancala_env.compiled.sides import added, running_totals, stones_on
 from mancala_env.game.rules import MAX_PITS
 
-_PAIR = (1 << 16) + 32  # The padding keeps the pairs out of each other's cache lines.
+# `rank` looks up two neighbouring pits at once, by their two bytes.
+_PAIR_VALUES = 1 << 16
+_PAIR_STRIDE = _PAIR_VALUES + 32  # The padding keeps the pairs out of each other's cache lines.
+_PAIRS_A_SIDE = MAX_PITS // 2
 _TOO_LARGE = 1 << 58  # Sixteen of these still add up within an int64.
 
 
@@ -30,28 +33,35 @@ def terms(pits: int) -> Integers:
 
     Pits that the board lacks add nothing. Huge ranks are not exact.
     """
-    single = np.zeros((2, MAX_PITS, 256), np.int64)
+    by_pit = np.zeros((2, MAX_PITS, 256), np.int64)  # By side, pit and running total.
     for place in range(2 * pits):
-        ways = [min(comb(total + place, place + 1), _TOO_LARGE) for total in range(256)]
-        single[divmod(place, pits)] = ways
-    found = np.zeros((MAX_PITS, _PAIR), np.int64)
-    for pair, (first, second) in enumerate(single.reshape(MAX_PITS, 2, 256)):
-        found[pair, : 1 << 16] = np.add.outer(second, first).ravel()
-    return found.ravel()
-
-
-@inlined
-def _term(terms: Integers, mine: int, theirs: int, pair: int) -> int:
-    for_mine = _PAIR * pair + (shift_right(mine, 16 * pair) & 0xFFFF)
-    for_theirs = _PAIR * (4 + pair) + (shift_right(theirs, 16 * pair) & 0xFFFF)
-    return int(terms[np.uint64(for_mine)] + terms[np.uint64(for_theirs)])
+        side, pit = divmod(place, pits)
+        by_pit[side, pit] = [
+            min(comb(total + place, place + 1), _TOO_LARGE) for total in range(256)
+        ]
+    by_pair = np.zeros((2 * _PAIRS_A_SIDE, _PAIR_STRIDE), np.int64)
+    for pair, (first, second) in enumerate(by_pit.reshape(-1, 2, 256)):
+        by_pair[pair, :_PAIR_VALUES] = np.add.outer(second, first).ravel()
+    return by_pair.ravel()
 
 
 @inlined
 def rank(terms: Integers, pits: int, own: int, other: int) -> int:
-    mine = running_totals(own)
-    theirs = running_totals(wrapping_add(other, stones_at(mine, 7)))
-    result = _term(terms, mine, theirs, 3) if pits > 6 else 0
+    own_totals = running_totals(own)
+    # The opponent's totals go on from the mover's, so the mover's stones join their first pit.
+    other_totals = running_totals(added(other, 0, stones_on(own)))
+    # The usual boards have no fourth pair. The other three are always read, so the loop unrolls.
+    result = _pair_terms(terms, own_totals, other_totals, 3) if pits > 6 else 0
     for pair in range(3):
-        result += _term(terms, mine, theirs, pair)
+        result += _pair_terms(terms, own_totals, other_totals, pair)
     return result
+
+
+@inlined
+def _pair_terms(terms: Integers, own_totals: int, other_totals: int, pair: int) -> int:
+    """What one pair of pits adds on both sides. An unsigned index needs no test for a negative."""
+    own_pair = shift_right(own_totals, 16 * pair) & (_PAIR_VALUES - 1)
+    other_pair = shift_right(other_totals, 16 * pair) & (_PAIR_VALUES - 1)
+    own_index = _PAIR_STRIDE * pair + own_pair
+    other_index = _PAIR_STRIDE * (_PAIRS_A_SIDE + pair) + other_pair
+    return int(terms[np.uint64(own_index)] + terms[np.uint64(other_index)])

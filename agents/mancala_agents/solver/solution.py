@@ -33,15 +33,20 @@ class Solution:
 
     def share_bounds(self) -> None:
         """A position is worth exactly as much as its best move."""
-        if self.actions:
-            self.value.low = max(self.value.low, *(each.low for each in self.actions.values()))
-            self.value.high = min(self.value.high, max(each.high for each in self.actions.values()))
-        for each in self.actions.values():
-            each.high = min(each.high, self.value.high)
+        moves = self.actions.values()
+        if moves:
+            self.value.low = max(self.value.low, max(bounds.low for bounds in moves))
+            self.value.high = min(self.value.high, max(bounds.high for bounds in moves))
+        for bounds in moves:
+            bounds.high = min(bounds.high, self.value.high)
 
 
 def best_action(value: Bounds, actions: dict[int, Bounds], prove: Prover) -> int:
     """The first of the actions that keeps the position's value."""
     *others, last = actions
-    best = value.solve(prove) if others else 0
-    return next((action for action in others if actions[action].reaches(best, prove)), last)
+    if others:
+        best = value.solve(prove)
+        for action in others:
+            if actions[action].reaches(best, prove):
+                return action
+    return last  # Some action keeps the value, so the last needs no proof.

@@ -59,17 +59,17 @@ class Solver:
         self.rules = as_rules(rules)
         require_solvable(self.rules)
         check_seconds(seconds)
-        self._settings = whole_number("memory_mb", memory_mb, 1, 1 << 20), seconds
+        self._memory_mb = whole_number("memory_mb", memory_mb, 1, 1 << 20)
+        self._seconds = seconds
         self._engine = Engine(self.rules, memory_mb)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        memory_mb, seconds = self._settings
-        return partial(Solver, memory_mb=memory_mb, seconds=seconds), (self.rules,)
+        return partial(Solver, memory_mb=self._memory_mb, seconds=self._seconds), (self.rules,)
 
     def value(self, state: State) -> int:
         """The final margin for the player to move."""
         value = Solution.value_of(self._checked(state))
-        self._engine.solve(Solution(state, value, {}, []), self._settings[1])
+        self._engine.solve(Solution(state, value, actions={}, line=[]), self._seconds)
         if not value.exact:
             raise self._failure((value.low, value.high))
         return value.low
@@ -77,7 +77,7 @@ class Solver:
     def action_values(self, state: State) -> dict[int, int]:
         """The mover's final margin after each legal action."""
         solution = Solution.of(self._checked(state))
-        self._engine.solve(solution, self._settings[1])
+        self._engine.solve(solution, self._seconds)
         actions = solution.actions
         if not all(bounds.exact for bounds in actions.values()):
             raise self._failure({action: (each.low, each.high) for action, each in actions.items()})
@@ -89,16 +89,15 @@ class Solver:
         if self._needs_one_by_one(states):
             return np.array([self.value(state) for state in states], np.int64)
         bounds = [Solution.value_of(state) for state in states]
-        return np.array(
-            self._engine.each(bounds, lambda at, prove: bounds[at].solve(prove)), np.int64
-        )
+        values = self._engine.each(bounds, lambda index, prove: bounds[index].solve(prove))
+        return np.array(values, np.int64)
 
     def values_by_action(self, positions: Iterable[State] | ArrayLike) -> NDArray[np.float64]:
         """`(N, pits)`: `action_values` for what `values` takes, with NaN for an illegal action."""
         states = self._states(positions)
 
-        def solve(at: int, prove: Prover) -> dict[int, int]:
-            actions = Solution.of(states[at]).actions
+        def solve(index: int, prove: Prover) -> dict[int, int]:
+            actions = Solution.of(states[index]).actions
             return {action: bounds.solve(prove) for action, bounds in actions.items()}
 
         if self._needs_one_by_one(states):
@@ -120,15 +119,16 @@ class Solver:
 
     def _needs_one_by_one(self, states: list[State]) -> bool:
         """Each position gets the time limit to itself, and its own search beyond the table."""
-        memory_mb, seconds = self._settings
-        if seconds is not None or not can_cycle(self.rules):
-            return seconds is not None
-        most = most_cycling_stones(self.rules, memory_mb)
+        if self._seconds is not None:
+            return True
+        if not can_cycle(self.rules):
+            return False
+        most = most_cycling_stones(self.rules, self._memory_mb)
         return any(sum(state.board) - sum(state.scores) > most for state in states)
 
     @property
     def _failure(self) -> type[SolverTimeout]:
-        return OutOfReach if self._settings[1] is None else SolverTimeout
+        return OutOfReach if self._seconds is None else SolverTimeout
 
     def _checked(self, state: State) -> State:
         if not isinstance(state, State):

@@ -4,7 +4,8 @@ import pytest
 import reference
 from mancala_agents import make_agent
 from mancala_agents.players.network_agent import NetworkAgent, guided
-from mancala_agents.search.graph_search import Search, admissible
+from mancala_agents.search.admissible import admissible
+from mancala_agents.search.graph_search import GraphSearch
 from mancala_env import Rules, State
 
 
@@ -16,8 +17,10 @@ def act(agent, boards, seed=0):
     return agent.act(np.array(boards), np.random.default_rng(seed))
 
 
-def finished(rules, predict, boards, simulations, together=4):
-    search = Search(rules, predict, "margin", np.array(boards), simulations, together)
+def finished(rules, predict, boards, simulations, per_round=4):
+    search = GraphSearch(
+        rules, predict, "margin", np.array(boards), simulations=simulations, per_round=per_round
+    )
     while search.advance():
         pass
     return search
@@ -81,7 +84,7 @@ def test_a_sure_win_is_taken_over_a_larger_promise():
 @pytest.mark.parametrize("game", ["oware", "awari"])
 def test_a_cycle_ends_a_simulation_and_proves_nothing(game):
     rules = Rules.parse(game)
-    search = finished(rules, blind, [[0, 1, 1, 0, 0, 0, 3, 0, 1, 1, 0, 0, 0, 3]], 400, together=1)
+    search = finished(rules, blind, [[0, 1, 1, 0, 0, 0, 3, 0, 1, 1, 0, 0, 0, 3]], 400, per_round=1)
     root = search._graphs.nodes[0, 0]
     assert root["visits"] == 400 and search._graphs.sizes[0] < 400
     assert root["low"] < root["high"]

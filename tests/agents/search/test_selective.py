@@ -9,29 +9,30 @@ import reference_oware
 from mancala_agents import load_positions
 from mancala_agents.network import estimator, pretrained
 from mancala_agents.search import selective
-from mancala_agents.search.deepening import best_move, stack_for
+from mancala_agents.search.deepening import best_move
+from mancala_agents.search.selective_state import new_shared_state, stack_for
 from mancala_env import Rules, State
 from mancala_env.compiled import threads
 
 
-def plain_memory(rules):
-    return selective.new_memory(rules, estimator.NO_WEIGHTS, 0, 16)
+def without_estimator(rules):
+    return new_shared_state(rules, estimator.NO_WEIGHTS, endgame_stones=0, table_bits=16)
 
 
-def searched(memory, state, visits):
+def searched(shared, state, visits):
     stack, root = stack_for(state)
-    _, value, action = selective.deepen(memory, stack, root, 32, visits, threads.new_flag())
+    _, value, action = selective.deepen(shared, stack, root, 32, visits, threads.new_flag())
     return action, value / estimator.UNIT
 
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_given_time_it_equals_brute_force(count):
     rules, rng = Rules(3, 2), np.random.default_rng(0)
-    memory = plain_memory(rules)
+    shared = without_estimator(rules)
     for board, player in reference.random_positions(rules, rng, 5):
         exact = reference.action_values(rules, board, player)
         with threads.limited(count):
-            action, value = best_move(memory, State(rules, board, player), time.monotonic() + 60)
+            action, value = best_move(shared, State(rules, board, player), time.monotonic() + 60)
         assert value == exact[action] == max(exact.values())
 
 
@@ -50,7 +51,7 @@ def oware_values(rules, board, player, seen):
 
 def test_in_oware_the_history_changes_the_result_as_brute_force_says():
     rules, rng, changed = Rules(3, 1, game="oware"), np.random.default_rng(0), 0
-    memory = plain_memory(rules)  # Kept, so that results from other histories could mislead.
+    shared = without_estimator(rules)  # Kept, so that results from other histories could mislead.
     for _ in range(150):
         seeds = rng.multinomial(3, [1 / 6] * 6).tolist()
         state, seen = State(rules, [*seeds[:3], 1, *seeds[3:], 1]), frozenset()
@@ -63,7 +64,7 @@ def test_in_oware_the_history_changes_the_result_as_brute_force_says():
                 )
             )
             if known != unknown and len(set(known.values())) > 1:
-                assert known[searched(memory, state, 20_000)[0]] == max(known.values())
+                assert known[searched(shared, state, 20_000)[0]] == max(known.values())
                 changed += 1
             seen |= {(state.board, state.player)}
             state = state.play(rng.choice(state.legal_actions()))
@@ -72,17 +73,21 @@ def test_in_oware_the_history_changes_the_result_as_brute_force_says():
 
 def test_it_keeps_its_work_for_the_next_search():
     rules = Rules(stones=6)
-    memory = selective.new_memory(rules, pretrained.estimator_for(rules), 0, 18)
+    shared = new_shared_state(
+        rules, pretrained.estimator_for(rules), endgame_stones=0, table_bits=18
+    )
     depths = []
     for visits in (3000, 200_000, 3000):
         stack, root = stack_for(State.initial(rules))
-        depths.append(selective.deepen(memory, stack, root, 32, visits, threads.new_flag())[0])
-    assert depths[2] >= depths[0] + 4 * selective.PLY
+        depths.append(selective.deepen(shared, stack, root, 32, visits, threads.new_flag())[0])
+    assert depths[2] >= depths[0] + 4 * selective.ONE_PLY
 
 
 def test_a_millisecond_of_search_keeps_nearly_every_outcome():
     rules, solved = Rules(), load_positions("validation")
-    memory = selective.new_memory(rules, pretrained.estimator_for(rules), 0, 18)
-    actions = [searched(memory, State(rules, board), 6000)[0] for board in solved.boards[:400]]
+    shared = new_shared_state(
+        rules, pretrained.estimator_for(rules), endgame_stones=0, table_bits=18
+    )
+    actions = [searched(shared, State(rules, board), 6000)[0] for board in solved.boards[:400]]
     played, best = solved.values[np.arange(400), actions], np.nanmax(solved.values[:400], axis=1)
     assert np.mean(np.sign(played) == np.sign(best)) > 0.97

@@ -7,7 +7,7 @@ import pytest
 
 import reference
 from mancala_agents import Solver, SolverTimeout, make_agent
-from mancala_agents.solver import endgame
+from mancala_agents.solver import endgame, tables
 from mancala_agents.solver import engine as solver
 from mancala_agents.solver.solution import Solution
 from mancala_env import Rules, State
@@ -23,7 +23,7 @@ MARGINS = {4: [2, 6, 8, 2, 2, 0], 5: [0, 0, 8], 6: [2, 10]}
 def small_endgames(monkeypatch):
     """Keep the endgame table from answering everything, so that the search is what is tested."""
     monkeypatch.setattr(endgame, "SMALL", 400)
-    monkeypatch.setattr(solver, "_ENDGAME_SHARE", 0.1)
+    monkeypatch.setattr(tables, "_ENDGAME_SHARE", 0.1)
 
 
 @pytest.mark.parametrize("variant", reference.SOLVABLE, ids=reference.variant_id)

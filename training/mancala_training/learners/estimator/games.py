@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from mancala_agents.network.estimator import UNIT, Estimator
 from mancala_agents.network.estimator_network import move_value
 from mancala_agents.search import selective
-from mancala_agents.search.selective import INFINITY, NO_LIMIT, Memory, Stack
+from mancala_agents.search.selective import INFINITY, NO_NODE_LIMIT
+from mancala_agents.search.selective_state import SearchStack, SharedState, set_position
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.intrinsics import load_shared
@@ -53,8 +54,8 @@ class Settings(NamedTuple):
 class DeepSearch(NamedTuple):
     """For targets from further than one move ahead, or from the endgame table."""
 
-    memory: Memory
-    stack: Stack
+    shared: SharedState
+    stack: SearchStack
     depth: int
 
 
@@ -146,13 +147,13 @@ def _best_move_by_search(
     search: DeepSearch, root: int, own: int, other: int, seat: int, stop: Flag
 ) -> tuple[int, int]:
     """The stack already holds the `root` positions since the last score."""
-    full_window, no_node_limit = as_variable(INFINITY), as_variable(NO_LIMIT)
-    memory, stack, depth = search
-    selective.place(stack, root, own, other, as_variable(0), seat)
+    full_window, no_node_limit = as_variable(INFINITY), as_variable(NO_NODE_LIMIT)
+    shared, stack, depth = search
+    set_position(stack, root, own, other, as_variable(0), seat)
     value = selective.search(
-        memory, stack, root, depth, -full_window, full_window, no_node_limit, stop
+        shared, stack, root, depth, -full_window, full_window, no_node_limit, stop
     )
-    return stack.nodes[root].action, value
+    return stack.nodes[root].best_action, value
 
 
 @inlined

@@ -7,7 +7,8 @@ import numpy as np
 
 from mancala_agents.network.estimator import Estimator, rounded
 from mancala_agents.network.tensor_files import Arrays
-from mancala_agents.search import selective
+from mancala_agents.search.selective import ONE_PLY
+from mancala_agents.search.selective_state import new_shared_state, new_stack
 from mancala_agents.solver import endgame
 from mancala_agents.solver.limits import unsolvable
 from mancala_env.arrays import Flags
@@ -70,9 +71,11 @@ class SelfPlay:
         config, endgame_stones, search = self._config, self._endgame_stones(rules), None
         if endgame_stones or config.depth > 1:
             search = games.DeepSearch(
-                selective.new_memory(rules, estimator, endgame_stones, _TRANSPOSITION_BITS),
-                selective.new_stack(games.LONGEST_GAME),
-                round(config.depth * selective.PLY),
+                new_shared_state(
+                    rules, estimator, endgame_stones=endgame_stones, table_bits=_TRANSPOSITION_BITS
+                ),
+                new_stack(games.LONGEST_GAME),
+                round(config.depth * ONE_PLY),
             )
         settings = games.Settings(
             self._starts, float(config.random_moves), float(config.return_share), endgame_stones

@@ -10,6 +10,7 @@ from mancala_agents.solver import distance, endgame, provers
 from mancala_agents.solver.bounds import Bounds, Prover, Unproved
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_table
 from mancala_agents.solver.ranking import position_count
+from mancala_agents.solver.tables import new_tables
 from mancala_agents.storage.positions import Pits, pits_of
 from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.compiled import threads
@@ -55,11 +56,11 @@ class Judge:
 
     def forget(self) -> None:
         """What an earlier round proved would make a resumed run differ."""
-        self._memory = provers.new_memory(self.rules, self._table, self._entry_bytes)
+        self._memory = new_tables(self.rules, self._table, transposition_bytes=self._entry_bytes)
 
     def prover(self, nodes: int, stop: threads.Flag) -> Prover:
         if self.cycles:
-            return provers.table(self._memory)
+            return provers.endgames_only(self._memory)
         return provers.alone(self._memory, stop, nodes)
 
     def best_moves(self, positions: Integers) -> Flags:

@@ -32,7 +32,7 @@ class Table:
 def _look_up(
     rules: Packed,
     ranks: Integers,
-    table: endgame.Table,
+    table: endgame.EndgameTable,
     stones: int,
     positions: Integers,
     outputs: Floats,

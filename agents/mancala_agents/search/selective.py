@@ -76,7 +76,9 @@ def deepen(
     alpha, beta = value - delta, value + delta
     while depth <= tt.MOST_DEPTH and stack.visited[0] < node_limit:
         result = search(shared, stack, root, depth, alpha, beta, node_limit, stop)
-        action = stack.nodes[root].best_action
+        # There may be none, if it failed low or was stopped before any move had raised alpha.
+        if stack.nodes[root].best_action != tt.NO_ACTION:
+            action = stack.nodes[root].best_action
         if result == STOPPED:
             break
         if alpha < result < beta:

@@ -91,3 +91,11 @@ def test_a_millisecond_of_search_keeps_nearly_every_outcome():
     actions = [searched(shared, State(rules, board), 6000)[0] for board in solved.boards[:400]]
     played, best = solved.values[np.arange(400), actions], np.nanmax(solved.values[:400], axis=1)
     assert np.mean(np.sign(played) == np.sign(best)) > 0.97
+
+
+@pytest.mark.parametrize("visits", [1, 5, 10, 20, 50])
+def test_a_search_that_stops_in_its_first_iteration_has_a_legal_move(visits):
+    rules, rng = Rules(), np.random.default_rng(0)
+    for board, player in reference.random_positions(rules, rng, 2):
+        state = State(rules, board, player)
+        assert searched(without_estimator(rules), state, visits)[0] in state.legal_actions()

@@ -24,7 +24,7 @@ class Code(Enum):
     PROGRAM = auto()  # Always in a process of its own.
 
 
-class Saved(NamedTuple):
+class SavedCheckpoint(NamedTuple):
     """One of our checkpoints."""
 
     file: Path
@@ -37,10 +37,10 @@ class Contents(NamedTuple):
 
     files: tuple[Path, ...] = ()
     rules: Rules | None = None
-    checkpoint: Saved | None = None
+    checkpoint: SavedCheckpoint | None = None
     folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
-    looks_ahead: bool = False
-    hidden_inputs: str = ""  # Why those do not tell all that decides its play, if they do not.
+    looks_ahead: bool = False  # Whether its network values the position after each move.
+    hidden_inputs: str = ""  # If more than the files may decide its play: why, in words.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +50,12 @@ class AgentInfo:
     name: str
     given: Any = field(repr=False)  # The spec or the object, as the user gave it.
     code: Code
-    build: Callable[[Rules], Agent] = field(repr=False)  # An object gives itself.
+    build: Callable[[Rules], Agent] = field(repr=False)  # For an object, it returns that object.
     spec: Spec | None = None  # None for an object.
     built_in: str | None = None  # Its name in `specs.AGENTS`.
     rules: Rules | None = None  # Those that it was made or trained for, if it says.
     files: tuple[Path, ...] = ()  # Those that it is loaded from.
-    checkpoint: Saved | None = None
+    checkpoint: SavedCheckpoint | None = None
     folder: Path | None = None  # Of a user's Python, which is then the first of `files`.
     identity: str | None = None  # A digest of the spec and its files, as they were when read.
     hidden_inputs: str = ""  # Why it has no identity.
@@ -85,18 +85,22 @@ def identity_of(spec: Spec, files: Iterable[Path]) -> str:
     return digests.of_parts(spec.text, digests.of_files(files))
 
 
-def rules_for(agents: Iterable[AgentInfo], rules: RulesLike, *files: object) -> Rules:
-    """The rules given, or else the first that an agent or a file states, or else the defaults.
+def rules_for(agents: Iterable[AgentInfo], rules: RulesLike, *sources: object) -> Rules:
+    """The rules given, or else the first that an agent or a source states, or else the defaults.
 
-    An object with no network that has only the default rules may never have been given any.
+    `sources` are starts, positions and the like: whatever `stated_rules` reads.
     """
     if rules is not None:
         return as_rules(rules)
     for agent in agents:
+        # An object with no network may have the default rules only because it was given none.
         is_trained = agent.spec is not None or hasattr(agent.given, "predict")
         if agent.rules and (is_trained or agent.rules != Rules()):
             return agent.rules
-    return next(filter(None, map(stated_rules, files)), Rules())
+    for source in sources:
+        if stated := stated_rules(source):
+            return stated
+    return Rules()
 
 
 def files_of(agents: Iterable[AgentInfo]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Putting an agent, named or given, in a process of its own."""
+"""Making an agent ready to play: in this process, or in one of its own."""
 
 import pickle
 from copy import copy
@@ -18,13 +18,13 @@ from mancala_env.game.state import State
 
 
 def isolated(info: AgentInfo, rules: Rules) -> Isolated | None:
-    """None for an object that cannot be copied. A slip in a spec is raised here and now."""
+    """The agent in a process of its own, or None if it is an object that cannot be pickled."""
     if info.code is Code.PROGRAM:  # It comes in a process of its own.
         program = copy(cast(Isolated, info.build(rules)))
         program.name = info.name
         return program
     if not info.is_foreign:
-        agent = ready(info, rules)
+        agent = ready(info, rules)  # Here, so that a mistake in its spec is raised at once.
         if info.files:  # Each of its processes gets this very agent, even if the file is replaced.
             info = specs.read(agent, info.name)
     try:
@@ -52,9 +52,21 @@ def ready(given: AgentLike | AgentInfo, rules: Rules) -> Agent:
     """Build an agent. Our own load their kernels on first use, which no clock may count."""
     info = specs.read(given)
     agent: Agent = loaded(info, rules).agent
-    ours = type(agent).__module__.startswith("mancala_agents.") and not info.is_foreign
-    if ours and hasattr(agent, "act") and not hasattr(getattr(agent, "network", None), "function"):
-        ending = ([0] * (rules.pits - 1) + [1, 0]) * 2  # Any search of it is over at once.
-        if not State(rules, ending).is_over:
-            agent.act(np.array([ending]), np.random.default_rng(0))
+    if _runs_only_our_code(agent, info) and hasattr(agent, "act"):
+        _act_once(agent, rules)
     return agent
+
+
+def _runs_only_our_code(agent: Agent, info: AgentInfo) -> bool:
+    is_our_class = type(agent).__module__.startswith("mancala_agents.")
+    # `guided` makes one of our agents from a user's function.
+    calls_a_users_function = hasattr(getattr(agent, "network", None), "function")
+    return is_our_class and not info.is_foreign and not calls_a_users_function
+
+
+def _act_once(agent: Agent, rules: Rules) -> None:
+    """On a board with one stone a side, where any search is over at once."""
+    pits = [0] * (rules.pits - 1) + [1]
+    board = [*pits, 0, *pits, 0]
+    if not State(rules, board).is_over:
+        agent.act(np.array([board]), np.random.default_rng(0))

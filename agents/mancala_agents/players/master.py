@@ -31,8 +31,10 @@ class MasterAgent:
 
         `estimator` takes the place of the shipped one, and `seen` is as in `NetworkAgent`.
         """
-        self.rules, self.seen = rules, seen
-        self._seconds, self._estimator = seconds, estimator
+        self.rules = rules
+        self.seen = seen
+        self._seconds = seconds
+        self._estimator = estimator
         self._analyst = Analyst(rules, estimator)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,5 +51,6 @@ class MasterAgent:
         return np.array([self._choice(state) for state in states], np.int64)
 
     def _choice(self, state: State, allowed: float | None = None) -> int:
-        seconds = min(filter(None, (self._seconds, allowed)), default=_USUAL_SECONDS)
+        limits = [limit for limit in (self._seconds, allowed) if limit]
+        seconds = min(limits, default=_USUAL_SECONDS)
         return self._analyst.analyse(state, seconds).choice

@@ -15,7 +15,8 @@ from mancala_agents.storage import digests
 from mancala_agents.user_code import dependencies
 from mancala_agents.user_code.installed import is_installed
 
-_CHOOSES_A_MODEL = re.compile("MODEL|URL|ENDPOINT|API_BASE|DEPLOYMENT|_HOST")  # Clients read these.
+# The environment variables by which client libraries choose a model or a server.
+_CHOOSES_A_MODEL = re.compile("MODEL|URL|ENDPOINT|API_BASE|DEPLOYMENT|_HOST")
 _QUOTED = re.compile(r"""["']([^"'\n{}\0]{1,200})["']""")
 _LEVELS = 4  # Enough for a function, a client that it uses, and that client's settings.
 _PLAIN = str, bytes, int, float, Path, type(None)
@@ -33,9 +34,10 @@ def digest_of(model: Callable[[str], str], agent: AgentInfo) -> str:
 
 
 def named_files(agent: AgentInfo) -> list[Path]:
-    """Those that its source or its options name, and that it may read at any call."""
+    """The files that its source or its options name, and that it may read at any call."""
     names = [*_QUOTED.findall(_source_of(agent)), *agent.options.values()]
-    paths = [folder / name for name in names for folder in (agent.folder, Path()) if folder]
+    folders = [agent.folder, Path()] if agent.folder else [Path()]
+    paths = [folder / name for name in names for folder in folders]
     return list(filter(os.path.isfile, paths))
 
 
@@ -47,19 +49,24 @@ def _source_of(agent: AgentInfo) -> str:
 
 
 def _settings(model: object) -> list[object]:
-    """The text and the numbers that it holds, such as a model's name from a config file."""
+    """The text and the numbers that it holds, such as a model's name from a config file.
+
+    This is a breadth-first walk of the objects that it refers to.
+    """
     found: list[object] = []
-    level, seen = [model], dict[int, object]()
+    level = [model]
+    visited: dict[int, object] = {}  # By id. Holding the objects keeps their ids from being reused.
     for _ in range(_LEVELS):
         parts = [part for thing in level for part in _parts_of(thing)]
         level = []
         for name, thing in parts:
             if isinstance(thing, _PLAIN):
                 found.append((name, thing))
-            elif hasattr(type(thing), "state_dict"):  # Weights in memory, which could be any.
+            elif hasattr(type(thing), "state_dict"):
+                # Weights in memory could be any, so make a digest that matches no other.
                 found.append(secrets.token_hex())
-            elif id(thing) not in seen:
-                seen[id(thing)] = thing
+            elif id(thing) not in visited:
+                visited[id(thing)] = thing
                 level.append(thing)
     return found
 
@@ -79,9 +86,11 @@ def _parts_of(thing: Any) -> list[tuple[object, object]]:
     if isinstance(thing, ModuleType):
         file = vars(thing).get("__file__")
         return _named(vars(thing)) if file and not is_installed(file) else []
+    parts = _named(getattr(thing, "__dict__", {}))
     call = vars(type(thing)).get("__call__")
-    called = _parts_of_function(call) if isinstance(call, FunctionType) else []
-    return [*_named(getattr(thing, "__dict__", {})), *called]
+    if isinstance(call, FunctionType):
+        parts += _parts_of_function(call)
+    return parts
 
 
 def _parts_of_function(function: FunctionType) -> list[tuple[object, object]]:
@@ -89,8 +98,10 @@ def _parts_of_function(function: FunctionType) -> list[tuple[object, object]]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # It has no value yet.
             held.append(cell.cell_contents)
-    is_theirs = not is_installed(function.__code__.co_filename)
-    return [*enumerate(held), *(_named(function.__globals__) if is_theirs else ())]
+    parts: list[tuple[object, object]] = list(enumerate(held))
+    if not is_installed(function.__code__.co_filename):
+        parts += _named(function.__globals__)
+    return parts
 
 
 def _named(namespace: Any) -> list[tuple[object, object]]:

@@ -16,7 +16,7 @@ from mancala_env.game.rules import Rules
 OPTIONS = ("simulations", "temperature", "endgames", "outputs", "nodes", "seconds")
 
 
-def playing(
+def agent_for(
     network: Predictor, spec: Spec, rules: Rules, seen: frozenset[Pits] = frozenset()
 ) -> Agent:
     if "nodes" in spec.options or "seconds" in spec.options:
@@ -25,9 +25,14 @@ def playing(
     one_of("outputs", outputs, "logits", "value")
     if outputs == "value" and not isinstance(network, EstimatorNetwork):
         network = OneMoveAhead(network, rules)
-    simulations = spec.whole("simulations", 0, 0, MAX_SIMULATIONS)
-    temperature, endgames = spec.number("temperature", 0), spec.flag("endgames")
-    return NetworkAgent(network, rules, simulations, temperature, endgames=endgames, seen=seen)
+    return NetworkAgent(
+        network,
+        rules,
+        simulations=spec.whole("simulations", default=0, low=0, high=MAX_SIMULATIONS),
+        temperature=spec.number("temperature", default=0),
+        endgames=spec.flag("endgames"),
+        seen=seen,
+    )
 
 
 def _searching(estimator: Estimator, spec: Spec, rules: Rules, seen: frozenset[Pits]) -> Agent:
@@ -35,8 +40,11 @@ def _searching(estimator: Estimator, spec: Spec, rules: Rules, seen: frozenset[P
     if len(given) > 1:
         raise InputError(f"{spec.text!r} has both {given[0]} and {given[1]}; give only one of them")
     if "nodes" in spec.options:
-        return with_fixed_nodes(rules, estimator, spec.whole("nodes", 1, 1, MOST_NODES), seen)
-    return TimedSearchAgent(rules, estimator, spec.seconds(1), seen)
+        nodes = spec.whole("nodes", default=1, low=1, high=MOST_NODES)
+        return with_fixed_nodes(rules, estimator, nodes, seen)
+    seconds = spec.seconds()
+    assert seconds
+    return TimedSearchAgent(rules, estimator, seconds, seen)
 
 
 def estimator_in(network: Predictor, spec: Spec) -> Estimator:

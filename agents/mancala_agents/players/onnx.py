@@ -21,7 +21,9 @@ class OnnxModel:
     """`rules` and `reward` are None if nothing in the model states them."""
 
     def __init__(self, model: Path | bytes) -> None:
-        self._model, self._session = model, session_of(model)
+        """`model` is a path only if its weights are in further files."""
+        self._model = model
+        self._session = session_of(model)
         metadata = self._session.get_modelmeta().custom_metadata_map
         if metadata.get("format") == FORMAT:
             jsonl.check_format(metadata, FORMAT, FORMAT_VERSION)
@@ -32,7 +34,8 @@ class OnnxModel:
         inputs = {each.name: each.type for each in self._session.get_inputs()}
         if list(inputs.values()) != ["tensor(float)"]:
             raise InputError(f"it must have one input, of float32, but it takes {inputs}")
-        (self._input,), outputs = inputs, [each.name for each in self._session.get_outputs()]
+        (self._input,) = inputs
+        outputs = [each.name for each in self._session.get_outputs()]
         self._outputs = OUTPUTS if set(OUTPUTS) <= set(outputs) else outputs[:2]
         self.reward: Reward | None = metadata.get("reward")
         one_of("reward", self.reward or "margin", "margin", "win")
@@ -46,7 +49,7 @@ class OnnxModel:
 
     def __call__(self, observations: Floats) -> list[NDArray[Any]]:
         outputs = self._session.run(self._outputs, {self._input: observations})
-        # Unnamed, the value may come first. Of each board it has one number, and the logits more.
+        # Another's model may give the value first. The logits are the larger of the two arrays.
         return sorted(outputs, key=lambda each: -each.size)
 
 

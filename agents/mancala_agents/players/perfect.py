@@ -26,16 +26,17 @@ class PerfectAgent:
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         positions = pack(boards, self.rules).tolist()
-        orders = rng.random((len(positions), self.rules.pits)).argsort().tolist()
+        random_orders = rng.random((len(positions), self.rules.pits)).argsort().tolist()
         values = [Bounds.of(*position) for position in positions]
 
         if can_cycle(self.rules):
-            best = self.engine.all_best_moves(values)
-            return np.asarray((best + rng.random(best.shape)).argmax(axis=1), np.int64)
+            is_best = self.engine.all_best_moves(values)
+            tie_breaks = rng.random(is_best.shape)
+            return np.asarray((is_best + tie_breaks).argmax(axis=1), np.int64)
 
         def choose(row: int, prove: Prover) -> int:
             legal = Bounds.by_action(packed(self.rules), *positions[row])
-            shuffled = {action: legal[action] for action in orders[row] if action in legal}
+            shuffled = {action: legal[action] for action in random_orders[row] if action in legal}
             return best_action(values[row], shuffled, prove)
 
         return np.array(self.engine.each(values, choose), np.int64)

@@ -18,7 +18,7 @@ from mancala_env.errors import AgentError, InputError
 from mancala_env.game.rules import Rules
 from mancala_env.pairs import parse_pairs
 
-_PLAYING = "act", "begin", "choose", "close"
+_PLAYER_METHODS = "act", "begin", "choose", "close"
 
 
 def factory_and_arguments(text: str) -> tuple[str, dict[str, str]]:
@@ -27,7 +27,7 @@ def factory_and_arguments(text: str) -> tuple[str, dict[str, str]]:
 
 
 def read_module(spec: Spec) -> Contents:
-    """None of it is run."""
+    """Find its file, without importing it."""
     module = Path(*spec.target.split(".")[:-1])
     for file in (module / "__init__.py", Path(f"{module}.py")):
         if os.path.isfile(file):  # noqa: PTH113  (Path's raises for an overlong name)
@@ -40,7 +40,7 @@ def from_module(spec: Spec, rules: Rules) -> Agent:
 
 
 def read_file(spec: Spec) -> Contents:
-    """None of it is run."""
+    """Find the file, without running it."""
     if not spec.path.is_file():
         raise InputError(f"there is no file {spec.path}")
     return Contents((spec.path,), folder=spec.path.resolve().parent)
@@ -53,7 +53,8 @@ def from_file(spec: Spec, rules: Rules) -> Agent:
     if path.parent != Path.cwd():
         arguments = {name: _absolute_if_a_path(value) for name, value in arguments.items()}
     with chdir(path.parent):
-        return _made_by(_factory_in(loading.run_file(path), spec), spec, rules, arguments)
+        factory = _factory_in(loading.run_file(path), spec)
+        return _made_by(factory, spec, rules, arguments)
 
 
 def in_its_folder(agent: Agent, file: Path) -> Any:
@@ -69,9 +70,11 @@ def in_its_folder(agent: Agent, file: Path) -> Any:
 
 
 class _InFolder:
+    """Has just the player's methods that the agent has, since those tell what kind it is."""
+
     def __init__(self, agent: Agent, folder: Path) -> None:
         self.__wrapped__ = agent
-        for method in _PLAYING:
+        for method in _PLAYER_METHODS:
             if hasattr(agent, method):
                 setattr(self, method, partial(_call_in, folder, agent, method))
 
@@ -85,15 +88,20 @@ def _absolute_if_a_path(value: object) -> object:
     """An option such as `weights=runs/1.npy` was typed in the current folder."""
     if not isinstance(value, str) or not os.path.exists(value):  # noqa: PTH110
         return value
-    is_a_bare_word = Path(value).name == value and not Path(value).suffix
-    return value if is_a_bare_word and Path(value).is_dir() else str(Path(value).absolute())
+    path = Path(value)
+    is_a_bare_word = path.name == value and not path.suffix
+    if is_a_bare_word and path.is_dir():  # Like `mode=fast`, where a folder happens to be `fast`.
+        return value
+    return str(path.absolute())
 
 
 def _factory_in(module: ModuleType, spec: Spec) -> Any:
     if hasattr(module, "make"):
         return module.make
     classes = {each for each in vars(module).values() if isinstance(each, type) and can_play(each)}
-    classes = {each for each in classes if each.__module__ == module.__name__} or classes
+    defined_here = {each for each in classes if each.__module__ == module.__name__}
+    if defined_here:  # Then any that it imports are only its parts.
+        classes = defined_here
     if len(classes) != 1:
         found = ", ".join(sorted(each.__name__ for each in classes)) or "none"
         raise AgentError(
@@ -121,7 +129,7 @@ def _made_by(
 def _given_the_rules(
     factory: Callable[..., Agent], rules: Rules, arguments: dict[str, object]
 ) -> Callable[..., Agent]:
-    """They go to a parameter called `rules`, or else to a first one that has no other value."""
+    """Bind the rules to a parameter called `rules`, or else to a first one that lacks a value."""
     try:
         parameters = inspect.signature(factory).parameters
     except ValueError:  # Compiled code may not tell.

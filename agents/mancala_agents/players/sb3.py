@@ -66,18 +66,22 @@ class SB3Agent:
         trust: bool = False,
     ) -> None:
         archive = Archive(path, trust)
-        path, trained_for = archive.path, _carried_rules(archive)
+        path = archive.path  # With `.zip`, if that was left out.
+        trained_for = _carried_rules(archive)
         if trained_for and (trained_for.game, trained_for.pits) != (rules.game, rules.pits):
             raise InputError(f"{path} was trained for {trained_for}, which does not fit {rules}")
         _check_actions(path, archive.setting("action_space"), rules)
-        self.rules, self._observe = rules, Observer(archive, rules, statistics, check)
-        if (trained_for := trained_for or _with_stones_shown(archive, rules)) != rules:
+        self.rules = rules
+        self._observe = Observer(archive, rules, statistics, check)
+        if trained_for is None:
+            trained_for = _with_stones_shown(archive, rules)
+        if trained_for != rules:
             warnings.warn(f"{path} was trained for {trained_for}, not for {rules}", stacklevel=2)
         settings = {name: archive.setting(name) for name in POLICY_SETTINGS}
         weights = archive.weights()
         try:
             self._policy = _policy(settings, weights)
-            self._liking(np.array([State.initial(rules).board]), None)
+            self._preferences(np.array([State.initial(rules).board]), None)
         except Exception as error:
             raise InputError(
                 f"cannot use the policy in {path}: {type(error).__name__}: {brief(error)}"
@@ -88,62 +92,69 @@ class SB3Agent:
         return hasattr(self._policy, "lstm_actor")
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        if not len(pack(boards, self.rules)):
+        positions = pack(boards, self.rules)  # Refuses finished games.
+        if len(positions) == 0:
             return np.empty(0, np.int64)
-        return self.step(boards, None)[0]
+        actions, _ = self.step(boards, memory=None)
+        return actions
 
     def step(self, boards: NDArray[Any], memory: Any) -> tuple[Integers, Any]:
         """The actions, and a recurrent policy's memory after these boards. None is a blank one."""
-        masks, (liking, memory) = self.rules.action_masks(boards), self._liking(boards, memory)
-        return np.asarray(np.where(masks, liking, -np.inf).argmax(axis=1)), memory
+        masks = self.rules.action_masks(boards)
+        preferences, memory = self._preferences(boards, memory)
+        return np.asarray(np.where(masks, preferences, -np.inf).argmax(axis=1)), memory
 
-    def _liking(self, boards: NDArray[Any], memory: Any) -> tuple[NDArray[Any], Any]:
+    def _preferences(self, boards: NDArray[Any], memory: Any) -> tuple[NDArray[Any], Any]:
         """`(N, pits)`: logits or action values, whichever the algorithm learns."""
         policy = self._policy
         observations, _ = policy.obs_to_tensor(self._observe(boards))
         with torch.no_grad():
             if self.is_recurrent:
-                layers, _, width = policy.lstm_hidden_state_shape
-                memory = memory or (torch.zeros(layers, len(boards), width),) * 2
-                chances, memory = policy.get_distribution(
-                    observations, memory, torch.zeros(len(boards))
-                )
-                liking = chances.distribution.logits
+                if memory is None:
+                    layers, _, width = policy.lstm_hidden_state_shape
+                    blank = torch.zeros(layers, len(boards), width)
+                    memory = blank, blank  # The LSTM's hidden state and cell state.
+                episode_starts = torch.zeros(len(boards))
+                distribution, memory = policy.get_distribution(observations, memory, episode_starts)
+                preferences = distribution.distribution.logits
             elif hasattr(policy, "get_distribution"):
-                liking = policy.get_distribution(observations).distribution.logits
+                preferences = policy.get_distribution(observations).distribution.logits
             elif hasattr(policy, "quantile_net"):
-                liking = policy.quantile_net(observations).mean(dim=1)
+                preferences = policy.quantile_net(observations).mean(dim=1)
             elif hasattr(policy, "q_net"):
-                liking = policy.q_net(observations)
+                preferences = policy.q_net(observations)
             else:  # ARS
                 features = policy.extract_features(observations, policy.features_extractor)
-                liking = policy.action_net(features)
-        if liking.isnan().any():
+                preferences = policy.action_net(features)
+        if preferences.isnan().any():
             raise InputError("the policy gives NaN, so its training diverged")
-        return np.asarray(liking.numpy()), memory
+        return np.asarray(preferences.numpy()), memory
 
 
 class RecurrentAgent:
     """As in training, the policy sees the board at each of its own turns."""
 
     def __init__(self, policy: SB3Agent) -> None:
-        self.rules, self._policy = policy.rules, policy
+        self.rules = policy.rules
+        self._policy = policy
 
     def begin(self, start: State, seat: int) -> None:
-        self._memory, self._unseen = None, 0
+        self._memory: Any = None
+        self._states_seen = 0
 
     def choose(self, turn: Turn) -> int:
         """After an undo the game begins again, and its earlier turns are seen once more."""
         states = list(accumulate(turn.moves, State.play, initial=turn.start))
-        for state in states[self._unseen :]:
+        for state in states[self._states_seen :]:
             if state.player == turn.state.player:
                 board = np.array([mover_view(state)])
                 actions, self._memory = self._policy.step(board, self._memory)
-        self._unseen = len(states)
+        self._states_seen = len(states)
         return int(actions[0])
 
 
 def _carried_rules(archive: Archive) -> Rules | None:
+    """Our environments put their rules on their action space, which SB3 saves."""
     text = getattr(archive.setting("action_space"), "rules", None)
     try:
         return Rules.parse(text) if isinstance(text, str) else None
@@ -168,7 +179,7 @@ def _policy(settings: dict[str, Any], weights: Any) -> Any:
     build = settings["policy_class"]
     arguments = [settings["observation_space"], settings["action_space"]]
     if not any(each.__name__ == "ARSPolicy" for each in build.__mro__):  # It has no optimiser.
-        arguments.append(lambda _: 0.0)
+        arguments.append(lambda _: 0.0)  # The learning rate's schedule.
     with torch.random.fork_rng(devices=[]):
         policy = build(*arguments, **settings["policy_kwargs"])
     policy.load_state_dict(weights)

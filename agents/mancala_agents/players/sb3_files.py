@@ -24,17 +24,20 @@ class Archive:
     """Unpickles a setting only when asked, so those that only training needs are never read."""
 
     def __init__(self, path: Path, trust: bool) -> None:
-        if not path.is_file() and not (path := Path(f"{path}.zip")).is_file():
+        if not path.is_file():
+            path = Path(f"{path}.zip")
+        if not path.is_file():
             raise InputError(f"there is no file {path.with_suffix('')}, with or without .zip")
-        foreign = f"{path} is not a Stable-Baselines3 archive"
+        not_an_archive = f"{path} is not a Stable-Baselines3 archive"
         if not zipfile.is_zipfile(path):
-            raise InputError(f"{foreign}: it is not a whole zip file")
-        self.path, self.trust = path, trust
+            raise InputError(f"{not_an_archive}: it is not a whole zip file")
+        self.path = path
+        self.trust = trust
         with self._reading(), zipfile.ZipFile(path) as members:
-            whole = {"data", "policy.pth"} <= set(members.namelist())
-            self._settings = dict(json.loads(members.read("data"))) if whole else {}
+            is_whole = {"data", "policy.pth"} <= set(members.namelist())
+            self._settings = dict(json.loads(members.read("data"))) if is_whole else {}
         if not all(map(self.has, POLICY_SETTINGS)):
-            raise InputError(f"{foreign} that `model.save` wrote")
+            raise InputError(f"{not_an_archive} that `model.save` wrote")
 
     def has(self, name: str) -> bool:
         return name in self._settings

@@ -33,21 +33,26 @@ def last_observations(archive: Archive) -> tuple[Any, Any]:
 
 def stones_shown(space: Any, pits: int) -> int | None:
     """The stones in a pit at the start, by the bounds of counts or by the number of planes."""
-    if not isinstance(part := _board_part(space)[1], spaces.Box):
+    _, board_space = _board_part(space)
+    if not isinstance(board_space, spaces.Box):
         return None
-    planes = part.high.size / (2 * pits + 2)
-    total = float(part.high.max(initial=0)) if planes == 1 else planes - 1
-    return int(total) // (2 * pits) if total in _totals(pits) else None
+    planes = board_space.high.size / (2 * pits + 2)
+    # Counts go up to the total of the stones, and there is a plane for each count from 0.
+    total = float(board_space.high.max(initial=0)) if planes == 1 else planes - 1
+    return int(total) // (2 * pits) if total in _possible_totals(pits) else None
 
 
-def _totals(pits: int) -> range:
+def _possible_totals(pits: int) -> range:
     return range(2 * pits, MAX_STONES + 1, 2 * pits)
 
 
 def _board_part(space: Any) -> tuple[str | None, Any]:
-    keys = set(space.spaces) if isinstance(space, spaces.Dict) else set()
-    key = next((key for key in _BOARD_KEYS if keys == {key, _MASK}), None)
-    return key, space[key] if key else space
+    """The board's key, if the space is a dictionary of a board and a mask; and its own space."""
+    if isinstance(space, spaces.Dict):
+        for key in _BOARD_KEYS:
+            if set(space.spaces) == {key, _MASK}:
+                return key, space[key]
+    return None, space
 
 
 class Observer:
@@ -56,32 +61,45 @@ class Observer:
     def __init__(
         self, archive: Archive, rules: Rules, statistics: Path | None, check: bool
     ) -> None:
-        path, space = archive.path, archive.setting("observation_space")
-        self._path, self._rules = path, rules
+        """`statistics` is a saved `VecNormalize`. `check` tests the archive's last observations."""
+        self._path = archive.path
+        self._rules = rules
+        space = archive.setting("observation_space")
         self._key, self._space = _board_part(space)
         if not isinstance(self._space, spaces.Box):
-            raise InputError(f"{path} observes {space}, unlike our environments. {_ADVICE}")
+            raise InputError(f"{self._path} observes {space}, unlike our environments. {_ADVICE}")
         self._options = self._encoding()
-        self._saw_others = False
-        normalised = self._was_normalised(archive) if check else None
-        if statistics is None and normalised is not False:
-            statistics = statistics_beside(path)
-        self._normaliser = statistics and read_statistics(statistics, archive.trust)
-        if self._normaliser and (theirs := self._normaliser.observation_space) != space:
-            raise InputError(f"{statistics} is for the observations {theirs}")
-        if normalised and not self._normaliser:
+        self._saw_altered_boards = False
+        was_normalised = self._was_normalised(archive) if check else None
+        if statistics is None and was_normalised is not False:
+            statistics = statistics_beside(self._path)
+        self._normaliser: VecNormalize | None = None
+        if statistics:
+            self._normaliser = read_statistics(statistics, archive.trust)
+            self._check_normaliser(self._normaliser, statistics, space, was_normalised)
+        elif was_normalised:
             raise InputError(
-                f"{path} was trained behind VecNormalize, and cannot play without its statistics. "
-                f'Save them with env.save("stats.pkl"), and use sb3:{path}:normalize=stats.pkl'
+                f"{self._path} was trained behind VecNormalize, and cannot play without its "
+                'statistics. Save them with env.save("stats.pkl"), and use '
+                f"sb3:{self._path}:normalize=stats.pkl"
             )
-        if self._normaliser and self._normaliser.norm_obs and normalised is False:
-            raise InputError(f"{path} was trained on plain observations; leave out normalize=")
-        if self._normaliser and not self._normaliser.norm_obs and self._saw_others:
-            raise InputError(f"{statistics} leaves observations alone, so {path} had other ones")
+
+    def _check_normaliser(
+        self, normaliser: VecNormalize, file: Path, space: Any, was_normalised: bool | None
+    ) -> None:
+        if normaliser.observation_space != space:
+            raise InputError(f"{file} is for the observations {normaliser.observation_space}")
+        if normaliser.norm_obs and was_normalised is False:
+            raise InputError(
+                f"{self._path} was trained on plain observations; leave out normalize="
+            )
+        if not normaliser.norm_obs and self._saw_altered_boards:
+            raise InputError(f"{file} leaves observations alone, so {self._path} had other ones")
 
     def __getstate__(self) -> dict[str, Any]:
         """A `VecNormalize` with no environment refuses to be pickled, so send its fields."""
-        return vars(self) | {"_normaliser": self._normaliser and vars(self._normaliser)}
+        fields = vars(self._normaliser) if self._normaliser else None
+        return vars(self) | {"_normaliser": fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -97,11 +115,13 @@ class Observer:
         return self._normaliser.normalize_obs(seen) if self._normaliser else seen
 
     def _encoding(self) -> Options:
-        counts, planes = Options(self._rules, "raise"), Options(self._rules, "raise", "planes")
-        grid = observation_space(planes).shape
+        counts = Options(self._rules, "raise")
+        planes = Options(self._rules, "raise", "planes")
+        planes_shape = observation_space(planes).shape
+        flattened_shape = (int(np.prod(planes_shape)),)
         if self._space.shape == observation_space(counts).shape:
             return counts
-        if self._space.shape in (grid, (int(np.prod(grid)),)):
+        if self._space.shape in (planes_shape, flattened_shape):
             return planes
         raise InputError(
             f"{self._path} observes the shape {self._space.shape}, which does not fit "
@@ -110,27 +130,30 @@ class Observer:
 
     def _was_normalised(self, archive: Archive) -> bool | None:
         """None if the archive does not tell. Raises if it shows observations of another kind."""
-        stones, (seen, original) = self._stones(), last_observations(archive)
-        self._saw_others = seen is not None and not self._are_boards(seen, stones)
-        before = seen if original is None else original
-        if before is not None and not self._are_boards(before, stones):
+        stones = self._stones()
+        seen, original = last_observations(archive)
+        self._saw_altered_boards = seen is not None and not self._are_boards(seen, stones)
+        unnormalised = seen if original is None else original
+        if unnormalised is not None and not self._are_boards(unnormalised, stones):
             raise InputError(
                 f"the last observations saved in {self._path} are not boards with {stones} "
                 f"stones. {_ADVICE} If it only played from `starts` with fewer stones, add "
                 ":check=false"
             )
         if seen is not None:
-            return self._saw_others
+            return self._saw_altered_boards
         # Loading a model forgets what it saw last. Without a replay buffer, only VecNormalize
         # makes it keep the other observations.
-        return True if original is not None and not archive.has("buffer_size") else None
+        if original is not None and not archive.has("buffer_size"):
+            return True
+        return None
 
     def _stones(self) -> int:
         """How many stones its training had, by the bounds of its observations."""
         low, high = np.unique(self._space.low), np.unique(self._space.high)
-        planes, pits = self._options.encoding == "planes", self._rules.pits
-        tops = [1] if planes else _totals(pits)
-        if low.tolist() != [0] or len(high) > 1 or high[0] not in tops:
+        planes = self._options.encoding == "planes"
+        possible_highs = [1] if planes else _possible_totals(self._rules.pits)
+        if low.tolist() != [0] or len(high) > 1 or high[0] not in possible_highs:
             raise InputError(
                 f"{self._path} was trained on observations from {low[0]:g} to {high[-1]:g}, "
                 f"unlike those of our environments. {_ADVICE}"
@@ -156,11 +179,10 @@ def statistics_beside(archive: Path) -> Path | None:
         if saved_with_it.is_file():
             return saved_with_it
     # The Zoo writes ENV_N/ENV.zip, ENV_N/best_model.zip and ENV_N/ENV/vecnormalize.pkl.
-    found = [
-        path
-        for path in folder.glob("*/vecnormalize.pkl")
-        if path.parent.name == archive.stem
-        or folder.name.startswith(f"{path.parent.name}_")
-        or (archive.stem == "best_model" and (folder / f"{path.parent.name}.zip").is_file())
-    ]
+    found = []
+    for path in folder.glob("*/vecnormalize.pkl"):
+        env = path.parent.name
+        is_best_model = archive.stem == "best_model" and (folder / f"{env}.zip").is_file()
+        if archive.stem == env or folder.name.startswith(f"{env}_") or is_best_model:
+            found.append(path)
     return found[0] if len(found) == 1 else None

@@ -1,7 +1,7 @@
 """Reading the pickles in Stable-Baselines3's files without running code from them.
 
 A pickle never gets hold of a real class or function, which it could call or alter. It gets
-stand-ins for the names listed here, and these only record what it asks for. `_made` then builds
+stand-ins for the names listed here, and these only record what it asks for. `_build` then builds
 that from plain data.
 """
 
@@ -20,7 +20,10 @@ class NeedsTrust(Exception):
 
 
 def loads(data: bytes, trust: bool) -> Any:
-    return pickle.loads(data) if trust else _made(_Unpickler(io.BytesIO(data)).load())
+    if trust:
+        return pickle.loads(data)
+    requests = _Unpickler(io.BytesIO(data)).load()
+    return _build(requests)
 
 
 def _names(table: dict[str, str]) -> set[tuple[str, str]]:
@@ -95,7 +98,8 @@ class _Request:
 
     def __new__(cls, *arguments: Any) -> Self:
         request = super().__new__(cls)
-        request.arguments, request.entries = arguments, {}
+        request.arguments = arguments
+        request.entries = {}
         return request
 
     def __setstate__(self, state: Any) -> None:
@@ -113,23 +117,25 @@ class _Unpickler(pickle.Unpickler):
         return type("Request", (_Request,), {"name": (module, name)})
 
 
-def _made(value: Any) -> Any:
+def _build(value: Any) -> Any:
+    """The value, with a real object in the place of each `_Request` in it."""
     if isinstance(value, list | tuple):
-        return type(value)(map(_made, value))
+        return type(value)(map(_build, value))
     if isinstance(value, dict):
-        return {key: _made(each) for key, each in value.items()}
-    named = isinstance(value, type) and issubclass(value, _Request)
-    if not (named or isinstance(value, _Request)):
+        return {key: _build(each) for key, each in value.items()}
+    is_name = isinstance(value, type) and issubclass(value, _Request)
+    is_call = isinstance(value, _Request)
+    if not (is_name or is_call):
         return value
     if value.name in _UNUSED:
         return None
-    if named and value.name in _CLASSES:
+    if is_name and value.name in _CLASSES:
         return _class(*value.name)
-    if not named and value.name in _MAKERS:
+    if is_call and value.name in _MAKERS:
         return _MAKERS[value.name](value)
-    if not named and value.name in _RECORDS:
+    if is_call and value.name in _RECORDS:
         record = object.__new__(_class(*value.name))
-        vars(record).update(_made(value.state))
+        vars(record).update(_build(value.state))
         return record
     raise NeedsTrust(f"an unusual use of {'.'.join(value.name)}")
 
@@ -139,14 +145,15 @@ def _class(module: str, name: str) -> Any:
 
 
 def _dtype(request: _Request) -> np.dtype[Any]:
-    dtype: np.dtype[Any] = np.dtype(f"{request.state[1]}{request.arguments[0]}")
+    byte_order, type_code = request.state[1], request.arguments[0]
+    dtype: np.dtype[Any] = np.dtype(f"{byte_order}{type_code}")
     if dtype.kind not in "biuf":
         raise NeedsTrust("an array of other things than numbers")
     return dtype
 
 
 def _array(data: bytes, dtype: Any, shape: Any = (), order: Any = "C", axes: Any = None) -> Any:
-    flat = np.frombuffer(data, _made(dtype)).copy()
+    flat = np.frombuffer(data, _build(dtype)).copy()
     return flat.reshape(shape).transpose(axes) if axes else flat.reshape(shape, order=order)
 
 
@@ -155,13 +162,18 @@ def _array_from_state(request: _Request) -> Any:
     return _array(data, dtype, shape, "F" if is_fortran else "C")
 
 
+def _scalar(request: _Request) -> Any:
+    dtype, data = request.arguments
+    return _array(data, dtype)[()]
+
+
 def _partial(request: _Request) -> Any:
-    listed_class, arguments, keywords, _ = _made(request.state)
-    return partial(listed_class, *arguments, **keywords or {})
+    listed_class, arguments, keywords, _ = _build(request.state)
+    return partial(listed_class, *arguments, **(keywords or {}))
 
 
 _MAKERS: dict[tuple[str, str], Callable[[_Request], Any]] = {
-    ("collections", "OrderedDict"): lambda request: _made(request.entries),
+    ("collections", "OrderedDict"): lambda request: _build(request.entries),
     ("functools", "partial"): _partial,
     ("numpy", "dtype"): _dtype,
 }
@@ -169,5 +181,5 @@ for _core in ("numpy._core", "numpy.core"):  # As NumPy 2 and NumPy 1 write them
     _MAKERS |= {
         (f"{_core}.numeric", "_frombuffer"): lambda request: _array(*request.arguments),
         (f"{_core}.multiarray", "_reconstruct"): _array_from_state,
-        (f"{_core}.multiarray", "scalar"): lambda request: _array(*request.arguments[::-1])[()],
+        (f"{_core}.multiarray", "scalar"): _scalar,
     }

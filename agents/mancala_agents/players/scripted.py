@@ -19,7 +19,9 @@ _Draws = NDArray[np.float64]  # A number from `rng.random` for each position.
 
 class _Scripted:
     def __init__(self, rules: Rules, choose: Any, *settings: object) -> None:
+        """The kernel `choose(rules, *settings, positions, draws, actions)` fills `actions`."""
         self.rules = rules
+        # Arrays of the right types, from which `bind` picks the machine code.
         examples = np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64)
         self._choose = bind(choose, (packed(rules), *settings), examples)
 
@@ -43,14 +45,16 @@ class GreedyAgent(_Scripted):
     """Takes the largest gain now."""
 
     def __init__(self, rules: Rules) -> None:
-        super().__init__(rules, _best_move, False)
+        with_outlook = False
+        super().__init__(rules, _best_move, with_outlook)
 
 
 class HeuristicAgent(_Scripted):
-    """Weighs the gain now with what the move leaves behind, by the game's own advice."""
+    """Weighs the gain now with what the move leaves behind, by the game's own `outlook`."""
 
     def __init__(self, rules: Rules) -> None:
-        super().__init__(rules, _best_move, True)
+        with_outlook = True
+        super().__init__(rules, _best_move, with_outlook)
 
 
 @kernel
@@ -62,20 +66,22 @@ def _any_move(rules: Packed, positions: Integers, draws: _Draws, actions: Intege
 
 @kernel
 def _best_move(
-    rules: Packed, wary: bool, positions: Integers, draws: _Draws, actions: Integers
+    rules: Packed, with_outlook: bool, positions: Integers, draws: _Draws, actions: Integers
 ) -> None:
     for row in range(len(positions)):
         playable = legal(rules, positions[row, OWN], positions[row, OTHER])
-        best, ties = -10_000.0, 0  # `ties` is a side with a stone in each best pit.
+        best = -10_000.0
+        ties = 0  # Like `playable`: a side with a stone in each pit whose move is among the best.
         for action in range(pit_count(rules)):
             if stones_at(playable, action) == 0:
                 continue
             own, other, gained, given, again = move(
                 rules, positions[row, OWN], positions[row, OTHER], action
             )
-            score = gained - given + (outlook(rules, own, other, again) if wary else 0.0)
+            score = gained - given + (outlook(rules, own, other, again) if with_outlook else 0.0)
             if score > best:
-                best, ties = score, 0
+                best = score
+                ties = 0
             if score == best:
                 ties |= 1 << (8 * action)
         actions[row] = chance.random_choice(chance.seed_from(draws[row]), ties)[1]

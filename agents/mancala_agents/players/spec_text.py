@@ -37,7 +37,7 @@ class Spec:
             given = self.options[name]
             raise InputError(f"{name} must be a number in {self.text!r}, not {given!r}") from None
 
-    def whole(self, name: str, default: int, low: int, high: int) -> int:
+    def whole(self, name: str, *, default: int, low: int, high: int) -> int:
         number = self.number(name, default)
         return whole_number(name, int(number) if number.is_integer() else number, low, high)
 
@@ -46,8 +46,11 @@ class Spec:
         one_of(name, value, True, False)
         return bool(value)
 
-    def seconds(self, default: float) -> float:
-        seconds = self.number("seconds", default)
+    def seconds(self) -> float | None:
+        """The option `seconds`, or None if it is not given."""
+        if "seconds" not in self.options:
+            return None
+        seconds = self.number("seconds", default=0)
         if not 0 < seconds <= MOST_SECONDS:
             raise InputError(f"seconds must be above 0 and at most 86,400, not {seconds:g}")
         return seconds
@@ -67,7 +70,9 @@ def pairs(text: str) -> dict[str, str]:
 
 
 def file_and_options(text: str) -> tuple[str, dict[str, str]]:
-    """A path may hold colons too, so the longest one that exists wins."""
-    ends = [*(match.start() for match in _BEFORE_AN_OPTION.finditer(text)), len(text)]
-    end = next((end for end in reversed(ends) if end and exists(text[:end])), ends[0])
+    """A path may hold colons too, so the longest one that exists wins, or else the shortest."""
+    possible_ends = [match.start() for match in _BEFORE_AN_OPTION.finditer(text)]
+    possible_ends.append(len(text))
+    existing = [end for end in possible_ends if end and exists(text[:end])]
+    end = existing[-1] if existing else possible_ends[0]
     return text[:end], pairs(text[end + 1 :])

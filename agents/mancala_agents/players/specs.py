@@ -42,7 +42,9 @@ AgentLike: TypeAlias = str | Path | Agent | Chooser
 
 
 class Entry(NamedTuple):
-    build: Callable[[Spec, Rules], Any]  # An agent of either kind.
+    """How to read and build one kind of agent."""
+
+    build: Callable[[Spec, Rules], Any]  # Gives an `Agent` or a `Chooser`.
     options: tuple[str, ...] | None = ()  # None takes any.
     # Splits what follows the name into the file or code to load, and the options.
     split: Callable[[str], tuple[str, dict[str, str]]] = lambda text: ("", spec_text.pairs(text))
@@ -51,13 +53,14 @@ class Entry(NamedTuple):
 
 
 def _alphabeta(spec: Spec, rules: Rules) -> Agent:
-    seconds = spec.seconds(1) if "seconds" in spec.options else None
-    depth = spec.whole("depth", alphabeta.MAX_DEPTH if seconds else 6, 1, alphabeta.MAX_DEPTH)
+    seconds = spec.seconds()
+    usual_depth = alphabeta.MAX_DEPTH if seconds else 6
+    depth = spec.whole("depth", default=usual_depth, low=1, high=alphabeta.MAX_DEPTH)
     return alphabeta.AlphaBetaAgent(rules, depth, seconds)
 
 
 def _master(spec: Spec, rules: Rules) -> Agent:
-    seconds = spec.seconds(1) if "seconds" in spec.options else None
+    seconds = spec.seconds()
     if "estimator" not in spec.options:
         return MasterAgent(rules, seconds)
     network, seen = network_files.load(_estimator_of_master(spec), rules)
@@ -65,42 +68,46 @@ def _master(spec: Spec, rules: Rules) -> Agent:
 
 
 def _read_master(spec: Spec) -> Contents:
-    return (
-        network_files.read(_estimator_of_master(spec))
-        if "estimator" in spec.options
-        else Contents()
-    )
+    if "estimator" in spec.options:
+        return network_files.read(_estimator_of_master(spec))
+    return Contents()
 
 
 def _estimator_of_master(spec: Spec) -> Spec:
-    return Spec(spec.text, spec.options["estimator"], {})
+    return Spec(spec.text, target=spec.options["estimator"], options={})
 
 
 def _mcts(spec: Spec, rules: Rules) -> Agent:
-    return mcts.MCTSAgent(rules, spec.whole("simulations", 1000, 1, mcts.MAX_SIMULATIONS))
+    simulations = spec.whole("simulations", default=1000, low=1, high=mcts.MAX_SIMULATIONS)
+    return mcts.MCTSAgent(rules, simulations)
 
 
 def _perfect(spec: Spec, rules: Rules) -> Agent:
-    return PerfectAgent(rules, spec.whole("memory_mb", DEFAULT_MEMORY_MB, 1, 1 << 20))
+    memory_mb = spec.whole("memory_mb", default=DEFAULT_MEMORY_MB, low=1, high=1 << 20)
+    return PerfectAgent(rules, memory_mb)
 
 
 def _pretrained(spec: Spec, rules: Rules) -> Agent:
     shipped = pretrained.load(rules)
-    return network_options.playing(shipped.network, spec, rules, shipped.seen)
+    return network_options.agent_for(shipped.network, spec, rules, shipped.seen)
 
 
 def _network_file(spec: Spec, rules: Rules) -> Agent:
     network, seen = network_files.load(spec, rules)
-    return network_options.playing(network, spec, rules, seen)
+    return network_options.agent_for(network, spec, rules, seen)
 
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
     extras.require("train")
     from mancala_agents.players.sb3 import RecurrentAgent, SB3Agent, named_statistics
 
-    statistics = named_statistics(spec)
-    check, trust = spec.flag("check", True), spec.flag("trust")
-    agent = SB3Agent(spec.path, rules, statistics, check=check, trust=trust)
+    agent = SB3Agent(
+        spec.path,
+        rules,
+        named_statistics(spec),
+        check=spec.flag("check", default=True),
+        trust=spec.flag("trust"),
+    )
     return cast(Agent, RecurrentAgent(agent)) if agent.is_recurrent else agent
 
 
@@ -126,12 +133,14 @@ AGENTS = {
     "perfect": Entry(_perfect, ("memory_mb",)),
     "pretrained": Entry(_pretrained, network_options.OPTIONS),
     "master": Entry(_master, ("seconds", "estimator"), read=_read_master),
-    "sb3": Entry(_sb3, ("normalize", "check", "trust"), spec_text.file_and_options, _read_sb3),
+    "sb3": Entry(
+        _sb3, ("normalize", "check", "trust"), split=spec_text.file_and_options, read=_read_sb3
+    ),
     "python": Entry(
         python_code.from_module,
-        None,
-        python_code.factory_and_arguments,
-        python_code.read_module,
+        options=None,
+        split=python_code.factory_and_arguments,
+        read=python_code.read_module,
         code=Code.MODULE,
     ),
     "uci": Entry(
@@ -151,7 +160,9 @@ AGENTS = {
 _NETWORK_FILE = Entry(
     _network_file, (*network_options.OPTIONS, *network_files.OPTIONS), read=network_files.read
 )
-_PYTHON_FILE = Entry(python_code.from_file, None, read=python_code.read_file, code=Code.FILE)
+_PYTHON_FILE = Entry(
+    python_code.from_file, options=None, read=python_code.read_file, code=Code.FILE
+)
 _SUFFIXES = ".safetensors", ".onnx", ".pt", ".pth", ".py"
 
 
@@ -179,7 +190,7 @@ def read(agent: AgentLike | AgentInfo, name: str | None = None) -> AgentInfo:
 
 
 def agent_and_name(agent: AgentLike | AgentInfo, rules: Rules) -> tuple[Agent, str]:
-    """For any use but a match, which is the only one that suits every protocol."""
+    """Build an agent for any use but a match. A program that plays only whole games is refused."""
     info = read(agent)
     if info.whole_games_only:
         what = "play outside the matches of evaluate and tournament"
@@ -204,7 +215,8 @@ def _read_spec(given: str | Path) -> AgentInfo:
     if built_in:
         entry = AGENTS[built_in]
         after_the_name = str(given).strip().partition(":")[2]
-        spec = Spec(str(given), *entry.split(after_the_name))
+        target, options = entry.split(after_the_name)
+        spec = Spec(str(given), target, options)
         _warn_of_hidden_run(built_in)
     else:
         spec = _file_spec(given)
@@ -232,10 +244,10 @@ def _read_spec(given: str | Path) -> AgentInfo:
 
 def _file_spec(given: str | Path) -> Spec:
     if isinstance(given, Path):
-        return Spec(str(given), str(given), {})
+        return Spec(str(given), target=str(given), options={})
     file, options = spec_text.file_and_options(given)
-    looks_like_one = file.endswith(_SUFFIXES) or Path(file).name != file
-    if not file.strip() or not (looks_like_one or spec_text.exists(file)):
+    looks_like_a_file = file.endswith(_SUFFIXES) or Path(file).name != file
+    if not file.strip() or not (looks_like_a_file or spec_text.exists(file)):
         hint = suggestion(given.strip().partition(":")[0], AGENTS)
         raise InputError(f"unknown agent {given!r}, and no such checkpoint. {hint}")
     return Spec(given, file, options)

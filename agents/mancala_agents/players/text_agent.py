@@ -24,7 +24,10 @@ class TextAgent:
     def __init__(
         self, model: Callable[[str], str], rules: Rules | None, at_once: int, file: ReplyFile | None
     ) -> None:
-        self.model, self.rules, self._at_once, self.file = model, rules, at_once, file
+        self.model = model
+        self.rules = rules
+        self.file = file
+        self._at_once = at_once
         self.replies: list[str | None] = []
 
     def under(self, rules: Rules) -> "TextAgent":
@@ -39,7 +42,8 @@ class TextAgent:
         replies = self.replies  # A call that outlasts Ctrl-C must not write in a later list.
 
         def move(row: int) -> int:
-            reply = replies[row] = self._reply(states[row])
+            reply = self._reply(states[row])
+            replies[row] = reply
             action = text.parse(reply, states[row])
             return -1 if action is None else action
 
@@ -55,7 +59,8 @@ class TextAgent:
         return reply
 
     def _ask(self, prompt: str) -> str:
-        if self.file and (earlier := self.file.earlier(prompt)) is not None:
+        earlier = self.file.earlier(prompt) if self.file else None
+        if earlier is not None:
             return earlier
         reply = self.model(prompt)
         if not isinstance(reply, str | None):

@@ -14,8 +14,9 @@ from mancala_env.game.state import State
 
 STILL_LOADING = "info string still loading"  # Our own engine's, as Aualé waits only 8 seconds.
 _SHARE_OF_THE_CLOCK = 0.8  # Engines look at their time only now and then.
-_OURS = "seconds", "depth"
-_OPTIONS = re.compile(r"""(:\s*\w+\s*=(,\s*|:[\\/]|[^\s:'",])*)*$""")  # `:\` follows a drive.
+_OUR_OPTIONS = "seconds", "depth"
+# Any number of `:name=value` at the end. A value may hold commas, and the `:\` of a Windows drive.
+_OPTIONS = re.compile(r"""(:\s*\w+\s*=(,\s*|:[\\/]|[^\s:'",])*)*$""")
 _DECLARED = re.compile(r"option\s+name\s+(.+?)\s+type\b")
 
 
@@ -29,10 +30,10 @@ def command_and_options(text: str) -> tuple[str, dict[str, str]]:
 def make(spec: Spec, rules: Rules) -> Program:
     if rules != oware_notation.RULES:
         raise InputError(f"{spec.text} plays only {oware_notation.RULES}, not {rules}")
-    words_of(spec.target)
-    seconds = spec.seconds(1) if "seconds" in spec.options else None
-    depth = spec.whole("depth", 1, 1, 999) if "depth" in spec.options else None
-    theirs = {name: value for name, value in spec.options.items() if name not in _OURS}
+    words_of(spec.target)  # Raises now if the command cannot be read.
+    seconds = spec.seconds()
+    depth = spec.whole("depth", default=1, low=1, high=999) if "depth" in spec.options else None
+    theirs = {name: value for name, value in spec.options.items() if name not in _OUR_OPTIONS}
     build = partial(_Engine, spec.target, seconds, depth, theirs)
     return Program(build, spec.text, rules, seconds or 0)
 
@@ -41,25 +42,32 @@ class _Engine:
     def __init__(
         self, command: str, seconds: float | None, depth: int | None, options: dict[str, str]
     ) -> None:
-        self._command, self._seconds, self._depth, self._options = command, seconds, depth, options
+        self._command = command
+        self._seconds = seconds
+        self._depth = depth
+        self._options = options
         self._start()
 
     def _start(self) -> None:
-        self._process, self._has_played = Process(self._command), False
+        self._process = Process(self._command)
+        self._has_played = False
         self._process.say("uci")
-        self._declared: dict[str, str] = {}
+        self._declared: dict[str, str] = {}  # Its options' names, by their lower case.
         while (line := self._process.hear()) != "uciok":
             if found := _DECLARED.match(line):
                 self._declared[found[1].lower()] = found[1]
         for name, value in self._options.items():
             if not self._set(name, value):
-                hint = suggestion(name, [*_OURS, *self._declared.values()])
+                hint = suggestion(name, [*_OUR_OPTIONS, *self._declared.values()])
                 self._process.blame(f"has no option {shown(name)}. {hint}")
 
     def _set(self, name: str, value: str) -> bool:
-        if declared := self._declared.get(name.lower()):
-            self._process.say(f"setoption name {declared} value {value}")
-        return bool(declared)
+        """False if the engine has no such option."""
+        declared = self._declared.get(name.lower())
+        if declared is None:
+            return False
+        self._process.say(f"setoption name {declared} value {value}")
+        return True
 
     def begin(self, start: State, seat: int) -> None:
         if self._has_played:
@@ -73,12 +81,17 @@ class _Engine:
 
     def _is_ready(self) -> bool:
         self._process.say("isready")
-        return not sum(line == STILL_LOADING for line in iter(self._process.hear, "readyok"))
+        is_loading = False
+        while (line := self._process.hear()) != "readyok":
+            if line == STILL_LOADING:
+                is_loading = True
+        return not is_loading
 
     def choose(self, turn: Turn) -> int:
         self._process.say(f"position {_position(turn)}", f"go {self._limits(turn.seconds)}")
-        while "bestmove" not in (words := self._process.hear().split())[:1]:
-            pass
+        words = self._process.hear().split()
+        while words[0] != "bestmove":
+            words = self._process.hear().split()
         if len(words) < 2 or not re.fullmatch("[A-Fa-f]|0000", words[1]):
             self._process.blame(f"answered {shown(' '.join(words))}, which names no move")
         try:
@@ -87,10 +100,18 @@ class _Engine:
             self._process.blame(f"made an illegal move: {error}", "illegal")
 
     def _limits(self, clock: float | None) -> str:
-        times = [each for each in (self._seconds, clock and clock * _SHARE_OF_THE_CLOCK) if each]
-        limits = [f"depth {self._depth}"] * bool(self._depth)
-        if times or not limits:
-            limits.append(f"movetime {max(round(1000 * min(times, default=1)), 1)}")
+        """What follows `go`. With no limit of any kind, a move takes a second."""
+        times = []
+        if self._seconds:
+            times.append(self._seconds)
+        if clock:
+            times.append(clock * _SHARE_OF_THE_CLOCK)
+        limits = []
+        if self._depth:
+            limits.append(f"depth {self._depth}")
+        if times or not self._depth:
+            milliseconds = round(1000 * min(times, default=1))
+            limits.append(f"movetime {max(milliseconds, 1)}")
         return " ".join(limits)
 
     def close(self) -> None:
@@ -98,11 +119,13 @@ class _Engine:
 
 
 def _position(turn: Turn) -> str:
-    """That after the last capture, and the moves since, which is all that can come back."""
+    """The position after the last capture, and the moves since. No earlier one can come back."""
     states = list(accumulate(turn.moves, State.play, initial=turn.start))
-    first = [each.scores for each in states].index(turn.state.scores)
-    start, moves = states[first], turn.moves[first:]
-    board = (
-        "startpos" if start == State.initial(start.rules) else f"fen {oware_notation.fen(start)}"
-    )
-    return board + f" moves {oware_notation.spelled(start, moves)}" * bool(moves)
+    after_last_capture = [state.scores for state in states].index(turn.state.scores)
+    start = states[after_last_capture]
+    moves = turn.moves[after_last_capture:]
+    is_usual_start = start == State.initial(start.rules)
+    text = "startpos" if is_usual_start else f"fen {oware_notation.fen(start)}"
+    if moves:
+        text += f" moves {oware_notation.spelled(start, moves)}"
+    return text

@@ -1,4 +1,4 @@
-"""Playing other programs through the Manchester protocol. docs/engines.md describes it."""
+"""Our agent as a player for a referee that speaks the Manchester protocol. See docs/engines.md."""
 
 import reprlib
 from collections.abc import Iterable, Iterator
@@ -21,12 +21,12 @@ def answers(
     agent: Agent, name: str, lines: Iterable[str], rng: np.random.Generator
 ) -> Iterator[str]:
     """What to send for the referee's lines, until `END` or their end."""
-    player = _Player(agent, name, rng)
+    conversation = _Conversation(agent, name, rng)
     for number, line in enumerate(map(str.strip, lines), 1):
         if line == "END":
             return
         try:
-            answer = player.hear(line) if line else None
+            answer = conversation.hear(line) if line else None
         except _BadLine as error:
             raise InputError(
                 f"line {number} from the referee, {reprlib.repr(line)}: {error}"
@@ -39,19 +39,19 @@ class _BadLine(Exception):
     pass
 
 
-class _Player:
+class _Conversation:
     def __init__(self, agent: Agent, name: str, rng: np.random.Generator) -> None:
-        self._mover, self._rng = Mover(agent, name), rng
+        self._mover = Mover(agent, name)
+        self._rng = rng
         self._seat: int | None = None
-        self._changes = 0
+        self._changes = 0  # The CHANGE messages of this game so far.
         self._states: list[State] = []
         self._moves: list[int] = []
 
     def hear(self, line: str) -> str | None:
+        """Our answer, or None if it is not our turn."""
         if line in _STARTS:
-            self._seat, self._changes = _STARTS[line], 0
-            self._mover, self._states = Mover(self._mover.agent, self._mover.name), []
-            return f"MOVE;{swap_rule.fairest_opening(RULES) + 1}" if self._seat == SOUTH else None
+            return self._start(_STARTS[line])
         kind, *fields = line.split(";")
         if kind != "CHANGE" or len(fields) != 3:
             raise _BadLine("expected START;South, START;North, CHANGE;MOVE;BOARD;TURN or END")
@@ -63,18 +63,27 @@ class _Player:
         self._changes += 1
         if move == "SWAP":
             self._seat = NORTH
-        self._follow(move, _read_board(board, self._seat ^ (turn != "YOU")))
+        to_move = self._seat if turn == "YOU" else 1 - self._seat
+        self._follow(move, _read_board(board, to_move))
         return self._answer(self._states[-1]) if turn == "YOU" else None
 
+    def _start(self, seat: int) -> str | None:
+        self._seat = seat
+        self._changes = 0
+        self._states = []
+        self._mover = Mover(self._mover.agent, self._mover.name)
+        return f"MOVE;{swap_rule.fairest_opening(RULES) + 1}" if seat == SOUTH else None
+
     def _follow(self, move: str, told: State) -> None:
-        """The referee's board counts. If the move does not lead to it, a game begins there."""
-        action = _MOVES.index(move) - 1
+        """The referee's board is right. If the move does not lead to it, a game begins there."""
+        action = None if move == "SWAP" else int(move) - 1
         last = self._states[-1] if self._states else None
         if last and action in last.legal_actions() and last.play(action) == told:
             self._states.append(told)
             self._moves.append(action)
         else:
-            self._states, self._moves = [told], []
+            self._states = [told]
+            self._moves = []
 
     def _answer(self, state: State) -> str:
         if state.is_over:
@@ -82,11 +91,13 @@ class _Player:
         if self._changes == 1 and self._seat == NORTH and swap_rule.is_worth_swapping(state):
             self._seat = SOUTH
             return "SWAP"
-        return f"MOVE;{self._mover.choose(self._states[0], self._moves, self._rng) + 1}"
+        action = self._mover.choose(self._states[0], self._moves, self._rng)
+        return f"MOVE;{action + 1}"
 
 
 def _read_board(text: str, mover: int) -> State:
-    counts, half = text.split(","), RULES.pits + 1
+    counts = text.split(",")
+    half = RULES.pits + 1
     if len(counts) != 2 * half or not all(each.isdecimal() and len(each) < 4 for each in counts):
         raise _BadLine(f"BOARD must be {2 * half} whole numbers, for {RULES.pits} pits a side")
     north_first = list(map(int, counts))

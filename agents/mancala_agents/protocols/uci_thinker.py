@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,42 +17,50 @@ NO_MOVE = "bestmove 0000"
 _MOVES_TO_GO = 30  # What a game clock is shared among, unless we are told.
 _LEAST_SECONDS = 0.001
 
-_Game = tuple[State, tuple[int, ...]]  # A start and the moves since.
+
+class _GameSoFar(NamedTuple):
+    start: State
+    moves: tuple[int, ...]
+
+    def states(self) -> list[State]:
+        return list(accumulate(self.moves, State.play, initial=self.start))
 
 
 class Thinker:
     def __init__(self, spec: str, seed: int | None) -> None:
-        warm_up(
-            oware_notation.RULES
-        )  # First, since `any_move` may be needed while the agent compiles.
-        self._agent, self._name = ready(spec, oware_notation.RULES), spec
+        warm_up(oware_notation.RULES)  # First: `any_move` may be needed while the agent compiles.
+        self._agent = ready(spec, oware_notation.RULES)
+        self._name = spec
         self._rng = np.random.default_rng(seed)
         self.new_game()
 
     def new_game(self) -> None:
-        agent = _Unhurried(self._agent) if has_memory(self._agent) else self._agent
+        agent = _OnHostsClock(self._agent) if has_memory(self._agent) else self._agent
         self._mover = Mover(agent, self._name)
-        self._game: _Game | None = None
+        self._game: _GameSoFar | None = None
 
     def best_move(self, position: Sequence[str], limits: Mapping[str, int]) -> list[str]:
+        """The lines to answer with. `position` is the words after the command `position`."""
         try:
             game = _read(position)
         except InputError as error:
             return [f"info string {error}", NO_MOVE]
-        if (state := _states(game)[-1]).is_over:
+        state = game.states()[-1]
+        if state.is_over:
             return [NO_MOVE]
-        start, moves = _whole(self._game, game) if self._game else game
-        if isinstance(self._mover.agent, _Unhurried):
+        if self._game:
+            game = _with_its_beginning(game, known=self._game)
+        if isinstance(self._mover.agent, _OnHostsClock):
             self._mover.agent.seconds = _seconds(limits, state.player)
-        action = self._mover.choose(start, moves, self._rng)
-        self._game = start, (*moves, action)
+        action = self._mover.choose(game.start, game.moves, self._rng)
+        self._game = _GameSoFar(game.start, (*game.moves, action))
         return [f"bestmove {oware_notation.letter(state.player, action)}"]
 
     def close(self) -> None:
         Mover(self._agent, self._name).close()
 
 
-class _Unhurried:
+class _OnHostsClock:
     """A player that is told its time, and is never late by our clock. The host keeps its own."""
 
     def __init__(self, player: Any) -> None:
@@ -70,45 +78,58 @@ class _Unhurried:
 def any_move(position: Sequence[str]) -> str:
     """What is owed for a search that was stopped before the agent had a move."""
     try:
-        state = _states(_read(position))[-1]
+        state = _read(position).states()[-1]
     except InputError:
         return NO_MOVE
     legal = state.legal_actions()
     return f"bestmove {oware_notation.letter(state.player, legal[0])}" if legal else NO_MOVE
 
 
-def _read(words: Sequence[str]) -> _Game:
+def _read(words: Sequence[str]) -> _GameSoFar:
+    """`startpos` or `fen TEXT`, and then perhaps `moves` and their letters."""
     end = words.index("moves") if "moves" in words else len(words)
-    if "fen" in words[: end - 1]:
-        start = oware_notation.from_fen(words[words.index("fen") + 1])
-    elif "startpos" in words[:end]:
+    start_words, move_words = words[:end], words[end + 1 :]
+    if "fen" in start_words[:-1]:
+        start = oware_notation.from_fen(start_words[start_words.index("fen") + 1])
+    elif "startpos" in start_words:
         start = State.initial(oware_notation.RULES)
     else:
         raise InputError(f"expected startpos or fen TEXT, not {shown(' '.join(words))}")
-    state, moves = start, []
-    for move in "".join(words[end + 1 :]):
-        moves.append(oware_notation.action_of(move, state))
-        state = state.play(moves[-1])
-    return start, tuple(moves)
+    state = start
+    moves = []
+    for letter in "".join(move_words):
+        action = oware_notation.action_of(letter, state)
+        moves.append(action)
+        state = state.play(action)
+    return _GameSoFar(start, tuple(moves))
 
 
-def _states(game: _Game) -> list[State]:
-    return list(accumulate(game[1], State.play, initial=game[0]))
+def _with_its_beginning(told: _GameSoFar, known: _GameSoFar) -> _GameSoFar:
+    """Hosts send only the moves since the last capture, but a player may want the whole game.
 
-
-def _whole(known: _Game, told: _Game) -> _Game:
-    """Hosts send only the moves since the last capture. They may be the end of the known game."""
-    (start, moves), states, tail = known, _states(known), _states(told)
-    for reply in ((), *((action,) for action in states[-1].legal_actions())):
-        whole = states + [states[-1].play(action) for action in reply]
-        if whole[-len(tail) :] == tail and not whole[-1].is_over:
-            return start, moves + reply
+    If what we were told is how the known game ends, perhaps after one reply, it is that game.
+    """
+    known_states = known.states()
+    told_states = told.states()
+    last = known_states[-1]
+    continuations = [(known.moves, known_states)]
+    for reply in last.legal_actions():
+        continuations.append(((*known.moves, reply), [*known_states, last.play(reply)]))
+    for moves, states in continuations:
+        if states[-len(told_states) :] == told_states and not states[-1].is_over:
+            return _GameSoFar(known.start, moves)
     return told
 
 
 def _seconds(limits: Mapping[str, int], player: int) -> float | None:
-    times: list[float] = [limits["movetime"]] if "movetime" in limits else []
-    if (left := limits.get("wb"[player] + "time")) is not None:
-        share = left / max(limits.get("movestogo", _MOVES_TO_GO), 1)
-        times.append(min(share + limits.get("wb"[player] + "inc", 0), left / 2))
+    """The time for this move, from the limits of `go`. Those are in milliseconds."""
+    colour = "w" if player == 0 else "b"
+    times: list[float] = []
+    if "movetime" in limits:
+        times.append(limits["movetime"])
+    if f"{colour}time" in limits:
+        time_left = limits[f"{colour}time"]
+        moves_to_go = max(limits.get("movestogo", _MOVES_TO_GO), 1)
+        increment = limits.get(f"{colour}inc", 0)
+        times.append(min(time_left / moves_to_go + increment, time_left / 2))
     return max(min(times) / 1000, _LEAST_SECONDS) if times else None

@@ -48,7 +48,9 @@ def test_agents_get_only_real_boards_as_int64():
 
 
 def test_a_new_agent_is_one_entry(monkeypatch):
-    entry = specs.Entry(lambda spec, rules: Keeper(rules, n=spec.whole("n", 1, 1, 9)), ("n",))
+    entry = specs.Entry(
+        lambda spec, rules: Keeper(rules, n=spec.whole("n", default=1, low=1, high=9)), ("n",)
+    )
     monkeypatch.setitem(specs.AGENTS, "keeper", entry)
     assert make_agent("keeper:n=3").arguments == {"n": 3}
     with pytest.raises(ValueError, match="unknown option 'm'"):

@@ -48,7 +48,7 @@ def referee(exchange, seat, their_opening=None, they_swap=False):
 
 
 def in_this_process():
-    player = manchester_server._Player(
+    player = manchester_server._Conversation(
         make_agent("heuristic", RULES), "ours", np.random.default_rng(0)
     )
 

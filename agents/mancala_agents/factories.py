@@ -26,8 +26,10 @@ def read_options(opponent: AgentLike, options: dict[str, Any]) -> tuple[Options,
     one_of("reward", given.get("reward", "win"), "win", "margin", "regret")
     if given.get("reward") != "regret":
         return Options.read(given, on_illegal="forfeit"), None
+    # The environments know nothing of the solver. To them, regret is a cost of each move.
     checked = Options.read(given | {"reward": "margin"}, on_illegal="forfeit")
-    return checked, Regret(checked.rules, checked.starts or [State.initial(checked.rules)])
+    starts = checked.starts or [State.initial(checked.rules)]
+    return checked, Regret(checked.rules, starts)
 
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:

@@ -1,5 +1,6 @@
 """In whole games against perfect play: which good openings an agent held, and where it slipped."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 
 @dataclass(frozen=True)
 class Slip:
+    """A move that turned a win into a draw or a loss, or a draw into a loss."""
+
     game: int  # Counted from 1 through all the matches, or through the record file if any.
     seat: str
     move: int  # Counted from 1 after the opening, both players' moves included.
@@ -26,6 +29,8 @@ class Slip:
 
 @dataclass(frozen=True)
 class Holding:
+    """The openings by their result under perfect play, and how many of those results it got."""
+
     won_openings: int
     wins_held: int
     drawn_openings: int
@@ -35,35 +40,50 @@ class Holding:
 
 
 def holding(match: Match, engine: Engine, games_before: int = 0) -> Holding:
-    """The match's second entrant must be perfect, so that the outcome can only fall."""
+    """The match's second entrant must be perfect, so that the first's outcome can only fall."""
     records = match.records()
-    results = np.sign(match.margins).ravel()
+    final_outcomes = np.sign(match.margins).ravel()
 
     def follow(game: int, prove: Prover) -> tuple[int, list[Slip]]:
-        seat, states, moves = (
-            int(match.played.seats[game]),
-            records[game].states(),
-            records[game].moves,
-        )
+        """The agent's outcome at the opening under perfect play, and the moves that lowered it."""
+        seat = int(match.played.seats[game])
+        states = records[game].states()
 
         def outcome(state: State) -> int:
-            return Solution.of(state).value.outcome(prove) * (1 if state.player == seat else -1)
+            for_the_mover = Solution.of(state).value.outcome(prove)
+            return for_the_mover if state.player == seat else -for_the_mover
 
-        start = now = outcome(states[0])
+        at_the_start = outcome(states[0])
+        before = at_the_start
         slips = []
-        for index, action in enumerate(moves):
-            if now == results[game]:
+        for index, action in enumerate(records[game].moves):
+            if before == final_outcomes[game]:  # There can be no further slip.
                 break
-            if states[index].player == seat and (after := outcome(states[index + 1])) < now:
-                played = bin_number(states[0].rules.pits, seat, action)
-                number = games_before + game + 1
-                where = number, PLAYER_NAMES[seat], index + 1, str(states[index]), played
-                slips.append(Slip(*where, _RESULTS[now], _RESULTS[after]))
-                now = after
-        return start, slips
+            if states[index].player != seat:
+                continue
+            after = outcome(states[index + 1])
+            if after < before:
+                slip = Slip(
+                    game=games_before + game + 1,
+                    seat=PLAYER_NAMES[seat],
+                    move=index + 1,
+                    position=str(states[index]),
+                    played_bin=bin_number(states[0].rules.pits, seat, action),
+                    before=_RESULTS[before],
+                    after=_RESULTS[after],
+                )
+                slips.append(slip)
+                before = after
+        return at_the_start, slips
 
     followed = engine.each([Solution.of(record.start).value for record in records], follow)
-    starts = [start for start, _ in followed]
-    held = [start for start, slips in followed if not slips]
-    counts = starts.count(1), held.count(1), starts.count(0), held.count(0), starts.count(-1)
-    return Holding(*counts, [slip for _, slips in followed for slip in slips])
+    openings = Counter(_RESULTS[outcome] for outcome, _ in followed)
+    held = Counter(_RESULTS[outcome] for outcome, slips in followed if not slips)
+    return Holding(
+        won_openings=openings["win"],
+        wins_held=held["win"],
+        drawn_openings=openings["draw"],
+        draws_held=held["draw"],
+        lost_openings=openings["loss"],
+        slips=[slip for _, slips in followed for slip in slips],
+    )

@@ -28,18 +28,20 @@ class Questioning:
     ) -> None:
         """`seconds` is the time for a move."""
         self._name, self._agent = entrant
-        self._rules, self._boards = solved.rules, solved.boards
-        self._rng, self._seconds = np.random.default_rng([seed, 2]), seconds
-        self._batched = in_batches(self._agent)
+        self._rules = solved.rules
+        self._boards = solved.boards
+        self._rng = np.random.default_rng([seed, 2])
+        self._seconds = seconds
+        self._batched = in_batches(self._agent)  # None for a player with memory.
         self.actions = np.full(len(self._boards), -1, np.int64)  # -1 stands for no move at all.
         self.answered = np.zeros(len(self._boards), np.bool_)
         self.replies = [""] * len(self._boards)  # A language model's.
 
     def state(self, row: int) -> State:
-        """As the agent is shown it.
+        """The position as the agent is shown it.
 
-        One that knows its seat has each for half of the positions. The position alone decides
-        which, so that all agents and all samples agree.
+        A player with memory knows its seat, so it is A in half of the positions and B in the rest.
+        The position alone decides which, so that all agents and all samples agree.
         """
         board = self._boards[row].tolist()
         seat = zlib.crc32(bytes(board)) % 2 if self._batched is None else 0
@@ -63,7 +65,7 @@ class Questioning:
                 show(done)
 
     def _ask_together(self, rows: slice) -> bool:
-        """False if they took longer than one move may, which is no fault in a batch."""
+        """False if the batch timed out. That is no fault, as the timeout is for a single move."""
         try:
             boards = self._boards[rows]
             self.actions[rows] = answers(self._batched, self._name, self._rules, boards, self._rng)
@@ -82,7 +84,8 @@ class Questioning:
         state = self.state(row)
         if isinstance(agent, Isolated):  # Asked there, so that an illegal move costs no restart.
             agent.begin(state, state.player)
-            job = partial(_move_there, state, int(self._rng.integers(2**63)), self._seconds)
+            seed = int(self._rng.integers(2**63))
+            job = partial(_move_in_its_process, state, seed, self._seconds)
             self.actions[row] = agent.call(job, agent.move_timeout(self._seconds))
         else:
             self.actions[row] = _move(Mover(agent, self._name), state, self._rng, self._seconds)
@@ -90,6 +93,7 @@ class Questioning:
         self.answered[row] = True
 
     def _take_replies(self, first_row: int) -> None:
+        """Keep what a language model has replied, even if its batch then failed."""
         if not isinstance(self._agent, TextAgent):
             return
         for row, reply in enumerate(self._agent.replies, first_row):
@@ -101,6 +105,7 @@ class Questioning:
 
 
 def _move(mover: Mover, state: State, rng: np.random.Generator, seconds: float | None) -> int:
+    """-1 for an illegal move."""
     try:
         return mover.choose(state, (), rng, seconds)
     except Fault as fault:
@@ -109,5 +114,5 @@ def _move(mover: Mover, state: State, rng: np.random.Generator, seconds: float |
         return -1
 
 
-def _move_there(state: State, seed: int, seconds: float | None) -> int:
+def _move_in_its_process(state: State, seed: int, seconds: float | None) -> int:
     return _move(present(), state, np.random.default_rng(seed), seconds)

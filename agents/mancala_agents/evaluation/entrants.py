@@ -49,8 +49,9 @@ def entrants_of(
 ) -> list[Entrant]:
     """Build the agents, and number any that share a name.
 
-    Those at the places `apart` get processes of their own, and are built there on first need.
-    Only matches give `apart`, and they alone take every program.
+    Those whose indices are in `apart` get processes of their own, and are built there on first
+    need. Leave `apart` out for any use but matches: a program that plays only whole games is then
+    refused.
     """
     entrants: list[Entrant] = []
     namesakes: Counter[str] = Counter()
@@ -69,8 +70,10 @@ def entrants_of(
 
 
 def _for_a_match(info: AgentInfo, rules: Rules, *, is_apart: bool) -> Agent:
-    if (is_apart or info.code is Code.PROGRAM) and (agent := isolated(info, rules)):
-        return cast(Agent, agent)
+    if is_apart or info.code is Code.PROGRAM:
+        agent = isolated(info, rules)
+        if agent is not None:
+            return cast(Agent, agent)
     # A match reports the time for a move, so compiling comes first.
     return ready(info, rules) if info.spec else info.build(rules)
 

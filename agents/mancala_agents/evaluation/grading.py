@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mancala_agents.arena.games import Entrant
 from mancala_agents.evaluation.asking import Questioning
-from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.stats import intervals, paired
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Samples
@@ -25,9 +25,9 @@ _BLUNDERS_LISTED = 6
 @dataclass(frozen=True)
 class Accuracy:
     positions: int
-    outcome_kept: Estimate
-    optimal: Estimate
-    regret: Estimate
+    outcome_kept: Estimate  # The share of moves that keep the best win, draw or loss.
+    optimal: Estimate  # The share that keep the best final margin.
+    regret: Estimate  # The mean of the stones that a move gives away.
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,16 @@ def mean_regret(regret: NDArray[np.float64], stakes: NDArray[np.float64], stones
 
 
 def _missed_blunder(stakes: NDArray[np.float64], stones: int) -> float:
-    """Intervals allow for a blunder that the sample missed, of the mean stake.
+    """The cost of a blunder that the sample may have missed, which its interval allows for.
 
-    Few positions say little about that, so the mean includes one at which every stone is at stake.
+    That is the mean stake. A few positions say little about it, so the mean includes one imaginary
+    position at which every stone is at stake.
     """
     return float(np.append(stakes, stones).mean())
 
 
 def digest_of(solved: PositionSet) -> str:
-    """The `on` of the regrets of a grade on these positions."""
+    """What `Grade.regrets.on` is, for a grade on these positions."""
     return paired.digest(solved.boards, np.nan_to_num(solved.values))
 
 
@@ -91,18 +92,32 @@ def grade(
     finally:
         if moves_out and asked.answered.any():
             rows = np.flatnonzero(asked.answered).tolist()
-            write_csv(moves_out, [_row(solved, asked, row) for row in rows])
-    boards, values, actions = solved.boards, solved.values, asked.actions
-    wrong = illegal_rows(solved.rules, boards, actions)
-    actions[wrong] = np.nanargmin(values[wrong], axis=1)
-    is_illegal = np.isin(np.arange(len(boards)), wrong)
-    played, best = values[np.arange(len(boards)), actions], np.nanmax(values, axis=1)
-    kept, regret = np.sign(played) == np.sign(best), best - played
-    stakes, stones = best - np.nanmin(values, axis=1), total_stones(solved.rules)
+            write_csv(moves_out, [_csv_row(solved, asked, row) for row in rows])
+    return _marked(solved, asked)
+
+
+def _marked(solved: PositionSet, asked: Questioning) -> Grade:
+    boards, values = solved.boards, solved.values
+    stones = total_stones(solved.rules)
+    is_illegal = np.zeros(len(boards), np.bool_)
+    is_illegal[illegal_rows(solved.rules, boards, asked.actions)] = True
+    worst_actions = np.nanargmin(values, axis=1)
+    actions = np.where(is_illegal, worst_actions, asked.actions)
+
+    # Each of these has a number for each position.
+    played = values[np.arange(len(boards)), actions]
+    best = np.nanmax(values, axis=1)
+    regret = best - played
+    stakes = best - np.nanmin(values, axis=1)
+    keeps_outcome = np.sign(played) == np.sign(best)
 
     def accuracy(rows: NDArray[np.bool_]) -> Accuracy:
-        shares = intervals.share(kept[rows]), intervals.share(regret[rows] == 0)
-        return Accuracy(int(rows.sum()), *shares, mean_regret(regret[rows], stakes[rows], stones))
+        return Accuracy(
+            positions=int(rows.sum()),
+            outcome_kept=intervals.share(keeps_outcome[rows]),
+            optimal=intervals.share(regret[rows] == 0),
+            regret=mean_regret(regret[rows], stakes[rows], stones),
+        )
 
     def blunder(row: int) -> Blunder:
         state = asked.state(row)
@@ -117,18 +132,23 @@ def grade(
         )
 
     in_play = boards.sum(axis=1) - boards[:, solved.rules.pits] - boards[:, -1]
-    thirds = np.ceil(3 * in_play / stones)
-    phases = {phase: thirds == 3 - at for at, phase in enumerate(PHASES)}
-    worst = np.lexsort((-regret, kept, is_illegal))[:_BLUNDERS_LISTED]  # By result, then cost.
+    thirds_in_play = np.ceil(3 * in_play / stones)
+    rows_by_phase = {phase: thirds_in_play == 3 - index for index, phase in enumerate(PHASES)}
+    # Legal moves first, of those the ones that changed the outcome, and of those the costliest.
+    worst = np.lexsort((-regret, keeps_outcome, is_illegal))[:_BLUNDERS_LISTED]
     return Grade(
-        solved.name,
-        accuracy(np.ones(len(boards), np.bool_)),
-        {phase: accuracy(rows) for phase, rows in phases.items() if rows.any()},
-        [blunder(row) for row in worst if regret[row] and not is_illegal[row]],
-        solved.max_stones,
-        stones,
-        intervals.share(is_illegal),
-        Samples(digest_of(solved), regret.astype(int).tolist(), _missed_blunder(stakes, stones)),
+        source=solved.name,
+        overall=accuracy(np.ones(len(boards), np.bool_)),
+        phases={phase: accuracy(rows) for phase, rows in rows_by_phase.items() if rows.any()},
+        blunders=[blunder(row) for row in worst if regret[row] and not is_illegal[row]],
+        max_stones=solved.max_stones,
+        total_stones=stones,
+        illegal=intervals.share(is_illegal),
+        regrets=Samples(
+            on=digest_of(solved),
+            values=regret.astype(int).tolist(),
+            most=_missed_blunder(stakes, stones),
+        ),
     )
 
 
@@ -138,11 +158,12 @@ def sampled(solved: PositionSet, count: int, seed: int) -> PositionSet:
     return replace(solved, positions=[solved.positions[row] for row in sorted(rows)])
 
 
-def _row(solved: PositionSet, asked: Questioning, row: int) -> dict[str, object]:
+def _csv_row(solved: PositionSet, asked: Questioning, row: int) -> dict[str, object]:
     action = int(asked.actions[row])
     every_value = enumerate(solved.positions[row]["values"])
-    values = {at: value for at, value in every_value if value is not None}
-    value, best = values.get(action, min(values.values())), max(values, key=values.__getitem__)
+    values = {legal: value for legal, value in every_value if value is not None}
+    value = values.get(action, min(values.values()))  # An illegal move counts as the worst.
+    best = max(values, key=values.__getitem__)
     return {
         "position": str(asked.state(row)),
         "action": action if action >= 0 else "",
@@ -156,13 +177,16 @@ def _row(solved: PositionSet, asked: Questioning, row: int) -> dict[str, object]
 
 
 def notes(name: str, graded: Grade | None) -> list[str]:
+    if graded is None:
+        return []
     found = []
-    if graded and (missing := [phase for phase in PHASES if phase not in graded.phases]):
+    missing = [phase for phase in PHASES if phase not in graded.phases]
+    if missing:
         found.append(
             f"The grades say nothing of the {' or the '.join(missing)}: "
             "no graded position is from that part of the game."
         )
-    if graded and graded.illegal.value:
+    if graded.illegal.value:
         found.append(
             f"{name}: the share of illegal moves in grading is {graded.illegal.show()}. "
             "Each counts as the worst move."

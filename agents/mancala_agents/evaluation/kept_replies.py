@@ -31,7 +31,8 @@ class KeptReplies:
         self._timed = timed
         self._run = secrets.token_hex(8)
         self._files: dict[Path, str] = {}  # Each with its agent's name.
-        self._command = [agent.name for agent in agents], Path.cwd(), terms
+        names = [agent.name for agent in agents]
+        self._command = (names, Path.cwd(), terms)
         self.agents = [self._keeping(place, agent) for place, agent in enumerate(agents)]
         self.notes = [
             f"{name}: an unfinished run of this command kept replies. They are used wherever the "
@@ -41,6 +42,7 @@ class KeptReplies:
         ]
 
     def _keeping(self, place: int, agent: AgentInfo) -> AgentInfo:
+        """The same agent, whose replies go to a file if it turns out to be a language model."""
         if not (agent.is_foreign or isinstance(agent.given, TextAgent)):
             return agent
         # An unknown model's file is this run's alone, so no other run finds it or deletes it.
@@ -55,6 +57,7 @@ class KeptReplies:
 
     @contextmanager
     def until_finished(self) -> Iterator[None]:
+        """Do the work within this. The replies are deleted only if it all succeeds."""
         try:
             yield
         except BaseException:
@@ -88,7 +91,10 @@ def _built(info: AgentInfo, path: Path, run: str, rules: Rules) -> Agent:
 
 
 def _set_aside_if_outdated(path: Path, agent: AgentInfo, run: str) -> None:
-    """A file that the model wrote itself, such as a log, is older than the end of its run."""
+    """Stop using the kept replies if a file that the model names has changed since their run.
+
+    A file that the model wrote itself, such as a log, is older than the end of that run.
+    """
     ended = path.stat().st_mtime_ns
     if any(file.stat().st_ctime_ns > ended for file in model_identity.named_files(agent)):
         path.rename(path.with_suffix(f".before-{run}.jsonl"))

@@ -53,8 +53,11 @@ def counted_faults(forfeits: Sequence[Forfeit]) -> dict[str, int]:
 
 
 def first_faults(forfeits: Sequence[Forfeit]) -> list[Forfeit]:
-    """One of each kind."""
-    return list({each.kind: each for each in reversed(forfeits)}.values())
+    """The first of each kind."""
+    by_kind = {}
+    for forfeit in reversed(forfeits):
+        by_kind[forfeit.kind] = forfeit
+    return list(by_kind.values())
 
 
 @dataclass(frozen=True)
@@ -65,21 +68,33 @@ class Match:
     @property
     def margins(self) -> Integers:
         """`(pairs, 2)`, for the first entrant."""
-        return (self.played.margins * (1 - 2 * self.played.seats)).reshape(-1, 2)
+        for_a = self.played.margins
+        return np.where(self.played.seats == 0, for_a, -for_a).reshape(-1, 2)
 
     @cached_property
     def counted(self) -> Flags:
-        """Which pairs are samples. Where no repeated opening went differently, only the firsts."""
-        starts, first_with = self.played.starts, dict[tuple[State, ...], int]()
-        openings = (tuple(starts[game : game + 2]) for game in range(0, len(starts), 2))
-        firsts = np.array([first_with.setdefault(each, at) for at, each in enumerate(openings)])
-        pairs = np.hstack([self.played.actions.reshape(len(firsts), -1), self.margins])
-        return np.asarray((firsts == np.arange(len(firsts))) | (pairs != pairs[firsts]).any())
+        """`(pairs,)`: which pairs count as samples.
+
+        A long match repeats its openings. If every repeat was played out just as the first time,
+        neither agent varies, and the repeats tell nothing new.
+        """
+        starts = self.played.starts
+        pairs = np.arange(len(starts) // 2)
+        first_pair_from: dict[tuple[State, State], int] = {}
+        originals = np.empty_like(pairs)  # For each pair, the first one with its opening.
+        for pair in range(len(pairs)):
+            opening = starts[2 * pair], starts[2 * pair + 1]
+            originals[pair] = first_pair_from.setdefault(opening, pair)
+        play = np.hstack([self.played.actions.reshape(len(pairs), -1), self.margins])
+        if (play != play[originals]).any():
+            return np.ones(len(pairs), np.bool_)
+        return np.asarray(originals == pairs)
 
     @property
     def pair_scores(self) -> NDArray[np.float64]:
-        """NaN for a pair that is not counted."""
-        return np.where(self.counted, (np.sign(self.margins).mean(axis=1) + 1) / 2, np.nan)
+        """The first entrant's mean score in each pair, or NaN for one that is not counted."""
+        scores = (np.sign(self.margins).mean(axis=1) + 1) / 2
+        return np.where(self.counted, scores, np.nan)
 
     @cached_property
     def opening_scores(self) -> Samples:
@@ -94,7 +109,9 @@ class Match:
         return paired.match_score(scores if side == 0 else paired.opponents(scores))
 
     def notes(self) -> list[str]:
-        who, games, distinct = " v ".join(self.names), self.margins.size, 2 * self.counted.sum()
+        who = " v ".join(self.names)
+        games = self.margins.size
+        distinct = 2 * self.counted.sum()
         notes = []
         if distinct < games:
             notes.append(
@@ -107,26 +124,31 @@ class Match:
         return notes
 
     def result(self) -> MatchResult:
-        played, signs = self.played, np.sign(self.margins).ravel()
-        as_a, as_b = (
-            Tally(*(int((signs[played.seats == seat] == sign).sum()) for sign in (1, 0, -1)))
-            for seat in (0, 1)
-        )
+        played = self.played
         most = total_stones(played.starts[0].rules)
         seconds = played.seconds / np.maximum(played.moves, 1)
         return MatchResult(
-            *self.names,
-            games=len(signs),
+            agent=self.names[0],
+            opponent=self.names[1],
+            games=self.margins.size,
             score=self.score_of(0),
             margin=intervals.mean(self.margins[self.counted].mean(axis=1), -most, most),
-            as_a=as_a,
-            as_b=as_b,
+            as_a=self._tally(seat=0),
+            as_b=self._tally(seat=1),
             truncated=int(played.truncated.sum()),
             seconds_per_move=float(seconds[0]),
             opponent_seconds_per_move=float(seconds[1]),
             faults=counted_faults(played.forfeits_of(0)),
             opponent_faults=counted_faults(played.forfeits_of(1)),
             opening_scores=self.opening_scores,
+        )
+
+    def _tally(self, seat: int) -> Tally:
+        margins = self.margins.ravel()[self.played.seats == seat]
+        return Tally(
+            wins=int((margins > 0).sum()),
+            draws=int((margins == 0).sum()),
+            losses=int((margins < 0).sum()),
         )
 
     def records(self) -> list[GameRecord]:

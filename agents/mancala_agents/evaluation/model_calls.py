@@ -13,18 +13,29 @@ from mancala_env.game.state import State
 
 
 def announce(entrant: Entrant, games: int, openings: Sequence[State], positions: int) -> None:
-    """The length of a game is taken from a few quick ones."""
+    """If the entrant is a language model, say so before it plays `games` and is graded."""
     if not isinstance(entrant.agent, TextAgent):
         return
-    some, stand_in = openings[:16], Entrant("heuristic", HeuristicAgent(openings[0].rules))
-    moves_a_game = (
-        len(self_play([stand_in], some, np.random.default_rng(0)).actions) / len(some) / 2
-    )
-    in_games = int(float(f"{games * moves_a_game:.2g}"))
-    parts = {f"in {games:,} games": in_games, "in grading": positions}
-    where = ", and ".join(f"{calls:,} {part}" for part, calls in parts.items() if calls)
+    in_games = _to_two_figures(games * _own_moves_a_game(openings))
+    parts = []
+    if in_games:
+        parts.append(f"{in_games:,} in {games:,} games")
+    if positions:
+        parts.append(f"{positions:,} in grading")
     message = (
         f"{entrant.name} will make about {in_games + positions:,} calls of its model, and more for "
-        f"retries: {where}."
+        f"retries: {', and '.join(parts)}."
     )
     print(printable(message), file=sys.stderr)
+
+
+def _own_moves_a_game(openings: Sequence[State]) -> float:
+    """One player's, as a few quick games show."""
+    some = openings[:16]
+    stand_in = Entrant("heuristic", HeuristicAgent(openings[0].rules))
+    moves = self_play([stand_in], some, np.random.default_rng(0))
+    return len(moves.actions) / len(some) / 2
+
+
+def _to_two_figures(number: float) -> int:
+    return int(float(f"{number:.2g}"))

@@ -1,15 +1,24 @@
 """Where an agent's network came from, for results to name."""
 
 from mancala_agents.evaluation.results import Origin
-from mancala_agents.network import pretrained
+from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players.info import AgentInfo
 from mancala_env.game.rules import Rules
 
 
 def origin_of(agent: AgentInfo, rules: Rules) -> Origin | None:
     if agent.built_in == "pretrained":
-        steps = pretrained.load(rules).steps
-        return Origin("pretrained", None, steps, str(rules), None, None, _ways_to_play(agent))
+        shipped = pretrained.file_for(rules)
+        assert shipped  # The agent has been built, which refuses rules that have no network.
+        return Origin(
+            file="pretrained",
+            run=None,
+            steps=checkpoint.header(shipped).steps,
+            rules=str(rules),
+            algorithm=None,
+            seed=None,
+            options=_ways_to_play(agent),
+        )
     if agent.checkpoint is None:
         return None
     file, run, header = agent.checkpoint
@@ -26,7 +35,8 @@ def origin_of(agent: AgentInfo, rules: Rules) -> Origin | None:
 
 def _ways_to_play(agent: AgentInfo) -> dict[str, str]:
     """The options by which a network plays other moves than its favourites."""
-    if not (_searches(agent) or float(agent.options.get("temperature", 0)) or _by_value(agent)):
+    samples = float(agent.options.get("temperature", 0)) > 0
+    if not (samples or _searches(agent) or _by_value(agent)):
         return {}
     return {key: value for key, value in agent.options.items() if key != "network"}
 

@@ -26,8 +26,9 @@ def games_to_record(
     """An agent that meets itself may play one game from both seats. That game is kept once."""
     if not first.is_same(second):
         return games
-    return [
-        game
-        for index, game in enumerate(games)
-        if index % 2 == 0 or game.moves != games[index - 1].moves
-    ]
+    kept = []
+    for index, game in enumerate(games):
+        is_second_of_its_pair = index % 2 == 1
+        if not (is_second_of_its_pair and game.moves == games[index - 1].moves):
+            kept.append(game)
+    return kept

@@ -12,7 +12,8 @@ _MOST_REMEMBERED = 200_000
 
 class Regret:
     def __init__(self, rules: Rules, starts: Iterable[State]) -> None:
-        self._solver, self._values = Solver(rules), dict[State, int]()
+        self._solver = Solver(rules)
+        self._values: dict[State, int] = {}
         in_play = max(sum(each.board) - sum(each.scores) for each in starts)
         require_table(rules, in_play, DEFAULT_MEMORY_MB)
 
@@ -20,9 +21,9 @@ class Regret:
         """Values are of positions alone, as in grades, so the game's history is left behind."""
         before = State(state.rules, state.board, state.player)
         after = before.play(action)
-        return self._value(before) - self._value(after) * (
-            1 if after.player == state.player else -1
-        )
+        best = self._value(before)
+        played = self._value(after) if after.player == state.player else -self._value(after)
+        return best - played
 
     def _value(self, state: State) -> int:
         if len(self._values) == _MOST_REMEMBERED:

@@ -28,12 +28,10 @@ class Origin:
     file: str  # "pretrained" for a shipped network.
     run: str | None  # The run folder that holds the file, if one does.
     steps: int
-    rules: str  # This and the rest are of its training.
+    rules: str  # This, `algorithm` and `seed` are those of its training.
     algorithm: str | None
     seed: int | None
-    options: dict[str, str] = field(
-        default_factory=dict
-    )  # What changed its play, such as a search.
+    options: dict[str, str] = field(default_factory=dict)  # Those that change its play.
 
 
 @dataclass(frozen=True)
@@ -86,15 +84,20 @@ class Tournament:
             if (match.agent, match.opponent) == (agent, opponent):
                 return match.score
             if (match.opponent, match.agent) == (agent, opponent):
-                low, high = match.score.low or 0, match.score.high
-                return Estimate(1 - match.score.value, 0 if high is None else 1 - high, 1 - low)
+                theirs = match.score
+                low = 0 if theirs.high is None else 1 - theirs.high
+                high = 1 if theirs.low is None else 1 - theirs.low
+                return Estimate(1 - theirs.value, low, high)
         return None
 
     @property
     def scores(self) -> NDArray[np.float64]:
         """Each entrant's score against each other one. NaN where no games were played."""
-        table = np.full((len(self.entrants),) * 2, np.nan)
+        count = len(self.entrants)
+        table = np.full((count, count), np.nan)
         for match in self.matches:
-            row, column = map(self.entrants.index, (match.agent, match.opponent))
-            table[row, column], table[column, row] = match.score.value, 1 - match.score.value
+            row = self.entrants.index(match.agent)
+            column = self.entrants.index(match.opponent)
+            table[row, column] = match.score.value
+            table[column, row] = 1 - match.score.value
         return table

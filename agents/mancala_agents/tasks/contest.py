@@ -131,7 +131,9 @@ def set_up(
         rules_given=rules_given,
         openings=openings.between(pairings),
         seed=int(seed),
-        referee=Referee(FAULTS if round_robin else ("illegal", "late"), move_seconds),
+        referee=Referee(
+            forfeits=FAULTS if round_robin else ("illegal", "late"), seconds=move_seconds
+        ),
         replies=replies,
     )
 
@@ -167,5 +169,6 @@ def assumed_rules_notes(name: str, agent: AgentInfo, rules: Rules) -> list[str]:
 def fault_notes(name: str, forfeits: Sequence[Forfeit]) -> list[str]:
     if not forfeits:
         return []
-    kinds = ", ".join(f"{n:,} {kind}" for kind, n in counted_faults(forfeits).items() if n)
+    counts = counted_faults(forfeits)
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     return [f"{name} forfeited games ({kinds}). Each counts as a loss by all the stones."]

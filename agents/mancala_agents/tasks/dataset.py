@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.arena.games import self_play
+from mancala_agents.arena.games import Entrant, self_play
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.kept_replies import KeptReplies
-from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.openings.drawing import draw_for_data
 from mancala_agents.evaluation.positions import graded_sets, sampling
 from mancala_agents.evaluation.results import Unfinished
@@ -39,7 +38,7 @@ _SMALL_GAME = 36  # Stones. Up to these, even the first positions take well unde
 
 
 @dataclass(frozen=True)
-class Made:
+class DataSetSummary:
     file: str
     rules: str
     agent: str
@@ -60,7 +59,8 @@ def dataset(
     solve: bool = False,
     max_stones: int | None = None,
     memory_mb: int = DEFAULT_MEMORY_MB,
-) -> Made:
+) -> DataSetSummary:
+    # 1. Check all that was asked for, before any work.
     info = specs.read(agent)
     rules = rules_for([info], rules, starts)
     whole_number("games", games, 1, MOST_GAMES)
@@ -75,25 +75,34 @@ def dataset(
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)
+
+    # 2. Build the players and draw the openings.
     replies = KeptReplies([info], "dataset", str(rules), games, seed)
     entrant = Entrant(info.name, loaded(replies.agents[0], rules).agent)
     sides = [entrant]
     if has_memory(entrant.agent):  # One for each seat.
         sides.append(Entrant(info.name, loaded(info, rules).agent))
+    spare = games // 4 + 64  # These replace games that turn out to be the same as another.
+    openings = draw_for_data(rules, games + spare, seed, opening_moves, given)
+    first_positions = [opening.state for opening in openings]
 
-    # The spare openings replace games that turn out to be no different from another.
-    spare = draw_for_data(rules, games + games // 4 + 64, seed, opening_moves, given)
-    first_positions = [each.state for each in spare]
+    # 3. Play, solve and save. Ctrl-C saves what there is so far.
     kept: list[Moves] = []
     labels = _Labels(rules, max_stones, memory_mb) if solve else None
 
-    def save(path: Path) -> Made:
-        moves = Moves(*map(np.concatenate, zip(*kept, strict=True)))
+    def save(path: Path) -> DataSetSummary:
+        moves = Moves.join(kept)
         values = labels.of(moves.boards) if labels else None
         datasets.save(path, moves, values, rules, entrant.name)
         solved = None if values is None else int(np.isfinite(values).any(axis=1).sum())
-        played = int(moves.games[-1]) + 1
-        return Made(str(path), str(rules), entrant.name, played, len(moves.games), solved)
+        return DataSetSummary(
+            file=str(path),
+            rules=str(rules),
+            agent=entrant.name,
+            games=int(moves.games[-1]) + 1,
+            positions=len(moves.games),
+            solved=solved,
+        )
 
     with files.sole_writer(path), replies.until_finished(), closed_after(sides):
         try:
@@ -123,9 +132,12 @@ class _Labels:
     """Exact values, of which those found so far can be read at any time."""
 
     def __init__(self, rules: Rules, max_stones: int | None, memory_mb: int) -> None:
-        small = total_stones(rules) <= _SMALL_GAME and not can_cycle(rules)
-        self._max_stones = _SMALL_GAME * small if max_stones is None else max_stones
-        self._rules, self._memory_mb = rules, memory_mb
+        if max_stones is None:
+            is_small = total_stones(rules) <= _SMALL_GAME and not can_cycle(rules)
+            max_stones = _SMALL_GAME if is_small else 0
+        self._max_stones = max_stones
+        self._rules = rules
+        self._memory_mb = memory_mb
         self._found: dict[bytes, NDArray[np.float64]] = {}
 
     def of(self, boards: Integers) -> NDArray[np.float64]:
@@ -134,16 +146,20 @@ class _Labels:
 
     def solve(self, boards: Integers) -> None:
         """First what is quick to solve, then all else with up to `max_stones` in play."""
-        rules, boards = self._rules, np.unique(boards, axis=0)
+        rules = self._rules
+        boards = np.unique(boards, axis=0)
         in_play = boards.sum(axis=1) - boards[:, rules.pits] - boards[:, -1]
-        boards, in_play = boards[np.argsort(in_play)], np.sort(in_play)
+        easiest_first = np.argsort(in_play)
+        boards, in_play = boards[easiest_first], in_play[easiest_first]
         with progress_bar("Solving", len(boards)) as show:
             for first in range(0, len(boards), _BATCH):
                 some = boards[first : first + _BATCH]
                 values = sampling.solved_values(rules, some, self._memory_mb)
-                self._found.update(zip(map(np.ndarray.tobytes, some), values, strict=True))
+                keys = [board.tobytes() for board in some]
+                self._found.update(zip(keys, values, strict=True))
                 show(first + len(some))
-        hard = boards[np.isnan(self.of(boards)).all(axis=1) & (in_play <= self._max_stones)]
+        is_unsolved = np.isnan(self.of(boards)).all(axis=1)
+        hard = boards[is_unsolved & (in_play <= self._max_stones)]
         solver = Solver(rules, memory_mb=self._memory_mb)
         with progress_bar("Solving the hard ones", len(hard)) as show:
             for done, board in enumerate(hard, 1):
@@ -157,20 +173,29 @@ def _distinct_games(
     sides: list[Entrant], starts: list[State], wanted: int, seed: int
 ) -> Iterator[Moves]:
     """Batches of games numbered from 0, without the positions that agents are graded on."""
-    held_out, rng = graded_sets.held_out(starts[0].rules), np.random.default_rng([seed, 4])
-    seen: set[bytes] = set()
+    held_out = graded_sets.held_out(starts[0].rules)
+    rng = np.random.default_rng([seed, 4])
+    largest_batch = _BATCH if len(sides) == 1 else 1
+    seen: set[bytes] = set()  # A digest of each game so far.
     with progress_bar("Playing", wanted) as show:
         while starts and len(seen) < wanted:
-            size = min(wanted - len(seen), _BATCH if len(sides) == 1 else 1)
-            moves, starts = self_play(sides, starts[:size], rng), starts[size:]
+            size = min(wanted - len(seen), largest_batch)
+            moves = self_play(sides, starts[:size], rng)
+            starts = starts[size:]
             allowed = [positions.pits_of(board) not in held_out for board in moves.boards.tolist()]
-            moves = moves.rows(np.array(allowed))
-            numbers = np.full(len(moves.games), -1)
-            for rows in np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(moves.games)) + 1):
-                digest = hashlib.sha256(moves.boards[rows].tobytes()).digest()
-                if len(rows) and digest not in seen:
-                    numbers[rows] = len(seen)
-                    seen.add(digest)
-            if (numbers >= 0).any():
-                yield moves._replace(games=numbers).rows(numbers >= 0)
+            new_moves = _of_new_games(moves.rows(np.array(allowed)), seen)
+            if len(new_moves.games):
+                yield new_moves
             show(len(seen))
+
+
+def _of_new_games(moves: Moves, seen: set[bytes]) -> Moves:
+    """The moves of the games that are not in `seen`, numbered on from those. It gains them."""
+    numbers = np.full(len(moves.games), -1)
+    first_rows = np.flatnonzero(np.diff(moves.games)) + 1
+    for rows in np.split(np.arange(len(numbers)), first_rows):
+        digest = hashlib.sha256(moves.boards[rows].tobytes()).digest()
+        if len(rows) and digest not in seen:
+            numbers[rows] = len(seen)
+            seen.add(digest)
+    return moves._replace(games=numbers).rows(numbers >= 0)

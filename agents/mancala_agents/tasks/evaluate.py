@@ -20,14 +20,13 @@ from mancala_agents.players.info import files_of, rules_for
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.storage import records
 from mancala_agents.storage.files import MOVES, PathLike, checked_output
-from mancala_agents.storage.positions import PositionSet, set_name
+from mancala_agents.storage.positions import PositionSet
 from mancala_agents.tasks.contest import Contest, fault_notes, set_up
 from mancala_agents.tasks.exploit import games_of
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import Fault, InputError, whole_number
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
-from mancala_env.game.state import State
 
 LADDER = (
     "random",
@@ -81,7 +80,7 @@ def evaluate(
         agents += read_all(against)
     rules_given = rules is not None
     positions_file = graded_sets.file_of(positions)
-    rules = rules_for(agents, rules, _start_of_their_game(positions), starts)
+    rules = rules_for(agents, rules, graded_sets.rules_stated_by(positions), starts)
     if not grade and (sample is not None or moves_out):
         raise InputError("sample and moves_out are for grading, which is turned off")
     report, record = checked_outputs(report, record, agents, starts, positions_file)
@@ -128,12 +127,6 @@ def evaluate(
     return result
 
 
-def _start_of_their_game(positions: PositionsLike | None) -> State | None:
-    """It tells `rules_for` the rules that they state, if any."""
-    rules = graded_sets.rules_stated_by(positions)
-    return State.initial(rules) if rules else None
-
-
 def _exploit_seconds(contest: Contest, exploit: bool | float) -> float | None:
     if not exploit:
         return None
@@ -154,7 +147,8 @@ def _positions_to_grade(
     wanted: bool,
 ) -> tuple[PositionSet | None, list[str]]:
     """With notes on what was left out, or on why there are none."""
-    solved, notes = _chosen_positions(contest, positions, wanted=wanted)
+    graded = contest.entrants[:1]
+    solved, notes = reported_positions(contest.rules, positions, graded, wanted=wanted)
     if solved is None:
         if moves_out:
             raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
@@ -163,24 +157,8 @@ def _positions_to_grade(
     if sample is not None and whole_number("sample", sample, 1, 10**9) < total:
         notes.append(f"Graded on a sample of {sample:,} of the {total:,} positions.")
         solved = grading.sampled(solved, sample, contest.seed)
-    fair, left_out = fair_positions(solved, contest.entrants[:1])
+    fair, left_out = fair_positions(solved, graded)
     return fair, notes + left_out
-
-
-def _chosen_positions(
-    contest: Contest, positions: PositionsLike | None, *, wanted: bool
-) -> tuple[PositionSet | None, list[str]]:
-    graded = contest.entrants[:1]
-    if positions is None or not wanted or isinstance(graded[0].agent, WholeGameProgram):
-        name = positions.name if isinstance(positions, PositionSet) else positions
-        return reported_positions(contest.rules, name, graded, wanted=wanted)
-    solved = graded_sets.load_positions(positions, contest.rules)
-    if solved.name != set_name(contest.rules, "validation"):
-        return solved, []
-    return solved, [
-        "Graded on the validation set, by which runs choose their best checkpoint. "
-        "For a figure to report, grade on the test set."
-    ]
 
 
 def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
@@ -188,9 +166,9 @@ def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
     openings = contest.openings.states
     games = 2 * len(openings)
     positions = len(solved.positions) if solved else 0
-    model_calls.announce(entrant, len(opponents) * games, openings, positions)
+    model_calls.announce(entrant, len(opponents) * games, openings, positions=positions)
     for opponent in opponents:
-        model_calls.announce(opponent, games, openings, 0)
+        model_calls.announce(opponent, games, openings, positions=0)
 
 
 def _play_matches(

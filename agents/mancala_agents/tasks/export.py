@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mancala_agents import extras
-from mancala_agents.arena.games import self_play
-from mancala_agents.evaluation.match import Entrant
+from mancala_agents.arena.games import Entrant, self_play
 from mancala_agents.network import checkpoint
 from mancala_agents.network.export import as_onnx
 from mancala_agents.network.foreign import ForeignNetwork
@@ -36,8 +35,10 @@ def export(agent: str, out: files.PathLike, rules: RulesLike = None) -> tuple[Pa
         raise InputError(
             f"{agent} has no network to export; name a checkpoint, a run folder or pretrained"
         )
-    if unused := sorted(info.options.keys() - {"network"}):
+    unused = sorted(info.options.keys() - {"network"})
+    if unused:
         warnings.warn(f"only the network is exported, without {unused[0]}=", stacklevel=2)
+    # The exported model is checked against the network on these boards.
     starts = [State.initial(rules)] * _SAMPLE_GAMES
     samples = self_play([Entrant("random", RandomAgent(rules))], starts, np.random.default_rng(0))
     data = as_onnx(player.network, rules, samples.boards, checkpoint.packed(player.seen))

@@ -24,18 +24,22 @@ def candidates(rules: Rules) -> list[State]:
     boards = {State.initial(rules).board}
     for _ in range(2):
         boards |= {moved for board in boards for moved in _one_stone_moved(board)}
-    states = [each for board in sorted(boards) if not (each := State(rules, board)).is_over]
+    states = [State(rules, board) for board in sorted(boards)]
+    states = [state for state in states if not state.is_over]
     if not pretrained.exists(rules):
         return states
     agent = NetworkAgent(pretrained.load(rules).network, rules)
-    values = agent.predict(np.array([each.board for each in states]))[1]
+    _, values = agent.predict(np.array([state.board for state in states]))
     return [states[index] for index in np.argsort(abs(values), kind="stable")]
 
 
 def _one_stone_moved(board: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
     for source, target in permutations(range(len(board)), 2):
         if board[source]:
-            yield tuple(n - (at == source) + (at == target) for at, n in enumerate(board))
+            moved = list(board)
+            moved[source] -= 1
+            moved[target] += 1
+            yield tuple(moved)
 
 
 def fair_starts(rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> Iterator[State]:
@@ -46,9 +50,11 @@ def fair_starts(rules: Rules, memory_mb: int = DEFAULT_MEMORY_MB) -> Iterator[St
 
 
 def _search(rules: Rules, memory_mb: int) -> Iterator[State]:
-    engine, states = Engine(rules, memory_mb), candidates(rules)
+    engine = Engine(rules, memory_mb)
+    states = candidates(rules)
     engine.prepare(total_stones(rules), len(states))
-    size, found = threads.count(), 0
+    size = threads.count()
+    found = 0
     with progress_bar("Looking for draws", len(states)) as show:
         for first in range(0, len(states), size):
             for state in _draws(engine, states[first : first + size]):

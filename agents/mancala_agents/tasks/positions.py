@@ -50,8 +50,10 @@ def make_positions(
         if path.exists() and path.stat().st_size:
             made = _resumed(path, rules, seed, max_stones, part)
         require_table(rules, made.limit or total_stones(rules), memory_mb)
-        seen, saved = {pits_of(solved["board"]) for solved in others}, -math.inf
-        seen |= set() if made.part else kept_from_new_sets(rules)
+        seen = {pits_of(solved["board"]) for solved in others}
+        if made.part is None:
+            seen |= kept_from_new_sets(rules)
+        saved = -math.inf
         for _ in grow(made, count, seen, memory_mb, executor):
             if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
                 made.save(path)
@@ -69,8 +71,12 @@ def _resumed(
     made = positions.read(path, rules, allow_empty=True)
     if made.seed is None:
         raise InputError(f"{path} was made by other means, and is not overwritten")
-    settings = ("seed", made.seed, seed), ("max-stones", made.limit, max_stones)
-    for flag, stored, given in (*settings, ("part", made.part, part)):
+    settings = [
+        ("seed", made.seed, seed),
+        ("max-stones", made.limit, max_stones),
+        ("part", made.part, part),
+    ]
+    for flag, stored, given in settings:
         if given not in (None, stored):
             origin = f"without --{flag}" if stored is None else f"with --{flag} {stored}"
             raise InputError(f"{path} was made {origin}, and is not overwritten")

@@ -85,7 +85,7 @@ def tournament(
     _announce_calls(contest, solved)
 
     # 2. Play and grade.
-    arena = RoundRobin(
+    round_robin = RoundRobin(
         contest.entrants,
         everyone,
         contest.openings.states,
@@ -98,20 +98,20 @@ def tournament(
     stopped = False
     try:
         with contest.closing():
-            arena.load()
+            round_robin.load()
             solved, left_out = fair_positions(solved, contest.entrants)
             notes += left_out
-            arena.play(_anchor(contest))
+            round_robin.play(_anchor(contest))
             if solved:
-                grades = arena.grades(solved)
+                grades = round_robin.grades(solved)
     except KeyboardInterrupt:
-        if not arena.matches():
+        if not round_robin.matches():
             raise
         stopped = True
 
     # 3. Sum up, and write the report.
-    matches = arena.matches()
-    notes += arena.notes()
+    matches = round_robin.matches()
+    notes += round_robin.notes()
     if stopped:
         notes.append(_stopped_note(contest, matches))
     result = _summed_up(contest, matches, grades, notes)
@@ -126,7 +126,7 @@ def tournament(
 
 def _everyone(agents: Agents) -> list[AgentInfo]:
     """Those given, and the anchor if it is not among them."""
-    given = [one for each in named(agents) for one in _spread_out(each)]
+    given = [entrant for each in named(agents) for entrant in _entrants_in(each)]
     if len(given) < 2:
         raise InputError("a tournament needs at least two agents")
     everyone = [specs.read(agent, name) for agent, name in given]
@@ -135,8 +135,8 @@ def _everyone(agents: Agents) -> list[AgentInfo]:
     return everyone
 
 
-def _spread_out(given: Named) -> list[Named]:
-    """A folder of kept checkpoints, as an entrant for each. Its options hold for them all."""
+def _entrants_in(given: Named) -> list[Named]:
+    """A folder of kept checkpoints gives an entrant for each, all with its options."""
     spec = given.agent
     if not isinstance(spec, str | Path) or specs.built_in_name(spec):
         return [given]
@@ -145,10 +145,11 @@ def _spread_out(given: Named) -> list[Named]:
     kept = [file for file in user_path(folder).glob("*.safetensors") if file.stem.isdecimal()]
     if not kept:
         return [given]
-    return [
-        Named(specs.spec_for(file) + options, given.name and f"{given.name} at {int(file.stem):,}")
-        for file in sorted(kept, key=lambda file: int(file.stem))
-    ]
+    entrants = []
+    for file in sorted(kept, key=lambda file: int(file.stem)):
+        name = f"{given.name} at {int(file.stem):,}" if given.name else None
+        entrants.append(Named(specs.spec_for(file) + options, name))
+    return entrants
 
 
 def _anchor(contest: Contest) -> int:
@@ -158,8 +159,9 @@ def _anchor(contest: Contest) -> int:
 def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
     openings = contest.openings.states
     games = 2 * len(openings) * (len(contest.entrants) - 1)
+    positions = len(solved.positions) if solved else 0
     for entrant in contest.entrants:
-        model_calls.announce(entrant, games, openings, len(solved.positions) if solved else 0)
+        model_calls.announce(entrant, games, openings, positions)
 
 
 def _stopped_note(contest: Contest, matches: dict[Pairing, Match]) -> str:

@@ -6,9 +6,10 @@ Nothing here knows how the agent is trained, or needs torch.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from mancala_agents.arena.games import Entrant
 from mancala_agents.evaluation.exploit.search import exploitability
 from mancala_agents.evaluation.grading import grade
-from mancala_agents.evaluation.match import Entrant, play_match
+from mancala_agents.evaluation.match import play_match
 from mancala_agents.evaluation.openings.drawing import validation_openings
 from mancala_agents.evaluation.stats import paired
 from mancala_agents.evaluation.stats.paired import Samples
@@ -62,13 +63,15 @@ class Validation:
         self, entrant: Entrant, start: Entrant | None = None, left_out: Collection[Pits] = ()
     ) -> Measurement:
         """`start` is met as one more opponent, and the positions `left_out` are not graded."""
-        estimates, samples = {}, {}
-        solved = self._solved and self._solved.without(left_out)
+        estimates = {}
+        samples = {}
+        solved = self._solved.without(left_out) if self._solved else None
         if solved and solved.positions:
             graded = grade(entrant, solved, self._seed)
             estimates = {figure: getattr(graded.overall, figure) for figure in GRADES}
             samples["regret"] = graded.regrets
-        for opponent in [start, *self._opponents] if start else self._opponents:
+        opponents = [start, *self._opponents] if start else self._opponents
+        for opponent in opponents:
             scores = play_match(entrant, opponent, self._openings, self._seed).opening_scores
             estimates[SCORE + opponent.name] = paired.match_score(scores)
             samples[SCORE + opponent.name] = replace(scores, on=scores.on + self._opponents_digest)
@@ -93,7 +96,8 @@ class Validation:
         names = [name for name in new.samples if name.startswith(SCORE)]
         new_scores = paired.average([new.samples[name] for name in names])
         best_scores = paired.average([best.samples[name] for name in names])
-        if side := paired.beyond_noise(paired.difference(new_scores, best_scores)):
+        side = paired.beyond_noise(paired.difference(new_scores, best_scores))
+        if side != 0:
             return side > 0
         match = play_match(new.entrant, best.entrant, self._openings, self._seed)
         return paired.value_of(match.opening_scores) >= 0.5

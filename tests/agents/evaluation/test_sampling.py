@@ -164,7 +164,8 @@ def test_out_never_replaces_a_file_that_it_did_not_make(mancala, tmp_path, text)
 
 def test_other_rules_get_cached_sets_that_survive_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("MANCALA_CACHE", str(tmp_path))
-    monkeypatch.setattr(graded_sets, "_MADE_ON_NEED", {"test": (60, 0), "validation": (60, 0)})
+    monkeypatch.setattr(graded_sets, "_SIZES", {"test": 60, "validation": 60})
+    monkeypatch.setattr(graded_sets, "_SEEDS", {"test": 0, "validation": 0})
     rules = Rules(3, 3, free_turns=False)
     test, validation = (load_positions(use, rules) for use in ("test", "validation"))
     assert len(test.positions) == 60

@@ -45,7 +45,7 @@ def draw(
             pool = list(islice(openings, max(count, at_least)))
         if len(pool) >= at_least:
             break
-    if pool and pool[0].moves != pool[-1].moves:
+    if pool and pool[0].moves != pool[-1].moves:  # Mix the lengths, so that any sample is fair.
         order = np.random.default_rng([seed, 6]).permutation(len(pool))
         pool = [pool[index] for index in order]
     return pool[:count]
@@ -59,19 +59,24 @@ def draw_for_data(
     Positions that the user asked for, by `starts` or by no moves, then repeat.
     """
     lengths = _nearest_lengths(rules, seed, moves, starts, part=None)
-    distinct = chain.from_iterable(lengths) if moves else next(lengths)
-    return list(islice(cycle(distinct) if starts or not moves else distinct, count))
+    openings: Iterator[Opening] = chain.from_iterable(lengths) if moves else next(lengths)
+    if starts or moves == 0:
+        openings = cycle(openings)
+    return list(islice(openings, count))
 
 
 def validation_openings(rules: Rules, count: int, seed: int) -> list[State]:
     """None of them is ever evaluated on. A game of a few moves has only its start to offer."""
     found = draw(rules, count, seed, _VALIDATION_MOVES, part="validation", at_least=ENOUGH)
-    return [each.state for each in found] or [State.initial(rules)]
+    if not found:
+        return [State.initial(rules)]
+    return [opening.state for opening in found]
 
 
 def length_with(rules: Rules, count: int, starts: Sequence[State] | None) -> tuple[int, int]:
     """The fewest moves that give `count` openings, or else the most openings; and how many."""
-    best_length, most = 0, 0
+    best_length = 0
+    most = 0
     for length, batches in enumerate(_by_length_in_part(rules, 0, starts, "test")):
         found = 0
         for batch in batches:
@@ -86,7 +91,9 @@ def length_with(rules: Rules, count: int, starts: Sequence[State] | None) -> tup
 
 
 def describe(played: Sequence[Opening], starts: Sequence[State] | None) -> str:
-    fewest, most = min(each.moves for each in played), max(each.moves for each in played)
+    """Like "3 random moves from the start"."""
+    fewest = min(opening.moves for opening in played)
+    most = max(opening.moves for opening in played)
     origin = "the start"
     if starts:
         given = len({mover_view(each) for each in starts})
@@ -119,7 +126,10 @@ def _openings(batches: Iterable[Positions], length: int) -> Iterator[Opening]:
 def _by_length_in_part(
     rules: Rules, seed: int, starts: Sequence[State] | None, part: Use | None
 ) -> Iterator[Iterable[Positions]]:
-    """The usual openings are all for tests. Longer ones are divided as solved positions are."""
+    """As `by_length`, but only the positions of `part`, so that validation meets no test opening.
+
+    Openings of up to the usual length are all for tests. Longer ones are divided by `in_part`.
+    """
     lengths = by_length(starts or [State.initial(rules)], seed)
     for length, batches in enumerate(islice(lengths, MOST_MOVES + 1)):
         if starts or part is None:

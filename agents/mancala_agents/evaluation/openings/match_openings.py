@@ -23,7 +23,8 @@ from mancala_env.game.state import State
 DEFAULT_GAMES = 200
 MOST_GAMES = 1_000_000
 MOST_SEED = 2**32 - 1
-_EVERYONE, _WITH_THE_SWAP = "everyone", "the start, with the swap rule"
+_EVERYONE = "everyone"
+_WITH_THE_SWAP = "the start, with the swap rule"
 
 
 class Openings(NamedTuple):
@@ -37,7 +38,7 @@ class Openings(NamedTuple):
         return [each.state for each in self.drawn]
 
     def description(self, pairs: int | None = None) -> str:
-        """Of the first so many, if no more were played."""
+        """In words. If only the first so many `pairs` were played, it is of those."""
         if self.from_the_start == _EVERYONE:
             return _WITH_THE_SWAP
         usual = describe(self.drawn[:pairs], self.starts)
@@ -47,11 +48,12 @@ class Openings(NamedTuple):
 
     def between(self, pairings: Iterable[tuple[Entrant, Entrant]]) -> "Openings":
         """As they will be in these matches, where a program may play only from the start."""
-        own = [
-            [name for name, agent in each if isinstance(agent, WholeGameProgram)]
-            for each in pairings
+        programs_by_pairing = [
+            [name for name, agent in pairing if isinstance(agent, WholeGameProgram)]
+            for pairing in pairings
         ]
-        if not (names := " and ".join(dict.fromkeys(chain(*own)))):
+        names = " and ".join(dict.fromkeys(chain(*programs_by_pairing)))
+        if not names:
             return self
         if self.starts:
             raise InputError(cannot(names, "begin from given starts"))
@@ -60,7 +62,7 @@ class Openings(NamedTuple):
             "a pair, and the other may then swap. Our analysis does both for any other agent."
         )
         warnings.warn(note, stacklevel=3)
-        who = _EVERYONE if all(own) else names
+        who = _EVERYONE if all(programs_by_pairing) else names
         return self._replace(notes=[*self.notes, note], from_the_start=who)
 
 

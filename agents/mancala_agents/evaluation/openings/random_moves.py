@@ -63,7 +63,7 @@ def by_length(starts: Sequence[State], seed: int) -> Iterator[Iterable[Positions
     while level.size:
         level = level.take(rng.permutation(level.size))
         yield [level]
-        if level.size > _MOST_EXPANDED:
+        if level.size > _MOST_EXPANDED:  # This has no end, so nothing further is listed.
             yield from (_played_on(level, moves, seed, seen) for moves in count(1))
         level = _unseen(_after_every_move(level), seen)
 
@@ -71,7 +71,7 @@ def by_length(starts: Sequence[State], seed: int) -> Iterator[Iterable[Positions
 def _unseen(positions: Positions, seen: set[bytes]) -> Positions:
     """One of each board that is not in `seen`, which gains them."""
     boards = positions.boards.astype(np.uint8)
-    keys = boards.view(f"V{boards.shape[1]}").ravel().tolist()
+    keys = boards.view(f"V{boards.shape[1]}").ravel().tolist()  # Each row as `bytes`.
     rows = {key: row for row, key in enumerate(keys) if key not in seen}
     seen.update(rows)
     return positions.take(np.fromiter(rows.values(), np.int64))
@@ -102,5 +102,6 @@ def _after_random_moves(positions: Positions, moves: int, rng: np.random.Generat
     for _ in range(moves):
         rows = np.flatnonzero(games.records["status"] == episode.PLAYING)
         legal = positions.rules.action_masks(games.boards(rows))
-        games.play(rows, (legal * (1 + rng.random(legal.shape))).argmax(axis=1))
+        draws = np.where(legal, 1 + rng.random(legal.shape), 0)
+        games.play(rows, draws.argmax(axis=1))
     return Positions.of(games)

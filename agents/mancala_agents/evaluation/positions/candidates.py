@@ -28,39 +28,57 @@ class Candidates:
 
     def board(self, index: int) -> list[int] | None:
         """None if that game had no fitting position."""
-        board: list[int] = _block(self, index // _BLOCK)[index % _BLOCK].tolist()
+        block, row = divmod(index, _BLOCK)
+        board: list[int] = _block(self, block)[row].tolist()
         return board if any(board) else None
 
 
 def in_part(pits: Integers, part: Use | None) -> Flags:
-    """A fixed third of all arrangements of the pits is for validation, and the rest for tests."""
+    """Which of these `(N, 2 * pits)` arrangements belong to the part. With no part, all do.
+
+    A hash gives a fixed third of all arrangements to validation, and the rest to tests. It must
+    never change, or a network could be tested on positions that it was chosen by.
+    """
+    if part is None:
+        return np.ones(len(pits), np.bool_)
     weights = [pow(7919, place + 3, _PRIME) for place in range(pits.shape[1])]
-    for_validation = (pits @ weights) ** 2 % _PRIME % 3 == 0
-    return np.asarray((for_validation == (part == "validation")) | (part is None))
+    for_validation = np.asarray((pits @ weights) ** 2 % _PRIME % 3 == 0)
+    return for_validation if part == "validation" else ~for_validation
 
 
 @lru_cache(maxsize=2)
 def _block(candidates: Candidates, block: int) -> Integers:
     """From each game, one position that is still close and not nearly over, or else zeros."""
-    rules, rng = candidates.rules, np.random.default_rng([candidates.seed, block])
-    search, chance = AlphaBetaAgent(rules, 4), RandomAgent(rules)
+    rules = candidates.rules
+    rng = np.random.default_rng([candidates.seed, block])
+    search_agent = AlphaBetaAgent(rules, 4)
+    random_agent = RandomAgent(rules)
+    widest_gap = max(total_stones(rules) // 6, 2)  # Between the stores of a game that is close.
+    fewest_in_play = min(widest_gap, max(candidates.max_stones // 2, 2))
+
     games = BatchEnv(_BLOCK, rules=rules)
     boards = games.reset(seed=0).observation.astype(np.int64)
-    chosen, eligible = np.zeros_like(boards), np.zeros(_BLOCK)
-    playing, sixth = np.ones(_BLOCK, np.bool_), max(total_stones(rules) // 6, 2)
-    fewest = min(sixth, max(candidates.max_stones // 2, 2))
+    playing = np.ones(_BLOCK, np.bool_)
+    chosen = np.zeros_like(boards)
+    fitting_so_far = np.zeros(_BLOCK)
     while playing.any():
-        actions, careful = chance.act(boards, rng), playing & (rng.random(_BLOCK) >= _NOISE)
-        actions[careful] = search.act(boards[careful], rng)
+        actions = random_agent.act(boards, rng)
+        searches = playing & (rng.random(_BLOCK) >= _NOISE)
+        actions[searches] = search_agent.act(boards[searches], rng)
         step = games.step(actions)
         boards = step.observation.astype(np.int64)
+
         pits = np.delete(boards, [rules.pits, -1], axis=1)
-        in_play, gap = pits.sum(axis=1), abs(boards[:, rules.pits] - boards[:, -1])
-        playing &= ~(step.terminated | step.truncated) & (in_play >= fewest)
-        fits = playing & (gap <= np.minimum(sixth, in_play)) & (in_play <= candidates.max_stones)
+        in_play = pits.sum(axis=1)
+        gap = abs(boards[:, rules.pits] - boards[:, -1])
+        playing &= ~(step.terminated | step.truncated) & (in_play >= fewest_in_play)
+        fits = playing & (in_play <= candidates.max_stones)
+        fits &= gap <= np.minimum(widest_gap, in_play)
         fits &= (pits != rules.stones).any(axis=1)  # Where play cycles, the start can come back.
         fits &= in_part(pits, candidates.part)
-        eligible += fits
-        replace = fits & (rng.random(_BLOCK) * eligible < 1)  # Reservoir sampling.
-        chosen[replace] = boards[replace]
+
+        # Reservoir sampling: each of a game's fitting positions is equally likely to be the last.
+        fitting_so_far += fits
+        replaces = fits & (rng.random(_BLOCK) * fitting_so_far < 1)
+        chosen[replaces] = boards[replaces]
     return chosen

@@ -5,41 +5,59 @@ from collections.abc import Iterable, Sequence
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import WholeGameProgram, cannot
-from mancala_agents.evaluation.positions.graded_sets import graded_set
+from mancala_agents.evaluation.positions.graded_sets import (
+    PositionsLike,
+    graded_set,
+    load_positions,
+)
 from mancala_agents.solver.limits import unsolvable
-from mancala_agents.storage import files, positions
-from mancala_agents.storage.files import PathLike
-from mancala_agents.storage.positions import PositionSet, seen_by
+from mancala_agents.storage.positions import PositionSet, seen_by, set_name
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
 
 def reported_positions(
-    rules: Rules, path: PathLike | None, entrants: Sequence[Entrant] = (), *, wanted: bool
+    rules: Rules, given: PositionsLike | None, entrants: Sequence[Entrant], *, wanted: bool
 ) -> tuple[PositionSet | None, list[str]]:
-    """The positions to grade on, or else a note that says why there are none."""
+    """The positions to grade on, which are the test set unless others are `given`; and notes.
+
+    If there are none, the last note says why.
+    """
     if not wanted:
-        if path is not None:
-            warnings.warn(f"grading is off, so the positions {path} are not used", stacklevel=3)
+        if given is not None:
+            name = given.name if isinstance(given, PositionSet) else given
+            warnings.warn(f"grading is off, so the positions {name} are not used", stacklevel=3)
         return None, ["Not graded: grading was turned off."]
-    unable = [
+
+    ungradable = [
         f"Not graded: {cannot(name, 'be given a position')}."
         for name, agent in entrants
         if isinstance(agent, WholeGameProgram)
     ]
-    if unable and path is not None:
-        raise InputError(unable[0])
-    for note in unable:
+    if given is not None:
+        if ungradable:
+            raise InputError(ungradable[0])
+        return _given_positions(rules, given)
+    for note in ungradable:
         warnings.warn(note, stacklevel=3)
-    if unable and len(unable) == len(entrants):
-        return None, unable
-    if path is not None:
-        return positions.read(files.user_path(path), rules), []
+    if len(ungradable) == len(entrants):
+        return None, ungradable
+
     if reason := unsolvable(rules):
         return None, [f"Not graded: these rules cannot be solved. {reason}"]
     if solved := graded_set(rules, "test"):
-        return solved, unable
+        return solved, ungradable
     return None, ["Not graded: these rules gave no solved position in which the choice matters."]
+
+
+def _given_positions(rules: Rules, given: PositionsLike) -> tuple[PositionSet, list[str]]:
+    solved = load_positions(given, rules)
+    if solved.name != set_name(rules, "validation"):
+        return solved, []
+    return solved, [
+        "Graded on the validation set, by which runs choose their best checkpoint. "
+        "For a figure to report, grade on the test set."
+    ]
 
 
 def fair_positions(
@@ -48,13 +66,18 @@ def fair_positions(
     """Those that no entrant was trained on or chosen by, so that all are graded alike."""
     if solved is None:
         return None, []
-    every = set(solved.arrangements)
-    seen = {name: shared for name, agent in entrants if (shared := every & seen_by(agent))}
+    arrangements = set(solved.arrangements)
+    seen = set()
+    seen_by_whom = []
+    for name, agent in entrants:
+        if shared := arrangements & seen_by(agent):
+            seen |= shared
+            seen_by_whom.append(name)
     if not seen:
         return solved, []
-    fair = solved.without(set().union(*seen.values()))
+    fair = solved.without(seen)
     total = len(solved.positions)
-    why = f"{' or '.join(seen)} was trained on them, or chosen by them"
+    why = f"{' or '.join(seen_by_whom)} was trained on them, or chosen by them"
     if not fair.positions:
         return None, [f"Not graded: all {total:,} positions of {solved.name} are left out. {why}."]
     left_out = total - len(fair.positions)

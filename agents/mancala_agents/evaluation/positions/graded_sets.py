@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TypeAlias, cast, get_args
 
 from mancala_agents.evaluation.positions.sampling import grow
 from mancala_agents.solver import labels
@@ -15,8 +15,9 @@ from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest, to
 
 PositionsLike: TypeAlias = files.PathLike | PositionSet
 
-_MADE_ON_NEED: dict[Use, tuple[int, int]] = {"test": (1000, 0), "validation": (500, 1)}
-"""The size and the seed of the sets that do not ship."""
+# Of the sets that do not ship:
+_SIZES: dict[Use, int] = {"test": 1000, "validation": 500}
+_SEEDS: dict[Use, int] = {"test": 0, "validation": 1}
 
 _RECIPE = 2  # In the names of cached sets. Raise it when the same seed gives other positions.
 _DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller set has to do.
@@ -32,9 +33,10 @@ def load_positions(source: PositionsLike, rules: RulesLike = None) -> PositionSe
     """
     rules = as_rules(rules_stated_by(source) if rules is None else rules)
     require_solvable(rules)
+    file = file_of(source)
     if isinstance(source, PositionSet):
         found = source
-    elif (file := file_of(source)) is None:
+    elif file is None:
         return _named_set(rules, cast(Use, source))
     elif datasets.is_data_set(file):
         found = datasets.solved_positions(file)
@@ -58,7 +60,7 @@ def file_of(source: PositionsLike | None) -> Path | None:
             'positions must be "test", "validation", a file, or what load_positions returns, '
             f"not {shown(source)}"
         )
-    return None if source in _MADE_ON_NEED else files.user_path(source)
+    return None if source in get_args(Use) else files.user_path(source)
 
 
 def rules_stated_by(source: PositionsLike | None) -> Rules | None:
@@ -86,29 +88,36 @@ def graded_set(rules: Rules, use: Use) -> PositionSet | None:
 
 def held_out(rules: Rules) -> frozenset[Pits]:
     """The arrangements that nothing may learn from, because agents are graded on them."""
-    own = (graded_set(rules, use) for use in _MADE_ON_NEED)
+    own = (graded_set(rules, use) for use in get_args(Use))
     return positions.held_out(rules).union(*(each.arrangements for each in own if each))
 
 
 def kept_from_new_sets(rules: Rules) -> frozenset[Pits]:
-    """As `held_out`, but only the tests on a board so tiny that the two sets hold all there is."""
-    test, validation = graded_set(rules, "test"), graded_set(rules, "validation")
-    short = validation and len(validation.positions) < _MADE_ON_NEED["validation"][0]
-    tiny = short and validation and validation.limit == total_stones(rules)
-    return frozenset(test.arrangements) if test and tiny else held_out(rules)
+    """The arrangements that a new set to learn from must leave out.
+
+    That is `held_out`, except on a board so tiny that the test and validation sets hold every
+    position there is. Then it is only the test set, or nothing would be left.
+    """
+    test = graded_set(rules, "test")
+    validation = graded_set(rules, "validation")
+    if test and validation:
+        ran_out = len(validation.positions) < _SIZES["validation"]
+        if ran_out and validation.limit == total_stones(rules):
+            return frozenset(test.arrangements)
+    return held_out(rules)
 
 
 def _made_on_need(rules: Rules, use: Use) -> PositionSet:
-    (count, seed), label = _MADE_ON_NEED[use], positions.set_name(rules, use)
-    made = PositionSet(
-        label, rules, seed=seed, limit=labels.default_max_stones(rules, DEFAULT_MEMORY_MB), part=use
-    )
+    count = _SIZES[use]
+    label = positions.set_name(rules, use)
+    limit = labels.default_max_stones(rules, DEFAULT_MEMORY_MB)
+    made = PositionSet(label, rules, seed=_SEEDS[use], limit=limit, part=use)
     name = f"positions-v{_RECIPE}-{label}-{source_digest(rules)}.bin"
     with cache.turn(name):
         if stored := cache.read(name):
             made.positions = json.loads(stored)
             return made
-        for _ in grow(made, count, set(), DEFAULT_MEMORY_MB, None):
+        for _ in grow(made, count, seen=set(), memory_mb=DEFAULT_MEMORY_MB, executor=None):
             if made.drawn >= _DRAWS_ON_NEED * count:
                 break
         labels.forget_table()  # Whatever needed the set has better uses for the memory.

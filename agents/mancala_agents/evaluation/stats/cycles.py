@@ -8,7 +8,9 @@ from mancala_agents.evaluation.stats.paired import Samples, beyond_noise, match_
 
 
 def cycles(scores: Mapping[tuple[int, int], Samples]) -> list[list[int]]:
-    """For each group that is bound by such rings, its shortest. Each beats the next, beyond noise.
+    """The shortest ring in each group of entrants that rings connect.
+
+    In a ring each entrant beats the next beyond noise, and the last beats the first.
 
     A ring that is not really there has a link that points the wrong way. Any pairing could be that
     link, so the intervals are widened to hold for all of them at once (Bonferroni's rule).
@@ -23,10 +25,10 @@ def cycles(scores: Mapping[tuple[int, int], Samples]) -> list[list[int]]:
         beats[second, first] = side < 0
     _, groups = connected_components(beats, connection="strong")
     lengths, before = shortest_path(beats, return_predecessors=True)
+    # A ring is a win of `last` over `first`, and the shortest path from `first` back to `last`.
+    wins = sorted(np.argwhere(beats).tolist(), key=lambda win: lengths[win[1], win[0]])
     found = {}
-    for last, first in sorted(
-        np.argwhere(beats).tolist(), key=lambda link: lengths[link[1], link[0]]
-    ):
+    for last, first in wins:
         if groups[first] == groups[last] and groups[first] not in found:
             ring = [last]
             while ring[0] != first:

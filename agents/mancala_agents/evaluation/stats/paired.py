@@ -23,7 +23,7 @@ class Samples:
     """One agent's regret on each of some positions, or its score on each of some openings.
 
     `on` is a digest of those positions or openings, in order. Samples pair up only if it is equal.
-    `most` is how large a sample is taken to be that the positions or openings missed.
+    `most` is the size of a rare, large sample that these may have missed. Intervals allow for one.
     """
 
     on: str
@@ -58,14 +58,17 @@ def value_of(figure: Figure) -> float:
 
 def average(figures: Sequence[Figure]) -> Figure:
     """Of one agent's figures, such as its scores against several opponents."""
-    if samples := _alike(figures):
+    samples = _pairable(figures)
+    if samples:
         values = np.mean([each.values for each in samples], axis=0)
         return Samples(samples[0].on, values.tolist(), max(each.most for each in samples))
-    # The mean of the ends holds however the figures go together.
+    # The mean of the intervals' ends is safe, however the figures are correlated.
     estimates = [_estimate(each) for each in figures]
     value = fmean(each.value for each in estimates)
     down, up = intervals.reaches(estimates)
-    return Estimate(value, value - down, value + up) if down or up else Estimate(value, None, None)
+    if not (down or up):
+        return Estimate(value, None, None)
+    return Estimate(value, value - down, value + up)
 
 
 def difference(
@@ -81,11 +84,12 @@ def difference(
     firsts = first if isinstance(first, Sequence) else [first]
     seconds = second if isinstance(second, Sequence) else [second]
     gap = fmean(map(value_of, firsts)) - fmean(map(value_of, seconds))
-    samples = _alike([*firsts, *seconds])
+    samples = _pairable([*firsts, *seconds])
     unknown = Difference(gap, None, None, paired=bool(samples))
     if has_seeds and min(len(firsts), len(seconds)) < 2:
         return unknown
 
+    # `down` and `up` are how far the interval reaches from the gap.
     # Step 1: the luck of the positions or openings. All seeds share it, so they do not reduce it.
     tables = []  # For each side, `(seeds, positions)`.
     if samples:
@@ -99,9 +103,12 @@ def difference(
     # Step 2: the luck of the seeds, less the part of their spread that step 1 has counted.
     if has_seeds:
         counted = _normal_quantile(comparisons) ** 2 * sum(map(_measuring_variance, tables))
-        seeds = math.sqrt(max(_welchs_reach(firsts, seconds, comparisons) ** 2 - counted, 0))
-        down, up = math.hypot(down, seeds), math.hypot(up, seeds)
-    return Difference(gap, gap - down, gap + up, paired=bool(samples)) if down or up else unknown
+        whole_spread = _welchs_reach(firsts, seconds, comparisons) ** 2
+        from_seeds = math.sqrt(max(whole_spread - counted, 0))
+        down, up = math.hypot(down, from_seeds), math.hypot(up, from_seeds)
+    if not (down or up):
+        return unknown
+    return Difference(gap, gap - down, gap + up, paired=bool(samples))
 
 
 def beyond_noise(estimate: Estimate, even: float = 0) -> int:
@@ -127,7 +134,7 @@ def opponents(scores: Samples) -> Samples:
     return Samples(scores.on, [1 - each for each in scores.values], scores.most)
 
 
-def _alike(figures: Sequence[Figure]) -> list[Samples]:
+def _pairable(figures: Sequence[Figure]) -> list[Samples]:
     """The figures, if all are samples of the same positions or openings. Otherwise none."""
     samples = [each for each in figures if isinstance(each, Samples)]
     if len(samples) == len(figures) and len({each.on for each in samples}) == 1:
@@ -152,6 +159,7 @@ def _unpaired_reaches(
 
 
 def _welchs_reach(firsts: Sequence[Figure], seconds: Sequence[Figure], comparisons: int) -> float:
+    """Half the width of Welch's t interval for the difference of the two sides' means."""
     from scipy.special import stdtrit
 
     means = [np.array([value_of(each) for each in side]) for side in (firsts, seconds)]
@@ -159,12 +167,15 @@ def _welchs_reach(firsts: Sequence[Figure], seconds: Sequence[Figure], compariso
         return 0
     sizes = np.array([len(side) for side in means])
     variances = np.array([side.var(ddof=1) for side in means]) / sizes
-    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    return float(stdtrit(freedom, 1 - TAIL / comparisons) * math.sqrt(variances.sum()))
+    degrees_of_freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return float(stdtrit(degrees_of_freedom, 1 - TAIL / comparisons) * math.sqrt(variances.sum()))
 
 
 def _measuring_variance(table: NDArray[np.float64]) -> float:
-    """What a table's mean varies by because equally good seeds err on different positions."""
+    """The variance of a table's mean that comes from equal seeds erring on different positions.
+
+    That is the residual variance of a two-way analysis of variance, over the number of cells.
+    """
     seeds, positions = table.shape
     if positions < 2:
         return 0

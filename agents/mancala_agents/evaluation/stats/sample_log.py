@@ -14,7 +14,8 @@ from mancala_agents.storage import files, jsonl
 from mancala_env.errors import InputError
 
 FILE = "samples.jsonl"
-FORMAT, VERSION = "mancala-samples", 1
+FORMAT = "mancala-samples"
+VERSION = 1
 
 
 class SampleLog:
@@ -26,7 +27,8 @@ class SampleLog:
     @classmethod
     def read(cls, folder: Path) -> "SampleLog":
         """A missing file or a damaged line only leaves validations without their samples."""
-        log, path = cls(), files.newest(folder / FILE)
+        log = cls()
+        path = files.newest(folder / FILE)
         try:
             lines = path.read_text("utf-8-sig", errors="replace").splitlines()
         except OSError:
@@ -57,10 +59,10 @@ class SampleLog:
             figures: dict[str, Any] = json.loads(self._lines[int(row["steps"])])["figures"]
             for name, entry in figures.items():
                 samples = Samples(**entry)
-                if (
-                    name in row
-                    and abs(sum(samples.values) / len(samples.values) - row[name]) < 1e-6
-                ):
+                if name not in row:
+                    continue
+                mean = sum(samples.values) / len(samples.values)
+                if abs(mean - row[name]) < 1e-6:
                     found[name] = samples
         return found
 

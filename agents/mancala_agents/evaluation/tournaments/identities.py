@@ -15,7 +15,8 @@ from mancala_agents.players.info import AgentInfo, files_of
 from mancala_agents.storage import cache, digests
 from mancala_agents.user_code import dependencies, installed
 
-_MOST_FILES, _MOST_BYTES = 2000, 1 << 29
+_MOST_FILES = 2000
+_MOST_BYTES = 1 << 29
 # Commands and schedulers leave these about. An entrant that reads one is not known.
 _LEFT_ABOUT = ".html", ".log", ".out", ".err", ".pyc", ".nbi", ".nbc"
 
@@ -29,11 +30,12 @@ def of_software() -> str:
     return digests.of_parts(digests.of_files(ours), sys.version, packages)
 
 
-class Folder:
+class FolderSnapshot:
     """The files of a folder as they were when we looked, less some that are `left_out`."""
 
     def __init__(self, path: Path, left_out: set[Path]) -> None:
-        self._path, self._left_out = path, left_out
+        self._path = path
+        self._left_out = left_out
         self.stamps = self._stamps()
 
     @property
@@ -48,8 +50,9 @@ class Folder:
         return digests.of_parts(names, digests.of_files(files))
 
     def changed_file(self) -> Path | None:
-        changed = self._stamps().items() ^ self.stamps.items()
-        return min(changed)[0] if changed else None
+        """A file that has been added, edited or deleted since, if there is one."""
+        differences = self._stamps().items() ^ self.stamps.items()
+        return min((file for file, _ in differences), default=None)
 
     def _stamps(self) -> dict[Path, _Stamp]:
         files = (file for file in _files_in(self._path) if file not in self._left_out)
@@ -57,26 +60,28 @@ class Folder:
 
 
 class Identity:
-    """Of an entrant that has been built. Once it is `doubted`, it has no `digest`."""
+    """Of an entrant that has been built. It has a `digest`, or else `why_unknown` says why not."""
 
-    def __init__(self, agent: AgentInfo, folder: Folder | None) -> None:
+    def __init__(self, agent: AgentInfo, folder: FolderSnapshot | None) -> None:
         self.digest: str | None = agent.identity
-        self.doubt = agent.hidden_inputs
+        self.why_unknown = agent.hidden_inputs
         self.changed_file: Path | None = None  # While it was playing.
         self._folder = folder
         self._sources: dict[Path, _Stamp] = {}
         if agent.identity and not agent.is_unchanged():
-            self.doubted("it was replaced while it was being loaded")
+            self.forget_because("it was replaced while it was being loaded")
         if self.digest and folder and agent.folder:
             self._add_folder(agent.files[0].resolve(), agent.folder, folder)
 
-    def _add_folder(self, file: Path, path: Path, folder: Folder) -> None:
+    def _add_folder(self, file: Path, path: Path, folder: FolderSnapshot) -> None:
         sources = dependencies.sources(file, path)
         self._sources = {each: _stamp(each) for each in sorted(sources.files)}
         if sources.opaque:
-            self.doubted(sources.opaque)
+            self.forget_because(sources.opaque)
         elif folder.is_too_large:
-            self.doubted(f"its folder holds over {_MOST_FILES:,} files, or {_MOST_BYTES >> 20} MB")
+            self.forget_because(
+                f"its folder holds over {_MOST_FILES:,} files, or {_MOST_BYTES >> 20} MB"
+            )
         else:
             code = digests.of_files(self._sources)
             self.digest = digests.of_parts(self.digest, code, folder.digest)
@@ -87,8 +92,10 @@ class Identity:
         beside = self._folder.stamps if self._folder else {}
         return frozenset(map(os.path.realpath, [*beside, *self._sources]))
 
-    def doubted(self, why: str) -> None:
-        self.digest, self.doubt = None, self.doubt or why
+    def forget_because(self, why: str) -> None:
+        self.digest = None
+        if not self.why_unknown:
+            self.why_unknown = why
 
     def look_again(self) -> None:
         """Python is loaded afresh for each match, so a change counts from when it is made."""
@@ -99,13 +106,14 @@ class Identity:
         if self.digest and not self.changed_file:
             self.changed_file = self._folder.changed_file()
         if self.changed_file:
-            self.doubted(f"{self.changed_file} changed while the tournament ran")
+            self.forget_because(f"{self.changed_file} changed while the tournament ran")
 
 
 def of_entrants(agents: Sequence[AgentInfo], record: Path) -> list[Identity]:
     """Entrants may share a folder, so one's file counts for another only if that imports it."""
     left_out = {file.resolve() for file in (*files_of(agents), record)}
-    folders = {path: Folder(path, left_out) for path in {each.folder for each in agents} if path}
+    paths = {agent.folder for agent in agents if agent.folder}
+    folders = {path: FolderSnapshot(path, left_out) for path in paths}
     return [Identity(agent, folders[agent.folder] if agent.folder else None) for agent in agents]
 
 

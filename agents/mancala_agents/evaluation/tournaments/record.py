@@ -36,11 +36,14 @@ class TournamentRecord:
         referee: Referee,
     ) -> None:
         """Make this before the entrants with processes of their own are first loaded."""
-        self._path, self._entrants, self._agents = path, entrants, agents
+        self._path = path
+        self._entrants = entrants
+        self._agents = agents
         self._openings = openings
         self._identities = identities.of_entrants(agents, path)
         rules = openings[0].rules
-        game = str(rules), type(packed(rules)).__name__  # Named after the game's code.
+        code_digest = type(packed(rules)).__name__  # That type is named after the game's code.
+        game = str(rules), code_digest
         positions = [(each.board, each.player) for each in openings]
         self._terms = digests.of_parts(identities.of_software(), game, positions, seed, referee)
         self._reused = self._not_reused = 0
@@ -48,16 +51,18 @@ class TournamentRecord:
             if isinstance(player, Isolated) and agent.folder and identity.digest:
                 player.known_files = identity.known_files
 
-    def doubt(self, place: int, why: str) -> None:
-        self._identities[place].doubted(why)
+    def never_reuse(self, place: int, why: str) -> None:
+        """Treat an entrant as one that we cannot know again."""
+        self._identities[place].forget_because(why)
 
     def earlier_games(self) -> dict[Pairing, Played]:
         """Each pairing's whole pairs of games, from its first on."""
         for place, (_, player) in enumerate(self._entrants):
             if isinstance(player, Isolated) and not isinstance(player.facts, Facts):
-                self.doubt(place, "it could not be loaded")
+                self.never_reuse(place, "it could not be loaded")
         pairings = list(combinations(range(len(self._entrants)), 2))
-        by_key = {key: each for each in pairings if (key := self._key(each))}
+        by_key = {self._key(pairing): pairing for pairing in pairings}
+        by_key.pop(None, None)
         names = {entrant.name for entrant in self._entrants}
         found: dict[Pairing, list[_Entry]] = defaultdict(list)
         for entry in records.of_tournaments(self._path):
@@ -78,12 +83,13 @@ class TournamentRecord:
         for place in pairing:
             self._identities[place].look_again()
         games = part.records([self._entrants[place].name for place in pairing])
-        if key := self._key(pairing):
-            about = [{"pairing": key, "game": games_before + at} for at in range(len(games))]
-            about[0] |= {"seconds": part.seconds.tolist(), "moves": part.moves.tolist()}
-            games = [
-                replace(game, tournament=each) for game, each in zip(games, about, strict=True)
-            ]
+        key = self._key(pairing)
+        if key:
+            for index, game in enumerate(games):
+                about = {"pairing": key, "game": games_before + index}
+                if index == 0:  # The first game carries the times of the whole part.
+                    about |= {"seconds": part.seconds.tolist(), "moves": part.moves.tolist()}
+                games[index] = replace(game, tournament=about)
         first, second = (self._agents[place] for place in pairing)
         records.append(self._path, games_to_record(games, first, second))
 
@@ -99,16 +105,16 @@ class TournamentRecord:
                 f"{self._not_reused:,} earlier games of these entrants in {self._path} do not "
                 "count: an entrant, its folder, the terms or the software may have changed since."
             )
-        doubted = defaultdict(list)
+        unknown_by_reason = defaultdict(list)
         for entrant, identity in zip(self._entrants, self._identities, strict=True):
-            if identity.doubt:
-                doubted[identity.doubt].append(entrant.name)
+            if identity.why_unknown:
+                unknown_by_reason[identity.why_unknown].append(entrant.name)
             if identity.changed_file:
                 notes.append(
                     f"{identity.changed_file} changed while the tournament ran. "
                     "An entrant that reads it has played in more than one version."
                 )
-        for why, names in doubted.items():
+        for why, names in unknown_by_reason.items():
             notes.append(
                 f"The games of {', '.join(names)} cannot be reused from the record, since we "
                 f"could not tell that the entrant is unchanged: {why}."
@@ -126,10 +132,12 @@ class TournamentRecord:
 
 
 def _put_in_its_place(entry: _Entry, games: list[_Entry]) -> None:
-    """It is the next game, or else the first of a pair that was cut and has been begun again."""
+    """Add it if it is the next game. Any other is a copy, or comes after a gap."""
     number = entry["tournament"]["game"]
-    if number in (len(games), len(games) // 2 * 2):
-        games[number:] = [entry]
+    if number == len(games):
+        games.append(entry)
+    elif number == len(games) - 1 and number % 2 == 0:
+        games[-1] = entry  # A pair was cut short after its first game, and has been begun again.
 
 
 def _as_played(entries: list[_Entry], first_name: str, openings: Sequence[State]) -> Played:

@@ -35,14 +35,14 @@ _ONE_CORE = dict.fromkeys(("MANCALA_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_T
 
 _Report = Callable[[Any], object]
 _Task = Callable[[_Report], Any]
-"""It hands over what it has done as it goes, and returns the rest."""
+"""A task may pass parts of its work to a `_Report` as it goes. It returns the rest."""
 
 
 class _Part(NamedTuple):
     """Some of a pairing's games."""
 
     games: Played
-    unknown_input: list[str]  # For each side, as in `Isolated`.
+    unknown_inputs: list[str]  # Each side's `Isolated.unknown_input`.
 
 
 class RoundRobin:
@@ -56,14 +56,19 @@ class RoundRobin:
         executor: Executor | None,
         record: Path | None,
     ) -> None:
-        self._entrants, self._agents, self._openings = entrants, agents, openings
-        self._seed, self._referee, self._executor = seed, referee, executor
-        self._apart = {
+        self._entrants = entrants
+        self._agents = agents
+        self._openings = openings
+        self._seed = seed
+        self._referee = referee
+        self._executor = executor
+        self._isolated = {
             at: agent for at, (_, agent) in enumerate(entrants) if isinstance(agent, Isolated)
         }
-        for agent in self._apart.values():
-            own = agent.patience if isinstance(agent, Program) else PATIENCE_SECONDS
-            agent.patience, agent.quiet = max(own, 2 * (referee.seconds or 0)), True
+        for agent in self._isolated.values():
+            timeout = agent.patience if isinstance(agent, Program) else PATIENCE_SECONDS
+            agent.patience = max(timeout, 2 * (referee.seconds or 0))
+            agent.quiet = True
         self._parts: dict[Pairing, list[Played]] = {
             each: [] for each in combinations(range(len(entrants)), 2)
         }
@@ -72,7 +77,7 @@ class RoundRobin:
             self._record = TournamentRecord(record, entrants, agents, openings, seed, referee)
             for at, info in enumerate(agents):
                 if executor and info.folder:
-                    self._record.doubt(at, "on a cluster, it may be read from other disks")
+                    self._record.never_reuse(at, "on a cluster, it may be read from other disks")
 
     def matches(self) -> dict[Pairing, Match]:
         """As far as they have come."""
@@ -83,12 +88,12 @@ class RoundRobin:
         }
 
     def load(self) -> None:
-        """Try each stranger once, so that one who cannot load is not tried for every pairing."""
-        tasks = {(at,): partial(_loaded, agent) for at, agent in self._apart.items()}
+        """Load each isolated player once. One that fails is then not tried in every pairing."""
+        tasks = {(at,): partial(_loaded, agent) for at, agent in self._isolated.items()}
         for (at,), agent in self._run("Loading", tasks):
-            self._apart[at].facts = agent.facts
+            self._isolated[at].facts = agent.facts
             if self._record and agent.unknown_input:
-                self._record.doubt(at, agent.unknown_input)
+                self._record.never_reuse(at, agent.unknown_input)
 
     def play(self, anchor: int) -> None:
         """The anchor's pairings come first, so that a table so far can rate everyone in it."""
@@ -103,7 +108,7 @@ class RoundRobin:
                 tasks[pairing] = partial(
                     _play, sides, self._openings, self._seed, self._referee, pairs_done
                 )
-        for pairing, rest in self._run("Playing", tasks, self._keep):
+        for pairing, rest in self._run("Playing", tasks, on_part=self._keep):
             self._keep(pairing, rest)
 
     def notes(self) -> list[str]:
@@ -137,61 +142,67 @@ class RoundRobin:
         games_before = self._games_of(pairing)
         self._parts[pairing].append(part.games)  # First, so that Ctrl-C while saving counts it.
         if self._record:
-            for at, unknown_input in zip(pairing, part.unknown_input, strict=True):
+            for at, unknown_input in zip(pairing, part.unknown_inputs, strict=True):
                 if unknown_input:
-                    self._record.doubt(at, unknown_input)
+                    self._record.never_reuse(at, unknown_input)
             self._record.keep(pairing, part.games, games_before)
 
     def _run(
         self,
         title: str,
         tasks: Mapping[Any, _Task],
-        hear: Callable[[Any, Any], object] = lambda key, part: None,
+        on_part: Callable[[Any, Any], object] = lambda key, part: None,
     ) -> Iterator[tuple[Any, Any]]:
-        """A task's key is the entrants in it. Users' objects stay here, unless they are isolated.
-
-        Our own agents share a batch among the cores by themselves, so only strangers need workers.
-        """
-        portable = [at for at, each in enumerate(self._agents) if at in self._apart or each.spec]
-        away = [
-            key for key in tasks if self._executor or (self._apart and set(key) <= set(portable))
-        ]
-        staying = tasks.keys() - set(away)
+        """Yield each task's key and result. A key is a tuple of the entrants in the task."""
+        remote = {key: task for key, task in tasks.items() if self._runs_remotely(key)}
+        local = {key: task for key, task in tasks.items() if key not in remote}
+        run_remotely = self._on_the_executor if self._executor else self._in_workers
         with (
             progress_bar(title, len(tasks)) as show,
-            closing(
-                self._away([tasks[key] for key in away], lambda at, part: hear(away[at], part))
-            ) as results,
+            closing(run_remotely(remote, on_part)) as remote_results,
         ):
-            here = ((key, tasks[key](partial(hear, key))) for key in tasks if key in staying)
-            for done, result in enumerate(
-                chain(((away[at], each) for at, each in results), here), 1
-            ):
+            local_results = ((key, task(partial(on_part, key))) for key, task in local.items())
+            for done, result in enumerate(chain(remote_results, local_results), 1):
                 yield result
                 show(done)
 
-    def _away(
-        self, tasks: Sequence[_Task], hear: Callable[[int, Any], object]
-    ) -> Generator[tuple[int, Any], None, None]:
+    def _runs_remotely(self, entrants: tuple[int, ...]) -> bool:
         if self._executor:
-            for at, (parts, result) in enumerate(self._executor.map(_all_at_once, tasks)):
-                for part in parts:
-                    hear(at, part)
-                yield at, result
-            return
-        jobs = [partial(_in_a_worker, task, self._openings[0].rules) for task in tasks]
-        with closing(
-            workers.run_jobs(jobs, [os.environ | _ONE_CORE] * threads.count(), hear)
-        ) as results:
-            for at, result in results:
+            return True
+        if not self._isolated:
+            return False  # Our own agents share a batch among the cores by themselves.
+        # A user's object stays in this process, unless it has been isolated.
+        return all(at in self._isolated or self._agents[at].spec for at in entrants)
+
+    def _on_the_executor(
+        self, tasks: Mapping[Any, _Task], on_part: Callable[[Any, Any], object]
+    ) -> Generator[tuple[Any, Any], None, None]:
+        assert self._executor
+        results = self._executor.map(_with_its_parts, list(tasks.values()))
+        for key, (parts, result) in zip(tasks, results, strict=True):
+            for part in parts:
+                on_part(key, part)
+            yield key, result
+
+    def _in_workers(
+        self, tasks: Mapping[Any, _Task], on_part: Callable[[Any, Any], object]
+    ) -> Generator[tuple[Any, Any], None, None]:
+        keys = list(tasks)
+        jobs = [partial(_in_a_worker, task, self._openings[0].rules) for task in tasks.values()]
+        environments = [os.environ | _ONE_CORE for _ in range(threads.count())]
+        results = workers.run_jobs(jobs, environments, lambda job, part: on_part(keys[job], part))
+        with closing(results):
+            for job, result in results:
                 if isinstance(result, workers.Failure):
                     raise InputError(f"a worker failed: {result.cause}\n{result.trace}")
-                yield at, result
+                yield keys[job], result
 
 
-def _all_at_once(task: _Task) -> tuple[list[Any], Any]:
+def _with_its_parts(task: _Task) -> tuple[list[Any], Any]:
+    """An executor's task cannot report as it goes, so its parts come back with its result."""
     parts: list[Any] = []
-    return parts, task(parts.append)
+    result = task(parts.append)
+    return parts, result
 
 
 def _in_a_worker(task: _Task, rules: Rules) -> Any:
@@ -214,13 +225,16 @@ def _play(
     done: int,
     report: _Report,
 ) -> _Part | None:
-    parts, reported = [], time.monotonic()
-    with _afresh(sides) as own:
+    """Play a pairing from opening `done` on, and report its games about once a second."""
+    parts = []
+    reported = time.monotonic()
+    with _fresh_copies(sides) as own:
         for part in play_pairs(own, openings, seed, referee, done):
             parts.append(part)
             if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
                 report(_joined(parts, own))
-                parts, reported = [], time.monotonic()
+                parts = []
+                reported = time.monotonic()
     return _joined(parts, own) if parts else None
 
 
@@ -235,15 +249,15 @@ def _grade(
     entrant: Entrant, solved: PositionSet, seed: int, seconds: float | None, _report: _Report
 ) -> Grade | str:
     try:
-        with _afresh([entrant]) as (own,):
+        with _fresh_copies([entrant]) as (own,):
             return grading.grade(own, solved, seed, seconds=seconds)
     except Fault as fault:
         return str(fault)
 
 
 @contextmanager
-def _afresh(sides: Sequence[Entrant]) -> Iterator[list[Entrant]]:
-    """Each pairing gets its own copy of a stranger, so its games depend on no other pairing's."""
+def _fresh_copies(sides: Sequence[Entrant]) -> Iterator[list[Entrant]]:
+    """Each pairing starts its isolated players anew, so its games depend on no other pairing's."""
     own = [
         Entrant(name, copy(agent) if isinstance(agent, Isolated) else agent)
         for name, agent in sides

@@ -13,11 +13,12 @@ def of_matches(matches: Sequence[MatchResult]) -> str:
         0: "Against {}, the games cannot tell who is better.",
         -1: "It loses to {}, beyond noise.",
     }
-    return " ".join(
-        claim.format(listed(names))
-        for sign, claim in claims.items()
-        if (names := [each.opponent for each in matches if beyond_noise(each.score, 0.5) == sign])
-    )
+    sentences = []
+    for side, claim in claims.items():
+        names = [each.opponent for each in matches if beyond_noise(each.score, even=0.5) == side]
+        if names:
+            sentences.append(claim.format(listed(names)))
+    return " ".join(sentences)
 
 
 def of_tournament(result: Tournament) -> str:
@@ -26,22 +27,26 @@ def of_tournament(result: Tournament) -> str:
         return ""
     first, second = result.standings[:2]
     assert first.lead
-    sides = {}
+    sides = {}  # By opponent: 1 if the first beats it beyond noise, -1 if it loses, and else 0.
     for each in result.standings[1:]:
         score = result.score(first.agent, each.agent)
-        sides[each.agent] = beyond_noise(score, 0.5) if score else 0
+        sides[each.agent] = beyond_noise(score, even=0.5) if score else 0
     noise = "beyond noise" if beyond_noise(first.lead) > 0 else "which is within noise"
     lead = f"leads {second.agent} by {first.lead.show('+.0f')} Elo, {noise}"
     if all(side > 0 for side in sides.values()):
         return f"{first.agent} is the best: it beats every other entrant. It {lead}."
 
     text = f"No agent is clearly the best. {first.agent} {lead}."
-    if level := [name for name, side in sides.items() if side == 0 and name != second.agent]:
+    level = [name for name, side in sides.items() if side == 0 and name != second.agent]
+    if level:
         text += f" Against {listed(level)}, its games cannot tell who is better."
-    if stronger := [name for name, side in sides.items() if side < 0]:
+    stronger = [name for name, side in sides.items() if side < 0]
+    if stronger:
         text += f" In their own games, {first.agent} loses to {listed(stronger)}."
     return text
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    """Like "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

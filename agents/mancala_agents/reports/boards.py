@@ -49,5 +49,6 @@ def game(exploit: Exploit, found: SeatExploit) -> list[Board]:
     caption = (
         f"The end of {'a typical' if found.mean else 'the'} game, after {len(found.moves)} moves."
     )
-    caption += " No mistake of the agent's was found in it." * (not boards)
-    return [*boards, Board(end, 0, caption)]
+    if not boards:
+        caption += " No mistake of the agent's was found in it."
+    return [*boards, Board(end, played_bin=0, caption=caption)]

@@ -50,18 +50,18 @@ class Combination:
     @property
     def figures(self) -> dict[str, Estimate]:
         """The mean and 95% interval of each figure that every seed has."""
-        return {
-            name: intervals.across_seeds([one.estimate(name) for one in self.trials], *limits(name))
-            for name in (self.trials[0].figures if self.trials else ())
-            if all(name in trial.figures for trial in self.trials)
-        }
+        means = {}
+        for name in _shared_figures(self.trials):
+            estimates = [trial.estimate(name) for trial in self.trials]
+            means[name] = intervals.across_seeds(estimates, *limits(name))
+        return means
 
     def samples(self, figure: str) -> list[float]:
         return [trial.figures[figure] for trial in self.trials]
 
     def table(self) -> Table:
         rows = [(label(figure), estimate.show()) for figure, estimate in self.figures.items()]
-        seeds = f"{self.seeds} seed{'s' * (self.seeds != 1)}"
+        seeds = "1 seed" if self.seeds == 1 else f"{self.seeds} seeds"
         return Table(f"{self.name} ({seeds})", ("figure", "mean (95% interval)"), rows)
 
 
@@ -71,10 +71,15 @@ class Verdict(NamedTuple):
     text: str
 
 
+def _shared_figures(trials: Sequence[Trial]) -> list[str]:
+    if not trials:
+        return []
+    return [name for name in trials[0].figures if all(name in trial.figures for trial in trials)]
+
+
 def shared_scores(trials: Sequence[Trial]) -> list[str]:
     """Scores compare only against the opponents that every run met."""
-    names = (name for name in (trials[0].figures if trials else ()) if name.startswith(SCORE))
-    return [name for name in names if all(name in trial.figures for trial in trials)]
+    return [name for name in _shared_figures(trials) if name.startswith(SCORE)]
 
 
 def opponents(scores: Sequence[str]) -> str:
@@ -104,7 +109,8 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
         return Verdict(None, False, "")
     if len({trial.history.rules for trial in trials}) > 1:
         return Verdict(None, False, "These settings play by different rules, so none is the best.")
-    if (figures := ranked_by(trials)) == ["regret"]:
+    figures = ranked_by(trials)
+    if figures == ["regret"]:
         claim = f"the lowest mean regret on {trials[0].graded_on}"
     elif figures:
         claim = f"the highest mean score against {opponents(figures)}"
@@ -113,7 +119,8 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
         return Verdict(None, False, text)
     runs = {each.name: [mean_of(trial, figures) for trial in each.trials] for each in finished}
     found = _ranked(runs, claim, lowest=figures == ["regret"])
-    if left_out := [each.name for each in combinations if not each.trials]:
+    left_out = [each.name for each in combinations if not each.trials]
+    if left_out:
         return found._replace(text=f"{found.text} No run finished for {'; '.join(left_out)}.")
     return found
 
@@ -127,8 +134,10 @@ def _ranked(runs: Mapping[str, Sequence[Figure]], claim: str, *, lowest: bool) -
         return Verdict(best, False, f"{' and '.join(tied)} tie for {claim}.")
 
     pairs = math.comb(len(runs), 2)
-    ordered = [(name, best) if lowest else (best, name) for name in others]
-    leads = [paired.difference(runs[higher], runs[lower], pairs) for higher, lower in ordered]
+    if lowest:
+        leads = [paired.difference(runs[other], runs[best], pairs) for other in others]
+    else:
+        leads = [paired.difference(runs[best], runs[other], pairs) for other in others]
     text = f"{best} has {claim}. It is ahead of {others[0]} by {leads[0].show()}"
     if pairs > 1 and leads[0].low is not None:
         text += f", allowing for all {pairs} pairs of settings"
@@ -155,12 +164,14 @@ def _ranked(runs: Mapping[str, Sequence[Figure]], claim: str, *, lowest: bool) -
 def cautions(combinations: Sequence[Combination]) -> list[str]:
     trials = [trial for each in combinations for trial in each.trials]
     found = [note for trial in trials for note in trial.notes]
-    if flat := [trial.folder for trial in trials if trial.history.is_flat]:
+    flat = [trial.folder for trial in trials if trial.history.is_flat]
+    if flat:
         found.append(no_gain(flat))
     found += [note for trial in trials for note in trial.history.setbacks(trial.folder)]
     if not _graded_alike(trials):
         found.append("These runs were graded on different positions, so grades do not compare.")
-    if bounds := sum(trial.history.measured.get(EXACT) == 0 for trial in trials):
+    bounds = sum(trial.history.measured.get(EXACT) == 0 for trial in trials)
+    if bounds:
         found.append(
             f"In {bounds} of the {len(trials)} runs, exploitability is only a lower bound. "
             "A larger evaluation.exploit may find more."
@@ -174,9 +185,11 @@ def _unnamed_differences(combinations: Sequence[Combination]) -> list[str]:
     """Several commands may have trained into one folder, each with other fixed settings."""
     varied = ["seed", *(key for each in combinations for key in each.settings)]
     configs = [trial.keys for each in combinations for trial in each.trials]
-    return [
-        key
-        for key in (configs[0] if configs else ())
-        if not any(f"{key}.".startswith(f"{name}.") for name in varied)
-        and any(config.get(key, configs[0][key]) != configs[0][key] for config in configs)
-    ]
+    if not configs:
+        return []
+    unnamed = []
+    for key, value in configs[0].items():
+        is_varied = any(key == name or key.startswith(f"{name}.") for name in varied)
+        if not is_varied and any(config.get(key, value) != value for config in configs):
+            unnamed.append(key)
+    return unnamed

@@ -49,17 +49,17 @@ class _Point(NamedTuple):
 
 def judged_by(rows: Curve) -> list[str]:
     """The figures that tell whether a run is doing what it is for."""
-    return [EXPLOITABILITY] if "proved" in rows[-1] else _strength(rows)
+    return [EXPLOITABILITY] if "proved" in rows[-1] else _strength_columns(rows)
 
 
-def _strength(rows: Curve) -> list[str]:
+def _strength_columns(rows: Curve) -> list[str]:
     last = rows[-1] if rows else {}
     return ["regret"] if "regret" in last else [key for key in last if key.startswith(SCORE)]
 
 
 def _points(rows: Curve, log: SampleLog) -> list[_Point]:
     """Without those that are known to be of other positions or opponents than the last."""
-    keys = _strength(rows)
+    keys = _strength_columns(rows)
     points = []
     for row in rows:
         if keys and row.keys() >= set(keys):
@@ -103,7 +103,7 @@ def of(rows: Curve, log: SampleLog) -> Progress:
     change = f"its {figure} went {first.to(last)} in {last.steps - first.steps:,} steps"
     gain = last.gain_over(first)
     if beyond_noise(gain) > 0:
-        return Progress(f"It learned: {change}. {_lately(points, peak)}")
+        return Progress(f"It learned: {change}. {_recent_trend(points, peak)}")
     if peak.beats(first, picked_from=len(points) - 1):
         return Progress(
             f"It learned for a while: its {figure} went {first.to(peak)} by step {peak.steps:,}, "
@@ -121,7 +121,7 @@ def of(rows: Curve, log: SampleLog) -> Progress:
 
 
 def _name_of_figure(rows: Curve) -> str:
-    keys = _strength(rows)
+    keys = _strength_columns(rows)
     if keys == ["regret"]:
         return "validation regret"
     opponents = listed([key.removeprefix(SCORE) for key in keys])
@@ -129,12 +129,13 @@ def _name_of_figure(rows: Curve) -> str:
     return f"{score} against {opponents}"
 
 
-def _lately(points: list[_Point], peak: _Point) -> str:
+def _recent_trend(points: list[_Point], peak: _Point) -> str:
     last = points[-1]
     if peak.beats(last, picked_from=len(points) - 1):
         return f"It is past its best, which was {peak.value:.2f} at step {peak.steps:,}."
     if _is_at_the_top(last):
         return "That is about as good as this figure gets, so it cannot show further gains."
+    # Compare the end with the validation nearest to two thirds of the way.
     earlier = min(points[:-1], key=lambda point: abs(point.steps - 2 * last.steps / 3))
     if earlier.steps < last.steps / 3:
         return "It has too few validations to show whether it is still improving."

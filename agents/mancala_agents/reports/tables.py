@@ -10,11 +10,14 @@ from mancala_agents.evaluation.grading import PHASES, Accuracy, Grade
 from mancala_agents.evaluation.match import MatchResult
 from mancala_agents.evaluation.results import Origin, Standing, Tournament
 from mancala_agents.storage.records import FAULTS, Forfeit
+from mancala_env.game.state import PLAYER_NAMES
 
 SCORE = "score_vs_"
 """In logged figures, what comes before an opponent's name."""
 
 Curve = list[dict[str, float]]
+"""The rows of a run's metrics.csv."""
+
 EXPLOITABILITY = "exploitability"
 GRADES = ("outcome_kept", "optimal", "regret")
 _ACCURACY = ("outcome kept", "optimal moves", "regret (stones)")
@@ -36,7 +39,9 @@ def label(figure: str) -> str:
 
 def limits(figure: str) -> tuple[float, float]:
     """The range that a grade or a score can have."""
-    return 0, math.inf if figure in ("regret", EXPLOITABILITY) else 1
+    if figure in ("regret", EXPLOITABILITY):
+        return 0, math.inf
+    return 0, 1
 
 
 def _pairing(match: MatchResult, both_names: bool) -> str:
@@ -44,17 +49,18 @@ def _pairing(match: MatchResult, both_names: bool) -> str:
 
 
 def matches(results: Sequence[MatchResult], *, both_names: bool = False) -> Table:
-    head = "pairing" if both_names else "against", "games", "score", "mean margin"
+    head = ["pairing" if both_names else "against", "games", "score", "mean margin"]
     rows = [
         (_pairing(each, both_names), each.games, each.score.show(), each.margin.show("+.1f"))
         for each in results
     ]
     cut_short = sum(each.truncated for each in results)
-    return Table("Matches" + f" ({cut_short} games were cut short)" * bool(cut_short), head, rows)
+    title = f"Matches ({cut_short} games were cut short)" if cut_short else "Matches"
+    return Table(title, head, rows)
 
 
 def by_seat(results: Sequence[MatchResult], *, both_names: bool = False) -> Table:
-    head = "pairing" if both_names else "against", "as A", "as B", "time a move", "opponent's"
+    head = ["pairing" if both_names else "against", "as A", "as B", "time a move", "opponent's"]
     rows = [
         (
             _pairing(each, both_names),
@@ -91,7 +97,8 @@ def position_set(name: str, positions: int, max_stones: int | None, total_stones
 
 def phases(grade: Grade) -> Table:
     title = f"Distance from perfect play, on {graded_on(grade)}"
-    title += f"; illegal moves: {grade.illegal.show()}" if grade.illegal.value else ""
+    if grade.illegal.value:
+        title += f"; illegal moves: {grade.illegal.show()}"
     parts = {"overall": grade.overall, **grade.phases}
     rows = [(name, *_accuracy(parts.get(name))) for name in ("overall", *PHASES)]
     return Table(title, ("phase", *_ACCURACY), rows)
@@ -129,16 +136,24 @@ def slips(holding: Holding) -> Table:
 
 def standings(result: Tournament) -> Table:
     """Two ratings may be uncertain together, so the interval shown is that of the lead."""
-    rows, faults = [], any(each.first_faults for each in result.standings)
-    for each, below in zip_longest(result.standings, result.standings[1:]):
-        score = below and result.score(each.agent, below.agent)
-        lead = each.lead.show("+.0f") if each.lead else ""
-        met = score.show() if score else "not played" * bool(below)
-        rows.append(
-            (each.agent, round(each.elo.value), *[sum(each.faults.values())] * faults, lead, met)
-        )
-    columns = "Elo", *["faults"] * faults, "lead over the next", "score against the next"
-    return Table("Ratings", ("agent", *columns), rows)
+    any_faults = any(each.first_faults for each in result.standings)
+    head = ["agent", "Elo"]
+    if any_faults:
+        head.append("faults")
+    head += ["lead over the next", "score against the next"]
+    rows = []
+    for standing, below in zip_longest(result.standings, result.standings[1:]):
+        row = [standing.agent, round(standing.elo.value)]
+        if any_faults:
+            row.append(sum(standing.faults.values()))
+        row.append(standing.lead.show("+.0f") if standing.lead else "")
+        if below is None:
+            row.append("")
+        else:
+            score = result.score(standing.agent, below.agent)
+            row.append(score.show() if score else "not played")
+        rows.append(row)
+    return Table("Ratings", head, rows)
 
 
 def forfeits(entrants: Sequence[Standing]) -> Table:
@@ -147,7 +162,8 @@ def forfeits(entrants: Sequence[Standing]) -> Table:
 
 
 def grades(entrants: Sequence[Standing]) -> Table:
-    if not (found := [each.grade for each in entrants if each.grade]):
+    found = [each.grade for each in entrants if each.grade]
+    if not found:
         return Table("", (), [])
     rows = [
         (each.agent, *_accuracy(each.grade.overall if each.grade else None)) for each in entrants
@@ -156,14 +172,16 @@ def grades(entrants: Sequence[Standing]) -> Table:
 
 
 def fault(forfeit: Forfeit) -> str:
-    where = f"as {'AB'[forfeit.seat]} in {forfeit.position}"
+    where = f"as {PLAYER_NAMES[forfeit.seat]} in {forfeit.position}"
     return f"{forfeit.kind.capitalize()}, {where}: {forfeit.message}"
 
 
 def measured(origin: Origin, name: str | None = None) -> str:
-    options = ", ".join(map("=".join, origin.options.items()))
+    """A sentence that says which network played, and how."""
+    subject = f"{name} is the" if name else "The"
     what = "shipped network" if origin.file == "pretrained" else f"checkpoint {origin.file}"
-    return (
-        f"{f'{name} is the' if name else 'The'} {what}, from step {origin.steps:,}"
-        f"{f', playing with {options}' * bool(options)}."
-    )
+    text = f"{subject} {what}, from step {origin.steps:,}"
+    if origin.options:
+        options = ", ".join(f"{key}={value}" for key, value in origin.options.items())
+        text += f", playing with {options}"
+    return f"{text}."

@@ -201,7 +201,8 @@ def _grade(
     contest: Contest, solved: PositionSet, moves_out: Path | None
 ) -> tuple[Grade | None, list[str]]:
     """A late move ends the grading, and a note says so. The matches still count."""
-    entrant, seconds = contest.entrants[0], contest.referee.seconds
+    entrant = contest.entrants[0]
+    seconds = contest.referee.seconds
     try:
         return grading.grade(entrant, solved, contest.seed, moves_out, seconds), []
     except Fault as fault:

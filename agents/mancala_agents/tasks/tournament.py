@@ -217,7 +217,8 @@ def _standings(
         place: lead(elos[place].value - elos[below].value, _score(place, below, matches))
         for place, below in pairwise(order)
     }
-    standings, notes = [], []
+    standings = []
+    notes = []
     for place in order:
         name = contest.entrants[place].name
         graded = grades.get(place)

@@ -51,11 +51,13 @@ def _bootstrap_quantile(values: NDArray[np.float64], level: float) -> float:
     """Of the Bayesian bootstrap's mean, by the beta distribution with its range and two moments."""
     from scipy.special import betaincinv
 
-    least, span = values.min(), np.ptp(values)
+    least = values.min()
+    span = np.ptp(values)
     if not span:
         return float(least)
     scaled = (values - least) / span
-    centre, variance = scaled.mean(), scaled.var() / (len(values) + 1)
+    centre = scaled.mean()
+    variance = scaled.var() / (len(values) + 1)
     weight = centre * (1 - centre) / variance - 1
     return float(least + span * betaincinv(weight * centre, weight * (1 - centre), level))
 
@@ -69,7 +71,8 @@ def across_seeds(runs: Sequence[Estimate], least: float, most: float) -> Estimat
     from scipy.special import stdtrit
 
     values = np.array([run.value for run in runs])
-    centre, own = float(values.mean()), np.array(reaches(runs))
+    centre = float(values.mean())
+    own = np.array(reaches(runs))
     if len(runs) < 2 or not (np.ptp(values) or own.any()):
         return Estimate(centre, None, None)
     between = stdtrit(len(runs) - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(len(runs))

@@ -239,10 +239,8 @@ def _play(
 
 
 def _joined(parts: Sequence[Played], sides: Sequence[Entrant]) -> _Part:
-    unknown_input = [
-        agent.unknown_input if isinstance(agent, Isolated) else "" for _, agent in sides
-    ]
-    return _Part(Played.join(parts), unknown_input)
+    inputs = [agent.unknown_input if isinstance(agent, Isolated) else "" for _, agent in sides]
+    return _Part(Played.join(parts), inputs)
 
 
 def _grade(

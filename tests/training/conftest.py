@@ -5,7 +5,7 @@ import pytest
 from mancala_agents import evaluate
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from mancala_training.learners.catalogue import new_learner
 from mancala_training.learners.stopwatch import Stopwatch
 from support import FIXTURES, ROOT, TINY

@@ -5,7 +5,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import load_config
+from mancala_training.config_files.yaml_files import load_config
 from mancala_training.learners.ppo.learner import PPO
 from mancala_training.learners.stopwatch import Stopwatch
 from mancala_training.vec_env import MancalaVecEnv

@@ -11,8 +11,8 @@ from mancala_agents.network import checkpoint, pretrained
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_env.game.boards import pack
-from mancala_training.config.schema import Config
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.algorithms import FullConfig
+from mancala_training.config_files.yaml_files import read_config
 from support import FIXTURES, ROOT
 
 SAVED = FIXTURES / "run-v1-alphazero" / "best.safetensors"
@@ -82,7 +82,7 @@ def test_the_shipped_weights_are_small_and_each_has_its_recipe():
     files = sorted((ROOT / "agents/mancala_agents/weights").iterdir())
     assert 0 < sum(file.stat().st_size for file in files) < 15_000_000
     for file in files:
-        made_by = Config.model_validate(checkpoint.header(file).config)
+        made_by = FullConfig.model_validate(checkpoint.header(file).config)
         name = f"{file.stem}-repair" if made_by.algorithm == "repair" else file.stem
         recipe = read_config(ROOT / "recipes" / f"{name}.yaml")
         assert (recipe.rules, recipe.settings) == (made_by.rules, made_by.settings)

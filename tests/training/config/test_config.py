@@ -2,10 +2,12 @@ import pytest
 from ruamel.yaml import YAML
 
 from mancala_env import Rules
-from mancala_training.config.mistakes import all_keys
-from mancala_training.config.schema import Config, NetworkConfig, dotted
-from mancala_training.config.unused_keys import idle_keys
-from mancala_training.config.yaml_files import load_config, read_config
+from mancala_training.config.plain_data import dotted
+from mancala_training.config.schema import NetworkConfig
+from mancala_training.config_files.algorithms import FullConfig
+from mancala_training.config_files.mistakes import all_keys
+from mancala_training.config_files.unused_keys import idle_keys
+from mancala_training.config_files.yaml_files import load_config, read_config
 from support import ROOT, python
 
 
@@ -153,8 +155,8 @@ def test_shipped_configs_load_and_show_the_real_defaults():
             assert loaded.rules == Rules(**YAML().load(path).get("rules", {}))
         assert {key: found[key] for key in written} == written
         assert not idle_keys(loaded, set(written) - {"ppo.scripted_share"})
-    assert load_config("ppo") == Config(minutes=5, network=NetworkConfig(width=192, blocks=2))
-    assert load_config("alphazero") == Config(algorithm="alphazero", network={"blocks": 2})
+    assert load_config("ppo") == FullConfig(minutes=5, network=NetworkConfig(width=192, blocks=2))
+    assert load_config("alphazero") == FullConfig(algorithm="alphazero", network={"blocks": 2})
 
 
 def test_every_key_is_documented():
@@ -173,5 +175,5 @@ def test_help_imports_nothing_heavy():
 
 
 def test_reading_a_config_needs_no_torch():
-    code = "import sys, mancala_training.config.yaml_files as files; files.load_config('ppo')"
+    code = "import sys, mancala_training.config_files.yaml_files as files; files.load_config('ppo')"
     assert python(code + "; print('torch' in sys.modules)") == "False"

@@ -11,7 +11,7 @@ from mancala_env.compiled import threads
 from mancala_env.errors import InputError
 from mancala_training.config import gpus
 from mancala_training.config.inputs import pick_device
-from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import FullConfig
 from mancala_training.learners.core.soap import Soap
 from mancala_training.learners.lookahead import self_play
 from mancala_training.learners.lookahead.learner import gains_from_bfloat16
@@ -32,11 +32,11 @@ def cuda(monkeypatch):
 def test_a_gpu_that_the_build_has_no_code_for_is_not_picked(cuda):
     cuda((6, 1), (7, 0), (7, 5), (8, 9), (9, 0), (12, 0))
     assert gpus.usable() == [2, 3, 5]
-    assert pick_device(Config(algorithm="alphazero")) == "cpu"
+    assert pick_device(FullConfig(algorithm="alphazero")) == "cpu"
     with pytest.raises(InputError, match="no code"):
-        pick_device(Config(device="cuda"))
+        pick_device(FullConfig(device="cuda"))
     cuda((9, 0), built=["gfx90a"])
-    assert pick_device(Config(algorithm="alphazero")) == "cuda"
+    assert pick_device(FullConfig(algorithm="alphazero")) == "cuda"
 
 
 @pytest.mark.parametrize("lacking", [None, "triton", "headers", "a recent card"])
@@ -57,7 +57,7 @@ def test_lookahead_compiles_only_where_triton_works(cuda, monkeypatch, tmp_path,
 )
 def test_lookahead_uses_bfloat16_only_on_a_gpu_that_has_it(cuda, card, precision, expected):
     cuda(card)
-    config = Config(algorithm="lookahead", precision=precision)
+    config = FullConfig(algorithm="lookahead", precision=precision)
     assert gains_from_bfloat16(config, "cuda") == expected
 
 
@@ -85,7 +85,7 @@ def test_a_sweep_puts_one_process_on_each_gpu(cuda, monkeypatch, workers, expect
     monkeypatch.setattr("subprocess.Popen", popen)
     for method in ("_listen", "send", "dismiss", "end"):
         monkeypatch.setattr(Worker, method, lambda *_: None)
-    jobs = [SimpleNamespace(config=Config(algorithm="alphazero"))] * 8
+    jobs = [SimpleNamespace(config=FullConfig(algorithm="alphazero"))] * 8
     with threads.limited(8):
         list(local.run_locally(jobs, workers, None, wanted=lambda: not given))
     assert given == expected

@@ -7,7 +7,7 @@ from mancala_agents.network import checkpoint
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_training import sweep
-from mancala_training.config.yaml_files import load_config, parse_assignments
+from mancala_training.config_files.yaml_files import load_config, parse_assignments
 from support import FIXTURES
 
 VARIANT = Rules(3, 2, sow_store=False)

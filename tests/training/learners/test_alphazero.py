@@ -10,7 +10,7 @@ import reference
 from mancala_env import Rules
 from mancala_env.game.boards import boards_of, positions_of
 from mancala_env.game.rules import can_cycle
-from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import FullConfig
 from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.memo import Memo
 from mancala_training.learners.alphazero.self_play import Move, SelfPlay, targets
@@ -55,7 +55,9 @@ def test_a_perfect_network_gets_perfect_targets(rules):
         values = np.nan_to_num(values, nan=-99)
         return np.column_stack([20 * values, values.max(axis=1)]).astype(np.float32)
 
-    config = Config(algorithm="alphazero", rules=rules, alphazero={"games": 8, "simulations": 2})
+    config = FullConfig(
+        algorithm="alphazero", rules=rules, alphazero={"games": 8, "simulations": 2}
+    )
     games = SelfPlay(config, None, np.random.default_rng(0), Stopwatch())
     found = games.play(perfect)
     expected = np.array([exact(tuple(board)) for board in found.boards.tolist()], float)

@@ -15,7 +15,7 @@ from mancala_env import Rules
 from mancala_env.compiled.sides import pack_side, unpack_side
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import load_config, read_config
+from mancala_training.config_files.yaml_files import load_config, read_config
 from mancala_training.learners.estimator import games, gradients
 from mancala_training.learners.estimator.first_weights import first_weights
 from mancala_training.learners.estimator.optimiser import USUAL_COUNT, Optimiser

@@ -10,7 +10,7 @@ from mancala_env import Rules, State
 from mancala_env.errors import InputError
 from mancala_env.game.boards import positions_of
 from mancala_training import train
-from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import FullConfig
 from mancala_training.learners.stopwatch import Stopwatch
 from mancala_training.learners.tutored.config import TutoredConfig
 from mancala_training.learners.tutored.games import TutoredGames
@@ -26,7 +26,7 @@ def ignorant(pits, value=0):
 
 
 def played(rules, starts=None, **settings):
-    config = Config(algorithm="tutored", rules=rules, tutored=settings)
+    config = FullConfig(algorithm="tutored", rules=rules, tutored=settings)
     games = TutoredGames(config, starts, np.random.default_rng(0), Stopwatch(), held_out(rules))
     return games.play(ignorant(rules.pits))
 

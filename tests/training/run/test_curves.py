@@ -13,7 +13,7 @@ from mancala_agents.reports import curves, history
 from mancala_env import Rules, State
 from mancala_training import sweep, train
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from support import TINY, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")

@@ -12,7 +12,7 @@ from mancala_env import Rules, State
 from mancala_env.errors import InputError
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from support import FIXTURES, ROOT, TINY, weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|nothing is left|validation)")

@@ -14,7 +14,7 @@ from mancala_agents.network import checkpoint
 from mancala_env import Rules
 from mancala_env.errors import InputError
 from mancala_training import train
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from mancala_training.run.process import Generators
 from support import TINY, weights
 

@@ -11,7 +11,7 @@ from mancala_env.errors import InputError
 from mancala_training import train
 from mancala_training.config import definitions, digests
 from mancala_training.config.inputs import load_inputs
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from mancala_training.sweeps import ledger, summary
 from mancala_training.sweeps.plan import plan
 from support import FIXTURES, ROOT, TINY, python

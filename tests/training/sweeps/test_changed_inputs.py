@@ -10,7 +10,7 @@ from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.network.forward import Network
 from mancala_env import Rules
 from mancala_env.errors import InputError
-from mancala_training.config.yaml_files import save_config
+from mancala_training.config_files.yaml_files import save_config
 from mancala_training.run import launch
 from mancala_training.sweeps import ledger
 from mancala_training.sweeps.plan import plan

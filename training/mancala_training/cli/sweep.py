@@ -29,7 +29,7 @@ def sweep(
 
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
-    from mancala_training.config import yaml_files
+    from mancala_training.config_files import yaml_files
     from mancala_training.sweeps.ledger import RESULTS_TABLE, RUNS_TABLE
     from mancala_training.sweeps.sweep import sweep
 

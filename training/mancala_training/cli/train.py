@@ -31,7 +31,7 @@ def train(
     from mancala_agents.network import checkpoint
     from mancala_agents.terminal.printing import command_line, printable, say
     from mancala_training.cli import output
-    from mancala_training.config.yaml_files import overrides_from
+    from mancala_training.config_files.yaml_files import overrides_from
     from mancala_training.run.launch import agent_spec
     from mancala_training.run.train import train
 

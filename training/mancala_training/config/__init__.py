@@ -1,1 +1,1 @@
-"""The keys of a config, its YAML file, and what it refers to."""
+"""The keys that all learners share, and loading the files and code that they name."""

@@ -19,7 +19,7 @@ from mancala_training.config import source_files
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
 _WRAPPED = ("py_func", "__wrapped__", "fget", "func")  # By Numba, decorators and properties.
 
-# By id. These are logs and caches: the code fills them as it runs, and that is no edit.
+# Containers that began empty, by id. They are logs and caches, whose filling up is no edit.
 _empty_when_first_seen: dict[int, object] = {}
 
 
@@ -41,7 +41,8 @@ class _Describer:
     """Gives nested lists of text, which are equal for equal definitions in any process."""
 
     def __init__(self) -> None:
-        self._seen: dict[int, tuple[int, object]] = {}  # By id. Holding each keeps its id unused.
+        # By id: the order in which an object was met, and the object, so that no other gets its id.
+        self._seen: dict[int, tuple[int, object]] = {}
 
     def describe(self, value: Any) -> object:
         if type(value) in _PLAIN:
@@ -87,20 +88,21 @@ class _Describer:
 
     def _function(self, function: FunctionType) -> object:
         cells = [each.cell_contents for each in function.__closure__ or () if _is_filled(each)]
-        given = self.describe((*cells, function.__defaults__, function.__kwdefaults__))
+        captured = self.describe((*cells, function.__defaults__, function.__kwdefaults__))
         scope = function.__globals__
         module = scope.get("__name__", "")
         if is_importable(module) and vars(sys.modules[module]) is scope:
             is_closure = "<locals>" in function.__code__.co_qualname  # As a decorator makes.
-            return [_by_name(module, function.__name__), given if is_closure else None]
+            return [_by_name(module, function.__name__), captured if is_closure else None]
 
-        steps = [step for code in _nested(function.__code__) for step in dis.get_instructions(code)]
+        codes = list(nested_code(function.__code__))
+        steps = [step for code in codes for step in dis.get_instructions(code)]
         assigned = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
         read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         imported = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
         return [
-            [self._code(code) for code in _nested(function.__code__)],
-            given,
+            [self._code(code) for code in codes],
+            captured,
             self._members({name: scope[name] for name in (read - assigned) & scope.keys()}),
             [source_files.of_import(name) for name in imported],
         ]
@@ -112,7 +114,8 @@ class _Describer:
 
     def _instance(self, value: Any) -> object:
         for name in _WRAPPED:
-            if callable(inner := getattr(value, name, None)):
+            inner = getattr(value, name, None)
+            if callable(inner):
                 return self.describe(inner)
         if callable(getattr(value, "tolist", None)):  # An array or a tensor.
             return of_parts(value.tolist())
@@ -148,8 +151,8 @@ def _is_filled(cell: Any) -> bool:
     return True
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_code(constant)

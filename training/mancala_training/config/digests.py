@@ -15,8 +15,7 @@ from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.rules import game_of
 from mancala_env.game.state import State
 from mancala_training.config import definitions, digests_0_2, source_files
-from mancala_training.config.schema import Config
-from mancala_training.config.users_learner import USERS
+from mancala_training.config.schema import USERS, Config
 
 Digests = dict[str, str]
 """By the config's key and its value, like `starts mine.txt`, which is how messages name them.
@@ -30,11 +29,12 @@ _PYTHON = f"python {sys.version_info.major}.{sys.version_info.minor}"
 
 def changed(stored: Digests, now: Digests) -> list[str]:
     """The names whose digests differ, of those that can be compared."""
-    return [
+    comparable = [
         name
-        for name, digest in stored.items()
-        if name in now and _version_in(digest) == _version_in(now[name]) and digest != now[name]
+        for name in stored
+        if name in now and _version_in(stored[name]) == _version_in(now[name])
     ]
+    return [name for name in comparable if stored[name] != now[name]]
 
 
 def _version_in(digest: str) -> str:
@@ -47,8 +47,9 @@ def of_text(text: str) -> str:
 
 def of_starts(config: Config, starts: Iterable[State]) -> Digests:
     """Of the positions, so that a comment or another way to end lines changes nothing."""
-    name = config.starts if isinstance(config.starts, str) else None
-    return {f"starts {name}": of_text(" ".join(map(str, starts)))} if name else {}
+    if not (config.starts and isinstance(config.starts, str)):
+        return {}  # A list of starts is part of the config itself.
+    return {f"starts {config.starts}": of_text(" ".join(map(str, starts)))}
 
 
 def users_code(config: Config) -> list[str]:
@@ -71,11 +72,10 @@ def of_code(config: Config) -> Digests:
 
 
 def of_layers(factory: str, module: object) -> Digests:
-    """As torch prints them. That shows choices which the code takes from a file of data, say."""
+    """Of a module's layers as torch prints them, in case its code reads their sizes from a file."""
     layers = of_text(definitions.without_addresses(repr(module)))
-    return {
-        f"the network that {factory} builds": f"torch {version('torch').partition('+')[0]}:{layers}"
-    }
+    torch_release = version("torch").partition("+")[0]
+    return {f"the network that {factory} builds": f"torch {torch_release}:{layers}"}
 
 
 def of_agents(key: str, agents: Iterable[str]) -> Digests:
@@ -85,7 +85,7 @@ def of_agents(key: str, agents: Iterable[str]) -> Digests:
         if info.checkpoint:  # Saved again, equal weights give other bytes.
             weights, _ = tensor_files.read(info.checkpoint.file, checkpoint.FORMAT)
             found[f"{key} {agent}"] = tensor_files.digest(weights)
-        if digest := _of_the_rest(info):
+        if digest := _of_code_and_files(info):
             found[f"{key} {agent}, or something that it uses,"] = digest
     return found
 
@@ -104,7 +104,7 @@ def as_of_0_2(config: Config, agents: dict[str, list[str]]) -> Digests:
     return {name: digest for name, digest in found.items() if digest}
 
 
-def _of_the_rest(info: AgentInfo) -> str | None:
+def _of_code_and_files(info: AgentInfo) -> str | None:
     """Of an agent's code, and of its files other than a checkpoint."""
     if info.spec and info.code is Code.MODULE:
         return _of_target(info.spec.target)
@@ -118,7 +118,9 @@ def _of_the_rest(info: AgentInfo) -> str | None:
 
 
 def _of_target(target: str) -> str:
-    made, module = loading.find(target), target.rpartition(".")[0]
+    """Of the code behind a `MODULE.FACTORY`."""
+    made = loading.find(target)
+    module = target.rpartition(".")[0]
     if definitions.is_importable(module):
         return source_files.of_module(module)
     return f"{_PYTHON}:{definitions.digest(made)}"

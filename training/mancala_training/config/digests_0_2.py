@@ -19,8 +19,9 @@ def of_source(target: str) -> str | None:
     except (AttributeError, KeyError, OSError, SyntaxError, TypeError):  # As in a notebook.
         return None
     names = {getattr(made, "__name__", target.rpartition(".")[2])}
-    source, known = "", 0
-    while known < len(names):
+    source = ""
+    known = 0
+    while known < len(names):  # Until the definitions so far bring in no new name.
         known = len(names)
         source = "\n".join(ast.unparse(each) for each in statements if _defined_by(each) & names)
         names |= _globals_in(symtable.symtable(source, target, "exec"))

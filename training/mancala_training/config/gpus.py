@@ -5,23 +5,25 @@ import re
 
 
 def usable() -> list[int]:
-    """By torch's numbers. `is_available` is true even of a GPU that can run no operation."""
+    """Their numbers in torch. `is_available` is true even of a GPU that can run no operation."""
     import torch
 
     if not torch.cuda.is_available():
         return []
-    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    targets = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
 
-    def runs_on(capability: tuple[int, int]) -> bool:
+    def has_code_for(capability: tuple[int, int]) -> bool:
+        if not targets:  # A build for AMD's GPUs names none.
+            return True
         # Machine code (sm) serves one generation. PTX (compute) serves the later ones too.
-        return not built or any(  # A build for AMD's GPUs names neither.
+        return any(
             (int(major), int(minor)) <= capability
             and (kind == "compute" or int(major) == capability[0])
-            for kind, major, minor in built
+            for kind, major, minor in targets
         )
 
     numbers = range(torch.cuda.device_count())
-    return [number for number in numbers if runs_on(torch.cuda.get_device_capability(number))]
+    return [number for number in numbers if has_code_for(torch.cuda.get_device_capability(number))]
 
 
 def environment_with_only(number: int) -> dict[str, str]:

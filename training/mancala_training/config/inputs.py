@@ -21,7 +21,9 @@ from mancala_training.config.digests import Digests
 from mancala_training.config.network import AnyArchitecture
 from mancala_training.config.schema import Config
 
-_FEWEST_STARTS, _MOST_STARTS = 1000, 1_000_000  # So a share holds to a thousandth.
+# The length of the list that games draw their starts from, under `starts_share`.
+_FEWEST_STARTS = 1000  # So that the share holds to a thousandth.
+_MOST_STARTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,10 @@ class Inputs:
     head_start: int  # See `start.Start`.
     pretrained: Checkpoint | None  # What `start_from: pretrained` stands for. The run keeps a copy.
     starts: tuple[State, ...] | None
-    benchmarks: list[Entrant]
-    scripted: list[Entrant]
+    benchmarks: list[Entrant]  # The opponents in validation.
+    scripted: list[Entrant]  # The opponents in training.
     validation: PositionSet | None
-    held_out: frozenset[Pits]  # What the learners that meet very many positions pass over.
+    held_out: frozenset[Pits]  # Graded positions, which some learners must not learn from.
     seen: frozenset[Pits]  # With `trained_on`, as in `Checkpoint`.
     trained_on: frozenset[Pits]
     digests: Digests
@@ -58,18 +60,20 @@ class Inputs:
 
     def with_share(self, config: Config) -> "Inputs":
         """Every learner draws evenly from `starts`, so the usual start joins them, repeated."""
-        share, usual = config.starts_share, (State.initial(config.rules),)
+        share = config.starts_share
         if not self.starts or share == 1:
             return self
         if share == 0:
             return replace(self, starts=None)
         starts = self.starts * math.ceil(_FEWEST_STARTS * share / len(self.starts))
-        if (total := round(len(starts) / share)) > _MOST_STARTS:
+        total = round(len(starts) / share)
+        if total > _MOST_STARTS:
             raise InputError(
                 f"with {len(starts):,} starts, starts_share must be at least "
                 f"{min(len(starts) / _MOST_STARTS, 1):.2g}"
             )
-        return replace(self, starts=starts + usual * (total - len(starts)))
+        usual_starts = (State.initial(config.rules),) * (total - len(starts))
+        return replace(self, starts=starts + usual_starts)
 
 
 def load_inputs(
@@ -80,47 +84,54 @@ def load_inputs(
     `stored` is what `pretrained` stood for when the work began.
     """
     extras.require("train")
-    rules, network = config.rules, config.network
+    rules, settings, factory = config.rules, config.settings, config.network.factory
     found = digests.of_code(config)  # Before that code runs, and changes any value that it reads.
-    if network.factory:
-        found |= digests.of_layers(network.factory, _checked_network(config, network.factory))
-    config.settings.check_code(config)
+    if factory:
+        found |= digests.of_layers(factory, _checked_network(config, factory))
+    settings.check_code(config)
+
     first = None if resuming else start.load(config, stored)
+    if first:
+        found |= first.digests
     starts = None if resuming or config.starts is None else as_starts(config.starts, rules)
-    scripted = [spec for specs in config.settings.opponents().values() for spec in specs]
-    benchmarks, opponents = (
-        entrants_of(read_all(each), rules) for each in (config.evaluation.against, scripted)
-    )
-    named = _named_positions(config, grade)
-    chosen_by = frozenset(named.arrangements if named else ())
-    found |= first.digests if first else {}
-    agents = config.settings.opponents() | {"evaluation.against": config.evaluation.against}
-    for key, specs in agents.items():
+
+    benchmarks = entrants_of(read_all(config.evaluation.against), rules)
+    scripted_specs = [spec for specs in settings.opponents().values() for spec in specs]
+    scripted = entrants_of(read_all(scripted_specs), rules)
+    specs_by_key = settings.opponents() | {"evaluation.against": config.evaluation.against}
+    for key, specs in specs_by_key.items():
         found |= digests.of_agents(key, specs)
-    if named:
+
+    validation = _named_positions(config, grade)
+    chosen_by: frozenset[Pits] = frozenset()
+    if validation:
+        chosen_by = frozenset(validation.arrangements)
         name = f"evaluation.positions {config.evaluation.positions}"
-        found[name] = digests.of_text(json.dumps(named.positions))
+        found[name] = digests.of_text(json.dumps(validation.positions))
+    elif grade:  # Last, since the set may have to be made first.
+        validation = graded_sets.graded_set(rules, "validation")
+
     inputs = Inputs(
         architecture=config.architecture,
         start=first.network if first else None,
-        head_start=first.head_start if first and config.settings.CONTINUES_SCHEDULE else 0,
+        head_start=first.head_start if first and settings.CONTINUES_SCHEDULE else 0,
         pretrained=first.pretrained if first else None,
         starts=None,
         benchmarks=benchmarks,
-        scripted=opponents,
-        # Last, since sets may have to be made first.
-        validation=(named or graded_sets.graded_set(rules, "validation")) if grade else None,
+        scripted=scripted,
+        validation=validation,
         held_out=chosen_by | _held_out(config, grade),
         seen=chosen_by | (first.seen if first else frozenset()),
         trained_on=first.trained_on if first else frozenset(),
         digests=found,
-        digests_of_0_2=digests.as_of_0_2(config, agents),
+        digests_of_0_2=digests.as_of_0_2(config, specs_by_key),
     )
     return inputs.with_starts(config, starts) if starts else inputs
 
 
 def _named_positions(config: Config, grade: bool) -> PositionSet | None:
-    if not (path := config.evaluation.positions):
+    path = config.evaluation.positions
+    if not path:
         return None
     if not grade:
         warnings.warn("evaluation.positions will do nothing: grading is off", stacklevel=3)
@@ -129,7 +140,7 @@ def _named_positions(config: Config, grade: bool) -> PositionSet | None:
 
 
 def _held_out(config: Config, grade: bool) -> frozenset[Pits]:
-    """Sets are made for it only if the run is graded."""
+    """The test and validation positions. Only a graded run makes the sets that are missing."""
     sets_of = graded_sets.held_out if grade else positions.held_out
     return frozenset().union(*map(sets_of, config.settings.held_out_rules(config.rules)))
 
@@ -143,8 +154,8 @@ def _checked_network(config: Config, factory: str) -> object:
         first, second = (new_module(factory, config.rules) for _ in range(2))
     if not any(each.requires_grad for each in first.parameters()):
         raise InputError(f"the network of {factory} has no parameters to learn")
-    theirs = set(second.parameters())
-    if any(each.requires_grad and each in theirs for each in first.parameters()):
+    shared = set(first.parameters()) & set(second.parameters())
+    if any(each.requires_grad for each in shared):
         raise InputError(f"{factory} must build a new module at each call, to hold a copy")
     return first
 

@@ -14,11 +14,13 @@ _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 
 
 def require_memory(config: Config, device: str = "cpu") -> None:
-    needs, total = _needs(config, device), _total()
-    if sum(needs.values()) > total:
+    needs = _needs(config, device)
+    needed, total = sum(needs.values()), _total()
+    if needed > total:
+        largest = max(needs, key=lambda keys: needs[keys])
         raise InputError(
-            f"this run needs about {sum(needs.values()) / 1e9:,.1f} GB of memory, and there are "
-            f"{total / 1e9:,.1f}. Most of it is for {max(needs, key=needs.__getitem__)}"
+            f"this run needs about {needed / 1e9:,.1f} GB of memory, and there are "
+            f"{total / 1e9:,.1f}. Most of it is for {largest}"
         )
 
 
@@ -32,10 +34,11 @@ def _total() -> int:
 
 def _needs(config: Config, device: str) -> dict[str, int]:
     """Bytes, by the keys that decide them. A user's network and learner are not counted."""
-    width, blocks = config.network.width, config.network.blocks
-    shapes = config.architecture.shapes().values()
-    weights = 0 if config.network.factory else 4 * sum(map(math.prod, shapes))
-    activations = 0 if config.network.factory or device != "cpu" else 8 * width * (blocks + 2)
-    if config.network.kind == "estimator":  # It has a row of a batch for each move.
+    network = config.network
+    if network.factory:
+        return config.settings.memory(config, weights=0, activations=0)
+    weights = 4 * sum(map(math.prod, config.architecture.shapes().values()))  # In float32.
+    activations = 8 * network.width * (network.blocks + 2) if device == "cpu" else 0
+    if network.kind == "estimator":  # It has a row of a batch for each move.
         activations *= config.rules.pits
     return config.settings.memory(config, weights, activations)

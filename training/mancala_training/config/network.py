@@ -29,7 +29,7 @@ class NetworkConfig(Section):
     factory: str | None = None
 
     def with_defaults(self, usual_kind: NetworkKind, rules: Rules) -> Self:
-        """With those that follow the learner and the board. They still count as not given."""
+        """With the defaults that follow the learner and the board. They count as not given."""
         defaults: dict[str, Any] = {"kind": usual_kind}
         given = self.model_dump(exclude_unset=True)
         if given.get("kind", usual_kind) == "estimator":

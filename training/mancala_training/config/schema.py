@@ -1,30 +1,25 @@
-"""The keys that all learners share, with their defaults. docs/training.md explains each."""
+"""The keys that all learners share, and what each learner's own section must tell.
 
+docs/training.md explains each key.
+"""
+
+from abc import abstractmethod
 from collections.abc import Mapping
-from os import PathLike, fspath
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
     PlainValidator,
-    create_model,
-    model_validator,
 )
 
 from mancala_agents.network.forward import Reward
-from mancala_env.errors import suggestion
 from mancala_env.game.rules import Rules, as_rules, rule_values
-from mancala_env.game.state import State
-from mancala_training.config import migration, repeats
-from mancala_training.config.algorithms import LEARNERS
 from mancala_training.config.network import AnyArchitecture, NetworkConfig
 from mancala_training.config.sections import (
     Count,
-    LearnerConfig,
+    NetworkKind,
     Positive,
     Section,
     Share,
@@ -33,40 +28,8 @@ from mancala_training.config.sections import (
     lower_case,
     or_empty,
 )
-from mancala_training.config.users_learner import USERS, UsersConfig
 
-DEFAULT_MINUTES = 10.0
-
-
-def _algorithm(name: str) -> str:
-    if name.startswith(USERS):
-        return name
-    if name.lower() not in LEARNERS:
-        known = [*LEARNERS, f"{USERS}MODULE.FACTORY"]
-        raise ValueError(f"unknown algorithm {name!r}. {suggestion(name, known)}")
-    return name.lower()
-
-
-def plain(value: Any) -> Any:
-    """A copy that YAML can hold, of what Python callers pass: paths, states, NumPy's numbers."""
-    repeats.require_few(value, "the config")
-    return _plain(value)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if isinstance(value, State | Rules):
-        return str(value)
-    if callable(value) and hasattr(value, "__qualname__"):
-        return f"{value.__module__}.{value.__qualname__}"
-    return value
+USERS = "python:"  # Begins the `algorithm` that names a user's own learner.
 
 
 class EvaluationConfig(Section):
@@ -78,15 +41,10 @@ class EvaluationConfig(Section):
     keep: bool = False
 
 
-if TYPE_CHECKING:
-    _Learners = Section
-else:
-    _sections = {name: (kind, kind()) for name, kind in LEARNERS.items()}
-    _Learners = create_model("_Learners", __base__=Section, **_sections)
+class Config(Section):
+    """`FullConfig` adds the learners' sections, so this class depends on no learner."""
 
-
-class Config(_Learners):
-    algorithm: Annotated[str, AfterValidator(_algorithm)] = "ppo"
+    algorithm: str = "ppo"
     rules: Annotated[Rules, PlainValidator(as_rules)] = Rules()
     seed: Whole = Field(default=0, ge=0, le=2**32 - 1)
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(lower_case)] = "auto"
@@ -102,29 +60,6 @@ class Config(_Learners):
     evaluation: EvaluationConfig = EvaluationConfig()
     learner: Annotated[dict[str, JsonValue], BeforeValidator(or_empty)] = Field(default={})
 
-    @model_validator(mode="before")
-    @classmethod
-    def _migrate(cls, settings: Any) -> Any:
-        return migration.to_newest(settings) if isinstance(settings, dict) else settings
-
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
-        if self.steps is None and self.minutes is None:
-            object.__setattr__(self, "minutes", DEFAULT_MINUTES)
-        if "algorithm" not in self.model_fields_set:
-            for name in sorted(self.model_fields_set & LEARNERS.keys() - {self.algorithm}):
-                raise ValueError(f"the {name} section needs the line `algorithm: {name}`")
-        network = self.network.with_defaults(self.settings.NETWORK_KIND, self.rules)
-        object.__setattr__(self, "network", network)
-        if "every" not in self.evaluation.model_fields_set:
-            evaluation = self.evaluation.model_copy(update={"every": self.settings.VALIDATE_EVERY})
-            object.__setattr__(self, "evaluation", evaluation)
-        if self.algorithm in LEARNERS:
-            object.__setattr__(self, self.algorithm, self.settings.checked(self))
-        if self.start_from is None:  # A start brings its own kind, which is checked later.
-            network.check(self.reward)
-        return self
-
     @property
     def section(self) -> str:
         """The key under which the chosen algorithm's settings stand."""
@@ -132,28 +67,72 @@ class Config(_Learners):
 
     @property
     def architecture(self) -> AnyArchitecture:
-        """That of the built-in network."""
+        """The shape of the built-in network. It does not apply under `network.factory`."""
         variants = len(self.settings.all_variants(self.rules))
         return self.network.architecture(self.rules, self.reward, variants)
 
     @property
-    def settings(self) -> LearnerConfig:
-        """The chosen learner's entry."""
-        return getattr(self, self.algorithm) if self.algorithm in LEARNERS else UsersConfig()
+    @abstractmethod
+    def settings(self) -> "LearnerConfig":
+        """The chosen learner's section."""
 
     def resolved(self) -> dict[str, Any]:
         """Plain data with every key that applies to the chosen algorithm."""
-        common = self.model_dump(exclude={*LEARNERS, "learner", "rules"})
+        common = self.model_dump(include=set(Config.model_fields) - {"learner", "rules"})
         own = self.model_dump(include={self.section})
         return {"algorithm": self.algorithm, "rules": rule_values(self.rules)} | common | own
 
 
-def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested settings as one level, with keys like `ppo.epochs`."""
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            flat |= {f"{key}.{inner}": each for inner, each in dotted(value).items()}
-        else:
-            flat[str(key)] = value
-    return flat
+class LearnerConfig(Section):
+    """A learner's keys, and all else that is particular to it. Its file must not import torch."""
+
+    LEARNER: ClassVar[str]  # MODULE:CLASS, called with (config, inputs, device, stopwatch).
+    GAINS_FROM_GPU: ClassVar[bool] = True  # Whether `device: auto` takes one.
+    CONTINUES_SCHEDULE: ClassVar[bool] = True  # Whether the steps of `start_from` count as taken.
+    NETWORK_KIND: ClassVar[NetworkKind] = "residual"  # The default of `network.kind`.
+    VALIDATE_EVERY: ClassVar[int] = 500_000  # The default of `evaluation.every`.
+    EXPLOIT_QUERIES: ClassVar[int] = 0  # For validation, unless `evaluation.exploit` is given.
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        """`config.settings`, for the learner that knows their type."""
+        settings = config.settings
+        assert isinstance(settings, cls)
+        return settings
+
+    def checked(self, config: Config) -> Self:
+        """With any defaults that depend on other keys. Raises `ValueError` if keys conflict."""
+        return self
+
+    def check_code(self, config: Config) -> None:
+        """Checks that import what the config names, and so wait until a run is about to start."""
+
+    def unused(self, config: Config) -> dict[str, str]:
+        """The dotted keys that do nothing with these settings, each with the reason."""
+        return {}
+
+    def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
+        """The bytes that it needs, by the keys that decide them.
+
+        `weights` is the bytes of the network's weights, and `activations` of one row of a batch.
+        """
+        return {"the network's size": weights * 6}
+
+    def opponents(self) -> dict[str, list[str]]:
+        """The specs of the agents that it trains against, by dotted key."""
+        return {}
+
+    def all_variants(self, rules: Rules) -> list[Rules]:
+        """The run's rules, and any variants of them that the same network learns."""
+        return [rules]
+
+    def held_out_rules(self, rules: Rules) -> list[Rules]:
+        """The rules whose test and validation positions it must not learn from."""
+        return []
+
+    def merit(self, row: Mapping[str, float]) -> float | None:
+        """A score for a row of metrics, whose highest picks the best checkpoint.
+
+        None leaves that choice to validation.
+        """
+        return None

@@ -30,7 +30,8 @@ def of_import(name: str) -> str:
 
 def is_users(name: str) -> bool:
     """Whether the module is neither a library's nor ours."""
-    return of_import(name) != _Reader().digest()
+    of_no_files = _Reader().digest()
+    return of_import(name) != of_no_files
 
 
 def of_script(file: Path) -> str:
@@ -66,7 +67,7 @@ class _Reader:
             self._read_with_its_packages(imported)
 
     def _read_with_its_packages(self, module: str) -> None:
-        """Nothing is imported."""
+        """For `a.b.c`, read `a`, `a.b` and `a.b.c`. They are found without being imported."""
         top, *inner = module.split(".")
         if top in OUR_PACKAGES or top == "__main__":
             return

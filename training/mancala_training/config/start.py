@@ -22,13 +22,13 @@ from mancala_training.config.sections import NetworkKind
 
 PRETRAINED = "pretrained"
 _MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at all.
-_SHARE_FOR_A_NEW_TASK = 0.2
+_SHARE_FOR_A_NEW_TASK = 0.2  # Of the head start, under other rules or another reward.
 
 
 class Start(NamedTuple):
     network: SavedNetwork
     head_start: int
-    """Steps that the schedules count as taken. A beginner's learning rate would undo a master."""
+    """Steps that the schedules count as taken, lest a high learning rate undo what it knows."""
     seen: frozenset[Pits]
     trained_on: frozenset[Pits]
     digests: dict[str, str]
@@ -178,11 +178,8 @@ def _fitted_estimator(network: EstimatorNetwork, config: Config) -> EstimatorNet
 
 
 def _fitted_residual(network: Network, config: Config) -> Network:
-    wanted = config.architecture
-    if not isinstance(wanted, Architecture) or network.architecture.stages not in (
-        (),
-        wanted.stages,
-    ):
+    wanted, stages = config.architecture, network.architecture.stages
+    if not isinstance(wanted, Architecture) or (stages and stages != wanted.stages):
         raise InputError(f"{config.start_from} has other stages than when this run was set up")
     if network.reward != config.reward:
         network = _for_the_win(network)

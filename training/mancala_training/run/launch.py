@@ -10,7 +10,7 @@ from mancala_agents.storage.files import write_text
 from mancala_agents.terminal.printing import command_line
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
-from mancala_training.config.yaml_files import save_config
+from mancala_training.config_files.yaml_files import save_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.folder import Callback
 from mancala_training.run.resuming import CHANGEABLE_ON_RESUME as CHANGEABLE_ON_RESUME

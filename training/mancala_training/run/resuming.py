@@ -13,8 +13,9 @@ from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 from mancala_env.game.starts import as_starts
 from mancala_training.config.inputs import Inputs
-from mancala_training.config.schema import Config, dotted
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config.plain_data import dotted
+from mancala_training.config.schema import Config
+from mancala_training.config_files.yaml_files import read_config
 from mancala_training.learners.interface import Snapshot
 from mancala_training.run import folder as run_folder
 from mancala_training.run import snapshots

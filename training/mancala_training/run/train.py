@@ -13,7 +13,7 @@ from mancala_env.errors import InputError
 from mancala_training.config.inputs import load_inputs, pick_device
 from mancala_training.config.memory import require_memory
 from mancala_training.config.start import PRETRAINED
-from mancala_training.config.yaml_files import ConfigLike, load_config
+from mancala_training.config_files.yaml_files import ConfigLike, load_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run import launch
 from mancala_training.run.folder import Callback

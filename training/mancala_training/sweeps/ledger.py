@@ -16,7 +16,7 @@ from mancala_env.text_files import read_text
 from mancala_training.config import digests
 from mancala_training.config.digests import Digests
 from mancala_training.config.schema import Config
-from mancala_training.config.yaml_files import read_config
+from mancala_training.config_files.yaml_files import read_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.resuming import differences
 from mancala_training.sweeps import migration

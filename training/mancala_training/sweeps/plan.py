@@ -15,9 +15,10 @@ from mancala_env.errors import InputError, whole_number
 from mancala_training.config import start
 from mancala_training.config.inputs import Inputs, load_inputs, pick_device
 from mancala_training.config.memory import require_memory
-from mancala_training.config.schema import Config, plain
-from mancala_training.config.unused_keys import idle_keys
-from mancala_training.config.yaml_files import ConfigLike, load_config, read_config
+from mancala_training.config.plain_data import plain
+from mancala_training.config.schema import Config
+from mancala_training.config_files.unused_keys import idle_keys
+from mancala_training.config_files.yaml_files import ConfigLike, load_config, read_config
 from mancala_training.run.folder import CONFIG
 from mancala_training.run.resuming import lost_pretrained, stored_pretrained
 

@@ -15,7 +15,8 @@ from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, positio
 from mancala_agents.storage.tables import inert, write_csv
 from mancala_env.errors import InputError
 from mancala_training.config import digests
-from mancala_training.config.schema import Config, dotted
+from mancala_training.config.plain_data import dotted
+from mancala_training.config.schema import Config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.migration import best_of_first_release
 from mancala_training.sweeps import ledger

@@ -19,7 +19,7 @@ from mancala_agents.terminal.printing import printable
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError, whole_number
 from mancala_training.cluster import client_of
-from mancala_training.config.yaml_files import ConfigLike
+from mancala_training.config_files.yaml_files import ConfigLike
 from mancala_training.run import folder as run_folder
 from mancala_training.run.result import Run
 from mancala_training.sweeps import ledger, summary

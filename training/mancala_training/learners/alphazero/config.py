@@ -1,15 +1,11 @@
 """AlphaZero's keys, checks and needs."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
+from mancala_training.config.schema import Config
 from mancala_training.config.sections import Count, Real, Share, Whole
 from mancala_training.learners.core.config import CoreConfig
 from mancala_training.learners.schedules import decayed
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
 
 
 class SearchConfig(CoreConfig):
@@ -24,7 +20,7 @@ class SearchConfig(CoreConfig):
     def updates_for(self, steps: int) -> int:
         return int(steps * self.reuse / self.batch_size)
 
-    def memory(self, config: "Config", weights: int, activations: int) -> dict[str, int]:
+    def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
         name, pits = config.section, config.rules.pits
         held = min(self.buffer_size, config.steps or self.buffer_size)
         a_game = 1000 * pits + self.simulations * (20 * pits + 32)

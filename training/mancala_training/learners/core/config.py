@@ -2,15 +2,13 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
 from mancala_env.game.rules import Rules
-from mancala_training.config.sections import LearnerConfig, Positive, Whole, Wholes
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
+from mancala_training.config.schema import Config, LearnerConfig
+from mancala_training.config.sections import Positive, Whole, Wholes
 
 
 class CoreConfig(LearnerConfig):
@@ -29,6 +27,6 @@ class CoreConfig(LearnerConfig):
     def all_rules(self, rules: Rules) -> list[Rules]:
         return [rules, *(replace(rules, stones=stones) for stones in self.other_stones)]
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         self.all_rules(config.rules)  # Refuses stones that the board cannot hold.
         return self

@@ -1,15 +1,15 @@
 """The keys, checks and needs of `estimator`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_env.pairs import parse_pairs
+from mancala_training.config.schema import Config, LearnerConfig
 from mancala_training.config.sections import (
     Count,
-    LearnerConfig,
     Positive,
     Real,
     Share,
@@ -18,9 +18,6 @@ from mancala_training.config.sections import (
     Wholes,
 )
 from mancala_training.learners.schedules import decayed, run_down
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
 
 
 class EstimatorConfig(LearnerConfig):
@@ -46,7 +43,7 @@ class EstimatorConfig(LearnerConfig):
             return run_down(self.learning_rate, self.decay_steps, steps)
         return decayed(self.learning_rate, self.learning_rate_half_life, head_start + steps)
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         if config.network.factory or config.network.kind != "estimator":
             raise ValueError(
                 "the algorithm estimator trains only its own kind of network. For a residual one "
@@ -61,12 +58,12 @@ class EstimatorConfig(LearnerConfig):
                 )
         return self
 
-    def unused(self, config: "Config") -> dict[str, str]:
+    def unused(self, config: Config) -> dict[str, str]:
         if self.decay_steps:
             return {"estimator.learning_rate_half_life": "estimator.decay_steps sets the rate"}
         return {}
 
-    def memory(self, config: "Config", weights: int, activations: int) -> dict[str, int]:
+    def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
         return {"the network's size": weights * 30}
 
     def all_variants(self, rules: Rules) -> list[Rules]:

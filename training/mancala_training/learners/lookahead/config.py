@@ -1,16 +1,14 @@
 """The keys, checks and needs of `lookahead`."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
 from mancala_env.game.rules import Rules
+from mancala_training.config.schema import Config
 from mancala_training.config.sections import Count, Positive, Real, Share, Whole
 from mancala_training.learners.core.config import CoreConfig
 from mancala_training.learners.schedules import run_down
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
 
 
 class LookaheadConfig(CoreConfig):
@@ -31,7 +29,7 @@ class LookaheadConfig(CoreConfig):
     def updates_for(self, steps: int) -> int:
         return steps * self.epochs // self.batch_size
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         if config.network.factory or config.reward == "win":
             raise ValueError("lookahead trains only the built-in network, and only for the margin")
         return super().checked(config)

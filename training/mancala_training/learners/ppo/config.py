@@ -1,21 +1,18 @@
 """PPO's keys, checks and needs."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
+from mancala_training.config.schema import Config, LearnerConfig
 from mancala_training.config.sections import (
     Count,
-    LearnerConfig,
     Positive,
     Real,
     Share,
     Specs,
     Whole,
 )
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
 
 
 class PPOConfig(LearnerConfig):
@@ -39,7 +36,7 @@ class PPOConfig(LearnerConfig):
     scripted_opponents: Specs = Field(default=[])
     scripted_share: Share = 0.2
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         if self.games * self.rollout_steps % self.batch_size == 1:
             raise ValueError("ppo.batch_size leaves a last batch of one step, too few to normalise")
         if config.starts and "random_opening" not in self.model_fields_set:
@@ -47,7 +44,7 @@ class PPOConfig(LearnerConfig):
             return self.model_copy(update={"random_opening": 0})
         return self
 
-    def unused(self, config: "Config") -> dict[str, str]:
+    def unused(self, config: Config) -> dict[str, str]:
         found = {"ppo.gae_lambda": "ppo.gamma is 0"} if self.gamma == 0 else {}
         if not self.scripted_opponents:
             found["ppo.scripted_share"] = "ppo.scripted_opponents names nobody"
@@ -57,7 +54,7 @@ class PPOConfig(LearnerConfig):
             found["ppo.pool_size"] = found["ppo.snapshot_every"] = "ppo.scripted_share is 1"
         return found
 
-    def memory(self, config: "Config", weights: int, activations: int) -> dict[str, int]:
+    def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
         steps = self.games * self.rollout_steps
         return {
             # SB3 holds the rollout twice while it flattens it.

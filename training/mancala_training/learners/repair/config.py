@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field
 
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, total_stones
-from mancala_training.config.sections import LearnerConfig, Positive, Specs, Whole, Wholes
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
+from mancala_training.config.schema import Config, LearnerConfig
+from mancala_training.config.sections import Positive, Specs, Whole, Wholes
 
 _WORTH_OF_A_PROOF = 1000  # More than any exploitability.
 
@@ -36,14 +34,14 @@ class RepairConfig(LearnerConfig):
         counts = dict.fromkeys([rules.stones, *self.prove_stones, *self.other_stones])
         return [replace(rules, stones=count) for count in counts]
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         require_solvable(config.rules)
         self.all_rules(config.rules)  # Refuses stones that the board cannot hold.
         for rules in () if config.starts else self.to_prove(config.rules):
             require_table(rules, total_stones(rules), DEFAULT_MEMORY_MB)
         return self
 
-    def check_code(self, config: "Config") -> None:
+    def check_code(self, config: Config) -> None:
         if config.start_from is None:  # Only now, since the shipped config leaves it to the user.
             raise InputError("repair needs a trained network; add --set start_from=RUN")
 

@@ -1,6 +1,6 @@
 """The tutor's keys, checks and needs."""
 
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -8,12 +8,10 @@ from mancala_agents.solver import endgame
 from mancala_agents.solver.limits import require_solvable, unsolvable
 from mancala_agents.solver.ranking import position_count
 from mancala_env.game.rules import Rules, total_stones
+from mancala_training.config.schema import Config
 from mancala_training.config.sections import Count, Positive, Share, Whole
 from mancala_training.learners.alphazero.config import SearchConfig
 from mancala_training.learners.schedules import run_down
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
 
 _DEFAULT_POSITIONS = 100_000_000  # Built in a few seconds.
 
@@ -39,12 +37,12 @@ class TutoredConfig(SearchConfig):
             require_solvable(rules)
         return min(most, max(map(total_stones, self.all_rules(rules))))
 
-    def checked(self, config: "Config") -> Self:
+    def checked(self, config: Config) -> Self:
         if config.reward == "win":
             raise ValueError("tutored trains only for the margin, which is what its table holds")
         return super().checked(config)
 
-    def memory(self, config: "Config", weights: int, activations: int) -> dict[str, int]:
+    def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
         table = position_count(config.rules.pits, self.table_reach(config.rules))
         return super().memory(config, weights, activations) | {"tutored.table_stones": table}
 

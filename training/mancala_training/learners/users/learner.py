@@ -7,8 +7,8 @@ from typing import Any
 from mancala_agents.user_code import loading
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs
-from mancala_training.config.schema import Config, plain
-from mancala_training.config.users_learner import USERS
+from mancala_training.config.plain_data import plain
+from mancala_training.config.schema import USERS, Config
 from mancala_training.learners.interface import Learner, Snapshot
 from mancala_training.learners.networks import Networks
 from mancala_training.learners.stopwatch import Stopwatch

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from pydantic_core import ErrorDetails
 
-from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import FullConfig
 
 _OURS_FOR_SB3S = {
     "n_steps": "ppo.rollout_steps",
@@ -45,15 +45,18 @@ _SB3S_ALONE = {
 def all_keys() -> list[str]:
     """Every key, dotted."""
     keys = []
-    for name, value in Config():
-        keys += [name, *(f"{name}.{inner}" for inner in getattr(value, "__dict__", ()))]
+    for name, value in FullConfig():
+        keys.append(name)
+        keys += [f"{name}.{inner}" for inner in getattr(value, "__dict__", ())]
     return keys
 
 
 def explain(error: ErrorDetails) -> str:
-    if error["loc"][:1] == ("starts",):  # Unquoted, YAML splits a position at its commas.
+    path = error["loc"]
+    if path[:1] == ("starts",):  # Unquoted, YAML splits a position at its commas.
         return "starts: should be a file's path, or a list of positions, each in quotes"
-    path = error["loc"][:2] if error["loc"][:1] == ("learner",) else error["loc"]
+    if path[:1] == ("learner",):  # The rest would name the types that pydantic tried.
+        path = path[:2]
     key = ".".join(map(str, path))
     if error["type"] == "extra_forbidden":
         return f"unknown key {key!r}. {_hint(key)}"
@@ -65,12 +68,14 @@ def explain(error: ErrorDetails) -> str:
 
 
 def _hint(key: str) -> str:
-    keys, name = all_keys(), key.rpartition(".")[2]
+    name = key.rpartition(".")[2]
     if name in _OURS_FOR_SB3S:
         return f"That is Stable-Baselines3's name. Did you mean {_OURS_FOR_SB3S[name]!r}?"
     if name in _SB3S_ALONE:
         return f"Stable-Baselines3's {name} has no key here: {_SB3S_ALONE[name]}."
-    misplaced = [known for known in keys if known.rpartition(".")[2] == name]
-    if nearest := misplaced or get_close_matches(key, keys, n=1, cutoff=0.5):
+    keys = all_keys()
+    in_another_section = [known for known in keys if known.rpartition(".")[2] == name]
+    nearest = in_another_section or get_close_matches(key, keys, n=1, cutoff=0.5)
+    if nearest:
         return f"Did you mean {' or '.join(map(repr, nearest))}?"
     return "docs/training.md lists the keys."

@@ -19,10 +19,12 @@ from mancala_agents.storage.files import write_text
 from mancala_env.errors import InputError, suggestion
 from mancala_env.game.rules import rule_pairs
 from mancala_env.text_files import read_text
-from mancala_training.config import repeats, start
-from mancala_training.config.mistakes import explain
-from mancala_training.config.schema import Config, dotted, plain
-from mancala_training.config.unused_keys import idle_keys
+from mancala_training.config import start
+from mancala_training.config.plain_data import dotted, plain, require_few_repeats
+from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import FullConfig
+from mancala_training.config_files.mistakes import explain
+from mancala_training.config_files.unused_keys import idle_keys
 
 ConfigLike = str | PathLike[str] | Mapping[str, Any]
 _MOST_BYTES = 100_000
@@ -79,7 +81,7 @@ def _chosen_keys(
     chosen = dotted(_changes(overrides))
     if isinstance(source, Mapping) or find(source).parent != _SHIPPED:
         # A file may well list defaults that do not apply. A run's own config.yaml does.
-        defaults = dotted(Config().model_dump(exclude={"rules"}))
+        defaults = dotted(FullConfig().model_dump(exclude={"rules"}))
         written, _ = _settings(source)
         changed = {key: each for key, each in dotted(written).items() if each != defaults.get(key)}
         chosen = changed | chosen
@@ -91,7 +93,8 @@ def _chosen_keys(
 
 def read_config(source: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
     """The config just as it is written, without opening any file that it names."""
-    return _validated(*_settings(source), _changes(overrides))
+    settings, name = _settings(source)
+    return _validated(settings, name, _changes(overrides))
 
 
 def _changes(overrides: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -106,7 +109,7 @@ def _validated(settings: dict[str, Any], name: str, changes: Mapping[str, Any]) 
     for key, value in changes.items():
         _override(settings, str(key), value)
     try:
-        return Config.model_validate(settings)
+        return FullConfig.model_validate(settings)
     except ValidationError as error:
         lines = (f"{_origin(each, name, changes)}: {explain(each)}" for each in error.errors())
         raise InputError("\n  ".join(dict.fromkeys(lines))) from None
@@ -129,6 +132,7 @@ def _settings(source: ConfigLike) -> tuple[dict[str, Any], str]:
 
 
 def _origin(error: ErrorDetails, name: str, overrides: Mapping[str, Any]) -> str:
+    """Where the wrong key was given: in the config of this name, or in the overrides."""
     key = "".join(f"{part}." for part in error["loc"])
     if not key:  # Several keys are wrong together.
         return f"{name} with its overrides (--set)" if overrides else name
@@ -137,9 +141,10 @@ def _origin(error: ErrorDetails, name: str, overrides: Mapping[str, Any]) -> str
 
 
 def save_config(config: Config, path: Path, comment: str) -> None:
-    yaml, text = YAML(typ="rt"), io.StringIO()
-    yaml.dump(config.resolved(), text)
-    write_text(path, f"# {ascii(comment)[1:-1]}\n{text.getvalue()}")
+    text = io.StringIO()
+    YAML(typ="rt").dump(config.resolved(), text)
+    on_one_line = ascii(comment)[1:-1]  # With escapes, and without the quotes.
+    write_text(path, f"# {on_one_line}\n{text.getvalue()}")
 
 
 def parse_assignments(
@@ -167,22 +172,25 @@ def overrides_from(
 
 def _parse(text: str, source: str) -> Any:
     try:
-        repeats.require_few(YAML(typ="safe", pure=True).compose(text), source)
+        require_few_repeats(YAML(typ="safe", pure=True).compose(text), source)
         return YAML(typ="safe", pure=True).load(text)
     except InputError:
         raise
     except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = str(error.problem).partition(" with value")[0]
-        if "'\\t'" in cause:
-            cause = "found a tab; YAML indents with spaces"
-        elif (
-            error.context_mark and error.context_mark.line + 1 != line and "duplicate" not in cause
-        ):
-            cause += f" ({error.context} from line {error.context_mark.line + 1})"
-        raise InputError(f"{source}, line {line}: {cause}") from None
+        raise InputError(f"{source}, {_line_and_cause(error)}") from None
     except (YAMLError, RecursionError, ValueError, TypeError) as error:
         raise InputError(f"{source} is not valid YAML: {error}") from None
+
+
+def _line_and_cause(error: MarkedYAMLError) -> str:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    cause = str(error.problem).partition(" with value")[0]
+    if "'\\t'" in cause:
+        return f"line {line}: found a tab; YAML indents with spaces"
+    began_on = error.context_mark.line + 1 if error.context_mark else line
+    if began_on != line and "duplicate" not in cause:
+        cause += f" ({error.context} from line {began_on})"
+    return f"line {line}: {cause}"
 
 
 def _override(settings: dict[str, Any], key: str, value: Any) -> None:

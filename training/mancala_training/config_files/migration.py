@@ -15,8 +15,6 @@ _ESTIMATOR_DEFAULTS = {
     "learning_rate": 5e-3,
     "decay_steps": 20_000_000,
 }
-
-
 _EVALUATION_DEFAULTS = {"every": 500_000}
 
 

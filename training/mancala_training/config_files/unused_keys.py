@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from mancala_training.config.algorithms import LEARNERS
 from mancala_training.config.schema import Config
+from mancala_training.config_files.algorithms import LEARNERS
 
 
 def idle_keys(config: Config, keys: Iterable[str]) -> dict[str, str]:
     """Those of the dotted `keys` that do nothing under this config, each with the reason."""
-    return {key: reason for key in keys if (reason := _reason(config, key))}
+    reasons = {key: _reason(config, key) for key in keys}
+    return {key: reason for key, reason in reasons.items() if reason}
 
 
 def _reason(config: Config, key: str) -> str | None:

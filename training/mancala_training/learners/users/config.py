@@ -1,25 +1,19 @@
 """What is known of a user's learner before it is made. Its keys are those under `learner`."""
 
 import inspect
-from typing import TYPE_CHECKING
 
 from mancala_agents.user_code import loading
 from mancala_env.errors import InputError, suggestion
-from mancala_training.config.sections import LearnerConfig
-
-if TYPE_CHECKING:
-    from mancala_training.config.schema import Config
-
-USERS = "python:"
+from mancala_training.config.schema import USERS, Config, LearnerConfig
 
 
 class UsersConfig(LearnerConfig):
     LEARNER = "mancala_training.learners.users.learner:UsersLearner"
 
-    def unused(self, config: "Config") -> dict[str, str]:
+    def unused(self, config: Config) -> dict[str, str]:
         return {"precision": f"{config.algorithm} chooses its own precision"}
 
-    def check_code(self, config: "Config") -> None:
+    def check_code(self, config: Config) -> None:
         factory = loading.find(config.algorithm.removeprefix(USERS))
         if not callable(factory):
             raise InputError(f"{config.algorithm} must be a class or a function, not {factory!r}")

@@ -13,7 +13,7 @@ from mancala_env.game.rules import can_cycle
 from mancala_training.config_files.algorithms import FullConfig
 from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.memo import Memo
-from mancala_training.learners.alphazero.self_play import Move, SelfPlay, targets
+from mancala_training.learners.alphazero.self_play import SearchedMoves, SelfPlay, targets
 from mancala_training.learners.core.learner import policy_loss
 from mancala_training.learners.core.soap import Soap
 from mancala_training.learners.stopwatch import Stopwatch
@@ -102,7 +102,9 @@ def test_targets_worked_by_hand():
     def move(logits, values, gain, sign):
         logits, values = (np.tile(np.float32(each), (3, 1)) for each in (logits, values))
         searched = gumbel.Searched(np.zeros(3, int), logits, values)
-        return Move(np.full((3, 6), 4, np.uint8), searched, np.zeros(3, int), gain, np.array(sign))
+        return SearchedMoves(
+            np.full((3, 6), 4, np.uint8), searched, np.zeros(3, int), gain, np.array(sign)
+        )
 
     first = move([0, 1], [2, 1], np.float32([1, 1, 1]), [1, -1, 0])
     second = move([0, -np.inf], [5, 0], np.float32([0, 0, 0]), [1, 1, 1])

@@ -1,5 +1,6 @@
-"""The built-in network with its blocks in bfloat16, for self-play on a processor that has it."""
+"""The residual network with its blocks in bfloat16, for self-play on a processor that has it."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -24,7 +25,7 @@ class RoundedNetwork(Network):
         if rows < _FEWEST_ROWS:
             super()._through_blocks(stage, state)
             return
-        rounded = torch.zeros(-(-rows // _ROWS) * _ROWS, width, dtype=torch.bfloat16)
+        rounded = torch.zeros(math.ceil(rows / _ROWS) * _ROWS, width, dtype=torch.bfloat16)
         rounded[:rows] = torch.from_numpy(state)
         hidden = torch.empty_like(rounded)
         for matrices, biases in zip(self._matrices[stage], self._biases[stage], strict=True):

@@ -63,6 +63,7 @@ class EstimatorModule(nn.Module):
         sums = nn.functional.embedding_bag(picks, self.rows.flatten(0, 1), mode="sum")
         left, right = (sums + self.variants[0]).clamp(0, GATE_LIMIT).chunk(2, dim=1)
 
+        # Sort the positions by their stage, run each stage's layers, and undo the sorting.
         stage_of = torch.bucketize(counts.sum(1), self.stages, right=True)
         order = stage_of.argsort(stable=True)
         sizes = stage_of.bincount(minlength=len(self.stages) + 1).tolist()

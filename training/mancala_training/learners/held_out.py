@@ -8,7 +8,10 @@ from mancala_env.game.rules import Rules
 
 
 def held_out_keys(rules: Rules, held_out: frozenset[Pits]) -> tuple[Integers, Integers]:
-    """`(mixers, keys)`: a position is held out if its pit counts `@ mixers` are among the keys."""
-    mixers = np.random.default_rng(0).integers(1 << 54, size=2 * rules.pits)
-    counts = np.array(list(held_out), np.int64).reshape(-1, len(mixers))
-    return mixers, counts @ mixers
+    """A hash's multipliers, and the keys of the held-out positions.
+
+    A position's key is `counts @ multipliers`, which works alike in NumPy and on a GPU.
+    """
+    multipliers = np.random.default_rng(0).integers(1 << 54, size=2 * rules.pits)
+    counts = np.array(list(held_out), np.int64).reshape(-1, len(multipliers))
+    return multipliers, counts @ multipliers

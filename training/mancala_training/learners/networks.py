@@ -23,11 +23,12 @@ from mancala_training.learners.torch_network import Model
 
 class Networks:
     def __init__(self, config: Config, inputs: Inputs) -> None:
-        self._config, self._inputs = config, inputs
+        self._config = config
+        self._inputs = inputs
 
     def new_module(self, *, for_search: bool = False, bfloat16: bool = False) -> nn.Module:
         """With the weights of `start_from`, if any. The options are for the residual network."""
-        factory, start = self._config.network.factory, self._inputs.start
+        factory = self._config.network.factory
         architecture = self._inputs.architecture
         if factory:
             module = user_network.new_module(factory, self._config.rules)
@@ -39,8 +40,8 @@ class Networks:
             module = Model(architecture, bfloat16=bfloat16)
             if for_search:
                 module.soften_heads()
-        if start:
-            user_network.load_weights(module, start.weights)
+        if self._inputs.start:
+            user_network.load_weights(module, self._inputs.start.weights)
         if for_search and isinstance(module, Model):
             module.add_action_values()
         return module
@@ -63,7 +64,9 @@ class Networks:
         return self.of_weights(user_network.weights_of(module))
 
     def of_weights(self, weights: Weights) -> SavedNetwork:
-        config, architecture = self._config, self._inputs.architecture
+        """The run's kind of network, to play with these weights."""
+        config = self._config
+        architecture = self._inputs.architecture
         if config.network.factory:
             return UserNetwork(config.network.factory, config.rules, config.reward, weights)
         shapes = architecture.shapes().items()
@@ -80,9 +83,10 @@ class Networks:
 
 def use_bfloat16(config: Config, device: str) -> bool:
     """It doubles the speed on a processor that has it, and is far slower where it is emulated."""
-    suits = config.precision == "auto" and device == "cpu" and not config.network.factory
-    suits = suits and config.network.kind == "residual"
-    return suits and bool(get_host_cpu_features().get("avx512bf16"))
+    is_residual = config.network.kind == "residual" and not config.network.factory
+    if not is_residual or config.precision != "auto" or device != "cpu":
+        return False
+    return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def run_module(module: nn.Module, boards: Tensor) -> tuple[Tensor, ...]:

@@ -22,14 +22,14 @@ def each(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Resu
     results: list[Any] = [None] * len(items)
     with_gradients = torch.is_grad_enabled()
 
-    def some(part: slice) -> None:
+    def work_on(part: slice) -> None:
         if torch.get_num_threads() != 1:  # A thread keeps the count that it first saw.
             torch.set_num_threads(1)
         with torch.set_grad_enabled(with_gradients):
             results[part] = map(work, items[part])
 
     if len(items) > 1 and torch.get_num_threads() == 1:
-        threads.split(some, len(items), 1)
+        threads.split(work_on, len(items), 1)
         return results
     return list(map(work, items))
 
@@ -45,9 +45,9 @@ def in_shards(
     count = shard_count(len(batch), _FEWEST_ROWS) if batch.is_cpu else 1
     if count < 2:
         return forward(batch)
-    if not torch.is_grad_enabled():
-        return torch.cat(each(forward, batch.tensor_split(count)))
     outputs = each(forward, batch.tensor_split(count))
+    if not torch.is_grad_enabled():
+        return torch.cat(outputs)
     joined: Tensor = _Join.apply(outputs, *parameters)  # type: ignore[no-untyped-call]
     return joined
 
@@ -62,11 +62,13 @@ class _Join(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradient: Tensor) -> Any:
-        parts = zip(context.outputs, gradient[0].tensor_split(len(context.outputs)), strict=True)
-        first, *others = each(
-            lambda part: torch.autograd.grad(part[0], context.parameters, part[1]), list(parts)
-        )
+        by_output = gradient[0].tensor_split(len(context.outputs))
+
+        def through(shard: int) -> Any:
+            return torch.autograd.grad(context.outputs[shard], context.parameters, by_output[shard])
+
+        totals, *others = each(through, range(len(by_output)))
         for gradients in others:
-            for total, more in zip(first, gradients, strict=True):
+            for total, more in zip(totals, gradients, strict=True):
                 total.add_(more)
-        return None, *first
+        return None, *totals

@@ -44,7 +44,8 @@ class Model(Trunk):
 
     def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
         super().__init__(architecture)
-        self.architecture, self._rounds = architecture, bfloat16
+        self.architecture = architecture
+        self._bfloat16 = bfloat16
         self.policy = nn.Linear(architecture.width, architecture.pits)
         self.value = nn.Linear(architecture.width, 1)
         self._heads = [self.policy, self.value]
@@ -79,21 +80,23 @@ class Model(Trunk):
         whole = boards.long()
         in_play = whole.sum(1) - whole[:, self.architecture.pits] - whole[:, -1]
         stage_of = torch.bucketize(in_play, whole.new_tensor(self.architecture.stages), right=True)
-        order, parts = stage_of.argsort(stable=True), []
+        order = stage_of.argsort(stable=True)
         # A stage with no rows runs too, so that every weight gets a gradient.
         sizes = stage_of.bincount(minlength=1 + len(self._later)).tolist()
+        parts = []
         for stage, rows in zip([self, *self._later], torch.split(whole[order], sizes), strict=True):
             padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
             parts.append(stage._own_outputs(padded)[: len(rows)])
         return torch.cat(parts)[order.argsort()]
 
     def _own_outputs(self, boards: Tensor) -> Tensor:
-        pits, whole = self.architecture.pits, boards.long()
+        pits = self.architecture.pits
+        whole = boards.long()
         counts = [whole[:, :pits], whole[:, pits + 1 : -1]]
         if self.architecture.reward == "win":
             lead = whole[:, pits : pits + 1] - whole[:, -1:]
             counts += [lead.relu(), (-lead).relu()]
-        with torch.autocast(boards.device.type, torch.bfloat16, enabled=self._rounds):
+        with torch.autocast(boards.device.type, torch.bfloat16, enabled=self._bfloat16):
             features = super().forward(torch.cat(counts, 1))
         weight = torch.cat([head.weight for head in self._heads])
         bias = torch.cat([head.bias for head in self._heads])
@@ -101,10 +104,12 @@ class Model(Trunk):
 
     def split(self, outputs: Tensor) -> tuple[Tensor, ...]:
         """The logits, the value and any action values, from `outputs`."""
-        pits, raw = self.architecture.pits, outputs[:, self.architecture.pits :]
+        pits = self.architecture.pits
+        logits, raw = outputs[:, :pits], outputs[:, pits:]
         values = raw.tanh() if self.architecture.reward == "win" else raw * STONES_PER_UNIT
-        by_action = [values[:, 1:]] if values.shape[1] > 1 else []
-        return outputs[:, :pits], values[:, 0], *by_action
+        if values.shape[1] == 1:
+            return logits, values[:, 0]
+        return logits, values[:, 0], values[:, 1:]
 
 
 def update_average(average: nn.Module, latest: nn.Module, updates: int) -> None:

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from mancala_agents.network.checkpoint import STARTS as STARTS
@@ -17,8 +18,12 @@ from mancala_agents.reports.history import read_metrics as read_metrics
 from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 
-CONFIG, RESUME, REPORT = "config.yaml", "resume.safetensors", "report.html"
-INPUTS, PRETRAINED, LOCK = "inputs.json", "pretrained.safetensors", ".lock"
+CONFIG = "config.yaml"
+RESUME = "resume.safetensors"
+REPORT = "report.html"
+INPUTS = "inputs.json"
+PRETRAINED = "pretrained.safetensors"
+LOCK = ".lock"
 KEPT = "checkpoints"
 INPUTS_FORMAT, INPUTS_VERSION = "mancala-inputs", 1
 Row = dict[str, float]
@@ -28,7 +33,9 @@ Callback = Callable[[Row], object]
 def added_numbers(given: Mapping[Any, Any], before: Container[str]) -> Row:
     """What a callback added to the row that it was given."""
     found = {}
-    for name in (name for name in given if name not in before):
+    for name in given:
+        if name in before:
+            continue
         try:
             found[str(name)] = float(given[name])
         except (TypeError, ValueError, RuntimeError):
@@ -36,16 +43,23 @@ def added_numbers(given: Mapping[Any, Any], before: Container[str]) -> Row:
     return {name: value for name, value in found.items() if math.isfinite(value)}
 
 
+def asks_to_stop(answer: object) -> bool:
+    """Only a callback's False does, so that one which returns nothing lets the run go on."""
+    return answer is False or answer is np.False_
+
+
 def unused_folder(name: str) -> Path:
-    return next(path for n in count(1) if not os.path.lexists(path := Path("runs", f"{name}-{n}")))
+    numbered = (Path("runs", f"{name}-{number}") for number in count(1))
+    return next(path for path in numbered if not os.path.lexists(path))
 
 
 def new_folder(name: str) -> Path:
     """Making the folder claims it, should two runs start at once."""
     Path("runs").mkdir(exist_ok=True)
     while True:
+        folder = unused_folder(name)
         with suppress(FileExistsError):
-            (folder := unused_folder(name)).mkdir()
+            folder.mkdir()
             return folder
 
 

@@ -13,8 +13,6 @@ from mancala_training.config.schema import Config
 from mancala_training.config_files.yaml_files import save_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.folder import Callback
-from mancala_training.run.resuming import CHANGEABLE_ON_RESUME as CHANGEABLE_ON_RESUME
-from mancala_training.run.resuming import differences as differences
 from mancala_training.run.resuming import inputs_to_resume, saved_state
 
 
@@ -41,7 +39,7 @@ def train(
         snapshot = saved_state(config, folder)
         if snapshot:
             inputs = inputs_to_resume(config, inputs, folder, snapshot)
-        # Nothing is written until the learner stands, so that a mistake leaves the folder free.
+        # Nothing is written until the learner is made, so that a mistake leaves the folder free.
         loop = Loop(config, inputs, folder, generators, snapshot)
         command = command_line(Path(sys.argv[0]).name, *sys.argv[1:])
         save_config(config, folder / run_folder.CONFIG, command)

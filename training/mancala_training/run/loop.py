@@ -27,6 +27,7 @@ from mancala_agents.tasks import validation
 from mancala_agents.tasks.validation import Measurement
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
+from mancala_training.config.digests import Digests
 from mancala_training.config.inputs import Inputs, pick_device
 from mancala_training.config.schema import Config
 from mancala_training.learners.catalogue import new_learner
@@ -83,7 +84,8 @@ class Loop:
     def train(self, callback: Callback | None, *, quiet: bool) -> None:
         """Train until a budget is spent, a signal comes, or the callback returns False."""
         # Events from after the last save belong to steps that are about to be taken again.
-        board = SummaryWriter(str(self._folder), purge_step=self._learner.steps + bool(self._rows))
+        first_new_step = self._learner.steps + 1 if self._rows else self._learner.steps
+        board = SummaryWriter(str(self._folder), purge_step=first_new_step)
 
         def validate(figures: Mapping[str, float]) -> bool:
             row = self._validate(figures)
@@ -105,7 +107,7 @@ class Loop:
                 f"training diverged by step {self._learner.steps:,}: {error}. {self._folder} keeps "
                 f"the last good state, from step {self._saved_steps:,}. Try a lower learning rate."
             ) from None
-        if self._prover and self._prover.proved and not quiet:
+        if self._is_proved and not quiet:
             print(
                 "Proved: it gets the result of perfect play, or better, in every game.",
                 file=sys.stderr,
@@ -114,31 +116,31 @@ class Loop:
     def _call_back(self, callback: Callback, row: Row) -> bool:
         """Whether to go on. The numbers that it adds to its copy of the row are saved."""
         given = dict(row)
-        with self._clock.paused(), self._generators.lent_back():
+        with self._clock.paused(), self._generators.as_the_callers():
             answer = callback(given)
         if added := run_folder.added_numbers(given, row):
             row |= _named_apart(added, row, "callback")
             self._save(self._network())
-        return answer is not False and answer is not np.False_
+        return not run_folder.asks_to_stop(answer)
 
     def _run(self, validate: Callable[[Mapping[str, float]], bool]) -> None:
-        learner, every = self._learner, self._config.evaluation.every
+        """`validate` returns whether to go on."""
+        learner = self._learner
+        every = self._config.evaluation.every
         started = self._clock.now() - self._seconds
         figures: Mapping[str, float] = {}
         with interruption() as interrupted, progress_bar(f"Training {self._folder}", 1) as show:
-            wanted = bool(self._rows) or validate(figures)
-            while wanted and self._spent() < 1 and not interrupted.is_set():
+            go_on = True if self._rows else validate(figures)  # A new run validates its start.
+            while go_on and self._share_done() < 1 and not interrupted.is_set():
                 before = learner.steps
                 figures = self._advance()
                 self._seconds = self._clock.now() - started
-                if learner.steps // every > before // every or (
-                    self._prover and self._prover.proved
-                ):
-                    wanted = validate(figures)
+                if learner.steps // every > before // every or self._is_proved:
+                    go_on = validate(figures)
                 if time.monotonic() > self._next_save:
                     self._save(self._network())
                 note = f"{learner.steps:,} steps, {validation.summary(self._rows[-1])}"
-                show(self._spent(), note)
+                show(self._share_done(), note)
             if self._rows[-1]["steps"] < learner.steps and not interrupted.is_set():
                 validate(figures)
             else:
@@ -159,10 +161,16 @@ class Loop:
         divergence.check_network(network, self._config.rules)
         return network
 
-    def _spent(self) -> float:
+    @property
+    def _is_proved(self) -> bool:
+        return self._prover is not None and self._prover.proved
+
+    def _share_done(self) -> float:
+        """Of whichever budget is nearer its end."""
+        if self._is_proved:
+            return 1.0
         steps, minutes = self._config.steps, self._config.minutes
         return max(
-            float(bool(self._prover and self._prover.proved)),
             self._learner.steps / steps if steps else 0,
             self._seconds / 60 / minutes if minutes else 0,
         )
@@ -211,52 +219,64 @@ class Loop:
         return self._prover.labelled if self._prover else frozenset()
 
     def _checkpoint(self, network: SavedNetwork, steps: int) -> checkpoint.Checkpoint:
-        config, inputs = self._config, self._inputs
-        seen, trained_on = inputs.seen | self._labelled, inputs.trained_on | self._labelled
         return checkpoint.Checkpoint(
-            network, config.rules, config.resolved(), steps, seen, trained_on
+            network,
+            self._config.rules,
+            self._config.resolved(),
+            steps,
+            seen=self._inputs.seen | self._labelled,
+            trained_on=self._inputs.trained_on | self._labelled,
         )
 
     def _save(self, network: SavedNetwork) -> None:
         """The snapshot goes first, and everything else can be written again from it."""
-        config, inputs, steps = self._config, self._inputs, self._learner.steps
-        assert self._best  # A run begins with a validation.
-        # Before the first step only the starts have counted, so code that failed may be mended.
-        digests = {k: v for k, v in inputs.digests.items() if steps or k.startswith("start")}
+        folder, best = self._folder, self._best
+        assert best  # A run begins with a validation.
+        steps = self._learner.steps
         with self._stopwatch("saving"):
-            snapshot = {
-                "config": config.resolved(),
-                "steps": steps,
-                "learner": self._learner.snapshot(),
-                "generators": self._generators.state(),
-                "best": self._best.network.weights,
-                "best_row": self._best.row,
-                "start": self._start and self._start.weights,
-                "rows": self._rows,
-                "seconds": self._seconds,
-                "stopwatch": self._stopwatch.seconds,
-                "digests": digests,
-                "seen": np.array(sorted(inputs.seen), np.uint8),
-                "trained_on": np.array(sorted(inputs.trained_on), np.uint8),
+            snapshots.save(folder / run_folder.RESUME, self._snapshot(best))
+            inputs = {
+                "format": run_folder.INPUTS_FORMAT,
+                "version": run_folder.INPUTS_VERSION,
+                "digests": self._digests(),
+                "parameters": _parameters(network),
             }
-            snapshots.save(self._folder / run_folder.RESUME, snapshot)
-            form = {"format": run_folder.INPUTS_FORMAT, "version": run_folder.INPUTS_VERSION}
-            noted = json.dumps(
-                form | {"digests": digests, "parameters": _parameters(network)}, indent=1
-            )
-            write_text(self._folder / run_folder.INPUTS, noted)
-            for name, held, at in (
-                (checkpoint.LAST, network, steps),
-                (checkpoint.BEST, self._best.network, int(self._best.row["steps"])),
-            ):
-                self._checkpoint(held, at).save(self._folder / name)
-            write_csv(self._folder / run_folder.METRICS, self._rows)
-        self._saved_steps, self._next_save = steps, time.monotonic() + _SECONDS_BETWEEN_SAVES
+            write_text(folder / run_folder.INPUTS, json.dumps(inputs, indent=1))
+            self._checkpoint(network, steps).save(folder / checkpoint.LAST)
+            self._checkpoint(best.network, int(best.row["steps"])).save(folder / checkpoint.BEST)
+            write_csv(folder / run_folder.METRICS, self._rows)
+        self._saved_steps = steps
+        self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def _digests(self) -> Digests:
+        """Before the first step only `starts` and `start_from` count, so code may be mended."""
+        digests = self._inputs.digests
+        if self._learner.steps:
+            return digests
+        return {name: digest for name, digest in digests.items() if name.startswith("start")}
+
+    def _snapshot(self, best: _Validated) -> Snapshot:
+        return {
+            "config": self._config.resolved(),
+            "steps": self._learner.steps,
+            "learner": self._learner.snapshot(),
+            "generators": self._generators.state(),
+            "best": best.network.weights,
+            "best_row": best.row,
+            "start": self._start.weights if self._start else None,
+            "rows": self._rows,
+            "seconds": self._seconds,
+            "stopwatch": self._stopwatch.seconds,
+            "digests": self._digests(),
+            "seen": np.array(sorted(self._inputs.seen), np.uint8),
+            "trained_on": np.array(sorted(self._inputs.trained_on), np.uint8),
+        }
 
     def _restore(self, snapshot: Snapshot) -> None:
         try:
             best = self._networks.of_weights(snapshot["best"])
-            self._start = snapshot["start"] and self._networks.of_weights(snapshot["start"])
+            start = snapshot["start"]
+            self._start = self._networks.of_weights(start) if start else None
             self._learner.restore(snapshot["learner"])
         except (KeyError, ValueError, RuntimeError) as error:
             if "config" in snapshot:  # Then it is known to be this run's.
@@ -265,7 +285,8 @@ class Loop:
                 f"{self._folder / run_folder.RESUME} is from another run: it does not fit "
                 f"{run_folder.CONFIG} ({str(error).splitlines()[0]})"
             ) from None
-        self._rows, self._seconds = snapshot["rows"], snapshot["seconds"]
+        self._rows = snapshot["rows"]
+        self._seconds = snapshot["seconds"]
         self._stopwatch.seconds.update(snapshot["stopwatch"])
         self._saved_steps = snapshot["steps"]
         self._samples = SampleLog.read(self._folder)
@@ -291,7 +312,7 @@ class Loop:
 
 
 def _named_apart(figures: Mapping[str, float], row: Row, source: str) -> Row:
-    """Another's figure must not pass for one of ours."""
+    """A learner's or a callback's figures, with a prefix on any name that validation uses."""
     return {
         f"{source}_{name}" if name in row or validation.is_ours(name) else name: value
         for name, value in figures.items()

@@ -23,7 +23,8 @@ _GAME_1 = np.dtype(
 
 
 def to_newest(snapshot: Snapshot, version: int) -> Snapshot:
-    for step in (_from_version_1, _from_version_2, _from_version_3, _from_version_4)[version - 1 :]:
+    steps = _from_version_1, _from_version_2, _from_version_3, _from_version_4
+    for step in steps[version - 1 :]:
         step(snapshot)
     return snapshot
 
@@ -49,8 +50,8 @@ def _from_version_1(snapshot: Snapshot) -> None:
 
 def _from_version_2(snapshot: Snapshot) -> None:
     """The generators move from PPO to the run, and the replay buffer gets its empty stores."""
-    learner, rows = snapshot["learner"], snapshot["rows"]
-    snapshot["best_row"] = best_of_first_release(rows)
+    learner = snapshot["learner"]
+    snapshot["best_row"] = best_of_first_release(snapshot["rows"])
     snapshot["generators"] = {}
     learner["head_start"] = 0
     if "env" in learner:  # PPO.
@@ -66,7 +67,8 @@ def _from_version_2(snapshot: Snapshot) -> None:
 def _from_version_3(snapshot: Snapshot) -> None:
     """It noted nothing of its inputs. They are noted from now on."""
     snapshot |= {"digests": {}, "seen": np.empty(0, np.uint8), "trained_on": np.empty(0, np.uint8)}
-    if "muon" in (learner := snapshot["learner"]):  # `lookahead` had its own model and optimisers.
+    learner = snapshot["learner"]
+    if "muon" in learner:  # `lookahead` had its own model and optimisers.
         pits = learner["games"]["boards"].shape[1] // 2 - 1
         learner |= {name: _unstacked(learner[name], pits) for name in ("model", "average")}
         # The new optimiser warms up, while the average keeps its length.
@@ -106,7 +108,9 @@ def _unstacked(old: Snapshot, pits: int) -> Snapshot:
     for part, layers in (("weight", old["matrices"]), ("bias", old["biases"])):
         heads = np.split(old[f"head.{part}"], [pits, pits + 1, 2 * pits + 1])[:3]
         named = dict(zip(("policy", "value", "action_values"), heads, strict=True))
-        named |= {f"{('inner', 'outer')[n % 2]}.{n // 2}": each for n, each in enumerate(layers)}
+        for block in range(len(layers) // 2):
+            named[f"inner.{block}"] = layers[2 * block]
+            named[f"outer.{block}"] = layers[2 * block + 1]
         named["input"] = old[f"input.{part}"]
         new |= {f"{name}.{part}": array for name, array in named.items()}
     return new

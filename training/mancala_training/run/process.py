@@ -38,7 +38,9 @@ class Generators:
             "numpy": np.random.get_state(legacy=False),  # noqa: NPY002
             "torch": torch.get_rng_state().numpy(),
         }
-        return state | ({"cuda": torch.cuda.get_rng_state().numpy()} if self._cuda else {})
+        if self._cuda:
+            state["cuda"] = torch.cuda.get_rng_state().numpy()
+        return state
 
     def restore(self, state: Snapshot) -> None:
         """An older file, or one from another device, has only some of them."""
@@ -62,7 +64,7 @@ class Generators:
             self.restore(ours)
 
     @contextmanager
-    def lent_back(self) -> Iterator[None]:
+    def as_the_callers(self) -> Iterator[None]:
         """The caller's own code draws from the caller's own streams."""
         with self.undisturbed():
             self.restore(self.callers)
@@ -79,7 +81,8 @@ def borrowed(config: Config) -> Iterator[Generators]:
     """
     users_code = config.network.factory or config.section == "learner"
     with _one_run_at_a_time:
-        generators, torch_threads = Generators(pick_device(config)), torch.get_num_threads()
+        generators = Generators(pick_device(config))
+        torch_threads = torch.get_num_threads()
         try:
             torch.set_num_threads(config.threads if users_code and config.threads else 1)
             generators.seed(config.seed)
@@ -104,10 +107,12 @@ def interruption() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         interrupted.set()
 
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    # A handler that was not set from Python shows as None, and could not be put back.
-    before = {n: signal.signal(n, note) for n in numbers if signal.getsignal(n) is not None}
+    before = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            # A handler that was not set from Python shows as None, and could not be put back.
+            if signal.getsignal(number) is not None:
+                before[number] = signal.signal(number, note)
     try:
         yield interrupted
     finally:

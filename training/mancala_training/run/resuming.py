@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,7 @@ def config_to_resume(folder: Path, overrides: Mapping[str, Any]) -> Config:
             )
     config = read_config(folder / run_folder.CONFIG, overrides)
     snapshot = saved_state(config, folder)
-    return _with_room(config, snapshot, overrides) if snapshot else config
+    return _without_spent_budget(config, snapshot, overrides) if snapshot else config
 
 
 def saved_state(config: Config, folder: Path) -> Snapshot | None:
@@ -56,16 +55,11 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
         if (folder / run_folder.METRICS).exists():
             raise InputError(f"{folder} has lost its {run_folder.RESUME} and its checkpoints")
         return None
-    trained = []
-    for name in kept:
-        with suppress(InputError):  # A damaged checkpoint is written again, from the snapshot.
-            trained.append(checkpoint.header(folder / name).config)
-    for settings in trained[:1]:
-        if changed := differences(config, read_config(settings)):
-            raise InputError(
-                f"{changed[0]!r} in {folder / run_folder.CONFIG} is not what this run was trained "
-                "with"
-            )
+    trained_with = _config_in_checkpoints(folder / name for name in kept)
+    if trained_with and (changed := differences(config, trained_with)):
+        raise InputError(
+            f"{changed[0]!r} in {folder / run_folder.CONFIG} is not what this run was trained with"
+        )
     # Files of versions 1 and 2 do not hold their config.
     if changed := differences(config, read_config(snapshot.get("config") or config.resolved())):
         raise InputError(
@@ -73,6 +67,17 @@ def saved_state(config: Config, folder: Path) -> Snapshot | None:
             f"{folder / run_folder.CONFIG}"
         )
     return snapshot
+
+
+def _config_in_checkpoints(files: Iterable[Path]) -> Config | None:
+    """From the first that can be read. A damaged one is written again, from the snapshot."""
+    for file in files:
+        try:
+            settings = checkpoint.header(file).config
+        except InputError:
+            continue
+        return read_config(settings)
+    return None
 
 
 def stored_pretrained(folders: Iterable[Path]) -> Checkpoint | None:
@@ -102,9 +107,8 @@ def inputs_to_resume(config: Config, inputs: Inputs, folder: Path, snapshot: Sna
                 f"{what} has changed since {folder} was trained with it. Put it back as it was, or "
                 f"train a new run from the weights: {_new_run_from(folder / checkpoint.LAST)}"
             )
-    seen, trained_on = (
-        frozenset(map(tuple, snapshot[key].tolist())) for key in ("seen", "trained_on")
-    )
+    seen = frozenset(map(tuple, snapshot["seen"].tolist()))
+    trained_on = frozenset(map(tuple, snapshot["trained_on"].tolist()))
     return replace(
         inputs,
         seen=inputs.seen | seen,
@@ -118,15 +122,18 @@ def _new_run_from(file: Path) -> str:
     return command_line("mancala", "train", config, "--set", f"start_from={file}")
 
 
-def _with_room(config: Config, snapshot: Snapshot, overrides: Mapping[str, Any]) -> Config:
+def _without_spent_budget(
+    config: Config, snapshot: Snapshot, overrides: Mapping[str, Any]
+) -> Config:
     """Whoever raises one budget wants more training, so the other must not stand in the way."""
     used = {"steps": snapshot["steps"], "minutes": snapshot["seconds"] / 60}
-    budgets = {key: budget for key in used if (budget := getattr(config, key))}
+    budgets = {key: getattr(config, key) for key in used if getattr(config, key)}
     spent = [key for key, budget in budgets.items() if used[key] >= budget]
     if not spent:
         return config
     key = spent[0]
-    if key not in overrides and any(each in overrides for each in budgets.keys() - spent):
+    other_is_raised = any(each in overrides for each in budgets if each not in spent)
+    if other_is_raised and key not in overrides:
         warnings.warn(f"the budget {key}={budgets[key]:g} is spent, and is lifted", stacklevel=4)
         return config.model_copy(update={key: None})
     warnings.warn(

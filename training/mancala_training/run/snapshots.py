@@ -53,7 +53,8 @@ def _encoded(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         arrays[name] = value
         return {"$array": name}
-    if (torch := sys.modules.get("torch")) and torch.is_tensor(value):
+    torch = sys.modules.get("torch")  # Until it is imported, there can be no tensor.
+    if torch and torch.is_tensor(value):
         exact = value.float() if value.dtype == torch.bfloat16 else value
         arrays[name] = exact.detach().cpu().numpy()
         return {"$tensor": name, "dtype": str(value.dtype).removeprefix("torch.")}

@@ -52,7 +52,8 @@ def train(
     extras.require("train")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function that takes a row, not {callback!r}")
-    folder, name = None, ""
+    folder = None
+    name = ""  # For a new folder, if none is given.
     if resume is not None:
         if config is not None or out is not None:
             raise InputError("--resume takes its config and its folder from the run; give neither")
@@ -63,15 +64,17 @@ def train(
         loaded = load_config(config, overrides)
         name = loaded.section if isinstance(config, Mapping) else Path(config).stem
         if out is not None:
-            run_folder.require_unused(folder := user_path(out))
+            folder = user_path(out)
+            run_folder.require_unused(folder)
     device = pick_device(loaded)
     require_memory(loaded, device)
-    saved = folder is not None and (folder / run_folder.RESUME).exists()
+    has_saved = folder is not None and (folder / run_folder.RESUME).exists()
     stored = None
-    unbegun = resume is not None and not saved and loaded.start_from == PRETRAINED
-    if folder and unbegun and not (stored := stored_pretrained([folder])):
-        raise lost_pretrained(folder)
-    inputs = load_inputs(loaded, resuming=saved, grade=grade, stored=stored)
+    if folder and resume is not None and not has_saved and loaded.start_from == PRETRAINED:
+        stored = stored_pretrained([folder])  # It begins again, from the same network as before.
+        if stored is None:
+            raise lost_pretrained(folder)
+    inputs = load_inputs(loaded, resuming=has_saved, grade=grade, stored=stored)
     folder = folder or run_folder.new_folder(name)
     if not quiet:
         print(printable(f"Training {loaded.algorithm} on {device} into {folder}"), file=sys.stderr)

@@ -13,9 +13,10 @@ def validation_for(config: Config, inputs: Inputs) -> Validation:
     opponents = [
         digest for name, digest in inputs.digests.items() if name.startswith("evaluation.against")
     ]
+    solved = _not_trained_on(inputs.validation, inputs.trained_on) if inputs.validation else None
     return Validation(
         config.rules,
-        inputs.validation and _untrained(inputs.validation, inputs.trained_on),
+        solved,
         inputs.benchmarks,
         games=config.evaluation.games,
         seed=config.seed,
@@ -24,7 +25,7 @@ def validation_for(config: Config, inputs: Inputs) -> Validation:
     )
 
 
-def _untrained(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet | None:
+def _not_trained_on(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet | None:
     kept = solved.without(trained_on)
     if left_out := len(solved.positions) - len(kept.positions):
         message = (

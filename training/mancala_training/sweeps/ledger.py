@@ -20,7 +20,7 @@ from mancala_training.config_files.yaml_files import read_config
 from mancala_training.run import folder as run_folder
 from mancala_training.run.resuming import differences
 from mancala_training.sweeps import migration
-from mancala_training.sweeps.plan import Job
+from mancala_training.sweeps.plan import Job, saved_configs
 
 RESULT, RESULT_VERSION = "result.json", 2
 INDEX, INDEX_VERSION = "sweep.json", 1
@@ -35,9 +35,16 @@ class Budget(NamedTuple):
     def of(cls, config: Config) -> Self:
         return cls(config.steps, config.minutes)
 
+    def smaller_keys(self, other: Self) -> list[str]:
+        """Those in which this allows less than the other. None is no limit."""
+        return [
+            key
+            for key, mine, theirs in zip(self._fields, self, other, strict=True)
+            if (mine or math.inf) < (theirs or math.inf)
+        ]
+
     def covers(self, other: Self) -> bool:
-        pairs = zip(self, other, strict=True)
-        return all((mine or math.inf) >= (theirs or math.inf) for mine, theirs in pairs)
+        return not self.smaller_keys(other)
 
 
 def write_result(job: Job, result: Evaluation, trained: Budget, *, stopped: bool) -> None:
@@ -55,7 +62,7 @@ def write_result(job: Job, result: Evaluation, trained: Budget, *, stopped: bool
 def read_result(folder: Path) -> dict[str, Any] | None:
     """A damaged result counts as none, since the run can give it again."""
     result = _read(folder / RESULT, RESULT_VERSION)
-    return result and migration.result_to_newest(result)
+    return migration.result_to_newest(result) if result else None
 
 
 def _read(path: Path, latest_version: int) -> dict[str, Any] | None:
@@ -85,43 +92,51 @@ def config_to_train(job: Job) -> Config:
 def unfinished(jobs: Sequence[Job]) -> list[Job]:
     """The jobs with work left. A folder that another config has trained into is an error."""
     _require_same_inputs(jobs)
-    todo, larger, agreeing = [], [], 0
+    todo = []
+    over_budget = []  # An error for each run whose saved config allows more than is asked for.
+    any_within_budget = False
     for job in jobs:
-        if (saved := saved_config(job.folder)) is None:
+        saved = saved_config(job.folder)
+        if saved is None:
             run_folder.require_unused(job.folder)
             todo.append(job)
             continue
         if changed := differences(saved, job.config):
             raise _trained_otherwise(job, changed[0])
-        result, budget = read_result(job.folder), Budget.of(job.config)
-        noted = (result or {}).get("sweep", {})
+
+        result = read_result(job.folder)
+        noted = result.get("sweep", {}) if result else {}
+        asked = Budget.of(job.config)
         given = Budget(**noted["budget"]) if noted else Budget.of(saved)
-        if budget.covers(given):
-            agreeing += 1
+        shrunk = asked.smaller_keys(given)
+        if not shrunk:
+            any_within_budget = True
+        elif noted:
+            raise _trained_otherwise(job, shrunk[0])
         else:
-            key = "steps" if (budget.steps or math.inf) < (given.steps or math.inf) else "minutes"
-            larger.append(_trained_otherwise(job, key))
-            if noted:
-                raise larger[-1]
-        if result is None or given != budget or noted.get("stopped") or _damaged(job.folder, noted):
+            over_budget.append(_trained_otherwise(job, shrunk[0]))
+        if result is None or given != asked or noted.get("stopped") or _damaged(job.folder, noted):
             todo.append(job)
     # A run without a result may have been extended by hand. If all have, the budget has shrunk.
-    if larger and not agreeing:
-        raise larger[0]
+    if over_budget and not any_within_budget:
+        raise over_budget[0]
     return todo
 
 
 def _damaged(folder: Path, noted: Mapping[str, Any]) -> bool:
     """Whether a finished run lacks files that going on with it would write again."""
+    if not (folder / run_folder.RESUME).exists():
+        return False
     outputs = [folder / name for name in (checkpoint.BEST, checkpoint.LAST, run_folder.METRICS)]
-    try:
-        checkpoint.header(folder / checkpoint.BEST), checkpoint.header(folder / checkpoint.LAST)
-        whole = run_folder.read_metrics(folder)[-1]["steps"] >= noted.get("steps", 0)
-    except (InputError, LookupError):
-        whole = False
     if any(newest(path) != path for path in outputs):  # Another program held it open.
-        whole = False
-    return not whole and (folder / run_folder.RESUME).exists()
+        return True
+    try:
+        checkpoint.header(folder / checkpoint.BEST)
+        checkpoint.header(folder / checkpoint.LAST)
+        logged_steps = run_folder.read_metrics(folder)[-1]["steps"]
+    except (InputError, LookupError):
+        return True
+    return bool(logged_steps < noted.get("steps", 0))
 
 
 def _require_same_inputs(jobs: Sequence[Job]) -> None:
@@ -132,7 +147,7 @@ def _require_same_inputs(jobs: Sequence[Job]) -> None:
         if changed := digests.changed(now, own):
             raise InputError(f"{changed[0]} changed while the sweep was reading it; try again")
         now |= own
-    for config in sorted(jobs[0].folder.parents[1].glob(f"*/seed-*/{run_folder.CONFIG}")):
+    for config in saved_configs(jobs[0].folder.parents[1]):
         if changed := digests.changed(digests_in(config.parent), now):
             raise InputError(
                 f"{changed[0]} has changed since {config.parent} was trained with it, so the runs "
@@ -143,9 +158,8 @@ def _require_same_inputs(jobs: Sequence[Job]) -> None:
 def parameters_in(folder: Path, config: Config) -> int | None:
     """Earlier releases did not note the size of a user's network."""
     if config.network.factory:
-        return (_read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION) or {}).get(
-            "parameters"
-        )
+        noted = _read(folder / run_folder.INPUTS, run_folder.INPUTS_VERSION)
+        return noted.get("parameters") if noted else None
     return sum(map(math.prod, config.architecture.shapes().values()))
 
 
@@ -168,7 +182,7 @@ def require_sweep_folder(out: Path) -> None:
     """The summary must not replace the files of a run, or of anything else."""
     if out.is_file():
         raise InputError(f"{out} is a file, and a sweep needs a folder")
-    if not ((out / INDEX).exists() or any(out.glob(f"*/seed-*/{run_folder.CONFIG}"))):
+    if not ((out / INDEX).exists() or saved_configs(out)):
         for name in (run_folder.REPORT, RESULTS_TABLE, RUNS_TABLE, CHARTS):
             if (out / name).exists():
                 raise InputError(f"{out} holds {name} and is not a sweep; choose another --out")
@@ -181,7 +195,7 @@ def register(out: Path, jobs: Sequence[Job]) -> dict[str, dict[str, str]]:
         raise InputError(f"{out / INDEX} is not a sweep's index; move it, or choose another --out")
     known: dict[str, dict[str, str]] = index.get("combinations", {})
     known |= {job.folder.parent.name: job.settings for job in jobs}
-    for config in sorted(out.glob(f"*/seed-*/{run_folder.CONFIG}")):
+    for config in saved_configs(out):
         combination = config.parents[1]
         known.setdefault(combination.name, migration.settings_of_first_release(combination))
     entries = {"format": "mancala-sweep", "version": INDEX_VERSION, "combinations": known}

@@ -29,13 +29,9 @@ def run_locally(
     wanted: Callable[[], bool] = lambda: True,
 ) -> Endings:
     """Yield each job as it ends. Closing this, or `wanted` turning false, stops them all."""
-    widest = max((job.config.threads or 1 for job in jobs), default=1)
-    on_gpus = len(jobs) > 1 and any(pick_device(job.config) == "cuda" for job in jobs)
-    usable, room = gpus.usable() if on_gpus else [], max(threads.count() // widest, 1)
-    places = cycle([gpus.environment_with_only(gpu) for gpu in usable] or [None])
     endings = run_jobs(
         [partial(_train, job) for job in jobs],
-        list(islice(places, workers or min(room, len(usable) or room))),
+        _environments(jobs, workers),
         lambda number, row: on_row(jobs[number], row),
         wanted,
     )
@@ -43,9 +39,20 @@ def run_locally(
         yield from ((jobs[number], failure) for number, failure in endings)
 
 
+def _environments(jobs: Sequence[Job], workers: int | None) -> list[dict[str, str] | None]:
+    """For each worker, the environment variables that give it one GPU, or None for our own."""
+    most_threads = max((job.config.threads or 1 for job in jobs), default=1)
+    fit_on_the_cores = max(threads.count() // most_threads, 1)
+    if len(jobs) > 1 and any(pick_device(job.config) == "cuda" for job in jobs):
+        by_gpu = [gpus.environment_with_only(gpu) for gpu in gpus.usable()]
+        return list(islice(cycle(by_gpu), workers or min(fit_on_the_cores, len(by_gpu))))
+    return [None] * (workers or fit_on_the_cores)
+
+
 def _train(job: Job) -> None:
     vars(sys.modules["__main__"]).update(job.definitions)
-    config, stopped = ledger.config_to_train(job), False
+    config = ledger.config_to_train(job)
+    stopped = False
 
     def callback(row: dict[str, float]) -> bool:
         nonlocal stopped

@@ -38,6 +38,11 @@ class Job:
         return _as_text(self.chosen)
 
 
+def saved_configs(out: Path) -> list[Path]:
+    """The config.yaml of every run that has begun in a sweep's folder."""
+    return sorted(out.glob(f"*/seed-*/{CONFIG}"))
+
+
 def plan(
     config: ConfigLike,
     out: Path,
@@ -52,7 +57,7 @@ def plan(
     points = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
     if len({_folder_name(point) for point in points}) < len(points):
         raise InputError("--grid has values that repeat, or that would share a folder name")
-    a_run_of = {path.parents[1]: path for path in sorted(out.glob(f"*/seed-*/{CONFIG}"))}
+    a_run_of = {path.parents[1]: path for path in saved_configs(out)}
     begun = {combination: read_config(path) for combination, path in a_run_of.items()}
     settings = [
         _as_begun(config, {**overrides, **point}, out / _folder_name(point), begun)
@@ -129,7 +134,8 @@ def _inputs_of(setting: _Setting, folders: Iterable[Path]) -> Inputs:
 def _values(key: str, given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         raise InputError(f"the grid needs a list of values for {key!r}, not {given!r}")
-    if not (values := list(given)):
+    values = list(given)
+    if not values:
         raise InputError(f"the grid has no values for {key!r}")
     return values
 
@@ -151,7 +157,8 @@ def _check_grid(grid: Mapping[str, list[Any]], overrides: Mapping[str, Any], see
         raise InputError("--grid cannot vary the seed; use --seeds N, and --seed for the first")
     for key in grid.keys() & overrides.keys():
         raise InputError(f"{key!r} is in both --grid and --set")
-    if (runs := seeds * math.prod(map(len, grid.values()))) > MOST_RUNS:
+    runs = seeds * math.prod(map(len, grid.values()))
+    if runs > MOST_RUNS:
         raise InputError(f"this sweep has {runs:,} runs; the limit is {MOST_RUNS:,}")
 
 
@@ -163,14 +170,14 @@ def _check_effects(
     distinct = {str(config.resolved()) for config in configs}
     for key, values in grid.items():
         reasons = [each[key] for each in idle if key in each]
-        first_value = {
+        with_first_value = {
             str(config.resolved())
             for point, config in zip(points, configs, strict=True)
             if point[key] is values[0]
         }
         if len(reasons) == len(configs):
             raise InputError(f"a grid over {key!r} would compare nothing: {reasons[0]}")
-        if len(values) > 1 and first_value == distinct:
+        if len(values) > 1 and with_first_value == distinct:
             raise InputError(f"a grid over {key!r} would compare nothing: its values act alike")
         if reasons:
             message = f"{key!r} does nothing in {len(reasons)} of the combinations: {reasons[0]}"

@@ -28,12 +28,10 @@ def run_on_cluster(jobs: Sequence[Job], client: Any, on_row: OnRow | None) -> En
 
     channel = f"mancala-{uuid4().hex}" if on_row else None
     rows = Queue(channel, client) if channel else None
-    running = {
-        client.submit(
-            _on_worker, cloudpickle.dumps(job), _read_files(job.folder), channel, number, pure=False
-        ): job
-        for number, job in enumerate(jobs)
-    }
+    running = {}  # The job of each future.
+    for number, job in enumerate(jobs):
+        pickled, files = cloudpickle.dumps(job), _read_files(job.folder)
+        running[client.submit(_on_worker, pickled, files, channel, number, pure=False)] = job
     try:
         while running:
             time.sleep(POLL_SECONDS)
@@ -60,11 +58,12 @@ def _bring_home(job: Job, future: Any) -> Failure | None:
 
 
 def _on_worker(
-    packed: bytes, files: Files, channel: str | None, number: int
+    pickled: bytes, files: Files, channel: str | None, number: int
 ) -> tuple[Files, Failure | None]:
     from distributed import Queue, get_worker
 
-    worker, job = get_worker(), pickle.loads(packed)
+    job = pickle.loads(pickled)
+    worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     answers = f"{channel}-{uuid4().hex}"
 
@@ -86,7 +85,8 @@ def _on_worker(
         folder = Path(scratch, job.folder.name)
         folder.mkdir()
         _write_files(folder, files)
-        with closing(run_locally([replace(job, folder=folder)], 1, ask, wanted)) as endings:
+        endings = run_locally([replace(job, folder=folder)], workers=1, on_row=ask, wanted=wanted)
+        with closing(endings):
             _, failure = next(endings, (job, Failure("it was cancelled")))
         return _read_files(folder), failure
 
@@ -102,8 +102,11 @@ def _read_files(folder: Path) -> Files:
 
 def _write_files(folder: Path, files: Files) -> None:
     """In the order in which a run writes them, so that a kill leaves one that can be resumed."""
-    order = {run_folder.CONFIG: 0, run_folder.STARTS: 0, run_folder.RESUME: 1, RESULT: 3}
-    for name in sorted(files, key=lambda name: order.get(name, 2)):
+    first = [run_folder.CONFIG, run_folder.STARTS, run_folder.RESUME]
+    others = [name for name in files if name not in (*first, RESULT)]
+    for name in (*first, *others, RESULT):
+        if name not in files:
+            continue
         place = folder / run_folder.KEPT if name.startswith(f"{run_folder.KEPT}/") else folder
         place.mkdir(exist_ok=True)
         with atomic_write(place / Path(name).name) as file:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mancala_agents.arena.workers import in_a_worker
 from mancala_agents.reports import comparison
 from mancala_agents.reports.comparison import Combination, Verdict
@@ -110,7 +108,7 @@ def sweep(
         whose = {"seed": job.config.seed, "overrides": dict(job.chosen), "folder": str(job.folder)}
         given = row | whose
         answer = callback(given) if callback else None
-        go_on = answer is not False and answer is not np.False_
+        go_on = not run_folder.asks_to_stop(answer)
         return go_on, run_folder.added_numbers(given, row | whose)
 
     with ExitStack() as stack:
@@ -120,11 +118,11 @@ def sweep(
         known = ledger.register(folder, jobs)
         print(f"{len(todo)} of {len(jobs)} runs to train", file=sys.stderr)
         if client is None:
-            failures = _follow(run_locally(todo, workers, on_row), len(todo))
+            endings = run_locally(todo, workers, on_row)
         else:
-            failures = _follow(
-                run_on_cluster(todo, client, on_row if callback else None), len(todo)
-            )
+            endings = run_on_cluster(todo, client, on_row if callback else None)
+        failures = _follow(endings, len(todo))
+
         everything = summary.summarise(folder, known)
         summary.write_tables(folder, everything)
         notes = [f"Failed: {name}: {cause}" for name, cause in failures.items()]
@@ -135,6 +133,7 @@ def sweep(
 
 
 def _follow(endings: Endings, total: int) -> dict[str, str]:
+    """Print each job's ending. Returns the cause of each failure, by the run's folder."""
     failures: dict[str, str] = {}
     with closing(endings), progress_bar("Training", total) as show:
         for done, (job, failure) in enumerate(endings, 1):
@@ -152,13 +151,15 @@ def _follow(endings: Endings, total: int) -> dict[str, str]:
 def _asked_for(
     folder: Path, jobs: Sequence[Job], found: Mapping[str, Combination], failures: dict[str, str]
 ) -> Sweep:
+    """The part of all that was `found` in the folder which belongs to these jobs."""
     trials = {folder / trial.folder: trial for each in found.values() for trial in each.trials}
     asked = {
         job.folder.parent.name: replace(found[job.folder.parent.name], trials=[]) for job in jobs
     }
     runs = []
     for job in jobs:
-        if (trial := trials.get(job.folder)) and str(job.folder) not in failures:
+        trial = trials.get(job.folder)
+        if trial and str(job.folder) not in failures:
             asked[job.folder.parent.name].trials.append(trial)
             runs.append(
                 SweepRun(job.folder, overrides=job.chosen, seed=trial.seed, figures=trial.figures)

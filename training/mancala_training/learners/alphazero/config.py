@@ -21,12 +21,15 @@ class SearchConfig(CoreConfig):
         return int(steps * self.reuse / self.batch_size)
 
     def memory(self, config: Config, weights: int, activations: int) -> dict[str, int]:
-        name, pits = config.section, config.rules.pits
-        held = min(self.buffer_size, config.steps or self.buffer_size)
-        a_game = 1000 * pits + self.simulations * (20 * pits + 32)
+        name = config.section
+        pits = config.rules.pits
+        positions_held = min(self.buffer_size, config.steps or self.buffer_size)
+        bytes_a_position = 10 * pits + 6
+        bytes_a_game = 1000 * pits + self.simulations * (20 * pits + 32)
         return {
-            f"{name}.buffer_size": 3 * held * (10 * pits + 6),  # A save holds two more copies.
-            f"{name}.games and {name}.simulations": self.games * a_game,
+            # A save holds two more copies of the buffer.
+            f"{name}.buffer_size": 3 * positions_held * bytes_a_position,
+            f"{name}.games and {name}.simulations": self.games * bytes_a_game,
             f"{name}.batch_size": self.batch_size * activations,
             "the network's size": weights * 30,
         }

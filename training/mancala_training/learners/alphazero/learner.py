@@ -31,14 +31,13 @@ _FEWEST_LEAVES = 96  # For a thread.
 
 class AlphaZero(Core):
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._config, self._rules, self._stopwatch = (
-            SearchConfig.of(config),
-            config.rules,
-            stopwatch,
-        )
-        self._rng, self._bfloat16 = np.random.default_rng(config.seed), use_bfloat16(config, device)
-        stones = gumbel.STONES_IN_A_WIN if config.reward == "win" else 1
-        super().__init__(config, inputs, device, bfloat16=self._bfloat16, stones=stones)
+        self._config = SearchConfig.of(config)
+        self._rules = config.rules
+        self._stopwatch = stopwatch
+        self._rng = np.random.default_rng(config.seed)
+        self._bfloat16 = use_bfloat16(config, device)
+        value_scale = gumbel.STONES_IN_A_WIN if config.reward == "win" else 1
+        super().__init__(config, inputs, device, bfloat16=self._bfloat16, value_scale=value_scale)
         self._self_play = self._new_games(config, inputs)
         self._replay = Replay(self._config.buffer_size, config.rules.pits)
 
@@ -51,7 +50,7 @@ class AlphaZero(Core):
 
     def advance(self) -> Mapping[str, float]:
         self._replay.add(self._self_play.play(self._evaluator()))
-        if not self.steps:  # A learner that passes over some positions may have none yet.
+        if not self.steps:  # A learner that leaves out some positions may have none yet.
             return {}
         due = self._config.updates_for(self.steps) - self._updates
         with self._stopwatch("learning"):
@@ -75,19 +74,21 @@ class AlphaZero(Core):
         elif isinstance(self._average, EstimatorModule):
             network = EstimatorNetwork(weights_of(self._average), [self._rules], self._rules)
         else:
-            return self._self_play.memo(self._evaluate_in_torch, STORED + 1)
+            return self._self_play.memo(self._evaluate_in_torch, columns=STORED + 1)
 
         def evaluate(positions: Integers) -> Floats:
             parts = np.array_split(positions, parallel.shard_count(len(positions), _FEWEST_LEAVES))
-            return _sane(np.concatenate(parallel.each(network, parts)))
+            return _finite(np.concatenate(parallel.each(network, parts)))
 
-        return self._self_play.memo(evaluate, LEAD + 1 if network.reward == "win" else OTHER + 1)
+        # Positions share their outputs if they agree in all the columns that the network sees.
+        last_column_seen = LEAD if network.reward == "win" else OTHER
+        return self._self_play.memo(evaluate, columns=last_column_seen + 1)
 
     def _evaluate_in_torch(self, positions: Integers) -> Floats:
         boards = torch.from_numpy(boards_of(positions, self._rules.pits)).to(self._device)
         with torch.no_grad():
             logits, value = self._average(boards.float())
-        return _sane(torch.column_stack([logits, value]).float().cpu().numpy())
+        return _finite(torch.column_stack([logits, value]).float().cpu().numpy())
 
     def snapshot(self) -> Snapshot:
         return super().snapshot() | {
@@ -103,8 +104,8 @@ class AlphaZero(Core):
         self._rng.bit_generator.state = snapshot["rng"]
 
 
-def _sane(outputs: Floats) -> Floats:
-    """The search would answer NaN with an illegal move, and takes minus infinity for one."""
-    if not outputs.max() < np.inf:
+def _finite(outputs: Floats) -> Floats:
+    """Refuse NaN and infinity. Raise minus infinity, which to the search means an illegal move."""
+    if not outputs.max() < np.inf:  # NaN fails this test too.
         raise DivergedError("the network's outputs are not finite")
     return np.maximum(outputs, -1e4, out=outputs)

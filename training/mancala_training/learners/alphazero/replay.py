@@ -11,17 +11,18 @@ class Replay:
         self.added = 0
         self._size = size
         self._ring = Examples(
-            np.zeros((size, 2 * pits + 2), np.uint8),
-            np.zeros((size, pits), np.float32),
-            np.zeros(size, np.float32),
-            np.zeros((size, pits), np.float32),
+            boards=np.zeros((size, 2 * pits + 2), np.uint8),
+            policy=np.zeros((size, pits), np.float32),
+            value=np.zeros(size, np.float32),
+            action_values=np.zeros((size, pits), np.float32),
         )
 
     def add(self, examples: Examples) -> None:
         count = len(examples.value)
         rows = (self.added + np.arange(count)) % self._size
+        latest = slice(-self._size, None)  # A round may hold more than the whole buffer.
         for name, ring in self._ring._asdict().items():
-            ring[rows[-self._size :]] = getattr(examples, name)[-self._size :]
+            ring[rows[latest]] = getattr(examples, name)[latest]
         self.added += count
 
     def sample(self, count: int, rng: np.random.Generator) -> Examples:

@@ -24,7 +24,8 @@ _REGRET_CAP = 8.0  # Stones. Keeps the rare disaster from drowning out close cho
 
 def policy_loss(logits: Tensor, legal: Tensor, target: Tensor, by_action: Tensor) -> Tensor:
     """Cross-entropy treats every wrong move alike, so add what each would cost."""
-    logits, by_action = logits.masked_fill(~legal, -1e4), by_action.masked_fill(~legal, -1e4)
+    logits = logits.masked_fill(~legal, -1e4)
+    by_action = by_action.masked_fill(~legal, -1e4)
     regret = (by_action.amax(1, keepdim=True) - by_action).clamp(max=_REGRET_CAP)
     log_policy = logits.log_softmax(1)
     return (_REGRET_WEIGHT * log_policy.exp() * regret - target * log_policy).sum() / len(logits)
@@ -34,11 +35,14 @@ class Core(ABC):
     """A learner adds `advance`, which plays by the average network and calls `_update`."""
 
     def __init__(
-        self, config: Config, inputs: Inputs, device: str, *, bfloat16: bool, stones: float = 1
+        self, config: Config, inputs: Inputs, device: str, *, bfloat16: bool, value_scale: float = 1
     ) -> None:
-        """`stones` is what a value of 1 counts for in the targets."""
-        self._schedule, self._head_start = CoreConfig.of(config), inputs.head_start
-        self._device, self._stones, self._updates = device, stones, 0
+        """The targets are in stones. `value_scale` is how many the network's value of 1 means."""
+        self._schedule = CoreConfig.of(config)
+        self._head_start = inputs.head_start
+        self._device = device
+        self._value_scale = value_scale
+        self._updates = 0
         networks = Networks(config, inputs)
         self._model = networks.new_module(for_search=True, bfloat16=bfloat16)
         self._average = networks.average_of(self._model).to(device)
@@ -53,14 +57,15 @@ class Core(ABC):
     def _losses(
         self, boards: Tensor, policy: Tensor, value: Tensor, by_action: Tensor, legal: Tensor
     ) -> Tensor:
-        logits, guess, *guess_by_action = run_module(self._model, boards)
+        """Of the policy, the value, and any values of the actions. `by_action` is their target."""
+        logits, predicted, *predicted_by_action = run_module(self._model, boards)
         losses = [
             policy_loss(logits, legal, policy, by_action),
-            smooth_l1_loss(guess * self._stones, value, beta=_HUBER_STONES),
+            smooth_l1_loss(predicted * self._value_scale, value, beta=_HUBER_STONES),
         ]
-        for each in guess_by_action:  # Only the built-in network has this head.
+        for each in predicted_by_action:  # Only the residual network has this head.
             errors = smooth_l1_loss(
-                each * self._stones, by_action, beta=_HUBER_STONES, reduction="none"
+                each * self._value_scale, by_action, beta=_HUBER_STONES, reduction="none"
             )
             losses.append((errors * legal).sum() / legal.sum())
         return torch.stack(losses)

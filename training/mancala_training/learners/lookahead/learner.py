@@ -30,14 +30,15 @@ def gains_from_bfloat16(config: Config, device: str) -> bool:
 class Lookahead(Core):
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         super().__init__(config, inputs, device, bfloat16=gains_from_bfloat16(config, device))
-        self._config, self._stopwatch, self._steps = LookaheadConfig.of(config), stopwatch, 0
+        self._config = LookaheadConfig.of(config)
+        self._stopwatch = stopwatch
+        self._steps = 0
         starts = inputs.starts or map(State.initial, self._config.all_rules(config.rules))
         boards = torch.tensor(list(map(mover_view, starts)), dtype=torch.int32, device=device)
         self._self_play = SelfPlay(config.rules, self._config, boards, self._average, device)
-        self._mixers, self._held_out = (
-            torch.tensor(each, device=device)
-            for each in held_out_keys(config.rules, inputs.held_out)
-        )
+        multipliers, keys = held_out_keys(config.rules, inputs.held_out)
+        self._multipliers = torch.tensor(multipliers, device=device)
+        self._held_out = torch.tensor(keys, device=device)
         self._fused_losses = fused(self._losses, device)
 
     @property
@@ -50,20 +51,31 @@ class Lookahead(Core):
         self._steps += len(boards)
         with self._stopwatch("learning"):
             policy = (_LOGITS_PER_STONE * by_action).softmax(1)
-            columns = boards, policy, value, by_action, by_action > ILLEGAL
+            legal = by_action > ILLEGAL
+            columns = boards, policy, value, by_action, legal
             losses = [
                 self._update(self._fused_losses(*(column[rows] for column in columns)))
                 for rows in self._batches(boards)
             ]
-            means = torch.stack(losses).mean(0).tolist() if losses else []
-        return dict(zip(("policy_loss", "value_loss"), means, strict=False))
+            if not losses:  # On a tiny board, every position may be held out.
+                return {}
+            policy_loss, value_loss = torch.stack(losses).mean(0).tolist()
+        return {"policy_loss": policy_loss, "value_loss": value_loss}
 
     def _batches(self, boards: Tensor) -> list[Tensor]:
-        """Rows. Others stand in for those held out, since each size of batch is compiled anew."""
+        """The rows of each batch.
+
+        All have one size, since each size is compiled anew. So other rows are repeated in the
+        place of those that are held out.
+        """
         counts = torch.unflatten(boards, 1, (2, -1))[..., :-1].flatten(1)
-        usable = (~torch.isin((counts * self._mixers).sum(1), self._held_out)).nonzero()[:, 0]
-        size, batches = min(self._config.batch_size, len(boards)), list[Tensor]()
-        for _ in range(self._config.epochs if len(usable) else 0):
+        is_held_out = torch.isin((counts * self._multipliers).sum(1), self._held_out)
+        usable = (~is_held_out).nonzero()[:, 0]
+        if len(usable) == 0:
+            return []
+        size = min(self._config.batch_size, len(boards))
+        batches: list[Tensor] = []
+        for _ in range(self._config.epochs):
             order = usable[torch.randperm(len(boards), device=self._device) % len(usable)]
             batches += torch.split(order, size)[: len(boards) // size]
         return batches

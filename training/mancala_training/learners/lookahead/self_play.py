@@ -37,7 +37,9 @@ class Examples(NamedTuple):
     action_values: Tensor  # (N, pits): the same after each action, or `ILLEGAL`
 
 
-class _Move(NamedTuple):
+class _ValuedMoves(NamedTuple):
+    """One move in each game."""
+
     boards: Tensor
     action_values: Tensor
     played: Tensor  # (N, pits): true for one action
@@ -65,7 +67,9 @@ class SelfPlay:
     def __init__(
         self, rules: Rules, config: LookaheadConfig, starts: Tensor, model: nn.Module, device: str
     ) -> None:
-        self._config, self._starts, self._model = config, starts, model
+        self._config = config
+        self._starts = starts
+        self._model = model
         self._rules = array_rules(rules, torch, device)
         self._actions = torch.arange(rules.pits, device=device)
         self._discount = _CYCLE_DISCOUNT if can_cycle(rules) else 1.0
@@ -79,42 +83,51 @@ class SelfPlay:
             self.games, move = self._fused_move(self.games)
             moves.append(move)
         examples: list[Examples] = []
-        for boards, values, played, gain, sign in reversed(moves):
+        for move in reversed(moves):
+            values = move.action_values
             if examples:
                 # Only the played move learns from what followed, so careless play biases nothing.
-                followed = gain + sign * examples[-1].value[:, None]
-                values = values.lerp(followed, self._config.return_share * (played & (sign != 0)))
+                followed = move.gain + move.sign * examples[-1].value[:, None]
+                is_followed = move.played & (move.sign != 0)
+                values = values.lerp(followed, self._config.return_share * is_followed)
             value = ((_SHARPNESS * values).softmax(1) * values).sum(1)
-            examples.append(Examples(boards, value, values))
+            examples.append(Examples(move.boards, value, values))
         return Examples(*map(torch.cat, zip(*examples, strict=True)))
 
     def _new_games(self) -> Games:
-        count, device = self._config.games, self._starts.device
+        count = self._config.games
+        device = self._starts.device
         boards = self._starts[torch.randint(len(self._starts), (count,), device=device)]
         # Squared, so that many seats play nearly their best, as in the games that matter.
         carelessness = torch.rand(count, 2, device=device).square()
         return Games(boards, carelessness, torch.zeros(count, dtype=torch.int32, device=device))
 
-    def _move(self, games: Games) -> tuple[Games, _Move]:
+    def _move(self, games: Games) -> tuple[Games, _ValuedMoves]:
+        # 1. Value every move by the position after it.
         legal = self._rules.legal(games.boards)
         after = self._rules.move(games.boards[:, None], self._actions)
         signs = self._discount * after.sign * ~after.over
-        guesses = run_module(self._model, after.boards.flatten(0, 1))[1].reshape(signs.shape)
-        values = torch.where(legal, after.gain + signs * guesses, ILLEGAL)
+        values_after = run_module(self._model, after.boards.flatten(0, 1))[1].reshape(signs.shape)
+        values = torch.where(legal, after.gain + signs * values_after, ILLEGAL)
 
-        careless, luck = games.carelessness[:, :1], torch.rand_like(values)
-        # The mean of `careless` is a third.
-        at_random = torch.rand_like(careless) < 3 * self._config.random_moves * careless
-        liking = torch.where(at_random, luck, values + 2 * _MOST_NOISE * careless * luck)
-        action = torch.where(legal, liking, ILLEGAL).argmax(1, keepdim=True)
+        # 2. Choose one at random, or the best under some noise, as the mover's carelessness says.
+        carelessness = games.carelessness[:, :1]
+        noise = torch.rand_like(values)
+        chance = 3 * self._config.random_moves * carelessness  # Its mean is a third.
+        at_random = torch.rand_like(carelessness) < chance
+        scores = torch.where(at_random, noise, values + 2 * _MOST_NOISE * carelessness * noise)
+        action = torch.where(legal, scores, ILLEGAL).argmax(1, keepdim=True)
 
+        # 3. Play it, and put a new game in the place of each that has ended.
         gain, sign = after.gain.gather(1, action), signs.gather(1, action)
         boards = after.boards.take_along_dim(action[..., None], 1)[:, 0]
-        ended, new = (sign == 0) | (games.moves[:, None] >= _LONGEST_GAME), self._new_games()
-        seats = torch.where(sign > 0, games.carelessness, games.carelessness.flip(1))
+        by_next_mover = torch.where(sign > 0, games.carelessness, games.carelessness.flip(1))
+        ended = (sign == 0) | (games.moves[:, None] >= _LONGEST_GAME)
+        new = self._new_games()
         following = Games(
-            torch.where(ended, new.boards, boards),
-            torch.where(ended, new.carelessness, seats),
-            torch.where(ended[:, 0], new.moves, games.moves + 1),
+            boards=torch.where(ended, new.boards, boards),
+            carelessness=torch.where(ended, new.carelessness, by_next_mover),
+            moves=torch.where(ended[:, 0], new.moves, games.moves + 1),
         )
-        return following, _Move(games.boards, values, action == self._actions, gain, sign * ~ended)
+        played = action == self._actions
+        return following, _ValuedMoves(games.boards, values, played, gain, sign * ~ended)

@@ -32,34 +32,40 @@ class SelfPlayEnv(VersusVecEnv):
         stopwatch: Stopwatch,
     ) -> None:
         settings = PPOConfig.of(config)
-        opening = settings.random_opening
         options = Options(
-            config.rules, "raise", reward=config.reward, random_opening=opening, starts=starts
+            rules=config.rules,
+            on_illegal="raise",
+            reward=config.reward,
+            random_opening=settings.random_opening,
+            starts=starts,
         )
-        super().__init__(settings.games, pool, "random", options)
-        self._unit, self._stopwatch = unit, stopwatch
+        super().__init__(settings.games, opponents=pool, seat="random", options=options)
+        self._unit = unit
+        self._stopwatch = stopwatch
         self.seed(config.seed)
 
     def reset(self) -> NDArray[np.float32]:
         observation = super().reset()
-        self._write_off(np.ones(self.num_envs, np.bool_))
+        self._count_lead_as_paid(np.ones(self.num_envs, np.bool_))
         return observation
 
     def step_wait(self) -> VecEnvStepReturn:
         with self._stopwatch("games"):
             observation, reward, done, infos = super().step_wait()
-            self._write_off(done)
+            self._count_lead_as_paid(done)
         return observation, reward / self._unit, done, infos
 
     def env_method(self, method_name: str, *arguments: Any, **options: Any) -> Any:
         """SB3 stacks what this returns, and one block is far quicker than a row a game."""
         return [super().env_method(method_name, *arguments, **options)]
 
-    def _write_off(self, begun: NDArray[np.bool_]) -> None:
+    def _count_lead_as_paid(self, begun: NDArray[np.bool_]) -> None:
+        """So that the lead with which these new games begin is in no reward."""
         if self._versus.games.pay_margin:
             games = self._versus.games.records
-            first_players = (games["own_store"] - games["other_store"]) * (1 - 2 * games["player"])
-            games["paid"][begun] = first_players[begun]
+            movers_lead = games["own_store"] - games["other_store"]
+            lead_of_a = np.where(games["player"] == 0, movers_lead, -movers_lead)
+            games["paid"][begun] = lead_of_a[begun]
 
     def snapshot(self) -> Snapshot:
         games = self._versus.games.snapshot()

@@ -34,7 +34,8 @@ _LOGGED = {
 class PPO:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
         self._config = settings = PPOConfig.of(config)
-        self._head_start, self._stopwatch = inputs.head_start, stopwatch
+        self._head_start = inputs.head_start
+        self._stopwatch = stopwatch
         self._networks = networks = Networks(config, inputs)
         self._bfloat16 = use_bfloat16(config, device)
         self._model = networks.new_module(bfloat16=self._bfloat16)
@@ -67,7 +68,8 @@ class PPO:
         return self._ppo.num_timesteps
 
     def _learning_rate(self) -> float:
-        age = self._head_start + (self.steps if hasattr(self, "_ppo") else 0)
+        steps = self.steps if hasattr(self, "_ppo") else 0  # SB3 first asks while it is being made.
+        age = self._head_start + steps
         return decayed(self._config.learning_rate, self._config.learning_rate_half_life, age)
 
     def _opponent(self, weights: Weights) -> SavedNetwork:
@@ -77,11 +79,12 @@ class PPO:
         return network
 
     def advance(self) -> Mapping[str, float]:
-        before, every = self.steps, self._config.snapshot_every
+        before = self.steps
         with self._stopwatch("learning"):
             self._ppo.learn(1, reset_num_timesteps=False)
         rollouts = (self._head_start + before) // (self.steps - before)
         torch_network.update_average(self._average, self._model, rollouts)
+        every = self._config.snapshot_every
         if self.steps // every > before // every:
             self._pool.add(self._opponent(weights_of(self._average)))
         logged = self._ppo.logger.name_to_value
@@ -109,5 +112,6 @@ class PPO:
         torch_network.restore_optimiser(self._ppo.policy.optimizer, snapshot["optimiser"])
         self._pool.restore(snapshot["pool"], self._opponent, snapshot["env"]["seats"])
         self._env.restore(snapshot["env"])
-        self._ppo.num_timesteps, self._head_start = snapshot["steps"], snapshot["head_start"]
+        self._ppo.num_timesteps = snapshot["steps"]
+        self._head_start = snapshot["head_start"]
         sb3_private.restore_rollout_state(self._ppo, snapshot)

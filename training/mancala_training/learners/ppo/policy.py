@@ -20,13 +20,15 @@ class ModulePolicy(MaskableActorCriticPolicy):
     ) -> None:
         super().__init__(boards, actions, schedule, net_arch=[], ortho_init=False)
         del self.action_net, self.value_net
-        self.module, self._unit = module, unit
+        self.module = module
+        self._unit = unit
         self.optimizer = torch.optim.Adam(module.parameters(), eps=1e-5, fused=True)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_policy, values = self._outputs(obs, action_masks)
+        # The Gumbel-max trick: with this noise, the highest score is a sample from the policy.
         gumbel = -torch.rand_like(log_policy).clamp_(min=1e-20).log_().neg_().log_()
         scores = log_policy if deterministic else log_policy + gumbel
         legal = torch.as_tensor(action_masks, device=obs.device).view_as(scores)

@@ -23,20 +23,25 @@ _ROWS_FOR_THREADS = 512
 
 
 class Pool:
-    """A game keeps the opponent that it began with, even once that one has left the pool."""
+    """A game keeps the opponent that it began with, even once that one has left the pool.
+
+    Each opponent has a key. Past selves count up from 0, and scripted agents down from -1.
+    """
 
     def __init__(
         self, rules: Rules, config: PPOConfig, scripted: list[Entrant], stopwatch: Stopwatch
     ) -> None:
-        self._config, self._scripted, self._stopwatch = config, scripted, stopwatch
         self._rules = rules
+        self._config = config
+        self._stopwatch = stopwatch
+        self._scripted = {-1 - index: entrant for index, entrant in enumerate(scripted)}
         self.selves: dict[int, SavedNetwork] = {}
-        self.seated = np.zeros(config.games, np.int64)  # A key of `selves`, or -1 - scripted index.
+        self.seated = np.zeros(config.games, np.int64)  # The key of each game's opponent.
         self.memories = Memories()
         self.shortcut: Shortcut | None = None
         # For each player with memory, by its key: the copies of it that are between games.
         self._idle: dict[int, list[Mover]] = {
-            -1 - index: [] for index, entrant in enumerate(scripted) if has_memory(entrant.agent)
+            key: [] for key, entrant in self._scripted.items() if has_memory(entrant.agent)
         }
 
     def add(self, network: SavedNetwork) -> None:
@@ -56,40 +61,59 @@ class Pool:
         self._seat(rows, chosen)
 
     def _seat(self, rows: Integers, keys: Integers) -> None:
-        movers = self.memories.movers
-        for row, key in zip(rows.tolist(), keys.tolist(), strict=True) if self._idle else ():
-            if row in movers:
-                self._idle[self.seated[row]].append(movers.pop(row))
-            if key in self._idle:
-                name, agent = self._scripted[-1 - key]
-                movers[row] = self._idle[key].pop() if self._idle[key] else Mover(agent, name)
+        if self._idle:  # Otherwise no opponent has memory, and this slow loop is needless.
+            for row, key in zip(rows.tolist(), keys.tolist(), strict=True):
+                self._change_mover(row, key)
         self.seated[rows] = keys
 
+    def _change_mover(self, row: int, key: int) -> None:
+        """Take back a game's copy of a player with memory, and lend it the copy that it needs."""
+        movers = self.memories.movers
+        if row in movers:
+            self._idle[self.seated[row]].append(movers.pop(row))
+        if key in self._idle:
+            name, agent = self._scripted[key]
+            movers[row] = self._idle[key].pop() if self._idle[key] else Mover(agent, name)
+
     def reply(self, rows: Integers, boards: Integers, rng: np.random.Generator) -> Integers:
-        actions, seated = np.empty(len(rows), np.int64), self.seated[rows]
-        keys = np.unique(seated).tolist()
+        seated = self.seated[rows]
         with self._stopwatch("opponents"):
-            for key in (key for key in keys if key < 0):
-                (name, agent), theirs = self._scripted[-1 - key], seated == key
-                if has_memory(agent):
-                    actions[theirs] = self.memories.choose(rows[theirs], rng)
-                else:
-                    actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
-            # Past selves draw from their policy, as the learner does, so that games stay varied.
-            scores = rng.gumbel(size=(len(rows), self._rules.pits))
+            scripted = self._scripted_replies(rows, seated, boards, rng)
+            sampled = self._replies_of_selves(seated, boards, rng)
+        return np.where(seated < 0, scripted, sampled)
 
-            def add_logits(key: int) -> None:
-                theirs = seated == key
-                scores[theirs] += self.selves[key].predict(boards[theirs])[0]
-
-            selves = [key for key in keys if key >= 0]
-            built_in = all(isinstance(self.selves[key], Network) for key in selves)
-            if built_in and len(rows) >= _ROWS_FOR_THREADS:
-                parallel.each(add_logits, selves)
+    def _scripted_replies(
+        self, rows: Integers, seated: Integers, boards: Integers, rng: np.random.Generator
+    ) -> Integers:
+        actions = np.empty(len(rows), np.int64)
+        for key in np.unique(seated[seated < 0]).tolist():
+            name, agent = self._scripted[key]
+            theirs = seated == key
+            if has_memory(agent):
+                actions[theirs] = self.memories.choose(rows[theirs], rng)
             else:
-                list(map(add_logits, selves))
-            drawn = np.where(self._rules.action_masks(boards), scores, -np.inf).argmax(axis=1)
-        return np.where(seated < 0, actions, drawn)
+                actions[theirs] = checked_act(agent, name, self._rules, boards[theirs], rng)
+        return actions
+
+    def _replies_of_selves(
+        self, seated: Integers, boards: Integers, rng: np.random.Generator
+    ) -> Integers:
+        """They sample from their policy, as the learner does, so that games stay varied."""
+        scores = rng.gumbel(size=(len(boards), self._rules.pits))
+
+        def add_logits(key: int) -> None:
+            theirs = seated == key
+            scores[theirs] += self.selves[key].predict(boards[theirs])[0]
+
+        keys = np.unique(seated[seated >= 0]).tolist()
+        is_residual = all(isinstance(self.selves[key], Network) for key in keys)
+        if is_residual and len(boards) >= _ROWS_FOR_THREADS:
+            parallel.each(add_logits, keys)
+        else:
+            for key in keys:
+                add_logits(key)
+        legal = self._rules.action_masks(boards)
+        return np.asarray(np.where(legal, scores, -np.inf).argmax(axis=1))
 
     def snapshot(self) -> Snapshot:
         return {

@@ -37,8 +37,9 @@ class RepairConfig(LearnerConfig):
     def checked(self, config: Config) -> Self:
         require_solvable(config.rules)
         self.all_rules(config.rules)  # Refuses stones that the board cannot hold.
-        for rules in () if config.starts else self.to_prove(config.rules):
-            require_table(rules, total_stones(rules), DEFAULT_MEMORY_MB)
+        if not config.starts:
+            for rules in self.to_prove(config.rules):
+                require_table(rules, total_stones(rules), DEFAULT_MEMORY_MB)
         return self
 
     def check_code(self, config: Config) -> None:

@@ -34,7 +34,8 @@ from mancala_training.learners.repair.holes import CLOSE_CHOICE, Holes, Judge, L
 from mancala_training.learners.stopwatch import Stopwatch
 
 _NEAR_TIE = 4 * policy.NEAR_TIE  # So that the proof holds with room to spare.
-_FIRST_WIDTH, _FEW_HOLES = 4096, 100
+_FIRST_WIDTH = 4096  # Positions in each layer of a walk.
+_FEW_HOLES = 100  # After a walk that finds fewer, the next is wider.
 _FIRST_EFFORT, _MOST_EFFORT, _EFFORT_FOR_STARTS = 1_000_000, 256_000_000, 300_000_000  # Nodes.
 _ANCHORS_A_TREE = 8000
 _MOST_LAYERS_NAMED = 12
@@ -48,43 +49,56 @@ class _Task:
     stones: int
     starts: list[str]
     seat: int
-    goal: int
+    goal: int  # A win or a draw.
     width: int = _FIRST_WIDTH  # Narrow walks find the first holes far more cheaply.
-    effort: int = _FIRST_EFFORT
+    effort: int = _FIRST_EFFORT  # The solver's nodes for each move.
 
 
 class Repair:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._settings, self._rules = RepairConfig.of(config), config.rules
-        self._inputs, self._device, self._stopwatch = inputs, device, stopwatch
-        self._networks, self._rng = Networks(config, inputs), np.random.default_rng(config.seed)
+        self._settings = RepairConfig.of(config)
+        self._rules = config.rules
+        self._inputs = inputs
+        self._device = device
+        self._stopwatch = stopwatch
+        self._networks = Networks(config, inputs)
+        self._rng = np.random.default_rng(config.seed)
         self._model = self._networks.new_module().eval()
-        self._playing = self._networks.average_of(self._model)
+        self._playing = self._networks.average_of(self._model)  # The model as it will be saved.
         self._original = self._networks.average_of(self._model).to(device)
-        self._learning = _chosen(self._model.to(device), self._settings.layers)
-        self._games = {each.stones: each for each in self._settings.all_rules(config.rules)}
+        self._learning = _freeze_all_but(self._model.to(device), self._settings.layers)
+        self._rules_by_stones = {
+            each.stones: each for each in self._settings.all_rules(config.rules)
+        }
         self._tasks: list[_Task] = []
         self._labels: Labels = {}
         self.labelled: frozenset[Pits] = frozenset()
-        self.steps, self.proved = 0, False
-        self._publish()
-        self._earlier = self._networks.frozen(self._playing)
+        self.steps = 0
+        self.proved = False
+        self._update_playing()
+        self._earlier = self._networks.frozen(self._playing)  # From before the latest change.
 
     def advance(self) -> Mapping[str, float]:
-        network, before = self._networks.frozen(self._playing), self.steps
+        network = self._networks.frozen(self._playing)
+        steps_before = self.steps
         self._judge.forget()
-        self._tasks = self._tasks or self._new_tasks()
+        if not self._tasks:
+            self._tasks = self._new_tasks()
         walks = [self._walk(task, network) for task in self._tasks]
-        holes = sum(len(each.found) for each, _ in walks)
-        self.proved = all(each.proved for each, _ in walks)
-        figures = {"proved": int(self.proved), "holes": holes, "labels": len(self._labels)}
-        figures["positions"] = self.steps - before
-        if not holes:
+        self.proved = all(holes.proved for holes, _ in walks)
+        figures = {
+            "proved": int(self.proved),
+            "holes": sum(len(holes.found) for holes, _ in walks),
+            "labels": len(self._labels),
+            "positions": self.steps - steps_before,
+        }
+        if not figures["holes"]:
             return figures
         self._earlier = network
         with self._stopwatch("learning"):
-            usual = [self._noisy_games(rules, network) for rules in self._games.values()]
-            return figures | self._learn(np.concatenate([*usual, *(each for _, each in walks)]))
+            anchors = [self._noisy_games(each, network) for each in self._rules_by_stones.values()]
+            anchors += [walked for _, walked in walks]
+            return figures | self._learn(np.concatenate(anchors))
 
     @cached_property
     def _starts(self) -> list[State]:
@@ -103,12 +117,15 @@ class Repair:
             for seat, goal in ((start.player, outcome), (1 - start.player, -outcome)):
                 if goal != LOSS:
                     groups[start.rules.stones, seat, goal].append(str(start))
-        return [_Task(stones, starts, *rest) for (stones, *rest), starts in groups.items()]
+        return [
+            _Task(stones, starts, seat, goal) for (stones, seat, goal), starts in groups.items()
+        ]
 
     def _outcomes(self) -> list[int]:
-        """For the mover of each start."""
+        """The result of perfect play, for the mover of each start."""
         known = [verdicts.published_value(start) for start in self._starts]
-        prove = self._judge.prover(_EFFORT_FOR_STARTS, stop := threads.new_flag())
+        stop = threads.new_flag()
+        prove = self._judge.prover(_EFFORT_FOR_STARTS, stop)
 
         def solve() -> None:
             positions = pack(np.array(list(map(mover_view, self._starts))), self._rules)
@@ -129,7 +146,7 @@ class Repair:
 
     def _walk(self, task: _Task, network: SavedNetwork) -> tuple[Holes, Integers]:
         """The holes, and boards on which the network should go on playing as it does."""
-        rules = self._games[task.stones]
+        rules = self._rules_by_stones[task.stones]
         tree = Tree(Lines.start([State.parse(each, rules) for each in task.starts], 1 - task.seat))
         with self._stopwatch("walking"):
             tree.walk(
@@ -146,7 +163,8 @@ class Repair:
         self.steps += len(tree)
         if len(holes.found) < _FEW_HOLES:
             task.width = min(4 * task.width, MOST_POSITIONS)
-            task.effort = min(task.effort * (4 if holes.unsolved else 1), _MOST_EFFORT)
+            if holes.unsolved:
+                task.effort = min(4 * task.effort, _MOST_EFFORT)
         return holes, tree.boards(self._worth_holding(tree)).astype(np.int64)
 
     def _add(self, labels: Labels) -> None:
@@ -154,46 +172,51 @@ class Repair:
         self.labelled |= {pits_of(list(board)) for board in labels}
 
     def _worth_holding(self, tree: Tree) -> Integers:
-        """Early and close choices. If one of them tips over, new games bring new holes."""
-        decisions, chosen = tree.decisions(), []
-        for some in (decisions, decisions[tree.nodes["gap"][decisions] < CLOSE_CHOICE]):
-            if len(some):
-                places = (len(some) * self._rng.random(_ANCHORS_A_TREE) ** 2).astype(np.int64)
-                chosen.append(some[places])
+        """A sample of early and of close choices. If one changes, new games bring new holes."""
+        decisions = tree.decisions()
+        close = decisions[tree.nodes["gap"][decisions] < CLOSE_CHOICE]
+        chosen = []
+        for nodes in (decisions, close):
+            if len(nodes):
+                mostly_small = self._rng.random(_ANCHORS_A_TREE) ** 2  # Early nodes come first.
+                chosen.append(nodes[(len(nodes) * mostly_small).astype(np.int64)])
         return np.concatenate(chosen) if chosen else decisions
 
     def _noisy_games(self, rules: Rules, network: SavedNetwork) -> Integers:
         """Boards from outside the proof, so that it plays no worse there."""
         lines = Lines.start([State.initial(rules)] * _NOISY_GAMES, 0)
         met: list[Integers] = []
-        while len(lines := lines[~lines.over]) and len(met) < _NOISY_MOVES:
-            met.append(boards := lines.boards())
+        for _ in range(_NOISY_MOVES):
+            lines = lines[~lines.over]
+            if len(lines) == 0:
+                break
+            boards = lines.boards()
+            met.append(boards)
             logits = policy.masked_logits(network, rules, boards)
-            by_chance = self._rng.random((len(lines), 1)) < _NOISE
-            lines = lines.after(
-                (logits + 1e6 * by_chance * self._rng.random(logits.shape)).argmax(axis=1)
-            )
+            at_random = self._rng.random((len(lines), 1)) < _NOISE
+            noise = np.where(at_random, 1e6 * self._rng.random(logits.shape), 0)  # Drowns them.
+            lines = lines.after((logits + noise).argmax(axis=1))
         return np.concatenate(met)
 
-    def _learn(self, usual: Integers) -> dict[str, float]:
-        passed_over = self.labelled | self._inputs.held_out
-        anchors = usual[[pits_of(board) not in passed_over for board in usual.tolist()]]
+    def _learn(self, anchors: Integers) -> dict[str, float]:
+        left_out = self.labelled | self._inputs.held_out
+        anchors = anchors[[pits_of(board) not in left_out for board in anchors.tolist()]]
         boards = np.array(list(map(list, self._labels)), np.int64)
         figures = fit(
             self._model,
             list(self._learning.values()),
-            Batch.of(self._rules, boards, self._device),
-            np.array(list(self._labels.values())),
-            Batch.of(self._rules, anchors, self._device),
-            self._original,
-            self._rng,
+            labelled=Batch.of(self._rules, boards, self._device),
+            preferred=np.array(list(self._labels.values())),
+            anchors=Batch.of(self._rules, anchors, self._device),
+            original=self._original,
+            rng=self._rng,
             learning_rate=self._settings.learning_rate,
             updates=self._settings.updates,
         )
-        self._publish()
+        self._update_playing()
         return figures
 
-    def _publish(self) -> None:
+    def _update_playing(self) -> None:
         """What is walked must be what is saved, to the last bit."""
         weights = weights_of(self._model)
         if self._settings.float16:
@@ -219,16 +242,17 @@ class Repair:
     def restore(self, snapshot: Snapshot) -> None:
         load_weights(self._model, snapshot["model"])
         load_weights(self._original, snapshot["original"])
-        self._publish()
+        self._update_playing()
         self._earlier = self._networks.of_weights(snapshot["earlier"])
         self._tasks = [_Task(**each) for each in snapshot["tasks"]]
         self._add(dict(zip(map(bytes, snapshot["boards"]), snapshot["labels"], strict=True)))
         self._rng.bit_generator.state = snapshot["rng"]
-        self.steps, self.proved = snapshot["steps"], snapshot["proved"]
+        self.steps = snapshot["steps"]
+        self.proved = snapshot["proved"]
 
 
-def _chosen(module: nn.Module, layers: list[str]) -> dict[str, Tensor]:
-    """The parameters that may change. The others are frozen."""
+def _freeze_all_but(module: nn.Module, layers: list[str]) -> dict[str, Tensor]:
+    """Returns the parameters that may still change. With no `layers`, that is all of them."""
     named = {
         name.replace("_orig_mod.", ""): each
         for name, each in module.named_parameters()

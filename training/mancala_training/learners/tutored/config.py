@@ -31,7 +31,8 @@ class TutoredConfig(SearchConfig):
 
     def table_reach(self, rules: Rules) -> int:
         """The most stones in play that the endgame table holds."""
-        if (most := self.table_stones) is None:
+        most = self.table_stones
+        if most is None:
             most = 0 if unsolvable(rules) else endgame.stones_for_effort(rules, _DEFAULT_POSITIONS)
         elif most:
             require_solvable(rules)

@@ -18,7 +18,9 @@ from mancala_training.learners.tutored.config import TutoredConfig
 from mancala_training.learners.tutored.table import Table
 
 _DEPTH = 4
-_ALL_KEPT_FROM = 4  # Stones in play for each pit of a side. Endings are many, and soon learned.
+# Endings are many and soon learned, so some are dropped. All positions are kept from this many
+# stones in play for each pit of one side.
+_ALL_KEPT_FROM = 4
 
 
 class TutoredGames(SelfPlay):
@@ -31,15 +33,16 @@ class TutoredGames(SelfPlay):
         held_out: frozenset[Pits],
     ) -> None:
         super().__init__(config, starts, rng, stopwatch)
-        rules, settings = config.rules, TutoredConfig.of(config)
+        rules = config.rules
+        settings = TutoredConfig.of(config)
         self._table = Table(rules, settings.table_reach(rules))
         self._alphabeta = AlphaBetaAgent(rules, _DEPTH)
-        games, styles = sum(env.num_envs for env in self._envs), np.random.default_rng(config.seed)
-        self._random_share, self._alphabeta_share = (
-            _spread(mean, styles.random(games))
-            for mean in (settings.random_moves, settings.alphabeta_moves)
-        )
-        self._mixers, self._held_out = held_out_keys(rules, held_out)
+        # Each game has its own shares, which follow from the seed and so need no saving.
+        games = sum(env.num_envs for env in self._envs)
+        styles = np.random.default_rng(config.seed)
+        self._random_share = _spread(settings.random_moves, styles.random(games))
+        self._alphabeta_share = _spread(settings.alphabeta_moves, styles.random(games))
+        self._multipliers, self._held_out = held_out_keys(rules, held_out)
 
     def play(self, evaluate: gumbel.Evaluate) -> Examples:
         examples = super().play(partial(self._table.evaluate, evaluate))
@@ -47,17 +50,17 @@ class TutoredGames(SelfPlay):
         counts = np.delete(examples.boards, [pits, -1], axis=1).astype(np.int64)
         most = min(_ALL_KEPT_FROM, self._rules.stones) * pits
         kept = self._rng.random(len(counts)) < (counts.sum(axis=1) / most) ** 2
-        kept &= ~np.isin(counts @ self._mixers, self._held_out)
+        kept &= ~np.isin(counts @ self._multipliers, self._held_out)
         return Examples._make(column[kept] for column in examples)
 
     def _choose(self, boards: NDArray[np.uint8], searched: gumbel.Searched) -> Integers:
-        action, handed_over = searched.action.copy(), self._rng.random(len(boards))
-        rows = np.flatnonzero(handed_over < self._alphabeta_share)
+        action = searched.action.copy()
+        rows = np.flatnonzero(self._rng.random(len(boards)) < self._alphabeta_share)
         with self._stopwatch("games"):
             action[rows] = self._alphabeta.act(boards[rows], self._rng)
         return self._at_random(action, searched, self._random_share)
 
 
-def _spread(mean: float, luck: NDArray[np.float64]) -> NDArray[np.float64]:
+def _spread(mean: float, uniform: NDArray[np.float64]) -> NDArray[np.float64]:
     """Shares with this mean, as widely spread as fits between 0 and 1."""
-    return mean + (2 * luck - 1) * min(mean, 1 - mean)
+    return mean + (2 * uniform - 1) * min(mean, 1 - mean)

@@ -19,15 +19,17 @@ _MOST_IDLE_CALLS = 1000
 
 class UsersLearner:
     def __init__(self, config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> None:
-        self._name, self._stopwatch, self._idle_calls = config.algorithm, stopwatch, 0
+        self._name = config.algorithm
+        self._stopwatch = stopwatch
+        self._idle_calls = 0  # Of `advance`, in a row, that added no step.
         networks = Networks(config, inputs)
         setup = Setup(
-            config.rules,
-            config.reward,
-            inputs.starts,
-            config.seed,
-            device,
-            lambda: networks.new_module().to(device),
+            rules=config.rules,
+            reward=config.reward,
+            starts=inputs.starts,
+            seed=config.seed,
+            device=device,
+            new_network=lambda: networks.new_module().to(device),
         )
         make = loading.find(config.algorithm.removeprefix(USERS))
         with loading.blamed(self._name):
@@ -38,7 +40,8 @@ class UsersLearner:
 
     @property
     def steps(self) -> int:
-        if not isinstance(steps := self._inner.steps, Integral):
+        steps = self._inner.steps
+        if not isinstance(steps, Integral):
             raise InputError(f"{self._name}: steps must be a whole number, not {steps!r}")
         return int(steps)
 

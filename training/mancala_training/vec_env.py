@@ -55,7 +55,8 @@ class VersusVecEnv(VecEnv):
         (rows,) = done.nonzero()
         if len(rows):
             finals = self._versus.observe()[0].take(rows, axis=0)
-            winners, seats = self._versus.winners(), self._versus.seats
+            winners = self._versus.winners()
+            seats = self._versus.seats
             for index, row in enumerate(rows.tolist()):
                 winner, seat = winners.item(row), seats.item(row)
                 infos[row] = {

@@ -68,10 +68,9 @@ class Checkpoint:
     """The part of `seen` that training games began from."""
 
     def trained_for(self, rules: Rules) -> bool:
-        is_estimator = isinstance(self.network, EstimatorNetwork)
-        return _is_among(
-            rules, self.network.variants if is_estimator else (self.rules,), self.config
-        )
+        if isinstance(self.network, EstimatorNetwork):
+            return _is_among(rules, self.network.variants, self.config)
+        return _is_among(rules, (self.rules,), self.config)
 
     def save(self, path: Path, *, half: bool = False) -> None:
         """`half` stores float16, which halves the file. It is read back as float32."""
@@ -133,7 +132,8 @@ def file_of(path: Path) -> Path:
     """A run folder stands for its best checkpoint."""
     if not path.is_dir():
         return path
-    return newest(path / (BEST if (path / BEST).exists() or not (path / LAST).exists() else LAST))
+    has_only_last = (path / LAST).exists() and not (path / BEST).exists()
+    return newest(path / (LAST if has_only_last else BEST))
 
 
 def header(path: Path) -> Header:
@@ -143,13 +143,13 @@ def header(path: Path) -> Header:
 
 
 def _header(file: Path, metadata: dict[str, str]) -> Header:
-    with _blaming(file):
+    with _errors_as_damage(file):
         metadata = checkpoint_migration.newest_metadata(metadata)
         kind = metadata.get("kind", "built-in")
         reward = cast(Reward, metadata.get("reward", "margin"))
         one_of("kind", kind, "built-in", "estimator", "user")
         one_of("reward", reward, "margin", "win")
-        config, steps = dict(json.loads(metadata["config"])), int(metadata["steps"])
+        config = dict(json.loads(metadata["config"]))
         factory = metadata["factory"] if kind == "user" else None
         rules = as_rules(metadata["rules"])
         if "trained_on" in metadata:
@@ -161,9 +161,16 @@ def _header(file: Path, metadata: dict[str, str]) -> Header:
                 config, rules, starts
             )
         learned = json.loads(metadata["variants"]) if kind == "estimator" else ()
-        variants = tuple(map(as_rules, learned))
-        seen = trained_on | chosen_by
-        return Header(rules, config, steps, reward, factory, seen, trained_on, variants)
+        return Header(
+            rules=rules,
+            config=config,
+            steps=int(metadata["steps"]),
+            reward=reward,
+            factory=factory,
+            seen=trained_on | chosen_by,
+            trained_on=trained_on,
+            variants=tuple(map(as_rules, learned)),
+        )
 
 
 def load(path: Path, network: str | None = None) -> Checkpoint:
@@ -171,7 +178,8 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
 
     A user's network is built by `network`, a MODULE.FACTORY: a file never makes us import code.
     """
-    weights, metadata = tensor_files.read(file := file_of(path), FORMAT)
+    file = file_of(path)
+    weights, metadata = tensor_files.read(file, FORMAT)
     about = _header(file, metadata)
     factory = None if network == checkpoint_migration.ESTIMATOR_FACTORY else network
     if about.factory and not factory:
@@ -184,7 +192,7 @@ def load(path: Path, network: str | None = None) -> Checkpoint:
     if factory:
         found = _users(factory, about, weights)
     else:
-        with _blaming(file):
+        with _errors_as_damage(file):
             if not all(np.isfinite(array).all() for array in weights.values()):
                 raise ValueError("some weights are not finite")
             if about.is_estimator:
@@ -228,7 +236,7 @@ def _users(factory: str, about: Header, weights: Arrays) -> SavedNetwork:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _errors_as_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, struct.error, zlib.error) as error:
@@ -238,6 +246,7 @@ def _blaming(path: Path) -> Iterator[None]:
 def load_for(
     path: Path, rules: Rules, *, network: str | None = None, warn: bool = True
 ) -> Checkpoint:
+    """As `load`, to play under these rules. They must have the checkpoint's game and pits."""
     found = load(path, network)
     if found.rules.game != rules.game:
         raise InputError(f"{path} is a network for {found.rules.game}, not for {rules.game}")

@@ -104,7 +104,7 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
-def _heads(graph: _Graph, network: Network, prefix: str, features: str) -> list[str]:
+def _heads(graph: _Graph, network: Network, prefix: str, features: str) -> tuple[str, str]:
     """The raw policy and value, of the stage whose weights have this prefix."""
 
     def linear(layer: str, inputs: str) -> str:
@@ -115,30 +115,35 @@ def _heads(graph: _Graph, network: Network, prefix: str, features: str) -> list[
     for index in range(network.architecture.blocks):
         hidden = graph.add("Relu", linear(f"inner.{index}", state))
         state = graph.add("Add", state, linear(f"outer.{index}", hidden))
-    return [linear("policy", state), linear("value", state)]
+    return linear("policy", state), linear("value", state)
 
 
 def _residual(network: Network) -> "ModelProto":
     from onnx import TensorProto, helper
 
-    graph, pits = _Graph(), network.architecture.pits
+    graph = _Graph()
+    pits = network.architecture.pits
     # Each input is a pit's count or a store's lead, cut off at 0, and is looked up in a table.
+    # A row of `picks`, times a board, gives one of those inputs.
     places = np.eye(2 * pits + 2)
     lead = places[pits] - places[-1]
     picks = np.vstack([places[:pits], places[pits + 1 : -1], lead, -lead])
     counts = graph.add("Relu", graph.add("MatMul", INPUT, picks[: network.architecture.counts].T))
     indices = graph.add("Cast", counts, to=TensorProto.INT64)
     features = graph.add("Flatten", graph.add("Gather", PIT_FEATURES, indices))
-    first, *later = network.architecture.prefixes
-    heads = _heads(graph, network, first, features)
-    in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
+
     # Every stage is computed for every board, since a graph cannot branch by row.
+    first, *later = network.architecture.prefixes
+    logits, value = _heads(graph, network, first, features)
+    in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
     for limit, prefix in zip(network.architecture.stages, later, strict=True):
         reached = graph.add("GreaterOrEqual", in_play, float(limit))
-        pairs = zip(_heads(graph, network, prefix, features), heads, strict=True)
-        heads = [graph.add("Where", reached, *pair) for pair in pairs]
-    graph.add("Identity", heads[0], name="logits")
-    value = graph.add("Squeeze", heads[1], [1])
+        stage_logits, stage_value = _heads(graph, network, prefix, features)
+        logits = graph.add("Where", reached, stage_logits, logits)
+        value = graph.add("Where", reached, stage_value, value)
+
+    graph.add("Identity", logits, name="logits")
+    value = graph.add("Squeeze", value, [1])
     if network.reward == "win":
         graph.add("Tanh", value, name="value")
     else:

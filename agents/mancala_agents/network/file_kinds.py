@@ -17,7 +17,10 @@ _TORCHS_OLD_FORMAT = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"
 
 
 def kind_of(path: Path) -> tuple[Kind, str]:
-    """With, for "other", what it is and what to do. The checkpoint's reader explains damage."""
+    """The kind, and for "other" a phrase that says what the file is and what to do.
+
+    A damaged file counts as a checkpoint, since the checkpoint's reader explains damage.
+    """
     if path.suffix.lower() == ".onnx" and not zipfile.is_zipfile(path):
         return "onnx", ""
     try:
@@ -25,7 +28,7 @@ def kind_of(path: Path) -> tuple[Kind, str]:
             beginning = file.read(_BEGINNING_BYTES)
     except OSError:  # A run folder, or no file at all.
         return "checkpoint", ""
-    if beginning[8:9] == b"{":
+    if beginning[8:9] == b"{":  # Safetensors begins with its header's length, and then JSON.
         return _of_safetensors(path, int.from_bytes(beginning[:8], "little"))
     if beginning.startswith(b"PK"):
         return _of_archive(path)

@@ -24,9 +24,13 @@ class ForeignNetwork:
     def __init__(
         self, model: Model, name: str, rules: Rules, encoding: str, reward: Reward | None
     ) -> None:
-        self._model, self._name, self._rules, self._encoding = model, name, rules, encoding
+        self._model = model
+        self._name = name
+        self._rules = rules
+        self._encoding = encoding
         boards = BatchEnv(64, rules=rules, random_opening=2 * rules.pits).reset(seed=0).observation
-        if (cause := self._find_shape(encoding, boards)) is not None:
+        cause = self._find_shape(encoding, boards)
+        if cause is not None:
             other = "planes" if encoding == "counts" else "counts"
             if self._find_shape(other, boards) is None:
                 raise InputError(
@@ -43,7 +47,7 @@ class ForeignNetwork:
 
     @property
     def reward(self) -> Reward:
-        self._reward = self._reward or self._plain_reward()
+        self._reward = self._reward or self._evident_reward()
         if self._reward is None:
             raise InputError(
                 f"the values of {self._name} could be results, from -1 to 1, or margins in stones. "
@@ -51,14 +55,16 @@ class ForeignNetwork:
             )
         return self._reward
 
-    def _plain_reward(self) -> Reward | None:
+    def _evident_reward(self) -> Reward | None:
         """By its values all through some random games.
 
         An estimate of a result can overshoot, and one of a margin can be timid. So there is much
         ground between the two, which gives None.
         """
         games = BatchEnv(_SAMPLE_GAMES, rules=self._rules)
-        step, rng, values = games.reset(seed=0), np.random.default_rng(0), []
+        step = games.reset(seed=0)
+        rng = np.random.default_rng(0)
+        values = []
         for _ in range(_SAMPLE_MOVES):
             values.append(self.predict(step.observation)[1])
             chances = step.action_mask * (1 + rng.random(step.action_mask.shape))
@@ -73,7 +79,8 @@ class ForeignNetwork:
         count, pits = len(boards), self._rules.pits
         if not count:
             return np.empty((0, pits), np.float32), np.empty(0, np.float32)
-        logits, value, *_ = *self._model(self._observed(boards)), np.zeros(count)
+        logits, *others = self._model(self._observed(boards))
+        value = others[0] if others else np.zeros(count)
         if logits.shape != (count, pits) or value.size != count:
             raise InputError(
                 f"for {count} boards it gave the shapes {logits.shape} and {value.shape}"
@@ -87,8 +94,12 @@ class ForeignNetwork:
         return observations.reshape(len(boards), -1) if self._flat else observations
 
     def _find_shape(self, encoding: str, boards: NDArray[Any]) -> str | None:
-        """Planes may have been flattened. Returns why the model takes neither, if so."""
-        self._encoding, causes = encoding, []
+        """Try the encoding as it is and then flattened, and keep the first that the model takes.
+
+        Returns None if it takes one, or else the reason why the first failed.
+        """
+        self._encoding = encoding
+        causes = []
         for flat in (False, True):
             self._flat = flat
             try:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from mancala_agents.network.user_network import load_weights
+from mancala_agents.network.user_network import load_weights, uncompiled_name
 from mancala_agents.user_code import loading
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
@@ -38,17 +38,17 @@ class TorchModel:
     def __call__(self, observations: Floats) -> list[NDArray[Any]]:
         with torch.no_grad():
             outputs = self._module(torch.from_numpy(observations))
-        return [
-            each.float().numpy()
-            for each in (outputs if isinstance(outputs, tuple | list) else [outputs])
-        ]
+        if not isinstance(outputs, tuple | list):
+            outputs = [outputs]
+        return [each.float().numpy() for each in outputs]
 
 
 def read(path: Path, *, pickled: bool) -> dict[str, NDArray[Any]]:
     try:
-        saved = (
-            torch.load(path, map_location="cpu", weights_only=True) if pickled else load_file(path)
-        )
+        if pickled:
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+        else:
+            saved = load_file(path)
     except pickle.UnpicklingError:
         raise InputError(
             f"{path} holds more than tensors, such as a whole module, and loading that could run "
@@ -57,14 +57,13 @@ def read(path: Path, *, pickled: bool) -> dict[str, NDArray[Any]]:
     except (SafetensorError, RuntimeError, EOFError) as error:
         raise InputError(f"{path} is cut off or damaged ({error})") from None
     if isinstance(saved, Mapping):
-        saved = next(
-            (saved[key] for key in _INNER_KEYS if isinstance(saved.get(key), Mapping)), saved
-        )
+        inner = [saved[key] for key in _INNER_KEYS if isinstance(saved.get(key), Mapping)]
+        saved = inner[0] if inner else saved
     if not (isinstance(saved, Mapping) and all(map(torch.is_tensor, saved.values()))):
         raise InputError(f"{path} is a torch file, but holds no state_dict. Save one alone")
-    return {
-        name.replace("_orig_mod.", ""): (each.float() if each.is_floating_point() else each)
-        .detach()
-        .numpy()
-        for name, each in saved.items()
-    }
+    weights = {}
+    for name, tensor in saved.items():
+        if tensor.is_floating_point():
+            tensor = tensor.float()
+        weights[uncompiled_name(name)] = tensor.detach().numpy()
+    return weights

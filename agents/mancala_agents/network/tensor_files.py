@@ -47,7 +47,8 @@ def read(path: Path, form: Format) -> tuple[Arrays, dict[str, str]]:
         if unknown := set(types.values()) - _NUMPY_TYPES - {"BF16"}:
             raise InputError(f"it holds {min(unknown)} numbers; save them as float32")
         arrays = {key: file.get_tensor(key) for key, kind in types.items() if kind != "BF16"}
-        arrays |= _bfloat16(path) if len(arrays) < len(types) else {}
+        if "BF16" in types.values():
+            arrays |= _bfloat16(path)
         metadata = file.metadata()
         if _OF_TENSORS in metadata and metadata[_OF_TENSORS] != digest(arrays):
             raise InputError("it is damaged: its tensors are not those that were saved")
@@ -69,13 +70,12 @@ def _metadata_digest(metadata: dict[str, str]) -> str:
 
 def _bfloat16(path: Path) -> Arrays:
     """NumPy lacks this type, which is the upper half of a float32."""
-    return {
-        key: (np.frombuffer(raw["data"], "<u2").astype("<u4") << 16)
-        .view("<f4")
-        .reshape(raw["shape"])
-        for key, raw in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
-        if raw["dtype"] == "BF16"
-    }
+    arrays: Arrays = {}
+    for key, raw in deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
+        if raw["dtype"] == "BF16":
+            upper_halves = np.frombuffer(raw["data"], "<u2").astype("<u4")
+            arrays[key] = (upper_halves << 16).view("<f4").reshape(raw["shape"])
+    return arrays
 
 
 @contextmanager
@@ -87,12 +87,13 @@ def _opened(path: Path, form: Format) -> Iterator[Any]:
             metadata = file.metadata() or {}
             jsonl.check_format(metadata, form.name, form.newest)
             # The version may be the very thing that is damaged.
-            due = _OF_METADATA in metadata or int(metadata["version"]) >= form.first_with_digests
-            if due and metadata.get(_OF_METADATA) != _metadata_digest(metadata):
+            is_recent = int(metadata["version"]) >= form.first_with_digests
+            must_match = is_recent or _OF_METADATA in metadata
+            if must_match and metadata.get(_OF_METADATA) != _metadata_digest(metadata):
                 raise InputError("it is damaged: its metadata is not that which was saved")
             yield file
     except SafetensorError as error:
-        hint = f" For a Stable-Baselines3 archive, use sb3:{path}." * (path.suffix == ".zip")
+        hint = f" For a Stable-Baselines3 archive, use sb3:{path}." if path.suffix == ".zip" else ""
         raise InputError(
             f"{path} is cut off or is not a safetensors file ({error}).{hint}"
         ) from None

@@ -23,7 +23,8 @@ class UserNetwork:
     """Holds a module of its own, in evaluation mode, so that a snapshot never changes."""
 
     def __init__(self, factory: str, rules: Rules, reward: Reward, weights: Weights) -> None:
-        self.factory, self.rules = factory, rules
+        self.factory = factory
+        self.rules = rules
         self.reward: Reward = reward
         self.weights = dict(weights)
         with torch.random.fork_rng(devices=[]):  # The first weights are random, and thrown away.
@@ -52,7 +53,8 @@ def new_module(factory: str, rules: Rules) -> nn.Module:
     boards = torch.tensor([State.initial(rules).board] * count, dtype=torch.float32)
     with torch.no_grad(), loading.blamed(f"network {factory}"):
         outputs = module.cpu().eval()(boards)
-    if (found := _shapes(outputs)) != ((count, rules.pits), (count,)):
+    found = _shapes(outputs)
+    if found != ((count, rules.pits), (count,)):
         raise InputError(
             f"the network of {factory} must return (logits, value) with the shapes (N, pits) and "
             f"(N,). For N = {count} and {rules.pits} pits it returned {found}"
@@ -66,10 +68,15 @@ def _shapes(outputs: object) -> object:
     return tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
 
 
+def uncompiled_name(name: str) -> str:
+    """A weight's name, without what `torch.compile` adds to it."""
+    return name.replace("_orig_mod.", "")
+
+
 def named_tensors(module: nn.Module) -> dict[str, Tensor]:
     """The parameters and buffers, under the same names whether or not the module is compiled."""
     state = module.state_dict().items()
-    return {name.replace("_orig_mod.", ""): each for name, each in state if torch.is_tensor(each)}
+    return {uncompiled_name(name): each for name, each in state if torch.is_tensor(each)}
 
 
 def weights_of(module: nn.Module) -> dict[str, NDArray[Any]]:
@@ -83,10 +90,8 @@ def weights_of(module: nn.Module) -> dict[str, NDArray[Any]]:
 def load_weights(module: nn.Module, weights: Weights) -> None:
     tensors = named_tensors(module)
     for name in sorted(tensors.keys() | weights.keys()):
-        needed, saved = (
-            f"the shape {tuple(side[name].shape)}" if name in side else "nothing"
-            for side in (tensors, weights)
-        )
+        needed = _shape_in(tensors, name)
+        saved = _shape_in(weights, name)
         if needed != saved:
             raise InputError(
                 f"the saved weights do not fit the network: for {name!r} they hold {saved}, and "
@@ -94,3 +99,7 @@ def load_weights(module: nn.Module, weights: Weights) -> None:
             )
     for name, tensor in tensors.items():
         tensor.copy_(torch.tensor(weights[name]))
+
+
+def _shape_in(arrays: Mapping[str, Any], name: str) -> str:
+    return f"the shape {tuple(arrays[name].shape)}" if name in arrays else "nothing"

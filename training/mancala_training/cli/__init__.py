@@ -27,7 +27,7 @@ from mancala_training.cli import (
 
 __all__ = ["main"]
 
-_NOT_A_USERS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
+_OURS_OR_PYTHONS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
 
 app = typer.Typer(
     help="Train, evaluate, solve and play Mancala: Kalah, Oware, Awari, Congkak and Avalanche.",
@@ -91,7 +91,7 @@ def _fault_in_users_code(error: BaseException) -> BaseException | None:
     modules = (
         frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)
     )
-    ours = all(module.partition(".")[0] in _NOT_A_USERS for module in modules)
+    ours = all(module.partition(".")[0] in _OURS_OR_PYTHONS for module in modules)
     return None if ours and isinstance(error, InputError) else error
 
 

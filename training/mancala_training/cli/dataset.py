@@ -52,16 +52,23 @@ def dataset(
                 memory_mb=memory_mb,
             )
     except Unfinished as stop:
-        made, stopped = stop.result, True
+        made = stop.result
+        stopped = True
     if json:
         output.print_json(asdict(made))
     else:
-        say(
-            f"{'Stopped. ' * stopped}Wrote {made.file}: {made.positions:,} positions from "
-            f"{made.games:,} games of {made.agent}, under the rules {made.rules}."
+        wrote = (
+            f"Wrote {made.file}: {made.positions:,} positions from {made.games:,} games of "
+            f"{made.agent}, under the rules {made.rules}."
         )
+        say(f"Stopped. {wrote}" if stopped else wrote)
         if made.solved is not None:
-            rest = " The rest hold NaN" + ("." if stopped else "; --max-stones reaches further.")
-            say(f"{made.solved:,} have exact values.{rest * (made.solved < made.positions)}")
+            exact = f"{made.solved:,} have exact values."
+            if made.solved == made.positions:
+                say(exact)
+            elif stopped:
+                say(f"{exact} The rest hold NaN.")
+            else:
+                say(f"{exact} The rest hold NaN; --max-stones reaches further.")
     if stopped:
         raise Exit(130)

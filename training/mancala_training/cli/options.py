@@ -11,7 +11,8 @@ from typer import Option
 SPECS = (
     "random, greedy, heuristic, alphabeta:depth=6, mcts:simulations=1000, perfect, "
     "master:seconds=1, pretrained, a checkpoint, run folder or FILE.onnx (add :simulations=200 "
-    "for search, or :temperature=0.5 to sample), sb3:FILE, FILE.py, "
+    "for search, :nodes=10000 for an estimator's, or :temperature=0.5 to sample), "
+    "sb3:FILE, FILE.py, "
     "python:MODULE.FACTORY[:a=1,b=x], uci:COMMAND or manchester:COMMAND"
 )
 _SEED = Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")
@@ -52,7 +53,8 @@ def say_written(json: bool, **files: Path | None) -> None:
     """Name the files that were written. With --json, standard output holds nothing else."""
     from mancala_agents.terminal.printing import printable
 
-    if lines := [printable(f"{kind}: {path}") for kind, path in files.items() if path]:
+    lines = [printable(f"{kind}: {path}") for kind, path in files.items() if path]
+    if lines:
         print("", *lines, sep="\n", file=sys.stderr if json else sys.stdout)
 
 

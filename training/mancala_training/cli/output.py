@@ -81,10 +81,11 @@ def print_evaluation(result: Evaluation) -> None:
 def print_comparison(combinations: Sequence[comparison.Combination]) -> None:
     for combination in combinations:
         print_table(*combination.table())
-    sets = {trial.graded_on: None for each in combinations for trial in each.trials}
+    sets = dict.fromkeys(trial.graded_on for each in combinations for trial in each.trials)
     print_notes([f"Graded on {each}." for each in sets if each])
     print_notes(comparison.cautions(combinations))
-    if (verdict := comparison.verdict(combinations)).text:
+    verdict = comparison.verdict(combinations)
+    if verdict.text:
         say()
         say(verdict.text, "bold" if verdict.beyond_noise else None)
 

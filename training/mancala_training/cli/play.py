@@ -5,6 +5,8 @@ from typer import Argument, Option
 
 from mancala_training.cli import options
 
+_SEATS = {"a": "A", "0": "A", "b": "B", "1": "B"}
+
 
 def play(
     agents: Annotated[
@@ -40,8 +42,8 @@ def play(
     from mancala_env.errors import InputError, one_of
     from mancala_env.game.ogn import is_ogn
 
-    letters = {"a": "A", "0": "A", "b": "B", "1": "B"}
-    seat, first = (letters.get(word.lower(), word.lower()) for word in (seat, first))
+    seat = _SEATS.get(seat.lower(), seat.lower())
+    first = _SEATS.get(first.lower(), first.lower())
     one_of("--seat", seat, "A", "B", "random", "both")
     one_of("--first", first, "A", "B")
     if agents and not web and (len(agents) > 1 or seat == "both"):
@@ -60,12 +62,12 @@ def play(
     rng = np.random.default_rng(seed)
     if seat == "random":
         seat = "AB"[rng.integers(2)]
-    people = [seat in (name, "both") for name in "AB"]
+    people = [seat in (name, "both") for name in "AB"]  # Whether a person sits in each seat.
     if web:
         from mancala_agents.play.api import Api
         from mancala_agents.play.web import serve
 
-        for each in opponents:  # A slip is told here, and not in the page.
+        for each in opponents:  # So that a wrong spec fails here, before the page opens.
             loaded(each, start.rules).close()
         serve(Api(start, specs, people, rng, record), port)
     else:

@@ -11,8 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
-_POLL_SECONDS, _PATIENCE_SECONDS = 0.05, 0.5
-_CHUNK_BYTES, _ENDING_BYTES, _LARGE_PIPE_BYTES = 1 << 12, 1 << 15, 1 << 18
+_POLL_SECONDS = 0.05
+_PATIENCE_SECONDS = 0.5  # At exit, for a reader of standard error to take more of it.
+_CHUNK_BYTES = 1 << 12
+_ENDING_BYTES = 1 << 15  # Of the log: what is still passed on if nobody is reading.
+_LARGE_PIPE_BYTES = 1 << 18
 
 
 @contextmanager
@@ -39,7 +42,11 @@ def private_input() -> TextIO:
 
 
 def _take_over_the_process() -> TextIO:
-    """By descriptor, to catch C code and subprocesses. For good, since they print at exit too."""
+    """Send all that the process prints to a log, and return the real standard output.
+
+    The descriptors themselves change, so as to catch C code and subprocesses. They are never put
+    back, since those print at exit too.
+    """
     output, errors = os.dup(1), os.dup(2)
     # A file, unlike a pipe, never makes its writer wait. It is deleted however the process ends.
     with tempfile.NamedTemporaryFile("ab") as log:
@@ -66,7 +73,9 @@ class _Relay(threading.Thread):
 
     def __init__(self, log: io.FileIO, errors: io.FileIO) -> None:
         super().__init__(daemon=True)
-        self._log, self._errors, self._ending = log, errors, threading.Event()
+        self._log = log
+        self._errors = errors
+        self._ending = threading.Event()
 
     def run(self) -> None:
         with suppress(OSError):  # The reader has hung up.
@@ -78,6 +87,7 @@ class _Relay(threading.Thread):
                     return
 
     def finish(self) -> None:
+        """Flush Python's buffers and C's, and pass on as much of the log as will be read."""
         for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
             with suppress(OSError, ValueError):
                 stream.flush()
@@ -88,14 +98,22 @@ class _Relay(threading.Thread):
         if self.is_alive() and sys.platform == "linux":
             import fcntl
 
-            # Any error is told last, so make room for the ending, in case it is read later.
+            # Nobody is reading now. An error would be last in the log, so skip to its ending, and
+            # enlarge the pipe to hold that until somebody does.
             self._log.seek(max(self._log.tell(), size - _ENDING_BYTES))
             with suppress(OSError):
                 fcntl.fcntl(self._errors, fcntl.F_SETPIPE_SZ, _LARGE_PIPE_BYTES)
                 self.join(_PATIENCE_SECONDS)
 
     def _wait_while_read(self, size: int) -> None:
-        """Only up to `size`, since an agent's subprocess may go on printing for ever."""
-        before = -1
-        while self.is_alive() and before < (before := min(self._log.tell(), size)):
+        """Wait for as long as the copying advances.
+
+        Only the first `size` bytes count, since an agent's subprocess may go on printing for ever.
+        """
+        copied_before = -1
+        while self.is_alive():
+            copied = min(self._log.tell(), size)
+            if copied <= copied_before:
+                return
+            copied_before = copied
             self.join(_PATIENCE_SECONDS)

@@ -31,7 +31,9 @@ def solve(
 
     state = State.initial(rules) if position is None else State.parse(position, rules)
     check_seconds(seconds)
-    engine, solution, interrupted = Engine(state.rules, memory_mb), Solution.of(state), False
+    engine = Engine(state.rules, memory_mb)
+    solution = Solution.of(state)
+    interrupted = False
     why_unfinished = _BEYOND_THE_TABLE if seconds is None else "Out of time"
     try:
         engine.solve(solution, seconds, line=True)
@@ -57,7 +59,9 @@ def _as_data(solution: "Solution") -> dict[str, Any]:
         }
 
     start = end = solution.state
-    pits, line, seen = start.rules.pits, [], set()
+    pits = start.rules.pits
+    line = []
+    seen = set()
     for action in solution.line:
         seen.add(end)
         line.append(bin_number(pits, end.player, action))
@@ -107,7 +111,8 @@ def _print(solution: "Solution", found: dict[str, Any], why_unfinished: str) -> 
     ]
     output.print_table("After each move", ("bin", "final margin", ""), rows)
     if found["line"]:
-        turns = groupby(found["line"], key=lambda number: number > state.rules.pits)
+        # B's bins are numbered after A's.
+        turns = groupby(found["line"], key=lambda number: int(number > state.rules.pits))
         text = ", ".join(f"{PLAYER_NAMES[seat]} {' '.join(map(str, bins))}" for seat, bins in turns)
         say()
         say(f"A perfect line, in bins: {text}{'' if found['line_complete'] else ', ...'}")

@@ -48,7 +48,8 @@ def tournament(
                 executor=executor,
             )
     except Unfinished as stop:
-        result, stopped = stop.result, True
+        result = stop.result
+        stopped = True
     if json:
         scores = [
             [None if math.isnan(each) else each for each in row] for row in result.scores.tolist()

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 PATIENCE_SECONDS = 5.0  # Aualé gives up on any answer after 8.
 _SECONDS_TO_CLOSE = 2.0
-_COMMANDS = "uci isready ucinewgame position go stop ponderhit quit setoption debug register"
+_IGNORED_COMMANDS = {"setoption", "debug", "register"}
+_COMMANDS = {"uci", "isready", "ucinewgame", "position", "go", "stop", "ponderhit", "quit"}
 _NUMBER = re.compile(r"-?[0-9]{1,15}")
 
 
@@ -28,7 +29,9 @@ def serve(spec: str, seed: int | None, lines: Iterable[str], say: Callable[[str]
 
 
 @dataclass
-class _Search:
+class _Go:
+    """A `go` command that has not had its answer."""
+
     position: Sequence[str]
     limits: dict[str, int]
     is_endless: bool  # Whether its answer waits for `stop`.
@@ -37,11 +40,13 @@ class _Search:
 
 class _Session:
     def __init__(self, spec: str, seed: int | None, say: Callable[[str], None]) -> None:
-        self._spec, self._seed, self._say = spec, seed, say
+        self._spec = spec
+        self._seed = seed
+        self._say = say
         self._lines: SimpleQueue[str | None] = SimpleQueue()
         self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
         self._position: Sequence[str] = ["startpos"]
-        self._search: _Search | None = None
+        self._go: _Go | None = None
         self._loaded: Future[Thinker] = self._later(self._load)
 
     def run(self, lines: Iterable[str]) -> None:
@@ -53,11 +58,11 @@ class _Session:
                     self._stop()
                     break
                 if self._loaded.done():
-                    self._loaded.result()
-                search = self._search
-                if search and search.answer and search.answer.done() and not search.is_endless:
+                    self._loaded.result()  # Raises whatever loading did.
+                go = self._go
+                if go and go.answer and go.answer.done() and not go.is_endless:
                     self._finish()
-            else:
+            else:  # The input has ended, with no `quit`.
                 self._finish()
                 self._loaded.result()
         finally:
@@ -65,9 +70,9 @@ class _Session:
                 wait([self._later(lambda: self._loaded.result().close())], _SECONDS_TO_CLOSE)
 
     def _obey(self, words: list[str]) -> bool:
-        """False for `quit`."""
-        known = (at for at, word in enumerate(words) if word in _COMMANDS.split())
-        match words[next(known, len(words)) :]:
+        """Returns False for `quit`. The protocol says to skip unknown words before a command."""
+        known = _COMMANDS | _IGNORED_COMMANDS
+        match list(dropwhile(lambda word: word not in known, words)):
             case ["uci", *_]:
                 self._say(f"id name mancala-env {self._spec}")
                 self._say("id author mancala-env")
@@ -85,7 +90,7 @@ class _Session:
             case ["go", *rest]:
                 self._finish()
                 limits = {name: int(n) for name, n in pairwise(rest) if _NUMBER.fullmatch(n)}
-                self._search = _Search(self._position, limits, "infinite" in rest)
+                self._go = _Go(self._position, limits, is_endless="infinite" in rest)
                 if "ponder" not in rest:  # No agent is shown a position that may never come.
                     self._think()
             case ["ponderhit", *_]:
@@ -97,29 +102,32 @@ class _Session:
         return True
 
     def _think(self) -> None:
-        if (search := self._search) and not search.answer:
-            search.answer = self._later(
-                lambda: self._loaded.result().best_move(search.position, search.limits)
-            )
+        go = self._go
+        if go and not go.answer:
+            go.answer = self._later(lambda: self._loaded.result().best_move(go.position, go.limits))
 
     def _finish(self) -> None:
         """Give the answer that is owed, however long the agent takes."""
-        if self._search and self._search.answer:
-            wait([self._search.answer])
+        if self._go and self._go.answer:
+            wait([self._go.answer])
         self._stop()
 
     def _stop(self) -> None:
-        search, self._search = self._search, None
-        if search and search.answer and wait([search.answer], PATIENCE_SECONDS).done:
-            for line in search.answer.result():
+        """Give the answer that is owed, or any legal move if the agent has none in time."""
+        go = self._go
+        if go is None:
+            return
+        self._go = None
+        if go.answer and wait([go.answer], PATIENCE_SECONDS).done:
+            for line in go.answer.result():
                 self._say(line)
-        elif search:
-            from mancala_agents.protocols.uci_thinker import any_move
+            return
+        from mancala_agents.protocols.uci_thinker import any_move
 
-            if search.answer:
-                search.answer.cancel()
-            self._say("info string stopped before the agent chose, so this is just a legal move")
-            self._say(any_move(search.position))
+        if go.answer:
+            go.answer.cancel()
+        self._say("info string stopped before the agent chose, so this is just a legal move")
+        self._say(any_move(go.position))
 
     def _load(self) -> "Thinker":
         from mancala_agents.protocols.uci_thinker import Thinker
@@ -127,6 +135,7 @@ class _Session:
         return Thinker(self._spec, self._seed)
 
     def _later(self, job: Callable[[], Any]) -> "Future[Any]":
+        """Queue a job for the agent's thread."""
         result: Future[Any] = Future()
         result.add_done_callback(lambda _: self._lines.put(""))  # It wakes `run`.
         self._jobs.put((result, job))

@@ -1,5 +1,6 @@
 """A sweep's results, read back from its runs' folders, and its two CSV files."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,31 +28,35 @@ def summarise(out: Path, known: Mapping[str, dict[str, str]]) -> list[Combinatio
     """Every finished run in the folder, whichever command trained it."""
     combinations = []
     for name, settings in known.items():
-        trials = (_trial(out, *run) for run in ledger.runs_in(out / name).items())
+        runs = ledger.runs_in(out / name)
+        trials = (_trial(out, seed, folder) for seed, folder in runs.items())
         combinations.append(Combination(settings, [trial for trial in trials if trial]))
     return combinations
 
 
 def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
-    result, config = ledger.read_result(folder), ledger.saved_config(folder)
+    result = ledger.read_result(folder)
+    config = ledger.saved_config(folder)
     if result is None or config is None:
         return None
-    name, logged = folder.relative_to(out).as_posix(), run_folder.read_metrics(folder)
+    name = folder.relative_to(out).as_posix()
+    # The first release noted neither the budgets nor the best checkpoint's step.
     noted = result.get("sweep", {})
-    rows = [row for row in logged if row["steps"] <= noted.get("steps", row["steps"])]
-    # The first release noted neither the budget nor the best checkpoint's step.
-    budget, trained = (noted.get(key, Budget.of(config)._asdict()) for key in ("budget", "trained"))
+    budget = noted.get("budget", Budget.of(config)._asdict())
+    trained = noted.get("trained", Budget.of(config)._asdict())
+    logged = run_folder.read_metrics(folder)
+    rows = [row for row in logged if row["steps"] <= noted.get("steps", math.inf)]
     best = result.get("origin") or best_of_first_release(rows)
     header = None
     with suppress(InputError):  # A result outlives its checkpoint.
         header = checkpoint.header(folder)
     history = History(
-        config.resolved() | trained,
-        config.rules,
-        int(best["steps"]),
-        rows,
-        header,
-        SampleLog.read(folder),
+        config=config.resolved() | trained,
+        rules=config.rules,
+        steps=int(best["steps"]),
+        rows=rows,
+        header=header,
+        samples=SampleLog.read(folder),
     )
 
     # The comparison adds the cautions itself. On a cluster, the agent had a scratch folder's name.
@@ -69,23 +74,21 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
             f"first {history.final_steps:,} steps."
         )
     notes += _unchecked_code(folder, config)
-    graded_on = _graded_on(result["grade"])
+
     estimates = _estimates(result)
     if EXPLOITABILITY in history.measured:
         estimates[EXPLOITABILITY] = Estimate(history.measured[EXPLOITABILITY], None, None)
-    figures = {key: each.value for key, each in estimates.items()}
-    keys, parameters = dotted(history.config), ledger.parameters_in(folder, config)
     return Trial(
-        seed,
-        name,
-        figures,
-        graded_on,
-        history,
-        notes,
-        keys,
-        estimates,
-        parameters,
-        _samples(result),
+        seed=seed,
+        folder=name,
+        figures={key: each.value for key, each in estimates.items()},
+        graded_on=_graded_on(result["grade"]),
+        history=history,
+        notes=notes,
+        keys=dotted(history.config),
+        estimates=estimates,
+        parameters=ledger.parameters_in(folder, config),
+        samples=_samples(result),
     )
 
 
@@ -100,7 +103,8 @@ def _unchecked_code(folder: Path, config: Config) -> list[str]:
 
 
 def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
-    figures = {name: result["grade"]["overall"][name] for name in GRADES if result["grade"]}
+    grade = result["grade"]
+    figures = {name: grade["overall"][name] for name in GRADES} if grade else {}
     figures |= {SCORE + match["opponent"]: match["score"] for match in result["matches"]}
     return {
         name: Estimate(each["value"], each["low"], each["high"]) for name, each in figures.items()
@@ -125,23 +129,30 @@ def write_tables(out: Path, combinations: Sequence[Combination]) -> None:
     means, runs = [], []
     for each in combinations:
         settings: dict[str, object] = {key: inert(value) for key, value in each.settings.items()}
-        means.append(
-            settings
-            | {"seeds": each.seeds}
-            | {
-                name + suffix: end
-                for name, mean in each.figures.items()
-                for suffix, end in (("", mean.value), ("_low", mean.low), ("_high", mean.high))
-            }
-        )
-        runs += [
-            settings
-            | {"seed": trial.seed, "folder": inert(trial.folder)}
-            | {"steps_taken": trial.history.final_steps, "best_step": trial.history.steps}
-            | {"minutes_taken": trial.history.minutes, "parameters": trial.parameters}
-            | trial.figures
-            | {key: int(each) for key, each in trial.history.measured.items() if key == EXACT}
-            for trial in each.trials
-        ]
+        means.append(settings | _row_of_means(each))
+        runs += [settings | _row_of_run(trial) for trial in each.trials]
     write_csv(out / ledger.RESULTS_TABLE, means)
     write_csv(out / ledger.RUNS_TABLE, runs)
+
+
+def _row_of_means(combination: Combination) -> dict[str, object]:
+    row: dict[str, object] = {"seeds": combination.seeds}
+    for name, mean in combination.figures.items():
+        row |= {name: mean.value, f"{name}_low": mean.low, f"{name}_high": mean.high}
+    return row
+
+
+def _row_of_run(trial: Trial) -> dict[str, object]:
+    history = trial.history
+    row: dict[str, object] = {
+        "seed": trial.seed,
+        "folder": inert(trial.folder),
+        "steps_taken": history.final_steps,
+        "best_step": history.steps,
+        "minutes_taken": history.minutes,
+        "parameters": trial.parameters,
+        **trial.figures,
+    }
+    if EXACT in history.measured:
+        row[EXACT] = int(history.measured[EXACT])
+    return row

@@ -15,7 +15,7 @@ from mancala_agents.evaluation.exploit import policy, verdicts
 from mancala_agents.evaluation.exploit.lines import Lines
 from mancala_agents.evaluation.exploit.tree import LOSS, MOST_POSITIONS, WIN, Tree
 from mancala_agents.network.checkpoint import SavedNetwork
-from mancala_agents.network.user_network import load_weights, weights_of
+from mancala_agents.network.user_network import load_weights, uncompiled_name, weights_of
 from mancala_agents.solver.bounds import Bounds, Unproved
 from mancala_agents.storage.positions import Pits, pits_of
 from mancala_env.arrays import Integers
@@ -34,7 +34,7 @@ from mancala_training.learners.repair.holes import CLOSE_CHOICE, Holes, Judge, L
 from mancala_training.learners.stopwatch import Stopwatch
 
 _NEAR_TIE = 4 * policy.NEAR_TIE  # So that the proof holds with room to spare.
-_FIRST_WIDTH = 4096  # Positions in each layer of a walk.
+_FIRST_WIDTH = 4096  # The most positions on each level of a walk.
 _FEW_HOLES = 100  # After a walk that finds fewer, the next is wider.
 _FIRST_EFFORT, _MOST_EFFORT, _EFFORT_FOR_STARTS = 1_000_000, 256_000_000, 300_000_000  # Nodes.
 _ANCHORS_A_TREE = 8000
@@ -254,7 +254,7 @@ class Repair:
 def _freeze_all_but(module: nn.Module, layers: list[str]) -> dict[str, Tensor]:
     """Returns the parameters that may still change. With no `layers`, that is all of them."""
     named = {
-        name.replace("_orig_mod.", ""): each
+        uncompiled_name(name): each
         for name, each in module.named_parameters()
         if each.requires_grad
     }

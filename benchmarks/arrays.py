@@ -4,7 +4,7 @@ It runs on a GPU if there is one. Each step plays actions chosen beforehand, and
 that ended. Every field of every state is written, as it would be for a learner.
 """
 
-import sys
+import argparse
 
 import numpy as np
 from timing import rates, rounded, timed
@@ -16,7 +16,9 @@ STEPS = 128
 
 def script(games, rules):
     """Random legal actions `(STEPS, games)`, and the boards that they lead to."""
-    game, rng, actions = functional.make(rules), np.random.default_rng(0), []
+    game = functional.make(rules)
+    rng = np.random.default_rng(0)
+    actions = []
     state = game.init(min(games, 4096))
     for _ in range(STEPS):
         actions.append((rng.random(state.action_mask.shape) + state.action_mask).argmax(axis=1))
@@ -28,8 +30,10 @@ def script(games, rules):
 def jax_rate(games, rules):
     import jax
 
-    game, (actions, boards) = functional.make(rules, jax.numpy), script(games, rules)
-    start, actions = game.init(games), jax.device_put(actions)
+    game = functional.make(rules, jax.numpy)
+    start = game.init(games)
+    actions, boards = script(games, rules)
+    actions = jax.device_put(actions)
 
     def advance(state, chosen):
         # The barrier keeps XLA from dropping the rewards, which nothing here reads.
@@ -44,7 +48,8 @@ def torch_rate(games, rules):
     import torch
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    game, (actions, boards) = functional.make(rules, torch, device=device), script(games, rules)
+    game = functional.make(rules, torch, device=device)
+    actions, boards = script(games, rules)
     actions = [torch.tensor(row, device=device) for row in actions]
     advance = torch.compile(
         lambda state, chosen: game.restart(game.step(state, chosen)), fullgraph=True
@@ -62,6 +67,13 @@ def torch_rate(games, rules):
 
 
 if __name__ == "__main__":
-    library, games, rules = (*sys.argv[1:], *("jax", "4096", "kalah")[len(sys.argv) - 1 :])
-    (rate,) = rates({"jax": jax_rate, "torch": torch_rate}[library](int(games), rules))
-    print(f"{library}, {int(games):,} games of {rules}: {rounded(rate)} steps a second")
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("library", nargs="?", choices=["jax", "torch"], default="jax")
+    parser.add_argument("games", nargs="?", type=int, default=4096)
+    parser.add_argument("rules", nargs="?", default="kalah")
+    given = parser.parse_args()
+    make_trial = jax_rate if given.library == "jax" else torch_rate
+    (rate,) = rates(make_trial(given.games, given.rules))
+    print(
+        f"{given.library}, {given.games:,} games of {given.rules}: {rounded(rate)} steps a second"
+    )

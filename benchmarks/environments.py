@@ -17,7 +17,8 @@ RULES = "empty_capture=false"  # OpenSpiel's.
 
 def aec_rate(env, games):
     def trial():
-        moves, started = 0, time.perf_counter()
+        moves = 0
+        started = time.perf_counter()
         for _ in range(games):
             env.reset()
             for agent in env.agent_iter():
@@ -34,7 +35,8 @@ def aec_rate(env, games):
 
 
 def openspiel_replay_rate(name="mancala"):
-    game, scripts = pyspiel.load_game(name), []
+    game = pyspiel.load_game(name)
+    scripts = []
     for _ in range(1000):
         state = game.new_initial_state()
         while not state.is_terminal():
@@ -54,7 +56,8 @@ def openspiel_replay_rate(name="mancala"):
 
 
 def vector_rate(mode, steps):
-    envs, rng = gymnasium.make_vec("mancala_env:Mancala-v0", 4096, mode), np.random.default_rng(0)
+    envs = gymnasium.make_vec("mancala_env:Mancala-v0", 4096, mode)
+    rng = np.random.default_rng(0)
     _, info = envs.reset(seed=0)
 
     def trial():
@@ -72,9 +75,9 @@ def vector_rate(mode, steps):
 
 if __name__ == "__main__":
     use_one_core()
-    ours, peer = mancala_env.env(rules=RULES), OpenSpielCompatibilityV0(game_name="mancala")
-    mine, theirs = aec_rate(ours, 1000), aec_rate(peer, 60)
-    compare("PettingZoo loop", mine, "OpenSpiel through Shimmy", theirs)
+    ours = aec_rate(mancala_env.env(rules=RULES), games=1000)
+    theirs = aec_rate(OpenSpielCompatibilityV0(game_name="mancala"), games=60)
+    compare("PettingZoo loop", ours, "OpenSpiel through Shimmy", theirs)
     replay = "OpenSpiel from Python, moves chosen beforehand"
     batch = batch_rate(mancala_env.BatchEnv(4096, rules=RULES), 1000)
     compare("`BatchEnv(4096)`", batch, replay, openspiel_replay_rate())

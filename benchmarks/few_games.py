@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 import pyspiel
 from open_spiel.python import rl_environment
-from searches import one_by_one, our_choice, positions
+from searches import one_by_one, our_choice, positions, their_mcts
 from shimmy import OpenSpielCompatibilityV0
 from timing import any_legal, compare, timed, use_one_core
 
@@ -28,7 +28,8 @@ def state_rate(rules):
     start = State.initial(rules)
 
     def trial():
-        moves, started = 0, time.perf_counter()
+        moves = 0
+        started = time.perf_counter()
         for _ in range(300):
             state = start
             while not state.is_over:
@@ -43,7 +44,8 @@ def child_rate(name):
     start = pyspiel.load_game(name).new_initial_state()
 
     def trial():
-        moves, started = 0, time.perf_counter()
+        moves = 0
+        started = time.perf_counter()
         for _ in range(300):
             state = start
             while not state.is_terminal():
@@ -58,7 +60,8 @@ def gymnasium_rate(opponent):
     env = gymnasium.make("mancala_env:Mancala-v0", opponent=opponent, rules=RULES)
 
     def trial():
-        steps, started = 0, time.perf_counter()
+        steps = 0
+        started = time.perf_counter()
         for _ in range(100):
             _, info = env.reset()
             terminated = truncated = False
@@ -76,7 +79,8 @@ def one_seat_rate():
     env = rl_environment.Environment("mancala")
 
     def trial():
-        steps, started = 0, time.perf_counter()
+        steps = 0
+        started = time.perf_counter()
         for _ in range(100):
             step = env.reset()
             while not step.last():
@@ -114,7 +118,8 @@ def vec_env_rate(games, opponent, steps):
     def trial():
         envs.seed(0)
         envs.reset()
-        masks, seconds = envs.env_method("action_masks"), 0
+        masks = envs.env_method("action_masks")
+        seconds = 0
         for _ in range(steps):
             actions = any_legal(masks, rng)
             started = time.perf_counter()
@@ -138,14 +143,12 @@ def guided_move_rate():
 
 
 def rollout_move_rate():
-    game = pyspiel.load_game("mancala")
-    evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
-    bot = pyspiel.MCTSBot(game, evaluator, 1.4, 800, 1000, False, 0, False)
-    return one_by_one(bot.step, positions(4)[1])
+    _, states = positions(4)
+    return one_by_one(their_mcts(pyspiel.load_game("mancala"), simulations=800), states)
 
 
 def rows():
-    """Each label and its peer's, with functions that make their trials."""
+    """For each row: its label, a function that makes our trial, and the same two for the peer."""
     for game, rules, name in (("Kalah", RULES, "mancala"), ("Oware", "oware", "oware")):
         label = f"moves by `State.play`, {game}"
         yield label, partial(state_rate, rules), "`child`", partial(child_rate, name)

@@ -55,9 +55,13 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=250_000, help="steps between validations")
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     given = parser.parse_args()
-    pythons = [sys.executable, *([str(given.peer.absolute())] if given.peer else [])]
+    pythons = [sys.executable]
+    heading = f"seed, minutes to a regret of {given.regret}"
+    if given.peer:
+        pythons.append(str(given.peer.absolute()))
+        heading += ", the peer's"
+    print(heading)
     settings = {"minutes": given.minutes, "evaluation.every": given.every}
-    print(f"seed, minutes to a regret of {given.regret}" + ", the peer's" * bool(given.peer))
     times = []
     for seed in given.seeds:
         times.append([minutes(each, settings | {"seed": seed}, given.regret) for each in pythons])

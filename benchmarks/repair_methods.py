@@ -15,8 +15,10 @@ FIRST = {"rules": "pits=4,stones=3", "network": {"width": 64, "blocks": 1}}
 def measured(checkpoint: Path, record: Path | None = None) -> str:
     """Exploitability, with a star if the network wins every game as A."""
     found = exploit(checkpoint, queries=QUERIES, record=record)
-    wins = (proof := found.seats[1].proof) and proof.result == "win"
-    return f"{'≥ ' * (not found.exact)}{found.exploitability:g}{'*' if wins else ''}"
+    proof = found.seats[1].proof
+    bound = "" if found.exact else "≥ "
+    star = "*" if proof and proof.result == "win" else ""
+    return f"{bound}{found.exploitability:g}{star}"
 
 
 def methods(seed: int, folder: Path) -> dict[str, str]:
@@ -24,7 +26,8 @@ def methods(seed: int, folder: Path) -> dict[str, str]:
         config = {"algorithm": "alphazero", "seed": seed} | COMMON | config
         return train(config, folder / name, grade=False, quiet=True).last
 
-    start, holes = last("start", **FIRST), folder / "holes.jsonl"
+    start = last("start", **FIRST)
+    holes = folder / "holes.jsonl"
     return {
         "the start": measured(start, holes),
         "training on": measured(last("on", start_from=start)),

@@ -18,7 +18,8 @@ GAME, OWARE = pyspiel.load_game("mancala"), pyspiel.load_game("oware")
 
 def positions(count, rules=RULES, game=GAME):
     """The same early positions in both libraries."""
-    rng, boards, states = random.Random(0), [], []
+    rng = random.Random(0)
+    boards, states = [], []
     for index in range(count):
         ours, theirs = State.initial(rules), game.new_initial_state()
         for _ in range(index % 10):
@@ -30,17 +31,33 @@ def positions(count, rules=RULES, game=GAME):
     return np.array(boards), states
 
 
-def one_by_one(choose, things, worth=1):
-    return lambda: worth * len(things) / timed(lambda: [choose(thing) for thing in things])
+def one_by_one(choose, positions, units=1):
+    """A trial of choosing a move in each position. One choice counts for so many `units`."""
+    return lambda: units * len(positions) / timed(lambda: [choose(each) for each in positions])
 
 
 def our_choice(spec, rules=RULES):
-    agent, rng = make_agent(spec, rules), np.random.default_rng(0)
+    agent = make_agent(spec, rules)
+    rng = np.random.default_rng(0)
     return lambda board: agent.act(board[None], rng)
 
 
+def their_mcts(game, simulations):
+    evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=0)
+    return pyspiel.MCTSBot(
+        game,
+        evaluator,
+        uct_c=1.4,
+        max_simulations=simulations,
+        max_memory_mb=1000,
+        solve=False,
+        seed=0,
+        verbose=False,
+    ).step
+
+
 def their_alphabeta(state):
-    sign = 1 - 2 * state.current_player()
+    sign = 1 if state.current_player() == 0 else -1
 
     def store_difference(leaf):
         board = leaf.observation_tensor(0)
@@ -58,21 +75,21 @@ def on_threads(count, trial):
 
 
 def batched(spec, boards):
-    agent, rng = make_agent(spec, RULES), np.random.default_rng(0)
+    agent = make_agent(spec, RULES)
+    rng = np.random.default_rng(0)
     return lambda: len(boards) / timed(lambda: agent.act(boards, rng))
 
 
 def tournament_rate():
-    return 3 * 200 / timed(lambda: tournament(["alphabeta:depth=8", "mcts:simulations=100"]))
+    games = 3 * 200  # `random` joins them, which makes three pairings.
+    return games / timed(lambda: tournament(["alphabeta:depth=8", "mcts:simulations=100"]))
 
 
 if __name__ == "__main__":
     for rules, game, name in (("oware", OWARE, "Oware"), (RULES, GAME, "Kalah")):
         boards, states = positions(10, rules, game)
-        evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
-        bot = pyspiel.MCTSBot(game, evaluator, 1.4, 5000, 1000, False, 0, False)
-        ours = one_by_one(our_choice("mcts:simulations=5000", rules), boards, 5000)
-        theirs = one_by_one(bot.step, states, 5000)
+        ours = one_by_one(our_choice("mcts:simulations=5000", rules), boards, units=5000)
+        theirs = one_by_one(their_mcts(game, simulations=5000), states, units=5000)
         compare(f"`mcts` simulations, {name}", ours, "OpenSpiel's C++ `MCTSBot`", theirs)
     ours = one_by_one(our_choice("alphabeta:depth=8"), np.tile(boards, (20, 1)))
     theirs = one_by_one(their_alphabeta, states)

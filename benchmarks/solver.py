@@ -42,27 +42,25 @@ def timed(work):
 
 
 def solve(rules, memory_mb):
-    engine, value = (
-        Engine(rules, memory_mb, use_book=False),
-        Solution.of(State.initial(rules)).value,
-    )
+    engine = Engine(rules, memory_mb, use_book=False)
+    value = Solution.of(State.initial(rules)).value
     with timed("building the endgame table"):
         engine.prepare(value.stones)
     with timed("solving"), engine.team(value) as prove:
         value.solve(prove)
     print(f"  value {value.low:+d}" if value.exact else "  not proved")
-    if rules in PUBLISHED and (value.low, value.high) != (PUBLISHED[rules],) * 2:
+    if rules in PUBLISHED and not value.low == value.high == PUBLISHED[rules]:
         sys.exit(f"the published value is {PUBLISHED[rules]:+d}")
 
 
 def check(rules, path):
-    solver, solved = Solver(rules), load_positions(path, rules).positions
-    wrong = [
-        each
-        for each in solved
-        if list(map(solver.action_values(State(rules, each["board"])).get, range(rules.pits)))
-        != each["values"]
-    ]
+    solver = Solver(rules)
+    solved = load_positions(path, rules).positions
+    wrong = []
+    for each in solved:
+        values = solver.action_values(State(rules, each["board"]))
+        if [values.get(action) for action in range(rules.pits)] != each["values"]:
+            wrong.append(each)
     print(f"{len(solved) - len(wrong):,} of {len(solved):,} positions agree")
     sys.exit(f"the first that does not: {wrong[0]}" if wrong else 0)
 
@@ -87,7 +85,8 @@ def main():
             else:
                 solve(rules, given.memory_mb)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"peak memory: {peak >> (20 if sys.platform == 'darwin' else 10):,} MB")
+    peak_bytes = peak if sys.platform == "darwin" else 1024 * peak
+    print(f"peak memory: {peak_bytes // 2**20:,} MB")
 
 
 if __name__ == "__main__":

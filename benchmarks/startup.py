@@ -17,16 +17,17 @@ FIRST_STEPS = {
 
 
 def seconds(*command, **variables):
+    """A trial that times this command, with these environment variables."""
     options = {"env": os.environ | variables, "check": True, "stdout": subprocess.DEVNULL}
     return lambda: timed(lambda: subprocess.run(command, **options))
 
 
 if __name__ == "__main__":
     mancala = Path(sys.executable).with_name("mancala")
-    (helped,) = rates(seconds(mancala, "--help"))
-    row("`mancala --help`", "", f"{helped:.2f}")
-    (imported,) = rates(seconds(sys.executable, "-c", "import mancala_env"))
-    row("`import mancala_env`", "", f"{imported:.2f}")
+    (to_help,) = rates(seconds(mancala, "--help"))
+    row("`mancala --help`", "", f"{to_help:.2f}")
+    (to_import,) = rates(seconds(sys.executable, "-c", "import mancala_env"))
+    row("`import mancala_env`", "", f"{to_import:.2f}")
     commands = {
         f"the first {name} step": (sys.executable, "-c", code) for name, code in FIRST_STEPS.items()
     }
@@ -34,5 +35,6 @@ if __name__ == "__main__":
     for name, command in commands.items():
         with tempfile.TemporaryDirectory() as cache:
             trial = seconds(*command, NUMBA_CACHE_DIR=cache)
-            first, (later,) = trial(), rates(trial, repeats=3)
+            first = trial()  # This one compiles.
+            (later,) = rates(trial, repeats=3)
         row(name, f"{first:.1f}", f"{later:.1f}")

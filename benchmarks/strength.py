@@ -1,5 +1,7 @@
 """The table of docs/strength.md: each shipped network, playing alone."""
 
+from timing import row
+
 from mancala_agents import evaluate, exploit
 from mancala_agents.network import pretrained
 from mancala_agents.storage import positions
@@ -7,19 +9,28 @@ from mancala_agents.storage import positions
 EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 5_000_000
 PROVED = {"win": "wins", "draw": "never loses"}
 
+
+def strength(rules):
+    """Outcome kept and regret, where a test set ships, and the score against depth 8."""
+    ships_a_set = positions.shipped(rules, "test") is not None
+    result = evaluate("pretrained", ["alphabeta:depth=8"], rules=rules, grade=ships_a_set)
+    score = f"{result.matches[0].score.value:.2f}"
+    if not result.grade:
+        return ["", "", score]
+    grade = result.grade.overall
+    return [f"{grade.outcome_kept.value:.3f}", f"{grade.regret.value:.2f}", score]
+
+
+def exploits(rules):
+    """The margin of the best response from each seat, and what is proved."""
+    seats = exploit("pretrained", rules=rules, queries=EXPLOIT_QUERIES).seats
+    if any(seat.margin <= 0 and not seat.proof for seat in seats):
+        seats = exploit("pretrained", rules=rules, queries=PROOF_QUERIES).seats
+    proofs = [seat.proof for seat in reversed(seats) if seat.proof]
+    proved = [f"{PROVED[each.result]} as {'AB'[each.seat]}" for each in proofs]
+    return [*(f"{seat.margin:+d}" for seat in seats), ", ".join(proved)]
+
+
 if __name__ == "__main__":
     for rules, name in pretrained.RESIDUAL.items():
-        ships_a_set = positions.shipped(rules, "test") is not None
-        result = evaluate("pretrained", ["alphabeta:depth=8"], rules=rules, grade=ships_a_set)
-        grade = result.grade and result.grade.overall
-        grades = (
-            [f"{grade.outcome_kept.value:.3f}", f"{grade.regret.value:.2f}"] if grade else ["", ""]
-        )
-        seats = exploit("pretrained", rules=rules, queries=EXPLOIT_QUERIES).seats
-        if any(seat.margin <= 0 and not seat.proof for seat in seats):
-            seats = exploit("pretrained", rules=rules, queries=PROOF_QUERIES).seats
-        proofs = [seat.proof for seat in seats[::-1] if seat.proof]
-        proved = [f"{PROVED[each.result]} as {'AB'[each.seat]}" for each in proofs]
-        cells = [f"`{rules}`", f"`{name}`", *grades, f"{result.matches[0].score.value:.2f}"]
-        cells += [*(f"{seat.margin:+d}" for seat in seats), ", ".join(proved)]
-        print("|", " | ".join(cells), "|", flush=True)
+        row(f"`{rules}`", f"`{name}`", *strength(rules), *exploits(rules))

@@ -20,7 +20,7 @@ def timed(work):
 
 
 def rates(*trials, repeats=21):
-    """Each trial returns how much it did a second."""
+    """The median of what each trial returns, which is usually how much it did a second."""
     rounds = [[trial() for trial in trials] for _ in range(repeats + 1)]
     return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
 
@@ -32,7 +32,10 @@ def row(*cells):
 
 def rounded(number):
     """Three significant digits."""
-    return f"{number / 1e6:.3g} M" if number >= 1e6 else f"{float(f'{number:.3g}'):,g}"
+    if number >= 1e6:
+        return f"{number / 1e6:.3g} M"
+    three_digits = float(f"{number:.3g}")
+    return f"{three_digits:,g}"
 
 
 def compare(work, ours, peer_name, peer):
@@ -41,12 +44,15 @@ def compare(work, ours, peer_name, peer):
 
 
 def any_legal(masks, rng):
+    """A random legal action for each row: the noise is below 1, so a legal one always wins."""
     return (rng.random(masks.shape, np.float32) + masks).argmax(axis=1)
 
 
 def batch_rate(env, steps):
     """Moves a second in a `BatchEnv`. The actions are chosen beforehand, then played again."""
-    rng, step, script = np.random.default_rng(0), env.reset(seed=0), []
+    rng = np.random.default_rng(0)
+    step = env.reset(seed=0)
+    script = []
     for _ in range(steps):
         script.append(any_legal(step.action_mask, rng))
         step = env.step(script[-1])

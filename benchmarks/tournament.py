@@ -1,5 +1,6 @@
 """Thirty entrants that answer at once, in files of their own, with 20 games a pairing."""
 
+import math
 import tempfile
 from pathlib import Path
 
@@ -19,4 +20,5 @@ if __name__ == "__main__":
         for file in files:
             file.write_text(PLAYER)
         seconds = timed(lambda: tournament(files, games=20, move_seconds=0.5))
-    print(f"{31 * 30 * 10:,} games in {seconds:.0f} seconds")
+    pairings = math.comb(len(files) + 1, 2)  # `random` joins them.
+    print(f"{20 * pairings:,} games in {seconds:.0f} seconds")

@@ -38,7 +38,8 @@ def report(name, rows):
         if key.startswith("seconds_")
     )
     print(f"{name}: {speed(rows):,.0f} steps/s; {shares}")
-    if good := [row for row in rows if row.get("outcome_kept", 0) >= GOOD_ENOUGH]:
+    good = [row for row in rows if row.get("outcome_kept", 0) >= GOOD_ENOUGH]
+    if good:
         print(f"{name}: outcome kept {GOOD_ENOUGH} after {good[0]['minutes']:.1f} minutes")
 
 

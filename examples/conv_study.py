@@ -9,7 +9,8 @@ from mancala_training import sweep
 class Conv(nn.Module):
     def __init__(self, rules):
         super().__init__()
-        self.pits, self.embed = rules.pits, nn.Embedding(256, 32)  # A vector for each count.
+        self.pits = rules.pits
+        self.embed = nn.Embedding(256, 32)  # A vector for each count.
         # Sowing goes round the board, so the convolutions do too.
         ring = [nn.Conv1d(32, 32, 5, padding=2, padding_mode="circular") for _ in range(2)]
         self.body = nn.Sequential(ring[0], nn.ReLU(), ring[1], nn.ReLU(), nn.Flatten())

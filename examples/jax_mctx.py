@@ -1,5 +1,6 @@
 """Tree search with mctx over the real rules. Put your network in place of `guess`."""
 
+import math
 from functools import partial
 
 import jax
@@ -44,7 +45,8 @@ def search(key, state, simulations):
 class SearchAgent:
     def act(self, boards, rng):
         # Each new batch size would compile again, so the boards are repeated to a round number.
-        padded = np.resize(boards, (-(-len(boards) // 64) * 64, boards.shape[1]))
+        rows = 64 * math.ceil(len(boards) / 64)
+        padded = np.resize(boards, (rows, boards.shape[1]))
         key = jax.random.key(rng.integers(2**31))
         return np.array(search(key, GAME.from_boards(padded), 64).action[: len(boards)])
 

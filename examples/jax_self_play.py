@@ -30,9 +30,9 @@ def play_and_learn(carry, key):
     after = GAME.step(state, action)
 
     # After a free turn the next value is still the mover's. Never assume that turns alternate.
-    sign = jnp.where(after.player == state.player, 1, -1) * ~after.terminated
+    sign = jnp.where(after.player == state.player, 1, -1)
     later = action_values(weights, after.observation)
-    later = later[ROWS, best(later, after.action_mask)]
+    later = jnp.where(after.terminated, 0, later[ROWS, best(later, after.action_mask)])
     target = after.rewards[ROWS, state.player] / 4 + 0.8 * sign * later
 
     def loss(weights):

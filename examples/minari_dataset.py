@@ -9,7 +9,8 @@ from mancala_agents import make_agent
 
 def main(games):
     env = minari.DataCollector(gymnasium.make("mancala_env:Mancala-v0", opponent="greedy"))
-    agent, rng = make_agent("heuristic"), np.random.default_rng(0)
+    agent = make_agent("heuristic")
+    rng = np.random.default_rng(0)
     for game in range(games):
         board, _ = env.reset(seed=game)
         over = False

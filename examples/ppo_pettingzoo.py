@@ -1,5 +1,7 @@
 """Self-play PPO on the PettingZoo environment, in plain torch. It ends by grading what it saved."""
 
+from collections import defaultdict
+
 import numpy as np
 import torch
 from torch import nn
@@ -8,7 +10,11 @@ from torch.distributions import Categorical
 import mancala_env
 from mancala_agents import evaluate
 
-GAMES_AT_ONCE, EPOCHS, BATCH, CLIP, LAMBDA = 128, 3, 512, 0.2, 0.8
+GAMES_AT_ONCE = 128
+EPOCHS = 3
+BATCH = 512
+CLIP = 0.2
+LAMBDA = 0.8
 
 
 class Agent(nn.Module):
@@ -31,48 +37,50 @@ def policy_of(logits, masks):
 @torch.no_grad()
 def play(agent, envs):
     """A game in each environment. Each seat's moves are a trajectory of their own."""
-    trajectories, rows = {}, []
+    trajectories = defaultdict(list)  # By environment and seat.
+    rows = []
     for env in envs:
         env.reset(seed=int(torch.randint(2**31, ())))
-    while envs := [env for env in envs if env.agents]:
+    while envs:
         moving = []
         for env in envs:
             seen, reward, terminated, truncated, _ = env.last()
             if terminated or truncated:
-                rows += with_advantages(
-                    trajectories.get((id(env), env.agent_selection), []), reward
-                )
+                rows += with_advantages(trajectories[id(env), env.agent_selection], reward)
                 env.step(None)
             else:
                 moving.append((env, seen["observation"], seen["action_mask"]))
         if moving:
-            waiting, *columns = zip(*moving, strict=True)
-            planes, masks = (torch.tensor(np.array(column)) for column in columns)
+            waiting, planes, masks = zip(*moving, strict=True)
+            planes, masks = torch.tensor(np.array(planes)), torch.tensor(np.array(masks))
             logits, values = agent(planes)
-            actions = (policy := policy_of(logits, masks)).sample()
+            policy = policy_of(logits, masks)
+            actions = policy.sample()
             moves = zip(planes, masks, actions, policy.log_prob(actions), values, strict=True)
-            for env, move in zip(waiting, moves, strict=True):
-                trajectories.setdefault((id(env), env.agent_selection), []).append(move)
-                env.step(int(move[2]))
+            for env, action, move in zip(waiting, actions.tolist(), moves, strict=True):
+                trajectories[id(env), env.agent_selection].append(move)
+                env.step(action)
+        envs = [env for env in envs if env.agents]
     return [torch.stack(column) for column in zip(*rows, strict=True)]
 
 
 def with_advantages(moves, reward):
-    """The only reward is the last, so each return leans from it towards the later values."""
-    rows, target = [], torch.tensor(reward)
+    """Each move with its lambda-return and its advantage (GAE). The only reward is the last."""
+    rows = []
+    target = torch.tensor(reward)
     for *move, value in reversed(moves):
         rows.append((*move, target, target - value))
         target = LAMBDA * target + (1 - LAMBDA) * value
     return rows
 
 
-def learn(agent, optimiser, planes, masks, actions, old_log_odds, returns, advantages):
+def learn(agent, optimiser, planes, masks, actions, old_log_probs, returns, advantages):
     advantages = (advantages - advantages.mean()) / advantages.std()
     for _ in range(EPOCHS):
         for rows in torch.randperm(len(actions)).split(BATCH):
             logits, values = agent(planes[rows])
             policy = policy_of(logits, masks[rows])
-            ratio = (policy.log_prob(actions[rows]) - old_log_odds[rows]).exp()
+            ratio = (policy.log_prob(actions[rows]) - old_log_probs[rows]).exp()
             clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
             gain = torch.min(ratio * advantages[rows], clipped * advantages[rows])
             loss = 0.5 * (values - returns[rows]).square() - gain - 0.02 * policy.entropy()

@@ -20,7 +20,8 @@ class QLearning:
     """
 
     def __init__(self, setup, games=256, exploration=0.3, learning_rate=1e-3):
-        self.setup, self.exploration = setup, exploration
+        self.setup = setup
+        self.exploration = exploration
         self.model = setup.new_network()
         self.optimiser = torch.optim.Adam(self.model.parameters(), learning_rate)
         self.env = BatchEnv(
@@ -35,8 +36,9 @@ class QLearning:
     def advance(self):
         """Every round deals new games, so that a snapshot need not hold any."""
         seed = int(torch.randint(2**31, ()))
-        now, losses = self.env.reset(seed=seed), []
-        fresh = torch.ones(self.env.num_envs, device=self.setup.device)
+        now = self.env.reset(seed=seed)
+        fresh = torch.ones(self.env.num_envs, device=self.setup.device)  # 1 at a game's first move.
+        losses = []
         for _ in range(MOVES_A_ROUND):
             boards, legal, player = self.tensors(now.observation, now.action_mask, now.player)
             q, value = self.model.train()(boards)
@@ -50,7 +52,8 @@ class QLearning:
             if self.setup.reward == "margin":
                 # A game's first reward includes the lead that it began with.
                 reward -= fresh * (boards[:, self.setup.rules.pits] - boards[:, -1])
-            target, fresh = reward + (1 - ended) * self.worth(now, player), ended
+            target = reward + (1 - ended) * self.worth(now, player)
+            fresh = ended
 
             played = q.gather(1, actions[:, None])[:, 0]
             loss = smooth_l1_loss(played, target) + smooth_l1_loss(value, best)

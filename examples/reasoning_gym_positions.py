@@ -25,12 +25,15 @@ class MancalaDataset(ProceduralDataset):
     def __init__(self, config):
         super().__init__(config, config.seed, config.size)
         solved = load_positions(config.file)
-        self.rules, self.boards, self.values = solved.rules, solved.boards, solved.values
+        self.rules = solved.rules
+        self.boards = solved.boards
+        self.values = solved.values
         self.order = np.random.default_rng(self.seed).permutation(len(self.boards))
 
     def __getitem__(self, index):
         row = self.order[index % len(self.order)]
-        state, values = State(self.rules, self.boards[row]), self.values[row]
+        state = State(self.rules, self.boards[row])
+        values = self.values[row]
         return {
             "question": text.prompt(state),
             "answer": f"\\boxed{{{np.nanargmax(values) + 1}}}",
@@ -40,7 +43,8 @@ class MancalaDataset(ProceduralDataset):
     def score_answer(self, answer, entry):
         """1 for any best move, down to 0 for the worst move or for none."""
         row = entry["metadata"]["row"]
-        state, values = State(self.rules, self.boards[row]), self.values[row]
+        state = State(self.rules, self.boards[row])
+        values = self.values[row]
         action = text.parse(answer or "", state)
         if action is None:  # reasoning-gym passes on only what stood between the answer tags.
             action = text.parse(f"<answer>{answer}</answer>", state)

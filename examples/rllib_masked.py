@@ -26,7 +26,8 @@ config = (
 def main(rounds=10):
     """Returns the episodes. With Ray running, this loop is `config.build_algo().train()`."""
     runner = MultiAgentEnvRunner(config)
-    learner, played = config.build_learner(spaces=runner.get_spaces()), []
+    learner = config.build_learner(spaces=runner.get_spaces())
+    played = []
     for _ in range(rounds):
         runner.module.set_state(learner.module.get_state(inference_only=True))
         episodes = runner.sample(num_episodes=20)

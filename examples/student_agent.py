@@ -21,6 +21,7 @@ class Hoarder:
             after = state.play(action)
             kept = sum(after.board[: self.rules.pits])
             lead = after.scores[0] - after.scores[1]
-            return lead + 0.3 * kept + 3 * (after.player == 0) + 0.01 * rng.random()
+            free_turn = 3 if after.player == 0 else 0
+            return lead + 0.3 * kept + free_turn + 0.01 * rng.random()  # The noise breaks ties.
 
         return max(state.legal_actions(), key=worth)

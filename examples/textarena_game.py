@@ -21,7 +21,8 @@ class Mancala(ta.Env):
         self.show()
 
     def step(self, action):
-        if (move := text.parse(action, self.game)) is None:
+        move = text.parse(action, self.game)
+        if move is None:
             self.state.set_invalid_move("The last \\boxed{} must hold a pit that you may play.")
             return self.state.step()
         self.game = self.game.play(move)
@@ -47,7 +48,8 @@ def any_pit(observation):
 
 
 def main(players, rules="kalah", seed=0):
-    env = ta.wrappers.LLMObservationWrapper(game := Mancala(rules))
+    game = Mancala(rules)
+    env = ta.wrappers.LLMObservationWrapper(game)
     env.reset(num_players=2, seed=seed)
     done = False
     while not done:

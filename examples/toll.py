@@ -12,7 +12,8 @@ def legal(rules, own, other):
 
 
 def move(rules, own, other, action):
-    pits, stones = pit_count(rules), stones_at(own, action)
+    pits = pit_count(rules)
+    stones = stones_at(own, action)
     paid = min(rules.toll, stones)
     own = emptied(own, action)
     for step in range(1, stones - paid + 1):
@@ -27,7 +28,9 @@ def move(rules, own, other, action):
 
 
 def trace(rules, board, action):
-    hand, store, place = Hand(board), rules.pits, action
+    hand = Hand(board)
+    store = rules.pits
+    place = action
     hand.lift(action)
     for _ in range(min(rules.toll, hand.stones)):
         hand.drop(store)

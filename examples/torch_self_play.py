@@ -23,7 +23,10 @@ class QAgent:
 def main(steps=3000):
     """Returns the agent, and each game's final board, last mover and that mover's target."""
     torch.manual_seed(0)
-    agent, rng, rows, endings = QAgent(), np.random.default_rng(0), np.arange(512), []
+    agent = QAgent()
+    rng = np.random.default_rng(0)
+    rows = np.arange(512)
+    endings = []
     optimiser = torch.optim.Adam(agent.network.parameters(), 2e-3)
     env = BatchEnv(512)  # An illegal move would raise.
     now = env.reset(seed=0)
@@ -33,8 +36,9 @@ def main(steps=3000):
         after = env.step(action)
 
         # After a free turn the next value is still the mover's. Never assume that turns alternate.
-        sign = np.where(after.player == now.player, 1, -1) * ~after.terminated
+        sign = np.where(after.player == now.player, 1, -1)
         later = agent.values(after.observation).detach().numpy().max(axis=1)
+        later[after.terminated] = 0
         target = after.rewards[rows, now.player] + 0.97 * sign * later
         loss = (values[rows, action] - torch.from_numpy(target)) ** 2
         optimiser.zero_grad()

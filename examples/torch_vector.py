@@ -21,7 +21,8 @@ def main(steps=1500):
         observation, reward, ended, _, info = envs.step(action.numpy())
 
         with torch.no_grad():
-            later = network(torch.from_numpy(observation) / 4)[:, 6] * torch.from_numpy(~ended)
+            later = network(torch.from_numpy(observation) / 4)[:, 6]
+            later[torch.from_numpy(ended)] = 0
         advantage = torch.from_numpy(reward) + later - output[:, 6]
         loss = advantage**2 - policy.log_prob(action) * advantage.detach()
         optimiser.zero_grad()
@@ -34,4 +35,5 @@ def main(steps=1500):
 
 
 if __name__ == "__main__":
-    print("share won of the last 1,000 games:", sum(end[1] > 0 for end in main()[-1000:]) / 1000)
+    wins = sum(reward > 0 for _, reward, _ in main()[-1000:])
+    print("share won of the last 1,000 games:", wins / 1000)

@@ -24,7 +24,8 @@ def main(games=300):
         distribution_class=MaskedCategorical,
         default_interaction_type="random",
     )
-    optimiser, rollouts = torch.optim.Adam(network.parameters(), 1e-3), []
+    optimiser = torch.optim.Adam(network.parameters(), 1e-3)
+    rollouts = []
     for _ in range(games):
         with torch.no_grad():
             rollout = env.rollout(1000, actor)

@@ -1,3 +1,4 @@
+import gc
 import pickle
 import time
 
@@ -6,10 +7,12 @@ import pytest
 
 import reference
 from mancala_agents import Solver, evaluate, load_positions, make_agent
+from mancala_agents.network.estimator import NO_WEIGHTS
 from mancala_agents.players.master import MasterAgent
 from mancala_agents.search.analysis import Analysis, Analyst
 from mancala_env import Rules, State
 from mancala_env.agent import Mover
+from mancala_env.compiled import threads
 
 
 def act(agent, boards):
@@ -48,13 +51,24 @@ def test_it_moves_legally_with_hardly_any_time(rules):
 
 @pytest.mark.parametrize("rules", ["stones=6", "oware", "pits=8,stones=9"])
 def test_it_is_not_late(rules):
-    """None of these can be solved. The quickest of several moves leaves out a busy machine."""
-    agent, taken = MasterAgent(Rules.parse(rules), 0.1), []
-    while len(taken) < 20 and min(taken, default=1) > 0.12:
-        started = time.monotonic()
-        act(agent, [State.initial(rules).board])
-        taken.append(time.monotonic() - started)
+    """None of these can be solved.
+
+    A busy machine can delay any move, so only the quickest is held to the clock. It cannot make a
+    thread work for longer, so every move is held to the processor time of its threads.
+    """
+    agent, board = MasterAgent(Rules.parse(rules), 0.1), State.initial(rules).board
+    taken, worked = [], []
+    gc.disable()  # A full collection in a large test process takes longer than a move.
+    try:
+        while len(taken) < 5 or (len(taken) < 20 and min(taken) > 0.12):
+            started, worked_before = time.monotonic(), time.process_time()
+            act(agent, [board])
+            taken.append(time.monotonic() - started)
+            worked.append((time.process_time() - worked_before) / threads.count())
+    finally:
+        gc.enable()
     assert 0.04 < min(taken) <= 0.12
+    assert max(worked) <= 0.14
 
 
 def test_it_collects_a_win_where_play_can_cycle():
@@ -83,5 +97,6 @@ def test_it_takes_the_time_that_its_spec_and_its_turn_allow(monkeypatch, spec, a
 
 @pytest.mark.parametrize("rules", [pytest.param("congkak", marks=pytest.mark.slow), "ends=mover"])
 def test_it_beats_greedy_play_with_no_estimator(rules):
-    found = evaluate("master:seconds=0.01", ["greedy"], rules=rules, games=10, grade=False)
+    agent = MasterAgent(Rules.parse(rules), 0.01, NO_WEIGHTS)
+    found = evaluate(agent, ["greedy"], rules=rules, games=10, grade=False)
     assert found.matches[0].score.value > 0.5

@@ -53,6 +53,7 @@ def test_a_config_as_people_save_it(tmp_path):
         ("seed: 1\nminutes: 1\nseed: 2", 'line 3: found duplicate key "seed"'),
         ("seed: 1\nppo: [1\nminutes: 2", "line 2"),
         ("ppo:\n\tepochs: 2", "tab"),
+        ("seed:\N{NO-BREAK SPACE}1\nminutes: 1", "Line 1 has a no-break space"),
         ("steps: many", "steps: should be a valid integer"),
         ("steps: 1.5", "steps"),
         ("steps: true", "expected a number"),
@@ -70,7 +71,7 @@ def test_a_config_as_people_save_it(tmp_path):
     ],
 )
 def test_a_bad_config_is_refused_before_any_work(mancala, tmp_path, text, cause):
-    (tmp_path / "bad.yaml").write_text(text)
+    (tmp_path / "bad.yaml").write_text(text, encoding="utf-8")
     assert cause in mancala.refusal("train", "bad.yaml")
     assert not (tmp_path / "runs").exists()
 

@@ -177,12 +177,12 @@ def _parse(text: str, source: str) -> Any:
     except InputError:
         raise
     except MarkedYAMLError as error:
-        raise InputError(f"{source}, {_line_and_cause(error)}") from None
+        raise InputError(f"{source}, {_line_and_cause(error, text)}") from None
     except (YAMLError, RecursionError, ValueError, TypeError) as error:
         raise InputError(f"{source} is not valid YAML: {error}") from None
 
 
-def _line_and_cause(error: MarkedYAMLError) -> str:
+def _line_and_cause(error: MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     cause = str(error.problem).partition(" with value")[0]
     if "'\\t'" in cause:
@@ -190,6 +190,10 @@ def _line_and_cause(error: MarkedYAMLError) -> str:
     began_on = error.context_mark.line + 1 if error.context_mark else line
     if began_on != line and "duplicate" not in cause:
         cause += f" ({error.context} from line {began_on})"
+    before, no_break_space, _ = text.partition("\N{NO-BREAK SPACE}")
+    if no_break_space:  # Text that is copied from a web page may have these.
+        its_line = before.count("\n") + 1
+        cause += f". Line {its_line} has a no-break space, which YAML does not take for a space"
     return f"line {line}: {cause}"
 
 

@@ -60,6 +60,14 @@ def test_each_search_improves_on_one_move_ahead():
     assert regret(f"{KALAH}:temperature=3") > alone * 2
 
 
+@pytest.mark.parametrize("budget", ["nodes=1", "nodes=50", "seconds=0.0001"])
+def test_the_smallest_searches_still_play_legal_moves(budget):
+    boards = boards_of(Rules())
+    actions = make_agent(f"{KALAH}:{budget}").act(boards, RNG)
+    assert actions.min() >= 0
+    assert Rules().action_masks(boards)[np.arange(len(boards)), actions].all()
+
+
 def test_a_search_of_fixed_nodes_depends_on_the_position_alone():
     boards, agent = boards_of(Rules()), make_agent(f"{KALAH}:nodes=700")
     together = agent.act(boards, RNG).tolist()

@@ -1,5 +1,6 @@
 """The estimator's loop: play a round of games, then learn from each of its positions once."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -35,9 +36,10 @@ class EstimatorLearner:
         self._self_play = SelfPlay(config, inputs)
         self.steps = 0
 
-        weights = dict(
-            inputs.start.weights if inputs.start else first_weights(architecture, self._rng)
-        )
+        if inputs.start:
+            weights = dict(inputs.start.weights)
+        else:
+            weights = first_weights(architecture, self._rng)
         self._stages = {"stages": weights.pop("stages")}
         shards = max(min(threads.count(), self._settings.batch_size // _FEWEST_IN_A_SHARD), 1)
         self._optimiser = Optimiser(weights, shards)
@@ -54,7 +56,7 @@ class EstimatorLearner:
 
     def _batches(self, steps: Steps) -> list[Steps]:
         wanted = round(self._settings.reuse * len(steps))
-        passes = [self._rng.permutation(len(steps)) for _ in range(-(-wanted // len(steps)))]
+        passes = [self._rng.permutation(len(steps)) for _ in range(math.ceil(wanted / len(steps)))]
         shuffled = steps.take(np.concatenate(passes)[:wanted])
         return np.array_split(shuffled, max(round(wanted / self._settings.batch_size), 1))
 
@@ -89,4 +91,5 @@ class EstimatorLearner:
     def restore(self, snapshot: Snapshot) -> None:
         self._optimiser.restore(snapshot["optimiser"])
         self._rng.bit_generator.state = snapshot["rng"]
-        self.steps, self._head_start = snapshot["steps"], snapshot["head_start"]
+        self.steps = snapshot["steps"]
+        self._head_start = snapshot["head_start"]

@@ -138,10 +138,8 @@ def _take_own_step(
     parameter: _Parameter, group: int, row: int, columns: slice, rates: _Rates
 ) -> None:
     """This leaves the whole batch's gradient in the first shard."""
-    gradient, step = (
-        parameter.gradients[0, group, row][columns],
-        parameter.steps[group, row][columns],
-    )
+    gradient = parameter.gradients[0, group, row][columns]
+    step = parameter.steps[group, row][columns]
     for shard in range(1, len(parameter.gradients)):
         _add(parameter.gradients[shard, group, row][columns], 1.0, gradient)
     _adam(gradient, parameter.own_moments, group, row, columns, rates.squares_seen, step)
@@ -150,7 +148,9 @@ def _take_own_step(
 
 @inlined
 def _take_shared_step(parameter: _Parameter, group: int, columns: slice, rates: _Rates) -> None:
-    gradients, step = parameter.gradients[0, group], parameter.steps[group, 0][columns]
+    """One step for all the stages. This leaves the sum of their gradients in the first's."""
+    gradients = parameter.gradients[0, group]
+    step = parameter.steps[group, 0][columns]
     total = gradients[0][columns]
     for row in range(1, len(gradients)):
         _add(gradients[row][columns], 1.0, total)
@@ -164,12 +164,15 @@ def _take_steps_of_differences(
     parameter: _Parameter, group: int, farthest: int, inwards: int, columns: slice, rates: _Rates
 ) -> None:
     """For the counts on one side of the usual one. A difference moves every row beyond it."""
-    gradients, steps = parameter.gradients[0, group], parameter.steps[group]
+    gradients = parameter.gradients[0, group]
+    steps = parameter.steps[group]
+    # Going inwards, sum the rows' gradients: that is the gradient by each difference.
     for row in range(farthest, USUAL_COUNT, inwards):
         gradient, step = gradients[row][columns], steps[row][columns]
         if row != farthest:
             _add(gradients[row - inwards][columns], 1.0, gradient)
         _adam(gradient, parameter.shared_moments, group, row, columns, rates.squares_seen, step)
+    # Going outwards, sum the differences' steps: that is how far each row moves.
     nearest = USUAL_COUNT - inwards
     for row in range(nearest, farthest - inwards, -inwards):
         step = steps[row][columns]
@@ -180,10 +183,9 @@ def _take_steps_of_differences(
 
 @inlined
 def _finish(parameter: _Parameter, group: int, row: int, columns: slice, rates: _Rates) -> None:
-    weights, average = (
-        parameter.weights[group, row][columns],
-        parameter.average[group, row][columns],
-    )
+    """Move the average towards the new weights, and clear the gradients."""
+    weights = parameter.weights[group, row][columns]
+    average = parameter.average[group, row][columns]
     for at in range(len(weights)):
         average[at] += np.float32(rates.averaging) * (weights[at] - average[at])
     for shard in range(len(parameter.gradients)):
@@ -202,6 +204,7 @@ def _adam(
     squares_seen: float,
     step: Floats,
 ) -> None:
+    """Update the two `moments`, and write Adam's step for a learning rate of 1."""
     mean, square = moments[0, group, row][columns], moments[1, group, row][columns]
     correction = np.float32(1 / squares_seen)
     for at in range(len(gradient)):

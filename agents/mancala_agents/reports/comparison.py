@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from mancala_agents.evaluation.stats import intervals, paired
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Figure, Samples
-from mancala_agents.reports.history import EXACT, History, no_gain
-from mancala_agents.reports.tables import SCORE, Table, label, limits
+from mancala_agents.reports.history import EXACT, TrainingHistory, no_gain
+from mancala_agents.reports.tables import SCORE, TextTable, label, limits
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Trial:
     folder: str  # Inside the sweep's.
     figures: dict[str, float]
     graded_on: str | None
-    history: History
+    history: TrainingHistory
     notes: list[str]
     keys: dict[str, Any] = field(default_factory=dict)  # Its config, by dotted key.
     estimates: dict[str, Estimate] = field(default_factory=dict)  # `figures`, with their intervals.
@@ -59,10 +59,10 @@ class Combination:
     def samples(self, figure: str) -> list[float]:
         return [trial.figures[figure] for trial in self.trials]
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         rows = [(label(figure), estimate.show()) for figure, estimate in self.figures.items()]
         seeds = "1 seed" if self.seeds == 1 else f"{self.seeds} seeds"
-        return Table(f"{self.name} ({seeds})", ("figure", "mean (95% interval)"), rows)
+        return TextTable(f"{self.name} ({seeds})", ("figure", "mean (95% interval)"), rows)
 
 
 class Verdict(NamedTuple):

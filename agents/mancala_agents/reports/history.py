@@ -12,7 +12,7 @@ from mancala_agents.evaluation.results import Origin
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import progress
-from mancala_agents.reports.tables import EXPLOITABILITY, Curve
+from mancala_agents.reports.tables import EXPLOITABILITY, MetricRows
 from mancala_agents.storage.files import newest
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, as_rules
@@ -23,19 +23,23 @@ EXACT = "exploitability_exact"  # 0 in a row whose exploitability is only a lowe
 
 
 @dataclass(frozen=True)
-class History:
+class TrainingHistory:
+    """A run's config and metrics, and which of its checkpoints a report measures."""
+
     config: dict[str, Any]
     rules: Rules
     steps: int  # Of the checkpoint that was measured.
-    rows: Curve  # Empty if the checkpoint has left its run folder.
+    rows: MetricRows  # Empty if the checkpoint has left its run folder.
     header: checkpoint.Header | None = None  # That checkpoint's.
     samples: SampleLog = field(default_factory=SampleLog)  # Behind the rows.
 
     @property
     def budget(self) -> str:
-        steps, minutes = self.config.get("steps"), self.config.get("minutes")
-        limits = [f"{steps:,} steps"] if steps else []
-        limits += [f"{minutes:g} minute{'s' * (minutes != 1)}"] if minutes else []
+        limits = []
+        if steps := self.config.get("steps"):
+            limits.append(f"{steps:,} steps")
+        if minutes := self.config.get("minutes"):
+            limits.append("1 minute" if minutes == 1 else f"{minutes:g} minutes")
         return " or ".join(limits)
 
     @property
@@ -67,22 +71,26 @@ class History:
             minutes = self.minutes
             time = f"{minutes:.1f} minutes" if minutes >= 1 else f"{60 * minutes:.1f} seconds"
             text += f" The run took {self.final_steps:,} steps in {time}."
-        if (stones := self.measured.get(EXPLOITABILITY)) is not None:
+        if EXPLOITABILITY in self.measured:
+            stones = self.measured[EXPLOITABILITY]
             bound = "" if self.measured.get(EXACT) else "at least "
             text += f" Validation put the network's exploitability at {bound}{stones:g} stones."
         return text
 
     @property
     def is_flat(self) -> bool:
-        """Where the start is still the best checkpoint, that is said instead."""
+        """Whether training brought no gain. If the start is best, `setbacks` says so instead."""
         return self.steps > 0 and progress.of(self.rows, self.samples).flat
 
     def cautions(self, name: str) -> list[str]:
         """What the measured checkpoint hides about the run that it came from."""
-        return [no_gain([name])] * self.is_flat + self.setbacks(name)
+        found = [no_gain([name])] if self.is_flat else []
+        return found + self.setbacks(name)
 
     def setbacks(self, name: str) -> list[str]:
-        found, measured, total = list[str](), self.measured, f"{self.final_steps:,}"
+        found = []
+        measured = self.measured
+        total = f"{self.final_steps:,}"
         if (
             self.rows
             and {"holes", "proved"} <= self.rows[-1].keys()
@@ -105,7 +113,7 @@ class History:
         return found
 
 
-def way_of_playing(groups: Mapping[str, Sequence[History]]) -> str:
+def way_of_playing(groups: Mapping[str, Sequence[TrainingHistory]]) -> str:
     """A sentence on how the networks chose their moves. A group is a run or a setting's seeds."""
     ahead = [name for name, runs in groups.items() if any(run.looks_ahead for run in runs)]
     if not ahead:
@@ -119,20 +127,21 @@ def no_gain(names: Sequence[str]) -> str:
     return f"Training brought no gain beyond the noise of validation in {'; '.join(names)}."
 
 
-def of_origin(origin: Origin) -> History:
+def of_origin(origin: Origin) -> TrainingHistory:
     header = None if origin.file == "pretrained" else checkpoint.header(Path(origin.file))
     config = header.config if header else {"algorithm": origin.algorithm, "seed": origin.seed}
-    rows, samples = [], SampleLog()
+    rows = []
+    samples = SampleLog()
     if origin.run and (Path(origin.run) / METRICS).exists():
         try:
             rows = [row for row in read_metrics(Path(origin.run)) if "steps" in row]
             samples = SampleLog.read(Path(origin.run))
         except InputError as error:  # The games have been played by now, and must not be lost.
             warnings.warn(f"the learning curves are left out: {error}", stacklevel=1)
-    return History(config, as_rules(origin.rules), origin.steps, rows, header, samples)
+    return TrainingHistory(config, as_rules(origin.rules), origin.steps, rows, header, samples)
 
 
-def read_metrics(folder: Path) -> Curve:
+def read_metrics(folder: Path) -> MetricRows:
     rows = csv.DictReader(io.StringIO(read_text(newest(folder / METRICS), 1 << 28)))
     try:
         return [{key: float(value) for key, value in row.items() if value} for row in rows]

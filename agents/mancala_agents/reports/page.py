@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mancala_agents.evaluation.exploit.results import Exploit
 from mancala_agents.evaluation.grading import Grade
@@ -23,54 +23,70 @@ from mancala_agents.reports import (
 )
 from mancala_agents.storage.records import Forfeit
 
-_BLUNDERS_AN_ENTRANT, _SLIPS_DRAWN = 2, 4
+_BLUNDERS_AN_ENTRANT = 2
+_SLIPS_DRAWN = 4
 
 
 def write_evaluation_report(path: Path, result: Evaluation) -> None:
-    name, held, origin = result.agent, result.against_perfect, result.origin
+    name = result.agent
     grades = {name: result.grade} if result.grade else {}
-    origins = {name: origin} if origin else {}
-    shared = _shared(result, [name], grades, origins, None)
-    facts, learning, opening = {}, None, None
-    if origin:
-        run = history.of_origin(origin)
-        facts = {"Measured": tables.measured(origin), "Training": run.describe()}
-        if shared["curves"] and not origin.options:  # Then the agent is what the curves measured.
-            learning = progress.of(run.rows, run.samples)
-            opening, rest = shared["curves"][0].split(progress.judged_by(run.rows))
-            shared["curves"] = [rest] if rest.panels else []
-            shared["notes"] = [note for note in result.notes if note != history.no_gain([name])]
-    colour = shared["colours"][name]
-    scores = [charts.Range(each.opponent, colour, each.score) for each in result.matches]
+    origins = {name: result.origin} if result.origin else {}
+    content = _shared_content(result, [name], grades, origins, blunders_each=None)
+
+    if result.origin:
+        run = history.of_origin(result.origin)
+        about_the_run = {"Measured": tables.measured(result.origin), "Training": run.describe()}
+        content["facts"] = about_the_run | content["facts"]
+        # With options, such as a search, the agent is not what its curves measured.
+        if content["curves"] and not result.origin.options:
+            content |= _opened_by_its_learning(result, run, content["curves"][0])
+    if result.grade:
+        content["grade"] = result.grade
+        content["grades"] = tables.phases(result.grade)
+    if result.matches:
+        colour = content["colours"][name]
+        scores = [charts.Range(each.opponent, colour, each.score) for each in result.matches]
+        content["scores"] = charts.ranges("score against", scores, within=(0, 1), even=0.5)
+        content["matches"] = [tables.matches(result.matches), tables.by_seat(result.matches)]
+    if result.against_perfect:
+        drawn = result.against_perfect.slips[:_SLIPS_DRAWN]
+        content["held"] = tables.held(result.against_perfect)
+        content["slips"] = tables.slips(result.against_perfect)
+        content["slip_boards"] = [boards.slip(slip, result.rules) for slip in drawn]
+    if result.exploit:
+        content["exploit"] = _exploit(result.exploit)
     layout.write(
         path,
         "evaluation.html",
         title=name,
-        learning=learning,
-        opening=opening,
         answer=answers.of_matches(result.matches),
-        facts=facts | _facts(result, grades),
-        grade=result.grade,
-        scores=scores and charts.ranges("score against", scores, (0, 1), even=0.5),
         trained=_described(result.opponent_origins),
-        matches=[tables.matches(result.matches), tables.by_seat(result.matches)],
-        held=held and tables.held(held),
-        slips=held and tables.slips(held),
-        slip_boards=held
-        and [boards.slip(each, result.rules) for each in held.slips[:_SLIPS_DRAWN]],
-        exploit=result.exploit and _exploit(result.exploit),
         faults=_faults(result.first_faults),
-        grades=result.grade and tables.phases(result.grade),
-        **shared,
+        **content,
     )
 
 
+def _opened_by_its_learning(
+    result: Evaluation, run: history.TrainingHistory, section: curves.CurveSection
+) -> dict[str, Any]:
+    """The page then begins with whether the run learned, and with the curves that show it."""
+    headline, others = section.split(progress.judged_by(run.rows))
+    said_already = history.no_gain([result.agent])
+    return {
+        "learning": progress.of(run.rows, run.samples),
+        "headline_curves": headline,
+        "curves": [others] if others.panels else [],
+        "notes": [note for note in result.notes if note != said_already],
+    }
+
+
 def write_tournament_report(path: Path, result: Tournament) -> None:
-    standings, names = result.standings, [each.agent for each in result.standings]
+    standings = result.standings
+    names = [each.agent for each in standings]
     grades = {each.agent: each.grade for each in standings if each.grade}
     origins = {each.agent: each.origin for each in standings if each.origin}
-    shared = _shared(result, names, grades, origins, _BLUNDERS_AN_ENTRANT)
-    colours = shared["colours"]
+    content = _shared_content(result, names, grades, origins, blunders_each=_BLUNDERS_AN_ENTRANT)
+    colours = content["colours"]
     ratings = [
         charts.Range(each.agent, colours[each.agent], Estimate(each.elo.value, None, None))
         for each in standings
@@ -83,24 +99,38 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
         "tournament.html",
         title="Tournament",
         answer=answers.of_tournament(result),
-        facts=_facts(result, grades),
         ratings=charts.ranges("Elo, with random at 0", ratings),
-        leads=leads and charts.ranges("lead over the next, in Elo", leads, even=0),
+        leads=charts.ranges("lead over the next, in Elo", leads, even=0) if leads else None,
         standings=tables.standings(result),
         forfeits=tables.forfeits(standings),
         faults=_faults([fault for each in standings for fault in each.first_faults]),
         trained=_described(origins),
         cross={row: [_cell(result.score(row, column)) for column in names] for row in names},
         matches=[
-            table(result.matches, both_names=True) for table in (tables.matches, tables.by_seat)
+            tables.matches(result.matches, both_names=True),
+            tables.by_seat(result.matches, both_names=True),
         ],
         grades=tables.grades(standings),
-        **shared,
+        **content,
     )
 
 
-def _cell(score: Estimate | None) -> tuple[Estimate, int] | None:
-    return (score, beyond_noise(score, 0.5)) if score else None
+class _Cell(NamedTuple):
+    """Of the cross-table."""
+
+    score: Estimate
+    colour: str | None  # Blue if ahead and orange if behind, and darker for a larger lead.
+
+
+def _cell(score: Estimate | None) -> _Cell | None:
+    if score is None:
+        return None
+    side = beyond_noise(score, even=0.5)
+    if side == 0:
+        return _Cell(score, colour=None)
+    hue = 212 if side > 0 else 28
+    lightness = 92 - 54 * abs(score.value - 0.5)
+    return _Cell(score, f"hsl({hue} 75% {lightness:.0f}%)")
 
 
 def _described(origins: Mapping[str, Origin]) -> dict[str, str]:
@@ -128,17 +158,17 @@ def _faults(forfeits: Sequence[Forfeit]) -> list[tuple[str, str]]:
 
 
 def _facts(result: Evaluation | Tournament, grades: Mapping[str, Grade]) -> dict[str, str]:
-    games = f"Each opening is played from both seats. Openings: {result.openings}."
-    facts = {
-        "Rules played": result.rules,
-        "Games": games * bool(result.matches),
-        "Evaluation's seed": str(result.seed),
-        "Graded on": "; ".join(sorted({tables.graded_on(grade) for grade in grades.values()})),
-    }
-    return {name: text for name, text in facts.items() if text}
+    facts = {"Rules played": result.rules}
+    if result.matches:
+        facts["Games"] = f"Each opening is played from both seats. Openings: {result.openings}."
+    facts["Evaluation's seed"] = str(result.seed)
+    if grades:
+        sets = {tables.graded_on(grade) for grade in grades.values()}
+        facts["Graded on"] = "; ".join(sorted(sets))
+    return facts
 
 
-def _networks(origins: Mapping[str, Origin]) -> dict[str, history.History]:
+def _networks(origins: Mapping[str, Origin]) -> dict[str, history.TrainingHistory]:
     """The runs behind the agents, under names that say what their curves measured.
 
     Validation plays a network alone. Where an agent adds to that, its curve is not the agent's, and
@@ -148,22 +178,25 @@ def _networks(origins: Mapping[str, Origin]) -> dict[str, history.History]:
     drawn = {origins[name].run for name in found}
     for origin in origins.values():
         if origin.run and origin.run not in drawn:
-            found[f"{origin.run}, the network alone"] = replace(history.of_origin(origin), steps=-1)
+            with_no_ring = replace(history.of_origin(origin), steps=-1)  # No row has that step.
+            found[f"{origin.run}, the network alone"] = with_no_ring
     return found
 
 
-def _shared(
+def _shared_content(
     result: Evaluation | Tournament,
     names: Sequence[str],
     grades: Mapping[str, Grade],
     origins: Mapping[str, Origin],
     blunders_each: int | None,
 ) -> dict[str, Any]:
+    """What the macros of parts.html read, on both kinds of page."""
     runs = _networks(origins)
     colours = charts.palette(dict.fromkeys([*names, *runs]))
     return {
         "colours": colours,
         "notes": result.notes,
+        "facts": _facts(result, grades),
         "graded": list(grades),
         "phases": {each: charts.phases(each, grades, colours) for each in tables.GRADES if grades},
         "curves": curves.sections({name: [run] for name, run in runs.items()}, colours),

@@ -7,7 +7,7 @@ from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Difference, Figure, Samples, beyond_noise
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.reports.answers import listed
-from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, Curve
+from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, MetricRows
 
 _NEAR_THE_TOP = 0.01
 _HOPELESS_SCORE = 0.05
@@ -47,17 +47,17 @@ class _Point(NamedTuple):
         return f"from {self.value:.2f} to {later.value:.2f}"
 
 
-def judged_by(rows: Curve) -> list[str]:
+def judged_by(rows: MetricRows) -> list[str]:
     """The figures that tell whether a run is doing what it is for."""
     return [EXPLOITABILITY] if "proved" in rows[-1] else _strength_columns(rows)
 
 
-def _strength_columns(rows: Curve) -> list[str]:
+def _strength_columns(rows: MetricRows) -> list[str]:
     last = rows[-1] if rows else {}
     return ["regret"] if "regret" in last else [key for key in last if key.startswith(SCORE)]
 
 
-def _points(rows: Curve, log: SampleLog) -> list[_Point]:
+def _points(rows: MetricRows, log: SampleLog) -> list[_Point]:
     """Without those that are known to be of other positions or opponents than the last."""
     keys = _strength_columns(rows)
     points = []
@@ -77,7 +77,7 @@ def _known_to_differ(first: Figure, second: Figure) -> bool:
     return isinstance(first, Samples) and isinstance(second, Samples) and first.on != second.on
 
 
-def fall(rows: Curve, log: SampleLog, steps: int) -> str | None:
+def fall(rows: MetricRows, log: SampleLog, steps: int) -> str | None:
     """How the run ended, if that is clearly worse than it was at this step."""
     points = _points(rows, log)
     for then in points[:-1]:
@@ -88,7 +88,7 @@ def fall(rows: Curve, log: SampleLog, steps: int) -> str | None:
     return None
 
 
-def of(rows: Curve, log: SampleLog) -> Progress:
+def of(rows: MetricRows, log: SampleLog) -> Progress:
     if rows and "proved" in rows[-1]:  # A repair closes holes, and is not meant to move the rest.
         if rows[-1]["proved"]:
             return Progress("The repair is proved: its last walk found no hole.")
@@ -120,7 +120,7 @@ def of(rows: Curve, log: SampleLog) -> Progress:
     return Progress(f"It shows no learning: {change}. {_within_noise(gain)}", flat=True)
 
 
-def _name_of_figure(rows: Curve) -> str:
+def _name_of_figure(rows: MetricRows) -> str:
     keys = _strength_columns(rows)
     if keys == ["regret"]:
         return "validation regret"

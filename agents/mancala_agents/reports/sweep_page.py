@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 from urllib.parse import quote
 
 from mancala_agents.reports import charts, comparison, curves, layout
 from mancala_agents.reports.comparison import Combination
 from mancala_agents.reports.history import way_of_playing
-from mancala_agents.reports.tables import SCORE, Table, label, limits
+from mancala_agents.reports.tables import SCORE, TextTable, label, limits
 from mancala_agents.storage.files import write_text
 
 CHARTS = "charts"
@@ -17,34 +18,44 @@ _MOST_DRAWN = 12  # More settings than this cannot be told apart in one chart.
 _COLUMNS = 3
 
 
+class _Best(NamedTuple):
+    """A setting that is ahead beyond noise."""
+
+    name: str
+    figures: Sequence[str]  # Those that it is ahead in.
+
+
+class _Block(NamedTuple):
+    """Some figures' charts, with their table."""
+
+    charts: dict[str, str]
+    table: TextTable
+    labels: dict[str, str]  # What to write after a setting's name, by that name.
+
+
 def write_sweep_report(
     path: Path, config: str, combinations: Sequence[Combination], notes: Sequence[str]
 ) -> None:
     """Write the page, and each of its charts into a folder beside it."""
     finished = [each for each in combinations if each.trials]
+    trials = [trial for each in finished for trial in each.trials]
     verdict = comparison.verdict(combinations)
-    drawn = sorted(finished, key=lambda each: each.name != verdict.best)[:_MOST_DRAWN]
-    drawn = [each for each in finished if each in drawn]
+    best = None
+    if verdict.best and verdict.beyond_noise:
+        best = _Best(verdict.best, comparison.ranked_by(trials))
+    drawn = _to_draw(finished, verdict.best)
     colours = charts.palette(each.name for each in drawn)
     notes = [*notes, *comparison.cautions(finished)]
     if len(drawn) < len(finished):
         notes.append(f"The charts show {len(drawn)} of the {len(finished)} settings.")
 
-    figures = list({figure: None for each in drawn for figure in each.figures})
-    results = {figure: _across_seeds(figure, drawn, colours) for figure in figures}
+    figures = list(dict.fromkeys(figure for each in drawn for figure in each.figures))
+    scores = [figure for figure in figures if figure.startswith(SCORE)]
+    grades = [figure for figure in figures if figure not in scores]
+    result_charts = {figure: _across_seeds(figure, drawn, colours) for figure in figures}
     histories = {each.name: [trial.history for trial in each.trials] for each in drawn}
     sections = curves.sections(histories, colours)
-    files = dict(results)
-    for number, section in enumerate(sections, 1):
-        prefix = "curve" if number == 1 else f"curve-{number}"
-        for panel in section.panels:
-            suffix = f"-by-{panel.across}" * (panel.across != "steps")
-            files[f"{prefix}-{panel.figure}{suffix}"] = panel.draw(legend=True)
-    _write_charts(path.with_name(CHARTS), files)
-
-    trials = [trial for each in finished for trial in each.trials]
-    scores = [each for each in figures if each.startswith(SCORE)]
-    best = (verdict.best, comparison.ranked_by(trials)) if verdict.beyond_noise else (None, [])
+    _write_charts(path.with_name(CHARTS), result_charts | _curve_charts(sections))
     layout.write(
         path,
         "sweep.html",
@@ -55,15 +66,31 @@ def write_sweep_report(
         colours=colours,
         several_seeds=any(each.seeds > 1 for each in finished),
         figures=figures,
-        grades=_results(
-            [each for each in figures if each not in scores], combinations, results, best
-        ),
-        scores=_results(scores, combinations, results, best),
+        grades=_blocks(grades, combinations, result_charts, best),
+        scores=_blocks(scores, combinations, result_charts, best),
         curves=sections,
         runs=_runs(finished),
         opponents=comparison.opponents(comparison.shared_scores(trials)),
         links=[quote(f"{trial.folder}/{path.name}") for trial in trials],
     )
+
+
+def _to_draw(finished: Sequence[Combination], best: str | None) -> list[Combination]:
+    """The best and the first few others, in their own order."""
+    best_first = sorted(finished, key=lambda each: each.name != best)
+    chosen = {each.name for each in best_first[:_MOST_DRAWN]}
+    return [each for each in finished if each.name in chosen]
+
+
+def _curve_charts(sections: Sequence[curves.CurveSection]) -> dict[str, str]:
+    """By the name of the file. Each has a legend, since it may be used without the page."""
+    drawn = {}
+    for number, section in enumerate(sections, 1):
+        prefix = "curve" if number == 1 else f"curve-{number}"
+        for panel in section.panels:
+            suffix = "" if panel.across == "steps" else f"-by-{panel.across}"
+            drawn[f"{prefix}-{panel.figure}{suffix}"] = panel.draw(legend=True)
+    return drawn
 
 
 def _across_seeds(figure: str, drawn: Sequence[Combination], colours: Mapping[str, str]) -> str:
@@ -79,7 +106,8 @@ def _across_seeds(figure: str, drawn: Sequence[Combination], colours: Mapping[st
 def _write_charts(folder: Path, files: Mapping[str, str]) -> None:
     folder.mkdir(exist_ok=True)
     for name, svg in files.items():
-        write_text(folder / (re.sub(r"[^\w=-]", "_", name, flags=re.ASCII)[:200] + ".svg"), svg)
+        safe_name = re.sub(r"[^\w=-]", "_", name, flags=re.ASCII)[:200]
+        write_text(folder / f"{safe_name}.svg", svg)
 
 
 def _facts(finished: Sequence[Combination]) -> dict[str, str]:
@@ -87,62 +115,61 @@ def _facts(finished: Sequence[Combination]) -> dict[str, str]:
         return "; ".join(dict.fromkeys(map(str, values)))
 
     trials = [trial for each in finished for trial in each.trials]
-    steps = sorted({trial.history.final_steps for trial in trials})
+    steps = [trial.history.final_steps for trial in trials]
+    fewest, most = min(steps), max(steps)
     runs = {each.name: [trial.history for trial in each.trials] for each in finished}
     return {
         "Rules": distinct(trial.history.rules for trial in trials),
         "Algorithm": distinct(trial.history.config["algorithm"] for trial in trials),
         "Budget of a run": distinct(trial.history.budget for trial in trials),
-        "Steps taken": " to ".join(f"{each:,}" for each in sorted({steps[0], steps[-1]})),
+        "Steps taken": f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}",
         "Training seeds": ", ".join(map(str, sorted({trial.seed for trial in trials}))),
         "Measured": f"Each run's best checkpoint. {way_of_playing(runs)}",
         "Graded on": distinct(trial.graded_on or "not graded" for trial in trials),
     }
 
 
-def _results(
+def _blocks(
     figures: Sequence[str],
     combinations: Sequence[Combination],
-    drawn: Mapping[str, str],
-    best: tuple[str | None, Sequence[str]],
-) -> list[tuple[dict[str, str], Table, tuple[str | None, str] | None]]:
-    """Charts with their table, a few figures at a time so that no table outgrows the page.
-
-    `best` is a setting that is clearly ahead, and by which figures. Only their tables mark it.
-    """
-    means, (leader, deciding) = [(each, each.figures) for each in combinations], best
-    mark = leader, "best by regret" if "regret" in deciding else "best by mean score"
+    result_charts: Mapping[str, str],
+    best: _Best | None,
+) -> list[_Block]:
+    """A few figures at a time, so that no table outgrows the page."""
+    means = [each.figures for each in combinations]
     blocks = []
     for first in range(0, len(figures), _COLUMNS):
         names = figures[first : first + _COLUMNS]
-        rows = [
-            (
-                each.name,
-                each.seeds,
-                *(mean[n].show() if n in mean else "not measured" for n in names),
-            )
-            for each, mean in means
-        ]
-        table = Table("", ("setting", "seeds", *map(label, names)), rows)
-        marked = mark if set(names) & set(deciding) else None
-        blocks.append(({name: drawn[name] for name in names}, table, marked))
+        rows = []
+        for combination, mean in zip(combinations, means, strict=True):
+            cells = [mean[name].show() if name in mean else "not measured" for name in names]
+            rows.append((combination.name, combination.seeds, *cells))
+        table = TextTable("", ("setting", "seeds", *map(label, names)), rows)
+        labels = {}
+        if best and any(name in best.figures for name in names):
+            by_regret = "regret" in best.figures
+            labels[best.name] = "best by regret" if by_regret else "best by mean score"
+        blocks.append(_Block({name: result_charts[name] for name in names}, table, labels))
     return blocks
 
 
-def _runs(finished: Sequence[Combination]) -> Table:
+def _runs(finished: Sequence[Combination]) -> TextTable:
     trials = [trial for each in finished for trial in each.trials]
-    graded, scores = all(trial.graded_on for trial in trials), comparison.shared_scores(trials)
-    rows = [
-        (
-            each.name,
-            trial.seed,
-            f"{trial.history.final_steps:,}",
-            f"{trial.history.steps:,}",
-            *([f"{trial.figures['regret']:.3f}"] if graded else []),
-            *([f"{fmean(trial.figures[name] for name in scores):.3f}"] if scores else []),
-        )
-        for each in finished
-        for trial in each.trials
-    ]
-    head = "setting", "seed", "steps", "best at step", *["regret"] * graded
-    return Table("Each run", (*head, *["mean score"] * bool(scores)), rows)
+    all_are_graded = all(trial.graded_on for trial in trials)
+    scores = comparison.shared_scores(trials)
+    head = ["setting", "seed", "steps", "best at step"]
+    if all_are_graded:
+        head.append("regret")
+    if scores:
+        head.append("mean score")
+    rows = []
+    for combination in finished:
+        for trial in combination.trials:
+            run = trial.history
+            row = [combination.name, trial.seed, f"{run.final_steps:,}", f"{run.steps:,}"]
+            if all_are_graded:
+                row.append(f"{trial.figures['regret']:.3f}")
+            if scores:
+                row.append(f"{fmean(trial.figures[name] for name in scores):.3f}")
+            rows.append(row)
+    return TextTable("Each run", head, rows)

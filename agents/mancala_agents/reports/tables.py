@@ -15,7 +15,7 @@ from mancala_env.game.state import PLAYER_NAMES
 SCORE = "score_vs_"
 """In logged figures, what comes before an opponent's name."""
 
-Curve = list[dict[str, float]]
+MetricRows = list[dict[str, float]]
 """The rows of a run's metrics.csv."""
 
 EXPLOITABILITY = "exploitability"
@@ -23,7 +23,7 @@ GRADES = ("outcome_kept", "optimal", "regret")
 _ACCURACY = ("outcome kept", "optimal moves", "regret (stones)")
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     head: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -48,7 +48,7 @@ def _pairing(match: MatchResult, both_names: bool) -> str:
     return f"{match.agent} v {match.opponent}" if both_names else match.opponent
 
 
-def matches(results: Sequence[MatchResult], *, both_names: bool = False) -> Table:
+def matches(results: Sequence[MatchResult], *, both_names: bool = False) -> TextTable:
     head = ["pairing" if both_names else "against", "games", "score", "mean margin"]
     rows = [
         (_pairing(each, both_names), each.games, each.score.show(), each.margin.show("+.1f"))
@@ -56,10 +56,10 @@ def matches(results: Sequence[MatchResult], *, both_names: bool = False) -> Tabl
     ]
     cut_short = sum(each.truncated for each in results)
     title = f"Matches ({cut_short} games were cut short)" if cut_short else "Matches"
-    return Table(title, head, rows)
+    return TextTable(title, head, rows)
 
 
-def by_seat(results: Sequence[MatchResult], *, both_names: bool = False) -> Table:
+def by_seat(results: Sequence[MatchResult], *, both_names: bool = False) -> TextTable:
     head = ["pairing" if both_names else "against", "as A", "as B", "time a move", "opponent's"]
     rows = [
         (
@@ -71,7 +71,7 @@ def by_seat(results: Sequence[MatchResult], *, both_names: bool = False) -> Tabl
         )
         for each in results
     ]
-    return Table("Wins-draws-losses by seat", head, rows)
+    return TextTable("Wins-draws-losses by seat", head, rows)
 
 
 def _duration(seconds: float) -> str:
@@ -95,16 +95,16 @@ def position_set(name: str, positions: int, max_stones: int | None, total_stones
     return f"{positions:,} positions of {name}{reach}"
 
 
-def phases(grade: Grade) -> Table:
+def phases(grade: Grade) -> TextTable:
     title = f"Distance from perfect play, on {graded_on(grade)}"
     if grade.illegal.value:
         title += f"; illegal moves: {grade.illegal.show()}"
     parts = {"overall": grade.overall, **grade.phases}
     rows = [(name, *_accuracy(parts.get(name))) for name in ("overall", *PHASES)]
-    return Table(title, ("phase", *_ACCURACY), rows)
+    return TextTable(title, ("phase", *_ACCURACY), rows)
 
 
-def blunders(grade: Grade) -> Table:
+def blunders(grade: Grade) -> TextTable:
     rows = [
         (
             each.position,
@@ -115,7 +115,7 @@ def blunders(grade: Grade) -> Table:
         for each in grade.blunders
     ]
     head = "position", "played", "best", "cost"
-    return Table("Worst blunders, with each move's final margin", head, rows)
+    return TextTable("Worst blunders, with each move's final margin", head, rows)
 
 
 def held(holding: Holding) -> str:
@@ -126,15 +126,15 @@ def held(holding: Holding) -> str:
     )
 
 
-def slips(holding: Holding) -> Table:
+def slips(holding: Holding) -> TextTable:
     rows = [
         (each.position, each.game, each.move, each.played_bin, f"{each.before} to {each.after}")
         for each in holding.slips
     ]
-    return Table("Where it let them go", ("position", "game", "move", "bin", "from"), rows)
+    return TextTable("Where it let them go", ("position", "game", "move", "bin", "from"), rows)
 
 
-def standings(result: Tournament) -> Table:
+def standings(result: Tournament) -> TextTable:
     """Two ratings may be uncertain together, so the interval shown is that of the lead."""
     any_faults = any(each.first_faults for each in result.standings)
     head = ["agent", "Elo"]
@@ -153,22 +153,22 @@ def standings(result: Tournament) -> Table:
             score = result.score(standing.agent, below.agent)
             row.append(score.show() if score else "not played")
         rows.append(row)
-    return Table("Ratings", head, rows)
+    return TextTable("Ratings", head, rows)
 
 
-def forfeits(entrants: Sequence[Standing]) -> Table:
+def forfeits(entrants: Sequence[Standing]) -> TextTable:
     rows = [(each.agent, *map(each.faults.get, FAULTS)) for each in entrants if each.first_faults]
-    return Table("Games forfeited", ("agent", *FAULTS), rows)
+    return TextTable("Games forfeited", ("agent", *FAULTS), rows)
 
 
-def grades(entrants: Sequence[Standing]) -> Table:
+def grades(entrants: Sequence[Standing]) -> TextTable:
     found = [each.grade for each in entrants if each.grade]
     if not found:
-        return Table("", (), [])
+        return TextTable("", (), [])
     rows = [
         (each.agent, *_accuracy(each.grade.overall if each.grade else None)) for each in entrants
     ]
-    return Table(f"Grades, on {graded_on(found[0])}", ("agent", *_ACCURACY), rows)
+    return TextTable(f"Grades, on {graded_on(found[0])}", ("agent", *_ACCURACY), rows)
 
 
 def fault(forfeit: Forfeit) -> str:

@@ -7,13 +7,13 @@ from mancala_agents.evaluation.stats import intervals
 from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
-from mancala_agents.reports.history import History
+from mancala_agents.reports.history import TrainingHistory
 from mancala_agents.reports.sweep_page import write_sweep_report
 from mancala_env import Rules
 
 
 def setting(name, regrets, rules="", graded_on="a set", **config):
-    history = History({"algorithm": "ppo"}, Rules.parse(rules), 0, [])
+    history = TrainingHistory({"algorithm": "ppo"}, Rules.parse(rules), 0, [])
     trials = [
         Trial(
             seed,
@@ -50,7 +50,7 @@ def test_settings_that_do_not_differ_seldom_have_a_clear_winner():
 
 
 def scored(name, *runs):
-    history, trials = History({}, Rules(), 0, []), []
+    history, trials = TrainingHistory({}, Rules(), 0, []), []
     for seed, scores in enumerate(runs):
         found = {f"score_vs_{key}": intervals.share(games) for key, games in scores.items()}
         figures = {key: each.value for key, each in found.items()}
@@ -119,7 +119,7 @@ def test_scores_compare_only_against_the_same_opponents():
 def test_a_curves_band_stays_open_where_seeds_tie():
     def band(**logged):
         rows = [{"steps": steps, "score_vs_x": 0.5, **logged} for steps in (0, 10)]
-        run = History({}, Rules(), 0, rows)
+        run = TrainingHistory({}, Rules(), 0, rows)
         (section,) = curves.sections({"a": [run, replace(run, steps=10)]}, {"a": "red"})
         return np.array(section.panels[0].lines[0].band).T
 
@@ -170,7 +170,7 @@ def test_a_collapse_and_an_unbeaten_start_are_pointed_out(figure, values, steps,
         }
         for step, value in enumerate(values)
     ]
-    found = History({"start_from": "pretrained"}, Rules(), steps, rows).cautions("run")
+    found = TrainingHistory({"start_from": "pretrained"}, Rules(), steps, rows).cautions("run")
     assert all(words in note for words, note in zip(expected, found, strict=True))
 
 

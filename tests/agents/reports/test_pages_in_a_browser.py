@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from mancala_agents import evaluate, make_agent, tournament
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.reports.comparison import Combination, Trial
-from mancala_agents.reports.history import History
+from mancala_agents.reports.history import TrainingHistory
 from mancala_agents.reports.sweep_page import write_sweep_report
 from mancala_env import Rules
 
@@ -30,7 +30,7 @@ def pages(tmp_path_factory):
     opponents = [*(f"alphabeta:depth={n}" for n in range(3)), LONG.format(0)]
     figures = dict.fromkeys(["regret", *(f"score_vs_{name}" for name in opponents)], 0.5)
     rows = [{"steps": steps, "score_vs_random": 0.5} for steps in (0, 10**9)]
-    history = History({"algorithm": "ppo", "steps": 10**9}, Rules(), 10**9, rows)
+    history = TrainingHistory({"algorithm": "ppo", "steps": 10**9}, Rules(), 10**9, rows)
     estimates = dict.fromkeys(figures, Estimate(0.5, 0.4, 0.6))
     trials = [Trial(seed, "run", figures, "a set", history, [], {}, estimates) for seed in (0, 1)]
     settings = [Combination({"start_from": name}, trials) for name in agents]

@@ -5,7 +5,7 @@ from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.reports import comparison, progress
 from mancala_agents.reports.comparison import Combination, Trial
-from mancala_agents.reports.history import History
+from mancala_agents.reports.history import TrainingHistory
 from mancala_env import Rules
 
 
@@ -90,7 +90,7 @@ def test_noise_is_seldom_taken_for_learning_or_for_a_fall():
 
 def test_a_flat_run_gets_a_caution_and_a_sweep_gives_it_once():
     runs = (logged("regret", [8, 8, end]) for end in (8, 2))
-    flat, good = (History({}, Rules(), 200, rows, None, log) for rows, log in runs)
+    flat, good = (TrainingHistory({}, Rules(), 200, rows, None, log) for rows, log in runs)
     assert good.cautions("run") == []
     assert flat.cautions("run") == [
         "Training brought no gain beyond the noise of validation in run."
@@ -105,5 +105,5 @@ def test_a_flat_run_gets_a_caution_and_a_sweep_gives_it_once():
 
 def test_a_repair_is_not_judged_by_its_regret():
     rows = [row | {"proved": 1} for row in logged("regret", [0.5, 0.5, 0.5])[0]]
-    assert History({}, Rules(), 200, rows).cautions("run") == []
+    assert TrainingHistory({}, Rules(), 200, rows).cautions("run") == []
     assert "is proved" in progress.of(rows, SampleLog()).text

@@ -16,7 +16,7 @@ from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports import answers, charts, curves
-from mancala_agents.reports.history import History
+from mancala_agents.reports.history import TrainingHistory
 from mancala_agents.storage import positions
 from mancala_env import Rules
 from support import FIXTURES
@@ -96,7 +96,7 @@ def test_a_report_says_what_was_measured_and_what_that_hides(tmp_path):
 def test_curves_have_their_intervals_and_the_baselines_on_the_same_positions():
     rows = [{"steps": 0, "regret": 3.0, "low_regret": 2.5, "high_regret": 3.5}]
     colours = {"run": "#000001", "greedy": "#000002"}
-    (section,) = curves.sections({"run": [History({}, Rules(), 0, rows)]}, colours)
+    (section,) = curves.sections({"run": [TrainingHistory({}, Rules(), 0, rows)]}, colours)
     ((_, (line,), levels, _),) = section.panels
     assert np.ravel(line.band).tolist() == [2.5, 3.5]
 
@@ -218,7 +218,7 @@ def test_baselines_are_graded_on_the_positions_that_validated_the_run(tmp_path):
 
     def section(seen, trained_on=frozenset()):
         header = checkpoint.Header(Rules(), config, 0, "margin", None, seen, trained_on)
-        run = History(config, Rules(), 0, rows, header, graded_on(own.without(trained_on)))
+        run = TrainingHistory(config, Rules(), 0, rows, header, graded_on(own.without(trained_on)))
         return curves.sections({"a": [run]}, {"a": "red"})[0]
 
     whole, part = section(seen), section(seen, frozenset(own.arrangements[:30]))
@@ -238,5 +238,5 @@ def test_only_a_run_known_to_have_met_this_validation_set_is_said_to():
     other = replace(solved, positions=solved.positions[::-1])
     for met, words in ((solved, "on the same positions"), (other, "today"), (None, "today")):
         rows = [{"steps": 0, "regret": 1.0}]
-        run = History({}, Rules(), 0, rows, None, graded_on(met) if met else SampleLog())
+        run = TrainingHistory({}, Rules(), 0, rows, None, graded_on(met) if met else SampleLog())
         assert words in curves.sections({"a": [run]}, {"a": "red"})[0].caption()

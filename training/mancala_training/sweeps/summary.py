@@ -11,7 +11,7 @@ from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
 from mancala_agents.reports.comparison import Combination, Trial
-from mancala_agents.reports.history import EXACT, History
+from mancala_agents.reports.history import EXACT, TrainingHistory
 from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, position_set
 from mancala_agents.storage.tables import inert, write_csv
 from mancala_env.errors import InputError
@@ -50,7 +50,7 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
     header = None
     with suppress(InputError):  # A result outlives its checkpoint.
         header = checkpoint.header(folder)
-    history = History(
+    history = TrainingHistory(
         config=config.resolved() | trained,
         rules=config.rules,
         steps=int(best["steps"]),

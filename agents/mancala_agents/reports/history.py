@@ -11,7 +11,8 @@ from typing import Any
 from mancala_agents.evaluation.results import Origin
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
-from mancala_agents.reports import progress
+from mancala_agents.reports import goals, progress
+from mancala_agents.reports.goals import Goal
 from mancala_agents.reports.tables import EXPLOITABILITY, MetricRows
 from mancala_agents.storage.files import newest
 from mancala_env.errors import InputError
@@ -32,6 +33,7 @@ class TrainingHistory:
     rows: MetricRows  # Empty if the checkpoint has left its run folder.
     header: checkpoint.Header | None = None  # That checkpoint's.
     samples: SampleLog = field(default_factory=SampleLog)  # Behind the rows.
+    goal: Goal | None = None
 
     @property
     def budget(self) -> str:
@@ -80,7 +82,7 @@ class TrainingHistory:
     @property
     def is_flat(self) -> bool:
         """Whether training brought no gain. If the start is best, `setbacks` says so instead."""
-        return self.steps > 0 and progress.of(self.rows, self.samples).flat
+        return self.steps > 0 and progress.of(self.rows, self.samples, self.goal).flat
 
     def cautions(self, name: str) -> list[str]:
         """What the measured checkpoint hides about the run that it came from."""
@@ -91,12 +93,8 @@ class TrainingHistory:
         found = []
         measured = self.measured
         total = f"{self.final_steps:,}"
-        if (
-            self.rows
-            and {"holes", "proved"} <= self.rows[-1].keys()
-            and not self.rows[-1]["proved"]
-        ):
-            found.append(f"{name} is not proved: its repair stopped first.")
+        if self.goal and self.goal.is_missed(self.rows):
+            found.append(f"{name} {self.goal.caution}")
         if not measured or measured is self.rows[-1]:
             return found
         if self.steps == 0:
@@ -132,13 +130,17 @@ def of_origin(origin: Origin) -> TrainingHistory:
     config = header.config if header else {"algorithm": origin.algorithm, "seed": origin.seed}
     rows = []
     samples = SampleLog()
+    goal = None
     if origin.run and (Path(origin.run) / METRICS).exists():
         try:
             rows = [row for row in read_metrics(Path(origin.run)) if "steps" in row]
             samples = SampleLog.read(Path(origin.run))
+            goal = goals.read(Path(origin.run), origin.algorithm)
         except InputError as error:  # The games have been played by now, and must not be lost.
             warnings.warn(f"the learning curves are left out: {error}", stacklevel=1)
-    return TrainingHistory(config, as_rules(origin.rules), origin.steps, rows, header, samples)
+    return TrainingHistory(
+        config, as_rules(origin.rules), origin.steps, rows, header, samples, goal
+    )
 
 
 def read_metrics(folder: Path) -> MetricRows:

@@ -70,10 +70,10 @@ def _opened_by_its_learning(
     result: Evaluation, run: history.TrainingHistory, section: curves.CurveSection
 ) -> dict[str, Any]:
     """The page then begins with whether the run learned, and with the curves that show it."""
-    headline, others = section.split(progress.judged_by(run.rows))
+    headline, others = section.split(progress.judged_by(run.rows, run.goal))
     said_already = history.no_gain([result.agent])
     return {
-        "learning": progress.of(run.rows, run.samples),
+        "learning": progress.of(run.rows, run.samples, run.goal),
         "headline_curves": headline,
         "curves": [others] if others.panels else [],
         "notes": [note for note in result.notes if note != said_already],

@@ -7,7 +7,8 @@ from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Difference, Figure, Samples, beyond_noise
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.reports.answers import listed
-from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, MetricRows
+from mancala_agents.reports.goals import Goal
+from mancala_agents.reports.tables import SCORE, MetricRows
 
 _NEAR_THE_TOP = 0.01
 _HOPELESS_SCORE = 0.05
@@ -47,9 +48,11 @@ class _Point(NamedTuple):
         return f"from {self.value:.2f} to {later.value:.2f}"
 
 
-def judged_by(rows: MetricRows) -> list[str]:
+def judged_by(rows: MetricRows, goal: Goal | None) -> list[str]:
     """The figures that tell whether a run is doing what it is for."""
-    return [EXPLOITABILITY] if "proved" in rows[-1] else _strength_columns(rows)
+    if goal and goal.is_logged(rows):
+        return [goal.figure]
+    return _strength_columns(rows)
 
 
 def _strength_columns(rows: MetricRows) -> list[str]:
@@ -88,11 +91,9 @@ def fall(rows: MetricRows, log: SampleLog, steps: int) -> str | None:
     return None
 
 
-def of(rows: MetricRows, log: SampleLog) -> Progress:
-    if rows and "proved" in rows[-1]:  # A repair closes holes, and is not meant to move the rest.
-        if rows[-1]["proved"]:
-            return Progress("The repair is proved: its last walk found no hole.")
-        return Progress("The repair stopped before it was proved.")
+def of(rows: MetricRows, log: SampleLog, goal: Goal | None = None) -> Progress:
+    if goal and goal.is_logged(rows):
+        return Progress(goal.missed if goal.is_missed(rows) else goal.reached)
     points = _points(rows, log)
     if len(points) < 2:
         return Progress("It has too few validations to show whether it learned.")

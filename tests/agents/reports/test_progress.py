@@ -3,10 +3,12 @@ import pytest
 
 from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.evaluation.stats.sample_log import SampleLog
-from mancala_agents.reports import comparison, progress
+from mancala_agents.reports import comparison, goals, progress
 from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import TrainingHistory
 from mancala_env import Rules
+from mancala_env.errors import InputError
+from support import FIXTURES
 
 
 def validated(figure, tables, on=None):
@@ -103,7 +105,27 @@ def test_a_flat_run_gets_a_caution_and_a_sweep_gives_it_once():
     assert caution.endswith("in a; c.")
 
 
-def test_a_repair_is_not_judged_by_its_regret():
-    rows = [row | {"proved": 1} for row in logged("regret", [0.5, 0.5, 0.5])[0]]
-    assert TrainingHistory({}, Rules(), 200, rows).cautions("run") == []
-    assert "is proved" in progress.of(rows, SampleLog()).text
+def test_a_run_with_a_goal_is_not_judged_by_its_regret():
+    goal = goals.Goal("tamed", "optimal", "It is tame.", "It is wild.", "still bites.")
+    flat, log = logged("regret", [0.5, 0.5, 0.5])
+    assert progress.of(flat, log, goal).flat
+    for tamed, text, cautions in [(1, "It is tame.", []), (0, "It is wild.", ["run still bites."])]:
+        rows = [row | {"tamed": tamed} for row in flat]
+        assert TrainingHistory({}, Rules(), 200, rows, None, log, goal).cautions("run") == cautions
+        assert progress.of(rows, log, goal).text == text
+        assert progress.judged_by(rows, goal) == ["optimal"]
+
+
+def test_a_learners_own_column_does_not_make_its_run_a_repair():
+    rows, log = logged("regret", [0.5, 0.5, 0.5])
+    assert "no learning" in progress.of([row | {"proved": 1} for row in rows], log).text
+
+
+def test_a_stored_goal_is_read_and_a_damaged_one_is_named(tmp_path):
+    assert goals.read(tmp_path, "ppo") is None
+    stored = (FIXTURES / "goal-v1.json").read_text()
+    (tmp_path / "goal.json").write_text(stored)
+    assert goals.read(tmp_path, "ppo").column == "proved"
+    (tmp_path / "goal.json").write_text(stored[:40])
+    with pytest.raises(InputError, match=r"goal\.json"):
+        goals.read(tmp_path, "ppo")

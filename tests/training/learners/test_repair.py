@@ -6,9 +6,11 @@ import pytest
 import reference
 from mancala_agents import evaluate, exploit, load_positions, make_agent
 from mancala_agents.network import checkpoint
+from mancala_agents.reports import goals
 from mancala_env import Rules, State
 from mancala_env.errors import InputError
 from mancala_training import train
+from mancala_training.learners.repair.config import RepairConfig
 from mancala_training.learners.repair.holes import merged
 from support import weights
 
@@ -109,6 +111,11 @@ def test_it_resumes_exactly_and_is_not_graded_on_its_labels(repair):
     part = repair("part", callback=lambda row: not row["steps"])
     assert not part.metrics[-1]["proved"]
     assert any("is not proved" in note for note in part.evaluation.notes)
+    assert goals.read(part.folder, algorithm=None) == RepairConfig.GOAL
+    (part.folder / goals.FILE).unlink()  # As in a run of 0.2.
+    old = evaluate("part", games=0, grade=False, report="old.html")
+    assert any("is not proved" in note for note in old.notes)
+    assert "The repair stopped before it was proved." in Path("old.html").read_text()
     train(resume="part", grade=False, quiet=True)
     assert weights(part.best) == weights(whole.best)
 

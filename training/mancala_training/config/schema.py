@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from mancala_agents.network.forward import Reward
+from mancala_agents.reports.goals import Goal
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_training.config.network import AnyArchitecture, NetworkConfig
 from mancala_training.config.sections import (
@@ -92,6 +93,7 @@ class LearnerConfig(Section):
     NETWORK_KIND: ClassVar[NetworkKind] = "residual"  # The default of `network.kind`.
     VALIDATE_EVERY: ClassVar[int] = 500_000  # The default of `evaluation.every`.
     EXPLOIT_QUERIES: ClassVar[int] = 0  # For validation, unless `evaluation.exploit` is given.
+    GOAL: ClassVar[Goal | None] = None  # What reports judge a run by, if not by its strength.
 
     @classmethod
     def of(cls, config: Config) -> Self:

@@ -242,6 +242,8 @@ class Loop:
                 "parameters": _parameters(network),
             }
             write_text(folder / run_folder.INPUTS, json.dumps(inputs, indent=1))
+            if goal := self._config.settings.GOAL:
+                goal.save(folder)
             self._checkpoint(network, steps).save(folder / checkpoint.LAST)
             self._checkpoint(best.network, int(best.row["steps"])).save(folder / checkpoint.BEST)
             write_csv(folder / run_folder.METRICS, self._rows)
@@ -298,7 +300,7 @@ class Loop:
         """The positions or the opponents may have changed, and only like compares with like."""
         measurement = self._measure(network)
         now = measurement.row
-        deciding = progress.judged_by([before | now])
+        deciding = progress.judged_by([before | now], self._config.settings.GOAL)
         if any(not math.isclose(before.get(key, -1), now.get(key, -1)) for key in deciding):
             warnings.warn(
                 f"validation has changed since the run was saved: its best checkpoint had "

@@ -57,6 +57,7 @@ def _trial(out: Path, seed: int, folder: Path) -> Trial | None:
         rows=rows,
         header=header,
         samples=SampleLog.read(folder),
+        goal=config.settings.GOAL,
     )
 
     # The comparison adds the cautions itself. On a cluster, the agent had a scratch folder's name.

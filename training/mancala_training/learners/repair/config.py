@@ -6,6 +6,8 @@ from typing import Self
 
 from pydantic import Field
 
+from mancala_agents.reports.goals import Goal
+from mancala_agents.reports.tables import EXPLOITABILITY
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, require_table
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules, total_stones
@@ -19,6 +21,14 @@ class RepairConfig(LearnerConfig):
     LEARNER = "mancala_training.learners.repair.learner:Repair"
     GAINS_FROM_GPU = False
     EXPLOIT_QUERIES = 100_000
+    # A repair closes holes, and is not meant to move the regret or the scores.
+    GOAL = Goal(
+        column="proved",
+        figure=EXPLOITABILITY,
+        reached="The repair is proved: its last walk found no hole.",
+        missed="The repair stopped before it was proved.",
+        caution="is not proved: its repair stopped first.",
+    )
 
     prove_stones: Wholes = Field(default=[])
     other_stones: Wholes = Field(default=[])
@@ -50,4 +60,4 @@ class RepairConfig(LearnerConfig):
         return [rules]
 
     def merit(self, row: Mapping[str, float]) -> float | None:
-        return _WORTH_OF_A_PROOF * row.get("proved", 0) - row["exploitability"]
+        return _WORTH_OF_A_PROOF * row.get("proved", 0) - row[EXPLOITABILITY]

@@ -13,7 +13,7 @@ from mancala_training.config.sections import NetworkKind, Section, Whole, Wholes
 
 AnyArchitecture: TypeAlias = Architecture | EstimatorArchitecture
 
-_ESTIMATOR_WIDTH, _ESTIMATOR_HIDDEN = 128, 32
+_ESTIMATOR_WIDTH, _ESTIMATOR_HIDDEN = 256, 32
 _ESTIMATOR_STAGES = (0.3, 0.42, 0.54, 0.67, 0.8)  # As shares of all the stones.
 
 

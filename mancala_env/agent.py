@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from mancala_env import clock
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import read_board, stones_at
+from mancala_env.compiled.masks import has_action
 from mancala_env.errors import Fault, IllegalMoveError, shown
-from mancala_env.game.kernels import Packed, legal, pit_count
+from mancala_env.game.kernels import Packed, legal, pit_count, read_board
 from mancala_env.game.rules import Rules, packed
 from mancala_env.game.state import State, mover_view
 
@@ -220,8 +220,8 @@ def _list_illegal(rules: Packed, boards: Integers, actions: Integers, rows: Inte
     pits = pit_count(rules)
     count = 0
     for row in range(len(boards)):
-        own, other, _ = read_board(boards[row], pits)
-        if not (0 <= actions[row] < pits and stones_at(legal(rules, own, other), actions[row])):
+        own, other, _ = read_board(rules, boards[row])
+        if not (0 <= actions[row] < pits and has_action(legal(rules, own, other), actions[row])):
             rows[count] = row
             count += 1
     return count

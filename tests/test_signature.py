@@ -132,7 +132,7 @@ def test_the_gumbel_search(rules, for_the_win, actions, leaves):
         # No two moves are alike, so no choice rests on how a processor rounds a tie.
         return np.column_stack([logits + np.arange(6) / 7, values / 16]).astype(np.float32)
 
-    roots = positions_of([mover_view(state) for state in states_of_a_game(rules, 3)], rules.pits)
+    roots = positions_of([mover_view(state) for state in states_of_a_game(rules, 3)], rules)
     noise = np.random.RandomState(0).gumbel(size=(len(roots), rules.pits)).astype(np.float32)
     searched = gumbel.search(
         rules, network, roots, 24, noise, for_the_win=for_the_win, whole_batch=True

@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 
 from mancala_env.compiled.intrinsics import count_bits, shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import occupied
 
-# For each set of pits, as the bits of a byte: its members in order.
+# For each mask of eight actions: its members in order, and then the others.
 _MEMBERS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8)
 
 
@@ -32,14 +31,7 @@ def below(stream: int, limit: int) -> tuple[int, int]:
 
 
 @inlined
-def random_action(stream: int, side: int) -> tuple[int, int]:
-    """Return the stream's next state and one of the side's occupied pits."""
-    return random_choice(stream, occupied(side))
-
-
-@inlined
-def random_choice(stream: int, actions: int) -> tuple[int, int]:
-    """The same, for a side with at most one stone in a pit, such as `legal` gives."""
-    stream, choice = below(stream, count_bits(actions))
-    as_bits = shift_right(wrapping_mul(actions, 0x0102040810204080), 56)
-    return stream, np.int64(_MEMBERS[as_bits, np.uint64(choice)])  # type: ignore[return-value]
+def random_action(stream: int, mask: int) -> tuple[int, int]:
+    """Return the stream's next state and one of the actions in a mask."""
+    stream, choice = below(stream, count_bits(mask))
+    return stream, np.int64(_MEMBERS[np.uint64(mask), np.uint64(choice)])  # type: ignore[return-value]

@@ -9,7 +9,7 @@ import numpy as np
 from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import shift_right, wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import as_word
+from mancala_env.compiled.sides import Side, Sides, as_word
 
 _FIRST_MULTIPLIER = 0x1E3779B97F4A7C15
 _SECOND_MULTIPLIER = 0x3F58476D1CE4E5B9
@@ -30,7 +30,7 @@ def mix_in(hashed: int, word: int) -> int:
 
 
 @inlined
-def position_hash(own: int, other: int, extra: int) -> int:
+def position_hash(own: Side, other: Side, extra: int) -> int:
     """For a table that keeps whole positions. Use its upper bits, as `first_slot` does.
 
     `extra` is whatever else tells the table's entries apart, such as the lead.
@@ -45,7 +45,7 @@ def first_slot(hashed: int, slot_count: int) -> int:
 
 
 @inlined
-def position_key(own: int, other: int) -> int:
+def position_key(own: Side, other: Side) -> int:
     """For a table that keeps a part of the key in place of the position. All its bits are mixed.
 
     Which positions share a slot affects a search, so a change here changes seeded games.
@@ -55,7 +55,7 @@ def position_key(own: int, other: int) -> int:
     return int(hashed ^ shift_right(hashed, 32))
 
 
-def position_keys(own: Integers, other: Integers) -> Integers:
+def position_keys(own: Sides, other: Sides) -> Integers:
     """`position_key` for each pair of sides."""
     keys = np.empty(len(own), np.int64)
     _write_keys(np.ascontiguousarray(own), np.ascontiguousarray(other), keys)
@@ -63,13 +63,13 @@ def position_keys(own: Integers, other: Integers) -> Integers:
 
 
 @kernel
-def _write_keys(own: Integers, other: Integers, keys: Integers) -> None:
+def _write_keys(own: Sides, other: Sides, keys: Integers) -> None:
     for row in range(len(keys)):
         keys[row] = position_key(own[row], other[row])
 
 
 @inlined
-def repetition_hash(own: int, other: int, player: int) -> int:
+def repetition_hash(own: Side, other: Side, player: int) -> int:
     """16 bits, cheap enough for every move of a batch. Resume files hold them: never change it."""
     hashed = wrapping_mul(as_word(own), _THIRD_MULTIPLIER)
     hashed = wrapping_add(hashed, as_word(other) ^ (player << 7))

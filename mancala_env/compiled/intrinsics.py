@@ -44,6 +44,15 @@ def _count_bits(_: Any, word: Any) -> Any:
     return _WORD(_WORD), lambda _context, builder, _signature, args: builder.ctpop(*args)
 
 
+def _lowest_bit(_: Any, word: Any) -> Any:
+    """The index of the lowest bit that is set, or 64 if none is."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(*args, cgutils.false_bit)
+
+    return _WORD(_WORD), generate
+
+
 def _load_shared(_: Any, array: Any, index: Any) -> Any:
     """Read, in one piece, an int64 that another thread may be writing."""
 
@@ -163,6 +172,7 @@ wrapping_add = intrinsic(_wrapping_add)
 wrapping_mul = intrinsic(_wrapping_mul)
 shift_right = intrinsic(_shift_right)
 count_bits = intrinsic(_count_bits)
+lowest_bit = intrinsic(_lowest_bit)
 load_shared = intrinsic(_load_shared)
 store_shared = intrinsic(_store_shared)
 prefetch = intrinsic(_prefetch)

@@ -8,18 +8,19 @@ from math import isfinite
 
 import numpy as np
 
-from mancala_env.compiled.sides import MAX_STONES, pits_in, unpack_side
+from mancala_env.compiled.masks import actions_in
+from mancala_env.compiled.sides import MAX_STONES, Side, count_in_play, pack_sides, unpack_side
 from mancala_env.contract.faults import ContractError, checking
 from mancala_env.game import kernels
 from mancala_env.game.packed import Moved
-from mancala_env.game.rules import Rules, can_cycle, game_of, in_words, packed
+from mancala_env.game.rules import Rules, can_cycle, game_of, in_words, packed, side_type
 from mancala_env.game.state import State, mover_view, sides
 from mancala_env.game.trace import Hand
 
 _MOVES_A_GAME = 120
 _BOARDS_A_GAME = 30
 _POSITIONS_SEARCHED = 600  # For cycles, on each board.
-_Sides = tuple[int, int]
+_Pits = tuple[int, ...]  # The mover's, then the opponent's.
 
 
 def check_moves(rules: Rules, games: int, rng: np.random.Generator) -> None:
@@ -57,24 +58,20 @@ def _check_position(state: State) -> list[int]:
     rules = state.rules
     own, other = sides(state)
     with checking("kernels", rules, f"legal or leftovers, in {state},"):
-        playable = kernels.legal(packed(rules), own, other)
-        counts, actions = unpack_side(playable, 8), pits_in(playable)
+        counts = unpack_side(kernels.playable(packed(rules), own, other))
         kept, given = kernels.leftovers(packed(rules), own, other)
-    if any(count > min(held, 1) for count, held in zip(counts, unpack_side(own, 8), strict=True)):
+    actions = [pit for pit, count in enumerate(counts) if count]
+    if any(count > min(held, 1) for count, held in zip(counts, unpack_side(own), strict=True)):
         cause = f"legal gives {counts} in {state}, but may hold only a 1 for each pit with stones"
         raise ContractError("legality", rules, cause)
     game = game_of(rules)
     stops = not actions or game.stops_at_majority or game.on_repetition == "take leftovers"
-    if stops and (min(kept, given) < 0 or kept + given != _stones(own, other)):
+    if stops and (min(kept, given) < 0 or kept + given != count_in_play(own, other)):
         cause = f"leftovers gives {kept} and {given} in {state}, which are not the stones in play"
         raise ContractError("endings", rules, cause)
     for action in actions:
         _check_move(state, action)
     return actions
-
-
-def _stones(*rows: int) -> int:
-    return sum(sum(unpack_side(each, 8)) for each in rows)
 
 
 def _check_move(state: State, action: int) -> None:
@@ -84,12 +81,12 @@ def _check_move(state: State, action: int) -> None:
     with checking("kernels", rules, f"move or outlook, for {where},"):
         moved = kernels.move(packed(rules), *before, action)
         own, other, gained, given, again = moved
-        off_board = any(any(unpack_side(each, 8)[rules.pits :]) for each in (own, other))
+        off_board = any(any(unpack_side(each)[rules.pits :]) for each in (own, other))
     if not isinstance(again, bool) or not isinstance(gained + given, int):
         cause = f"move gives {moved} for {where}, and not four whole numbers and a truth"
         raise ContractError("kernels", rules, cause)
-    in_play = _stones(*before)
-    left = _stones(own, other)
+    in_play = count_in_play(*before)
+    left = count_in_play(own, other)
     if off_board or min(gained, given) < 0 or left + gained + given != in_play:
         cause = f"{where} turns {in_play} in play into {_rows(rules, own, other)}, with {gained} "
         raise ContractError("stones conserved", rules, f"{cause}and {given} for the stores")
@@ -103,9 +100,9 @@ def _check_move(state: State, action: int) -> None:
     _check_trace(state, action, moved)
 
 
-def _rows(rules: Rules, *rows: int) -> str:
+def _rows(rules: Rules, *rows: Side) -> str:
     """With any stones beyond the last pit."""
-    counts = [unpack_side(each, 8) for each in rows]
+    counts = [unpack_side(each) for each in rows]
     return " and ".join(str(row if any(row[rules.pits :]) else row[: rules.pits]) for row in counts)
 
 
@@ -123,7 +120,7 @@ def _check_trace(state: State, action: int, moved: Moved) -> None:
     mine, theirs = sides(State(rules, hand.board))
     # What `move` gives each store beyond what the events do. Only leftovers may account for it.
     owed = gained + view[rules.pits] - hand.board[rules.pits], given + view[-1] - hand.board[-1]
-    if own or min(owed) < 0:
+    if count_in_play(own, other) or min(owed) < 0:
         after = (own, other) if again else (other, own)
         if (mine, theirs) != after or any(owed):
             cause = f"the events of {where} end on {hand.board}, but move leaves "
@@ -149,32 +146,38 @@ def check_cycles(rules: Rules, rng: np.random.Generator) -> None:
             return
     for pits in sorted({min(rules.pits, 2), min(rules.pits, 3), rules.pits}):
         board = replace(rules, pits=pits, stones=min(rules.stones, 2))
-        starts = [sides(each) for each in _scattered(board, _POSITIONS_SEARCHED // 10, rng)]
+        scattered = _scattered(board, _POSITIONS_SEARCHED // 10, rng)
+        starts = [_pits_of(board, *sides(each)) for each in scattered]
         try:
             TopologicalSorter(_quiet_moves(board, [*starts, *_sparse(pits)])).prepare()
         except CycleError as error:
-            rows = _rows(board, *error.args[1][0])
+            rows = _rows(board, *pack_sides(error.args[1][0], side_type(board)))
             cause = f"it gives False, but the rows {rows} can come back"
             raise ContractError("can_cycle", board, cause) from None
 
 
-def _sparse(pits: int) -> list[_Sides]:
+def _pits_of(rules: Rules, own: Side, other: Side) -> _Pits:
+    return unpack_side(own, rules.pits) + unpack_side(other, rules.pits)
+
+
+def _sparse(pits: int) -> list[_Pits]:
     """A stone each, which is the likeliest chase to go on for ever."""
-    sides = [1 << 8 * pit for pit in range(pits)]
-    return list(product(sides, sides))
+    rows = [tuple(row) for row in np.eye(pits, dtype=int).tolist()]
+    return [own + other for own, other in product(rows, rows)]
 
 
-def _quiet_moves(rules: Rules, waiting: list[_Sides]) -> dict[_Sides, list[_Sides]]:
+def _quiet_moves(rules: Rules, waiting: list[_Pits]) -> dict[_Pits, list[_Pits]]:
     """For each position that is reached, those that follow it by a move that scores nothing."""
-    found: dict[_Sides, list[_Sides]] = {}
+    found: dict[_Pits, list[_Pits]] = {}
     while waiting and len(found) < _POSITIONS_SEARCHED:
         position = waiting.pop()
         if position in found:
             continue
         found[position] = []
-        for action in pits_in(kernels.legal(packed(rules), *position)):
-            own, other, gained, given, _ = kernels.move(packed(rules), *position, action)
+        before = pack_sides(position, side_type(rules))
+        for action in actions_in(kernels.legal(packed(rules), *before)):
+            own, other, gained, given, _ = kernels.move(packed(rules), *before, action)
             if not gained and not given:
-                found[position].append((own, other))
+                found[position].append(_pits_of(rules, own, other))
         waiting += found[position]
     return found

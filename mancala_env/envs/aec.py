@@ -10,14 +10,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from mancala_env.arrays import Integers
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import blank, write_side
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
-from mancala_env.envs.columns import put, take
+from mancala_env.envs.columns import Table, put, take
 from mancala_env.envs.copying import quick_copy
-from mancala_env.envs.game_array import Games
+from mancala_env.envs.game_array import GameArray
 from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.manual import with_manual
 from mancala_env.envs.observations import encode, observation_space
@@ -64,7 +64,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
 
     def __init__(self, options: Options) -> None:
         super().__init__()
-        self._games = Games(1, options)
+        self._games = GameArray(1, options)
         self._raise_on_illegal = options.on_illegal == "raise"
         self._needs_encoding = options.encoding != "counts"
         self._rng: np.random.Generator | None = None
@@ -238,7 +238,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
 
 @kernel
 def _step(
-    games: Integers,
+    games: Table,
     rules: Packed,
     max_moves: int,
     pay_margin: bool,
@@ -264,7 +264,7 @@ def _step(
 
 @kernel
 def _observe(
-    games: Integers,
+    games: Table,
     rules: Packed,
     seat: int,
     counts: NDArray[np.float32],
@@ -273,4 +273,5 @@ def _observe(
     game = take(games, 0)
     moves = game.player == seat and game.status == episode.PLAYING
     episode.write_board(game, len(mask), seat, counts, 0)
-    episode.write_mask(episode.playable(game, rules) if moves else 0, len(mask), mask, 0)
+    allowed = episode.playable_pits(game, rules) if moves else blank(game.own)
+    write_side(mask, 0, allowed, len(mask))

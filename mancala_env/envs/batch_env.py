@@ -8,18 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
-from mancala_env.compiled.intrinsics import spread_eight
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import MAX_PITS
+from mancala_env.compiled.sides import SPILL, Sides, can_spill, write_side, write_spilling
 from mancala_env.envs import episode
 from mancala_env.envs.actions import Actions
-from mancala_env.envs.columns import put, take
-from mancala_env.envs.game_array import GAMES_PER_THREAD, Games
+from mancala_env.envs.columns import Table, put, take
+from mancala_env.envs.game_array import GAMES_PER_THREAD, GameArray
 from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.manual import with_manual
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
-from mancala_env.game.kernels import Packed, pit_count
+from mancala_env.game.kernels import Packed, empty_side, pit_count
 from mancala_env.game.state import State
 from mancala_env.render.frames import Frame
 
@@ -51,7 +50,7 @@ class BatchEnv:
     """
 
     def __init__(self, num_envs: int, **options: Any) -> None:
-        self._games = Games(num_envs, Options.read(options, on_illegal="raise"))
+        self._games = GameArray(num_envs, Options.read(options, on_illegal="raise"))
         self._rng: np.random.Generator | None = None
         self.num_envs = int(num_envs)
         self.rules = self._games.options.rules
@@ -116,25 +115,28 @@ class BatchEnv:
 
 @kernel
 def _observe(
-    games: Integers,
+    games: Table,
     first: int,
     rules: Packed,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],
-    known_legal: Integers,
+    known_legal: Sides,
 ) -> None:
-    pits, count = pit_count(rules), len(player)
+    pits = pit_count(rules)
+    count = len(player)
     for row in range(count):
         game = take(games, first + row)
-        player[row], known_legal[row] = game.player, episode.playable(game, rules)
-    quickly = max(count - episode.SPILL, 0) if pits < MAX_PITS else 0
+        player[row] = game.player
+        known_legal[row] = episode.playable_pits(game, rules)
+    # The quick way spoils the rows that follow, so the last few rows are written with care.
+    quickly = max(count - SPILL, 0) if can_spill(empty_side(rules), pits) else 0
     for row in range(quickly):
-        episode.write_spilling(take(games, first + row), pits, True, observation, row)
-        spread_eight(mask, row * pits, known_legal[row])
+        episode.write_view_spilling(take(games, first + row), pits, True, observation, row)
+        write_spilling(mask, row * pits, known_legal[row])
     for row in range(quickly, count):
         episode.write_view(take(games, first + row), pits, True, observation, row)
-        episode.write_mask(known_legal[row], pits, mask, row)
+        write_side(mask, row * pits, known_legal[row], pits)
 
 
 @inlined
@@ -145,7 +147,7 @@ def _clear(array: NDArray[Any]) -> None:
 
 @kernel
 def _pay_and_restart(
-    games: Integers,
+    games: Table,
     first: int,
     rules: Packed,
     start: episode.Start,
@@ -176,7 +178,7 @@ def _pay_and_restart(
 
 @kernel
 def _step(
-    games: Integers,
+    games: Table,
     actions: Integers,
     first: int,
     stop: int,
@@ -185,7 +187,7 @@ def _step(
     max_moves: int,
     pay_margin: bool,
     past: RepetitionHistory | None,
-    known_legal: Integers,
+    known_legal: Sides,
     observation: NDArray[np.float32],
     mask: NDArray[np.int8],
     player: NDArray[np.int8],

@@ -1,20 +1,22 @@
 """Games stored by column, so that one vector instruction can read a field of several games.
 
-A *table* is int64, with a row for each of `FIELDS`. A kernel works on one game at a time all the
-same: `take` gives it as a record, which LLVM keeps in registers, and `put` writes it back.
+A *table* has a row for each of `FIELDS`, and its elements have the type of a side. A kernel works
+on one game at a time all the same: `take` gives it as a record, which LLVM keeps in registers, and
+`put` writes it back.
 """
 
+from collections.abc import Iterator
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import intrinsic
 from mancala_env.compiled.jit import track
+from mancala_env.compiled.sides import NARROW, SideType, record_type
 
 FIELDS = (
     "own",  # Sides and stores are as `player` sees them.
@@ -28,64 +30,87 @@ FIELDS = (
     "status",
     "last_bin",  # 0 before the first move.
 )
-PAID = FIELDS.index("paid")
-_RECORD = np.dtype([(name, np.int64) for name in FIELDS], align=True)
 _PADDING = 56  # Columns a power of two apart would crowd the cache.
+Table: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 
 track(globals())
 
 
-def new_table(count: int) -> Integers:
-    return np.zeros((len(FIELDS), count + _PADDING), np.int64)
+@cache
+def layout(side_type: SideType, fields: tuple[str, ...] = FIELDS) -> np.dtype[Any]:
+    """Of a record with these fields, which begin with the two sides."""
+    return record_type(side_type, fields[2:])
+
+
+def new_table(count: int, side_type: SideType) -> Table:
+    return np.zeros((len(FIELDS), count + _PADDING), side_type)
 
 
 class Columns:
     """`columns[field]` is that field of every game, and may be written to."""
 
-    def __init__(self, count: int, table: Integers) -> None:
+    def __init__(self, count: int, table: Table) -> None:
         self.count = count
         self.table = table
 
-    def __getitem__(self, field: str) -> Integers:
+    def __getitem__(self, field: str) -> NDArray[Any]:
         return self.table[FIELDS.index(field), : self.count]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """A copy, with a record for each game."""
-        return self.table[:, : self.count].T.copy().view(_RECORD)[:, 0]
+        records = np.empty(self.count, layout(self.table.dtype))
+        for field in FIELDS:
+            records[field] = self[field]
+        return records
 
 
-def _places(context: Any, builder: Any, kind: Any, table: Any, game: Any, record: Any) -> Any:
-    """Each field's address in the table, and in the record."""
-    array = context.make_array(kind)(context, builder, table)
-    width = builder.extract_value(array.shape, 1)
-    word = ir.IntType(64)
-    record = builder.bitcast(record, word.as_pointer())
-    for field in map(word, range(len(FIELDS))):
-        column = builder.gep(array.data, [builder.mul(field, width)], inbounds=True)
+def _game_type(table: Any) -> Any:
+    return from_dtype(layout(NARROW))
+
+
+def _addresses(
+    context: Any, builder: Any, table_type: Any, args: Any, record: Any, fields: tuple[str, ...]
+) -> Iterator[tuple[Any, Any]]:
+    """Each field's address in the table, and in the record. `args` begins with table and game."""
+    table = context.make_array(table_type)(context, builder, args[0])
+    width = builder.extract_value(table.shape, 1)
+    game_type = _game_type(table_type)
+    for field in fields:
+        field_type = context.get_data_type(game_type.typeof(field))
+        first = builder.mul(width.type(FIELDS.index(field)), width)
+        row = builder.gep(table.data, [first], inbounds=True)
+        row = builder.bitcast(row, field_type.as_pointer())
         yield (
-            builder.gep(column, [game], inbounds=True),
-            builder.gep(record, [field], inbounds=True),
+            builder.gep(row, [args[1]], inbounds=True),
+            cgutils.get_record_member(builder, record, game_type.offset(field), field_type),
         )
 
 
 def _take(_: Any, table: Any, game: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        record = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), len(FIELDS)))
-        for stored, held in _places(context, builder, table, args[0], args[1], record):
+    game_type = _game_type(table)
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        words = cgutils.alloca_once(builder, cgutils.intp_t, size=game_type.size // 8)
+        record = builder.bitcast(words, context.get_value_type(game_type))
+        for stored, held in _addresses(context, builder, table, args, record, FIELDS):
             builder.store(builder.load(stored), held)
-        return builder.bitcast(record, context.get_value_type(signature.return_type))
+        return record
 
-    return (from_dtype(_RECORD)(table, types.int64), generate) if table.layout == "C" else None
+    return (game_type(table, types.int64), generate) if table.layout == "C" else None
 
 
-def _put(_: Any, table: Any, game: Any, record: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        for stored, held in _places(context, builder, table, *args):
-            builder.store(builder.load(held), stored)
+def _putting(*fields: str) -> Any:
+    def put(_: Any, table: Any, game: Any, record: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+            for stored, held in _addresses(context, builder, table, args, args[2], fields):
+                builder.store(builder.load(held), stored)
 
-    return (types.void(table, types.int64, record), generate) if table.layout == "C" else None
+        return (types.void(table, types.int64, record), generate) if table.layout == "C" else None
+
+    return put
 
 
 take = intrinsic(_take)
-put = intrinsic(_put)
+put = intrinsic(_putting(*FIELDS))
+put_paid = intrinsic(_putting("paid"))

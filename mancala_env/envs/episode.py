@@ -6,22 +6,25 @@ are joined by `&` and `|`, which do not branch, so that LLVM can play several ga
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.chance import below, random_action
-from mancala_env.compiled.intrinsics import (
-    shift_right,
-    spread_eight,
-    spread_four,
-    vectorise_loops_above,
-    wrapping_add,
-)
+from mancala_env.compiled.intrinsics import vectorise_loops_above
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.masks import without_action
+from mancala_env.compiled.sides import (
+    Side,
+    added,
+    blank,
+    is_empty,
+    stones_at,
+    stones_in_play,
+    write_side,
+    write_spilling,
+)
 from mancala_env.envs import history
-from mancala_env.envs.columns import Record, put, take
+from mancala_env.envs.columns import Record, Table, put, take
 from mancala_env.envs.history import RepetitionHistory
 from mancala_env.game.kernels import (
     Packed,
@@ -30,19 +33,19 @@ from mancala_env.game.kernels import (
     legal,
     move,
     pit_count,
+    playable,
     repetition_takes_leftovers,
 )
 
 PLAYING, FINISHED, FORFEITED, TRUNCATED = range(4)
 EITHER_SEAT = 2
-SPILL = 8
 BLOCK = 256  # Games, which then stay in the fastest cache through the passes of a step.
 PASS = -1  # In place of an action: the game stays as it is.
 POSITION = ("own", "other", "own_store", "other_store", "player")
 
 
 class Start(NamedTuple):
-    positions: Integers  # (N, 5): the fields of `POSITION`, for each position to draw from.
+    positions: NDArray[Any]  # A record with the fields of `POSITION` for each one to draw from.
     swap_seats: int  # 0, 1 or EITHER_SEAT.
     random_moves: int
 
@@ -59,8 +62,14 @@ def _advance(game: Record, rules: Packed, action: int) -> None:
 
 
 @inlined
-def playable(game: Record, rules: Packed) -> int:
-    return legal(rules, game.own, game.other)
+def playable_pits(game: Record, rules: Packed) -> Side:
+    """A stone in each. Unlike a mask, this vectorises well, and is an `action_mask` as it is."""
+    return playable(rules, game.own, game.other)
+
+
+@inlined
+def may_play(game: Record, rules: Packed, action: int) -> bool:
+    return stones_at(playable_pits(game, rules), action) != 0
 
 
 @kernel
@@ -72,20 +81,21 @@ def begin(game: Record, rules: Packed, start: Start) -> None:
     if swap == EITHER_SEAT:
         game.stream, swap = below(game.stream, 2)
     position = start.positions[drawn]
-    game.own, game.other, game.player = position[0], position[1], position[4] ^ swap
-    game.own_store, game.other_store = position[2], position[3]
+    game.own, game.other = position.own, position.other
+    game.own_store, game.other_store = position.own_store, position.other_store
+    game.player = position.player ^ swap
     game.moves = game.paid = game.last_bin = 0
     game.status = PLAYING
     for _ in range(start.random_moves):
-        untried = playable(game, rules)
+        untried = legal(rules, game.own, game.other)
         while untried:  # An opening must leave a game to play.
             game.stream, action = random_action(game.stream, untried)
             own, other, gained, given, _ = move(rules, game.own, game.other, action)
             lead = game.own_store + gained - game.other_store - given
-            if own and not is_decided(rules, own, other, lead):
+            if not is_empty(own) and not is_decided(rules, own, other, lead):
                 _advance(game, rules, action)
                 break
-            untried &= ~(255 << (8 * action))
+            untried = without_action(untried, action)
 
 
 @inlined
@@ -101,7 +111,7 @@ def play(
 
     `past` is None in games with no repetition rule, and Numba then leaves its branches out.
     """
-    if stones_at(playable(game, rules), action) == 0:
+    if not may_play(game, rules, action):
         game.status = FORFEITED
         return
     if past is not None:
@@ -110,7 +120,7 @@ def play(
     game.moves += 1
     if is_decided(rules, game.own, game.other, game.own_store - game.other_store):
         _take_leftovers(game, rules)
-    if game.own == 0:
+    if is_empty(game.own):
         game.status = FINISHED
     elif game.moves >= max_moves:
         game.status = TRUNCATED
@@ -124,7 +134,7 @@ def _take_leftovers(game: Record, rules: Packed) -> None:
     kept, given = leftovers(rules, game.own, game.other)
     game.own_store += kept
     game.other_store += given
-    game.own = game.other = 0
+    game.own = game.other = blank(game.own)
 
 
 @inlined
@@ -136,7 +146,7 @@ def _end_by_repetition(game: Record, rules: Packed) -> None:
 
 @kernel
 def play_all(
-    games: Integers,
+    games: Table,
     first: int,
     actions: Integers,
     rules: Packed,
@@ -151,7 +161,7 @@ def play_all(
         for index in range(len(actions)):
             game, action = take(games, first + index), actions[index]
             moves = (game.status == PLAYING) & (action != PASS)
-            if moves and stones_at(playable(game, rules), action):
+            if moves and may_play(game, rules, action):
                 history.note(past, first + index, game, action)
     _play_together(games, first, actions, rules, max_moves)
     if past is not None:
@@ -166,7 +176,7 @@ def play_all(
 
 @kernel
 def _play_together(
-    games: Integers, first: int, actions: Integers, rules: Packed, max_moves: int
+    games: Table, first: int, actions: Integers, rules: Packed, max_moves: int
 ) -> None:
     for index in range(len(actions)):
         game, action = take(games, first + index), actions[index]
@@ -181,8 +191,7 @@ def collect(game: Record, pay_margin: bool) -> int:
     """Player 0's reward since the last collection. Player 1's is its negative."""
     margin = game.own_store - game.other_store
     if game.status == FORFEITED:  # The worst margin there is, so that a forfeit never pays.
-        in_play = stones_on(wrapping_add(game.own, game.other))
-        margin = -(game.own_store + game.other_store + in_play)
+        margin = -(game.own_store + game.other_store + stones_in_play(game.own, game.other))
     if game.player:
         margin = -margin
     decided = (game.status == FINISHED) | (game.status == FORFEITED)
@@ -201,16 +210,6 @@ def ending(game: Record) -> tuple[bool, bool, bool]:
 
 
 @inlined
-def _write_side(out: NDArray[Any], at: int, side: int, pits: int) -> None:
-    if pits >= 4:  # The two writes overlap. One masked write is far slower without AVX-512.
-        spread_four(out, at, side)
-        spread_four(out, at + pits - 4, shift_right(side, 8 * (pits - 4)))
-    else:
-        for pit in range(pits):
-            out.flat[at + pit] = stones_at(side, pit)
-
-
-@inlined
 def write_board(game: Record, pits: int, seat: int, out: NDArray[Any], row: int) -> None:
     """Write the board as `seat` sees it to a row of a contiguous array."""
     write_view(game, pits, seat == game.player, out, row)
@@ -219,24 +218,18 @@ def write_board(game: Record, pits: int, seat: int, out: NDArray[Any], row: int)
 @inlined
 def write_view(game: Record, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
     at = row * (2 * pits + 2)
-    _write_side(out, at, game.own if for_mover else game.other, pits)
+    write_side(out, at, game.own if for_mover else game.other, pits)
     out.flat[at + pits] = game.own_store if for_mover else game.other_store
-    _write_side(out, at + pits + 1, game.other if for_mover else game.own, pits)
+    write_side(out, at + pits + 1, game.other if for_mover else game.own, pits)
     out.flat[at + 2 * pits + 1] = game.other_store if for_mover else game.own_store
 
 
 @inlined
-def write_mask(actions: int, pits: int, out: NDArray[np.int8], row: int) -> None:
-    """`actions` is a side with one stone in each pit that may be played."""
-    _write_side(out, row * pits, actions, pits)
-
-
-@inlined
-def write_spilling(game: Record, pits: int, for_mover: bool, out: NDArray[Any], row: int) -> None:
-    """`write_view` in two writes, which spoil up to `SPILL` later rows. A store is written as one
-    more pit, so there must be fewer than eight.
-    """
-    movers = game.own | game.own_store << (8 * pits)
-    others = game.other | game.other_store << (8 * pits)
-    spread_eight(out, row * (2 * pits + 2), movers if for_mover else others)
-    spread_eight(out, row * (2 * pits + 2) + pits + 1, others if for_mover else movers)
+def write_view_spilling(
+    game: Record, pits: int, for_mover: bool, out: NDArray[Any], row: int
+) -> None:
+    """`write_view` in two writes, where `can_spill` allows. It spoils up to `SPILL` later rows."""
+    movers = added(game.own, pits, game.own_store)  # The store is written as one more pit.
+    others = added(game.other, pits, game.other_store)
+    write_spilling(out, row * (2 * pits + 2), movers if for_mover else others)
+    write_spilling(out, row * (2 * pits + 2) + pits + 1, others if for_mover else movers)

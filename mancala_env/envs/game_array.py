@@ -10,15 +10,24 @@ from numpy.typing import ArrayLike, NDArray
 from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import pack_side, stones_at, unpack_side
+from mancala_env.compiled.sides import (
+    Sides,
+    SideType,
+    as_words,
+    count_in_play,
+    from_words,
+    pack_side,
+    stones_at,
+    unpack_side,
+)
 from mancala_env.envs import episode
-from mancala_env.envs.columns import FIELDS, Columns, new_table, put, take
+from mancala_env.envs.columns import FIELDS, Columns, Table, layout, new_table, put, take
 from mancala_env.envs.copying import quick_copy
 from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.options import Options
 from mancala_env.errors import IllegalMoveError, whole_number
 from mancala_env.game.kernels import Packed, pit_count
-from mancala_env.game.rules import game_of, packed
+from mancala_env.game.rules import game_of, packed, side_type
 from mancala_env.game.state import State, from_view, refusal, sides
 from mancala_env.render.frames import Frame, render
 
@@ -27,10 +36,11 @@ _LEAST_ROOM = 8  # Moves between two looks at the longest history.
 GAMES_PER_THREAD = 8192  # Below this, waking a thread costs more than it saves.
 
 
-class Games:
+class GameArray:
     def __init__(self, count: int, options: Options) -> None:
         self.count = whole_number("num_envs", count, 1, MAX_GAMES)
-        self.table = new_table(self.count)
+        self.side_type = side_type(options.rules)
+        self.table = new_table(self.count, self.side_type)
         self.records = Columns(self.count, self.table)
         self.options = options
         self.pits = options.rules.pits
@@ -39,18 +49,21 @@ class Games:
         self.pay_margin = options.reward == "margin"
         starts = options.starts or [State.initial(options.rules)]
         swap = episode.EITHER_SEAT if options.first_player == "random" else options.first_player
-        self.start = episode.Start(_table(starts), int(swap), int(options.random_opening))
-        has_repetition_rule = game_of(options.rules).on_repetition != "play on"
-        self.history = RepetitionHistory.empty(self.count) if has_repetition_rule else None
+        positions = _as_records(starts, self.side_type)
+        self.start = episode.Start(positions, int(swap), int(options.random_opening))
+        self.history = None
+        if game_of(options.rules).on_repetition != "play on":
+            self.history = RepetitionHistory.empty(self.count, self.side_type)
         self._room = 0  # The moves that every game's history is known to have room for.
         # Whoever writes the masks may note them here, as sides, which makes `checked` quicker.
         # Where an illegal move forfeits, no pit is ever refused.
-        self._never_refused = pack_side([options.on_illegal == "forfeit"] * self.pits)
-        self.known_legal = np.full(self.count, self._never_refused, np.int64)
+        in_each_pit = 1 if options.on_illegal == "forfeit" else 0
+        self._never_refused = pack_side([in_each_pit] * self.pits, self.side_type)
+        self.known_legal = np.full(self.count, self._never_refused, self.side_type)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Games":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "GameArray":
         """The options and the starts never change, and may be large, so the copy shares them."""
-        twin = object.__new__(Games)
+        twin = object.__new__(GameArray)
         twin.__dict__ = vars(self).copy()
         twin.table = quick_copy(self.table, memo)
         twin.records = Columns(self.count, twin.table)
@@ -68,8 +81,9 @@ class Games:
 
     def place(self, rows: Integers, positions: Sequence[State]) -> None:
         """Put one position, or one for each row, in games that have not been played in."""
-        for field, values in zip(episode.POSITION, _table(positions).T, strict=True):
-            self.records[field][rows] = values
+        given = _as_records(positions, self.side_type)
+        for field in episode.POSITION:
+            self.records[field][rows] = given[field]
         self.records["last_bin"][rows] = 0
 
     def history_for_a_move(self) -> RepetitionHistory | None:
@@ -99,34 +113,40 @@ class Games:
 
     def state(self, row: int) -> State:
         game = self._record(row)
-        own, other = game["own"], game["other"]
+        position = game
         stores = [game["own_store"], game["other_store"]]
-        player = game["player"]
-        actions = self.history.actions(row) if self.history and own and game["moves"] else []
+        actions = []
+        if self.history and game["moves"] and count_in_play(game["own"], game["other"]):
+            actions = self.history.actions(row)
         if self.history and actions:
             # Play on from the last capture, so that the state has the same history.
-            own, other, player = self.history.origins[row, :3].tolist()
-            if player != game["player"]:
+            position = self.history.origins[row]
+            if position["player"] != game["player"]:
                 stores.reverse()
-        view = (*unpack_side(own, self.pits), stores[0], *unpack_side(other, self.pits), stores[1])
-        return reduce(State.play, actions, from_view(self.options.rules, view, player))
+        own = unpack_side(position["own"], self.pits)
+        other = unpack_side(position["other"], self.pits)
+        view = (*own, stores[0], *other, stores[1])
+        start = from_view(self.options.rules, view, int(position["player"]))
+        return reduce(State.play, actions, start)
 
-    def _record(self, row: int) -> dict[str, int]:
+    def _record(self, row: int) -> dict[str, Any]:
         return dict(zip(FIELDS, self.table[:, : self.count][:, row].tolist(), strict=True))
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Every game, as arrays by name, for a resume file."""
-        fields = {name: self.records[name].copy() for name in FIELDS}
-        return fields | (self.history._asdict() if self.history else {})
+        arrays = {name: as_words(self.records[name]) for name in FIELDS}
+        if self.history:
+            return arrays | {"origins": as_words(self.history.origins), "marks": self.history.marks}
+        return arrays
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         for name in FIELDS:
-            self.records[name][:] = snapshot[name]
+            column = self.records[name]
+            column[:] = from_words(snapshot[name], column.dtype)
         self.known_legal[:] = self._never_refused
         if self.history:
-            self.history = RepetitionHistory(
-                *(snapshot[name].copy() for name in RepetitionHistory._fields)
-            )
+            origins = from_words(snapshot["origins"], self.history.origins.dtype)
+            self.history = RepetitionHistory(origins, snapshot["marks"].copy())
             self._room = 0
 
     def render(self, row: int) -> Frame:
@@ -143,7 +163,7 @@ class Games:
                 f"not {given.dtype} of shape {given.shape}"
             )
         given = np.ascontiguousarray(given, np.int64)
-        if _all_known(self.known_legal, given):
+        if _all_known(self.known_legal, given, self.pits):
             return given
         row = _first_refused(self.table, self.rules, given, self.options.on_illegal == "raise")
         if row >= 0:
@@ -158,18 +178,18 @@ class Games:
         return IllegalMoveError(f"action {action} is illegal in {where}{state}: {cause}")
 
 
-def _table(positions: Sequence[State]) -> Integers:
-    """A row for each position, with the fields of `episode.POSITION`."""
+def _as_records(positions: Sequence[State], side_type: SideType) -> NDArray[Any]:
+    """A record for each position, with the fields of `episode.POSITION`."""
     rows = []
     for state in positions:
         stores = state.scores[state.player], state.scores[1 - state.player]
         rows.append((*sides(state), *stores, state.player))
-    return np.array(rows, np.int64)
+    return np.array(rows, layout(side_type, episode.POSITION))
 
 
 @kernel
 def _begin(
-    games: Integers, rules: Packed, start: episode.Start, rows: Integers, draws: NDArray[np.float64]
+    games: Table, rules: Packed, start: episode.Start, rows: Integers, draws: NDArray[np.float64]
 ) -> None:
     for index in range(len(rows)):
         game = take(games, rows[index])
@@ -180,7 +200,7 @@ def _begin(
 
 @kernel
 def play_rows(
-    games: Integers,
+    games: Table,
     rules: Packed,
     max_moves: int,
     past: RepetitionHistory | None,
@@ -195,26 +215,28 @@ def play_rows(
 
 
 @kernel
-def _write_boards(games: Integers, rows: Integers, boards: Integers) -> None:
+def _write_boards(games: Table, rows: Integers, boards: Integers) -> None:
     for index, row in enumerate(rows):
         episode.write_view(take(games, row), boards.shape[1] // 2 - 1, True, boards, index)
 
 
 @kernel
-def _all_known(known_legal: Integers, actions: Integers) -> bool:
-    known, bits = 1, 0
+def _all_known(known_legal: Sides, actions: Integers, pits: int) -> bool:
+    """With no branch, so that it vectorises."""
+    known = 1
     for row in range(len(actions)):
-        known &= known_legal[row] >> (8 * (actions[row] & 7))
-        bits |= actions[row]
-    return known == 1 and 0 <= bits < 8
+        action = actions[row]
+        known &= stones_at(known_legal[row], action & 7) & (action >= 0) & (action < pits)
+    return known == 1
 
 
 @kernel
-def _first_refused(games: Integers, rules: Packed, actions: Integers, strict: bool) -> int:
+def _first_refused(games: Table, rules: Packed, actions: Integers, strict: bool) -> int:
     for row in range(len(actions)):
-        game, action = take(games, row), actions[row]
+        game = take(games, row)
+        action = actions[row]
         outside = (action < 0) | (action >= pit_count(rules))
-        refused = outside or (strict and stones_at(episode.playable(game, rules), action) == 0)
+        refused = outside or (strict and not episode.may_play(game, rules, action))
         if refused and game.status == episode.PLAYING:
             return row
     return -1

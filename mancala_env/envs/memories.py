@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mancala_env.agent import Mover
 from mancala_env.arrays import Integers
 from mancala_env.envs import episode
-from mancala_env.envs.game_array import Games
+from mancala_env.envs.game_array import GameArray
 from mancala_env.game.state import State
 
 
@@ -22,7 +22,7 @@ class Memories:
         self.games: dict[int, tuple[State, list[int]]] = {}
 
     def note_moves(
-        self, games: Games, seats: NDArray[np.int8], rows: Integers, actions: Integers
+        self, games: GameArray, seats: NDArray[np.int8], rows: Integers, actions: Integers
     ) -> None:
         """Note the actions that are about to be played. `episode.PASS` only begins a game."""
         status = games.records["status"]
@@ -53,6 +53,6 @@ class Memories:
             if self.games.pop(row, None):
                 self.movers[row].end()
 
-    def forget_ended(self, games: Games) -> None:
+    def forget_ended(self, games: GameArray) -> None:
         status = games.records["status"]
         self.forget([row for row in self.games if status[row] != episode.PLAYING])

@@ -8,19 +8,27 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.dispatchers import bind
-from mancala_env.compiled.intrinsics import spread_eight, vectorise_loops_above
+from mancala_env.compiled.intrinsics import vectorise_loops_above
 from mancala_env.compiled.jit import brief, inlined, kernel
-from mancala_env.compiled.sides import MAX_PITS, ONES
+from mancala_env.compiled.sides import (
+    SPILL,
+    Side,
+    blank,
+    can_spill,
+    sown,
+    write_side,
+    write_spilling,
+)
 from mancala_env.envs import episode
-from mancala_env.envs.columns import PAID, Record, take
-from mancala_env.envs.game_array import Games, play_rows
+from mancala_env.envs.columns import Record, Table, put_paid, take
+from mancala_env.envs.game_array import GameArray, play_rows
 from mancala_env.envs.history import RepetitionHistory
 from mancala_env.envs.observations import encode
 from mancala_env.envs.opponents import Opponents as Opponents
 from mancala_env.envs.options import Options, Seat
 from mancala_env.errors import one_of
-from mancala_env.game.boards import LEAD, OTHER, OWN
-from mancala_env.game.kernels import Packed
+from mancala_env.game.boards import Positions, new_positions
+from mancala_env.game.kernels import Packed, empty_side, pit_count
 from mancala_env.game.rules import total_stones
 from mancala_env.game.state import State
 
@@ -53,7 +61,7 @@ class Versus:
         cost: Cost | None = None,
     ) -> None:
         one_of("seat", seat, 0, 1, "random")
-        self.games = games = Games(count, options)
+        self.games = games = GameArray(count, options)
         self.opponents = opponents
         self._cost = cost
         self._memories = opponents.memories
@@ -63,7 +71,7 @@ class Versus:
         self._fewest_together = max(count // 2, _FEWEST_TOGETHER)
         # The games that wait for the opponent come first in these two.
         self._waiting = np.empty(count, np.int64)
-        self._positions = np.empty((count, 3), np.int64)
+        self._positions = new_positions(count, games.side_type)
         waiting = games.table, self.seats, self._waiting, self._positions
         self._list_waiting: Callable[..., int] = bind(_list_waiting, waiting, (self.all_rows,))
         self._play_and_list: Callable[..., int] = bind(
@@ -132,7 +140,7 @@ class Versus:
 
         One move's worst is not enough. A weak opponent gives stones back, to be lost again.
         """
-        moves_left = self.games.max_moves - self.games.records["moves"]
+        moves_left: Integers = self.games.max_moves - self.games.records["moves"]
         return 2 * total_stones(self.games.options.rules) * moves_left
 
     def _cost_in(self, row: int, action: int, cost: Cost) -> float:
@@ -176,8 +184,8 @@ class Versus:
         if rows is self.all_rows:
             games.play_all(actions)
         else:
-            for_all = np.full(games.count, episode.PASS)
-            for_all[rows] = actions
+            for_all = np.empty(games.count, np.int64)
+            _pass_in_other_games(rows, actions, for_all)
             games.play_all(for_all)
         return self._list_waiting(rows)
 
@@ -202,11 +210,19 @@ def _draw_seats(seats: NDArray[np.int8], rows: Integers, draws: NDArray[np.float
 
 
 @kernel
+def _pass_in_other_games(rows: Integers, actions: Integers, for_all: Integers) -> None:
+    for row in range(len(for_all)):
+        for_all[row] = episode.PASS
+    for index in range(len(rows)):
+        for_all[rows[index]] = actions[index]
+
+
+@kernel
 def _play_and_list(
-    games: Integers,
+    games: Table,
     seats: NDArray[np.int8],
     waiting: Integers,
-    positions: Integers,
+    positions: Positions,
     rules: Packed,
     max_moves: int,
     past: RepetitionHistory | None,
@@ -219,23 +235,24 @@ def _play_and_list(
 
 @kernel
 def _list_waiting(
-    games: Integers, seats: NDArray[np.int8], waiting: Integers, positions: Integers, rows: Integers
+    games: Table, seats: NDArray[np.int8], waiting: Integers, positions: Positions, rows: Integers
 ) -> int:
     """List the games that wait for the opponent, with their positions. `rows` may be `waiting`."""
     count = 0
     for row in rows:
         game = take(games, row)
         waiting.flat[count] = row
-        positions.flat[3 * count + OWN] = game.own
-        positions.flat[3 * count + OTHER] = game.other
-        positions.flat[3 * count + LEAD] = game.own_store - game.other_store
+        position = positions[np.uint64(count)]
+        position.own, position.other = game.own, game.other
+        position.lead = game.own_store - game.other_store
+        position.stored = game.own_store + game.other_store
         count += (game.status == episode.PLAYING) & (game.player != seats.flat[row])
     return count
 
 
 @kernel
 def _collect(
-    games: Integers,
+    games: Table,
     seats: NDArray[np.int8],
     pay_margin: bool,
     reward: NDArray[np.float32],
@@ -246,7 +263,7 @@ def _collect(
     for row in range(len(seats)):
         game = take(games, row)
         earned = episode.collect(game, pay_margin)
-        games[PAID, row] = game.paid
+        put_paid(games, row, game)
         reward[row] = np.int32(-earned if seats[row] else earned)
     for row in range(len(seats)):
         terminated[row], truncated[row], illegal_move[row] = episode.ending(take(games, row))
@@ -263,20 +280,22 @@ def _winner(game: Record) -> int:
 
 
 @kernel
-def _find_winners(games: Integers, winners: NDArray[np.int8]) -> None:
+def _find_winners(games: Table, winners: NDArray[np.int8]) -> None:
     for row in range(len(winners)):
         winners[row] = _winner(take(games, row))
 
 
 @inlined
-def _allowed(game: Record, rules: Packed) -> int:
-    """An all-zero mask would turn a masked policy's probabilities into NaN."""
-    return episode.playable(game, rules) | (ONES if game.status != episode.PLAYING else 0)
+def _allowed(game: Record, rules: Packed) -> Side:
+    """An ended game allows every pit, since an all-zero mask would give a masked policy NaN."""
+    every_pit = sown(blank(game.own), pit_count(rules), 1, 0, 0)
+    playable = episode.playable_pits(game, rules)
+    return playable if game.status == episode.PLAYING else every_pit
 
 
 @brief
 def report_one(
-    games: Integers,
+    games: Table,
     rules: Packed,
     seats: NDArray[np.int8],
     pay_margin: bool,
@@ -290,28 +309,29 @@ def report_one(
     earned = 0
     if pay_now:
         earned = episode.collect(game, pay_margin)
-        games[PAID, 0] = game.paid
+        put_paid(games, 0, game)
     episode.write_board(game, len(mask), seat, counts, 0)
-    episode.write_mask(_allowed(game, rules), len(mask), mask, 0)
+    write_side(mask, 0, _allowed(game, rules), len(mask))
     return float(-earned if seat else earned), game.status, seat, _winner(game)
 
 
 @kernel
 def _observe(
-    games: Integers,
+    games: Table,
     rules: Packed,
     seats: NDArray[np.int8],
     counts: NDArray[np.float32],
     mask: NDArray[np.int8],
 ) -> None:
     pits = mask.shape[1]
-    quickly = len(seats) - episode.SPILL if pits < MAX_PITS else 0
+    # The quick way spoils the rows that follow, so the last few rows are written with care.
+    quickly = len(seats) - SPILL if can_spill(empty_side(rules), pits) else 0
     for row in range(len(seats)):
         game = take(games, row)
         actions = _allowed(game, rules)
         if row < quickly:
-            episode.write_spilling(game, pits, game.player == seats[row], counts, row)
-            spread_eight(mask, row * pits, actions)
+            episode.write_view_spilling(game, pits, game.player == seats[row], counts, row)
+            write_spilling(mask, row * pits, actions)
         else:
             episode.write_board(game, pits, seats[row], counts, row)
-            episode.write_mask(actions, pits, mask, row)
+            write_side(mask, row * pits, actions, pits)

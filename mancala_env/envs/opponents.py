@@ -11,11 +11,12 @@ from mancala_env.arrays import Integers
 from mancala_env.envs.game_array import MAX_GAMES
 from mancala_env.envs.memories import Memories
 from mancala_env.errors import whole_number
+from mancala_env.game.boards import Positions
 from mancala_env.game.rules import Rules
 
 Resolve = Callable[[Any, Rules], tuple[Agent, str]]
 """Turns a spec or an agent into an agent and its name. Specs belong to mancala_agents."""
-Shortcut = Callable[[Integers, np.random.Generator], Integers | None]
+Shortcut = Callable[[Positions, np.random.Generator], Integers | None]
 """Answers positions as `pack` gives them, with no boards to write or check. None declines."""
 
 

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import MAX_STONES, read_board, stones_at
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import MAX_STONES
 from mancala_env.errors import InputError
-from mancala_env.game.kernels import Packed, is_decided, legal, pit_count
+from mancala_env.game.kernels import Packed, is_decided, legal, pit_count, read_board
 
 
 def legal_masks(rules: Packed, boards: Integers) -> Flags:
@@ -57,8 +58,8 @@ def _first_impossible(boards: Integers) -> int:
 def _write_masks(rules: Packed, boards: Integers, masks: Flags) -> None:
     pits = pit_count(rules)
     for row in range(len(boards)):
-        own, other, lead = read_board(boards[row], pits)
+        own, other, lead = read_board(rules, boards[row])
         decided = is_decided(rules, own, other, lead)
         playable = 0 if decided else legal(rules, own, other)
         for pit in range(pits):
-            masks[row, pit] = stones_at(playable, pit)
+            masks[row, pit] = has_action(playable, pit)

@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol
 
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import stones_on
+from mancala_env.compiled.sides import Side, stones_on
 from mancala_env.game.heuristics import two_turns
-from mancala_env.game.packed import Moved, Packed
+from mancala_env.game.packed import Packed
 from mancala_env.game.trace import Event
 
 
@@ -21,7 +21,7 @@ class Variant(Protocol):
 
 
 @inlined
-def _own_rows(rules: Packed, own: int, other: int) -> tuple[int, int]:
+def _own_rows(rules: Packed, own: Side, other: Side) -> tuple[int, int]:
     return stones_on(own), stones_on(other)
 
 
@@ -39,9 +39,9 @@ class Game:
     """
 
     name: str
-    legal: Callable[[Any, int, int], int]
+    legal: Callable[[Any, Any, Any], Any]
     """A kernel: a side with one stone in each playable pit. 0 means that the game is over."""
-    move: Callable[[Any, int, int, int], Moved]
+    move: Callable[[Any, Any, Any, int], tuple[Any, Any, int, int, bool]]
     """A kernel: play a legal action."""
     trace: Callable[[Any, Sequence[int], int], Sequence[Event]]
     """The events of a move on a board as the mover sees it, up to the taking of any leftovers."""
@@ -52,9 +52,9 @@ class Game:
     options: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
     """The choices for each option, the default first. A kernel reads `rules.NAME`, which is the
     number or the truth chosen. Where the choices are words, it is the index of the one chosen."""
-    leftovers: Callable[[Any, int, int], tuple[int, int]] = _own_rows
+    leftovers: Callable[[Any, Any, Any], tuple[int, int]] = _own_rows
     """A kernel: what each store gains if the game stops with these sides."""
-    outlook: Callable[[Any, int, int, bool], float] = two_turns
+    outlook: Callable[[Any, Any, Any, bool], float] = two_turns
     """A kernel for `heuristic`: what the sides that `move` gave are worth to whoever moved."""
     words: Callable[[Any], Sequence[str]] | None = None
     """Sentences that tell the mover how a move goes and how the game ends."""

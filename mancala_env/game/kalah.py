@@ -5,11 +5,20 @@ The options travel as bits of one integer, so every variant runs the same machin
 
 from collections.abc import Sequence
 
-from mancala_env.compiled.intrinsics import wrapping_add
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import occupied, one_each, stones_at, stones_on
+from mancala_env.compiled.sides import (
+    Side,
+    added,
+    blank,
+    emptied,
+    is_empty,
+    occupied,
+    sown,
+    stones_at,
+    stones_in_play,
+)
 from mancala_env.game.definition import Game, Variant
-from mancala_env.game.packed import Moved, Packed, pit_count
+from mancala_env.game.packed import Moved, Packed, lap_code, pit_count, whole_laps
 from mancala_env.game.trace import Event, Hand
 
 # The bit of `rules.code` that holds each option.
@@ -24,7 +33,6 @@ _MOVER_ENDS = 9
 def code(rules: Variant) -> int:
     """The relay games lack some of the options, which are then None and play as by default."""
     sow_store = rules.sow_store is not False
-    lap_reciprocal = (1 << 16) // (2 * rules.pits + sow_store) + 1  # Spares each move a division.
     return int(
         rules.pits
         | sow_store << _SOW_STORE
@@ -33,71 +41,76 @@ def code(rules: Variant) -> int:
         | (rules.leftovers == "finisher") << _FINISHER_TAKES
         | (rules.free_turns is not False and sow_store) << _FREE_TURNS
         | (rules.ends == "mover") << _MOVER_ENDS
-        | lap_reciprocal << 16
+        | lap_code(2 * rules.pits + sow_store)
     )
 
 
 @inlined
-def legal(rules: Packed, own: int, other: int) -> int:
-    return occupied(own) if other | (rules.code & 1 << _MOVER_ENDS) else 0
+def _option(rules: Packed, bit: int) -> int:
+    """1 if the option is on, or else 0."""
+    return (rules.code >> bit) & 1
 
 
 @inlined
-def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, int, int]:
+def legal(rules: Packed, own: Side, other: Side) -> Side:
+    is_over = is_empty(other) & (_option(rules, _MOVER_ENDS) == 0)
+    return blank(own) if is_over else occupied(own)
+
+
+@inlined
+def _sow(rules: Packed, own: Side, other: Side, action: int) -> tuple[Side, Side, int, int]:
     """Return both sides, the stones stored, and the last stone's place on the lap.
 
     Places count from the mover's pit 0, through their store if it is sown, to the other side.
     """
     pits = pit_count(rules)
-    store = (rules.code >> _SOW_STORE) & 1
-    # The two masks change nothing, but tell LLVM that narrow multiplications will do.
-    reach = (action & 7) + stones_at(own, action)
-    laps = (reach * ((rules.code >> 16) & 0xFFFF)) >> 16
+    store = _option(rules, _SOW_STORE)
+    reach = (action & 15) + stones_at(own, action)  # The `&` tells LLVM that this is small.
+    laps = whole_laps(rules, reach)
     last = reach - laps * (2 * pits + store)
-    # Sow from place 0 to the last place, less the places up to the pit that was lifted.
-    full_laps = laps * one_each(pits)
-    sown_here = full_laps + one_each(min(last + 1, pits)) - one_each(action + 1)
-    sown_there = full_laps + one_each(max(last + 1 - pits - store, 0))
-    own = wrapping_add(own & ~(255 << (8 * action)), sown_here)
-    return own, wrapping_add(other, sown_there), -store & (laps + (last >= pits)), last
+    own = sown(emptied(own, action), pits, laps, action + 1, min(last + 1, pits))
+    other = sown(other, pits, laps, 0, max(last + 1 - pits - store, 0))
+    passes_of_the_store = laps + (last >= pits)
+    return own, other, passes_of_the_store * store, last
 
 
 @inlined
-def capture(rules: Packed, own: int, other: int, last: int) -> tuple[int, int, int]:
+def capture(rules: Packed, own: Side, other: Side, last: int) -> tuple[Side, Side, int]:
     """Return both sides and the stones captured, after a sowing that ended on place `last`."""
     pits = pit_count(rules)
     pit = min(last, pits - 1)
     across = pits - 1 - pit
     facing = stones_at(other, across)
-    allowed = (facing > 0) | ((rules.code >> _EMPTY_CAPTURE) & 1)
-    # Arithmetic in place of branches, which random play would mispredict.
+    # Arithmetic in place of branches, which random play would mispredict. Each of these is 0 or 1.
+    allowed = (facing > 0) | _option(rules, _EMPTY_CAPTURE)
     captures = (last < pits) & (stones_at(own, pit) == 1) & allowed
-    capturer = captures & ~(rules.code >> _CAPTURER_STAYS)
+    capturer = captures & ~_option(rules, _CAPTURER_STAYS)
     taken = facing * captures
-    return own ^ (capturer << (8 * pit)), other ^ (taken << (8 * across)), taken + capturer
+    return added(own, pit, -capturer), added(other, across, -taken), taken + capturer
 
 
 @inlined
-def _sweep(rules: Packed, own: int, other: int) -> tuple[int, int]:
+def _sweep(rules: Packed, own: Side, other: Side) -> tuple[int, int]:
     """Return the stones that go to each store once a side is empty."""
-    left = stones_on(own | other)
-    kept = left * ((own != 0) ^ ((rules.code >> _FINISHER_TAKES) & 1 == 1))
+    left = stones_in_play(own, other)
+    mover_takes = is_empty(own) == (_option(rules, _FINISHER_TAKES) == 1)
+    kept = left & -int(mover_takes)  # With no branch.
     return kept, left - kept
 
 
 @inlined
-def finish(rules: Packed, own: int, other: int, gained: int, last: int) -> Moved:
+def finish(rules: Packed, own: Side, other: Side, gained: int, last: int) -> Moved:
     """Pass the turn on, or keep it, or end the game."""
-    again = (last == pit_count(rules)) & ((rules.code >> _FREE_TURNS) & 1 == 1)
-    if own == 0 or other == 0:  # noqa: SIM102  (Asking this rare thing first is quicker.)
-        if (rules.code >> _MOVER_ENDS) & 1 == 0 or (own if again else other) == 0:
+    again = (last == pit_count(rules)) & (_option(rules, _FREE_TURNS) == 1)
+    if is_empty(own) or is_empty(other):  # noqa: SIM102  (Asking this rare thing first is quicker.)
+        if not _option(rules, _MOVER_ENDS) or is_empty(own if again else other):
             kept, given = _sweep(rules, own, other)
-            return 0, 0, gained + kept, given, False
+            return blank(own), blank(other), gained + kept, given, False
     return own if again else other, other if again else own, gained, 0, again
 
 
 @inlined
-def _move(rules: Packed, own: int, other: int, action: int) -> Moved:
+def _move(rules: Packed, own: Side, other: Side, action: int) -> Moved:
     own, other, stored, last = _sow(rules, own, other, action)
     own, other, captured = capture(rules, own, other, last)
     return finish(rules, own, other, stored + captured, last)

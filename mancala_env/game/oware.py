@@ -7,85 +7,89 @@ end. `own` is the mover's side and `other` the opponent's.
 from collections.abc import Sequence
 from itertools import cycle, islice
 
-from mancala_env.compiled.intrinsics import wrapping_add, wrapping_mul
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import ONES, occupied, one_each, stones_at, stones_on
+from mancala_env.compiled.sides import (
+    Side,
+    added,
+    any_pit_holds_four,
+    blank,
+    emptied,
+    is_empty,
+    occupied,
+    reaching_beyond,
+    selected,
+    sown,
+    stones_at,
+    stones_on,
+    twos_and_threes_before,
+    without,
+)
 from mancala_env.game.definition import Game, Variant
-from mancala_env.game.packed import Moved, Packed, pit_count
+from mancala_env.game.packed import Moved, Packed, lap_code, pit_count, whole_laps
 from mancala_env.game.trace import Event, Hand
 
 # What the heuristic makes of these, in seeds.
 _EXPOSED_PIT = 0.25
 _MOVE_IN_HAND = 0.125
-_PIT_NUMBERS = 0x0706050403020100
 
 
 def _code(rules: Variant) -> int:
-    lap_reciprocal = (1 << 16) // (2 * rules.pits - 1) + 1  # Spares each move a division.
-    return rules.pits | lap_reciprocal << 16
+    return rules.pits | lap_code(2 * rules.pits - 1)
 
 
 @inlined
-def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, int]:
+def _sow(rules: Packed, own: Side, other: Side, action: int) -> tuple[Side, Side, Side]:
     """Return both sides, and the part of `other` that the last seed would capture."""
-    pits, seeds = pit_count(rules), stones_at(own, action)
-    laps = ((seeds - 1) * (rules.code >> 16)) >> 16
-    end = action + 1 + seeds - laps * (2 * pits - 1)  # The place after the last one sown.
-    full_laps, lifted = laps * one_each(pits), ~(255 << (8 * action))
-    sown_here = one_each(min(end, pits)) - one_each(action + 1) + one_each(max(end - 2 * pits, 0))
-    reached = one_each(min(max(end - pits, 0), pits))
-    own = wrapping_add(own & lifted, full_laps + sown_here) & lifted
-    other = wrapping_add(other, full_laps + reached)
-    # A pit that holds neither 2 nor 3 shields itself and all the pits before it.
-    shielded = occupied((other & ~ONES) ^ (2 * ONES)) & reached
-    shielded |= shielded >> 8
-    shielded |= shielded >> 16
-    shielded |= shielded >> 32
-    return own, other, other & wrapping_mul(reached ^ shielded, 255 * (end <= 2 * pits))
-
-
-@inlined
-def _feeding_pits(rules: Packed, own: int) -> int:
     pits = pit_count(rules)
-    # A byte's top bit comes on where the seeds and the pit's number add up to `pits` or more.
-    reach = wrapping_add(own & (127 * ONES), wrapping_add((128 - pits) * ONES, _PIT_NUMBERS))
-    feeding: int = ((reach | own) >> 7) & one_each(pits)
-    return feeding
+    seeds = stones_at(own, action)
+    laps = whole_laps(rules, seeds - 1)
+    end = action + 1 + seeds - laps * (2 * pits - 1)  # The place after the last one sown.
+    reached = min(max(end - pits, 0), pits)  # The opponent's pits that the last lap covers.
+    own = sown(emptied(own, action), pits, laps, action + 1, min(end, pits))
+    own = sown(own, pits, 0, 0, max(end - 2 * pits, 0))
+    other = sown(other, pits, laps, 0, reached)
+    captured = selected(end <= 2 * pits, twos_and_threes_before(other, reached), blank(other))
+    return emptied(own, action), other, captured  # Laps skip the pit that was lifted.
 
 
 @inlined
-def _oware_legal(rules: Packed, own: int, other: int) -> int:
-    return occupied(own) if other else _feeding_pits(rules, own)
+def _oware_legal(rules: Packed, own: Side, other: Side) -> Side:
+    return reaching_beyond(own, pit_count(rules)) if is_empty(other) else occupied(own)
 
 
 @inlined
-def _oware_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+def _oware_move(rules: Packed, own: Side, other: Side, action: int) -> Moved:
     own, other, captured = _sow(rules, own, other, action)
-    captured = 0 if captured == other else captured  # Taking the whole row takes nothing.
-    other ^= captured
-    gained, given = stones_on(captured), 0
-    if _oware_legal(rules, other, own) == 0:
-        own, other, gained, given = 0, 0, gained + stones_on(own), stones_on(other)
+    if captured == other:  # Taking the whole row takes nothing.
+        captured = blank(other)
+    other = without(other, captured)
+    gained = stones_on(captured)
+    given = 0
+    if is_empty(_oware_legal(rules, other, own)):
+        gained += stones_on(own)
+        given = stones_on(other)
+        own = other = blank(own)
     return other, own, gained, given, False  # One `return`, so that LLVM can vectorise callers.
 
 
 @inlined
-def _awari_legal(rules: Packed, own: int, other: int) -> int:
-    if other & ~(3 * ONES):  # A pit of four or more survives any move.
+def _awari_legal(rules: Packed, own: Side, other: Side) -> Side:
+    if any_pit_holds_four(other):  # Such a pit survives any move.
         return occupied(own)
-    sparing = 0
+    sparing = blank(own)
     for action in range(pit_count(rules)):
         if stones_at(own, action):
-            _, sown, captured = _sow(rules, own, other, action)
-            sparing |= (sown != captured) << (8 * action)
-    return sparing if sparing else occupied(own)
+            _, after, captured = _sow(rules, own, other, action)
+            sparing = added(sparing, action, int(after != captured))
+    return occupied(own) if is_empty(sparing) else sparing
 
 
 @inlined
-def _awari_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+def _awari_move(rules: Packed, own: Side, other: Side, action: int) -> Moved:
     own, other, captured = _sow(rules, own, other, action)
-    rest = own if other == captured else 0  # One `return`, so that LLVM can vectorise callers.
-    return other ^ captured, own ^ rest, stones_on(captured) + stones_on(rest), 0, False
+    rest = own if other == captured else blank(own)
+    gained = stones_on(captured) + stones_on(rest)
+    return without(other, captured), without(own, rest), gained, 0, False
 
 
 def _awari_trace(rules: Variant, board: Sequence[int], action: int) -> list[Event]:
@@ -114,15 +118,16 @@ def _oware_trace(rules: Variant, board: Sequence[int], action: int) -> list[Even
 
 
 @kernel
-def _outlook(rules: Packed, theirs: int, mine: int, again: bool) -> float:
+def _outlook(rules: Packed, theirs: Side, mine: Side, again: bool) -> float:
     """Leave no pit of 1 or 2 within the opponent's reach, and keep moves that feed nothing."""
     largest = exposed = 0
     for action in range(pit_count(rules)):
         if stones_at(theirs, action):
-            captured = stones_on(_sow(rules, theirs, mine, action)[2])
+            _, _, part = _sow(rules, theirs, mine, action)
+            captured = stones_on(part)
             largest = max(largest, captured)
             exposed += captured > 0
-    in_hand = stones_on(occupied(mine) ^ _feeding_pits(rules, mine))
+    in_hand = stones_on(without(occupied(mine), reaching_beyond(mine, pit_count(rules))))
     return _MOVE_IN_HAND * in_hand - _EXPOSED_PIT * exposed - largest
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mancala_env.compiled.jit import inlined
+from mancala_env.compiled.sides import Side
 
 # A class's name holds all that is needed to make it: Packed_DIGEST_simd__OPTION__OPTION.
 _PREFIX = "Packed_"
@@ -26,18 +27,18 @@ class Packed(Protocol):
     def __hash__(self) -> int: ...
 
 
-Moved: TypeAlias = tuple[int, int, int, int, bool]
-"""The sides as the next player sees them, both 0 if the game is over; what the mover's store and
-the opponent's gained; and whether the mover goes again."""
+Moved: TypeAlias = tuple[Side, Side, int, int, bool]
+"""The sides as the next player sees them, both empty if the game is over; what the mover's store
+and the opponent's gained; and whether the mover goes again."""
 
 
 class GameKernels(NamedTuple):
     """The parts of a `Game` that compiled code uses."""
 
-    legal: Callable[[Packed, int, int], int]
-    move: Callable[[Packed, int, int, int], Moved]
-    leftovers: Callable[[Packed, int, int], tuple[int, int]]
-    outlook: Callable[[Packed, int, int, bool], float]
+    legal: Callable[[Packed, Side, Side], Side]
+    move: Callable[[Packed, Side, Side, int], Moved]
+    leftovers: Callable[[Packed, Side, Side], tuple[int, int]]
+    outlook: Callable[[Packed, Side, Side, bool], float]
     stops_at_majority: bool
     repetition_takes_leftovers: bool
 
@@ -49,6 +50,17 @@ KERNELS_BY_TYPE: dict[type, GameKernels] = {}
 def pit_count(rules: Packed) -> int:
     """The pits in a row."""
     return rules.code & 15
+
+
+def lap_code(places: int) -> int:
+    """The bits of `code` that `whole_laps` reads, for a lap of so many places."""
+    return ((1 << 16) // places + 1) << 16
+
+
+@inlined
+def whole_laps(rules: Packed, steps: int) -> int:
+    """`steps // places`, by a multiplication with the reciprocal, which is far quicker."""
+    return (steps * ((rules.code >> 16) & 0x1FFFF)) >> 16
 
 
 def packed_type(digest: str, vectorises: bool, options: list[str]) -> Any:

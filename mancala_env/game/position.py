@@ -10,16 +10,18 @@ from typing import Any, NamedTuple, TypeAlias
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.intrinsics import BYTES, contents, new_bytes
 from mancala_env.compiled.jit import as_variable, brief, inlined
-from mancala_env.compiled.sides import MAX_PITS, read_side, stones_at
-from mancala_env.game.kernels import Packed, is_decided, legal, move, pit_count
+from mancala_env.compiled.masks import actions_in
+from mancala_env.compiled.sides import MAX_PITS, Side, read_side, stones_at
+from mancala_env.game.kernels import Packed, empty_side, is_decided, legal, move, pit_count
 
 Position: TypeAlias = bytes
 """The counts of `State.board`, the player to move, and a bit for each legal action.
 
 The legal actions take no account of repetition.
 """
-PLAYER, LEGAL = -2, -1
-ACTIONS = [[pit for pit in range(MAX_PITS) if bits >> pit & 1] for bits in range(1 << MAX_PITS)]
+PLAYER = -2
+LEGAL = -1
+ACTIONS = [actions_in(mask) for mask in range(1 << MAX_PITS)]
 """The actions that each value of `position[LEGAL]` stands for."""
 
 
@@ -47,28 +49,34 @@ def _first_pits(pits: int, player: int) -> tuple[int, int]:
 
 
 @inlined
-def _as_bits(rules: Packed, own: int, other: int, lead: int) -> int:
-    playable = 0 if is_decided(rules, own, other, lead) else legal(rules, own, other)
-    bits = 0
-    for pit in range(pit_count(rules)):
-        bits |= (stones_at(playable, pit) != 0) << pit
-    return bits
+def _legal_mask(rules: Packed, own: Side, other: Side, lead: int) -> int:
+    return 0 if is_decided(rules, own, other, lead) else legal(rules, own, other)
+
+
+@inlined
+def _read_sides(rules: Packed, board: Any, mine: int, theirs: int) -> tuple[Side, Side]:
+    empty = empty_side(rules)
+    pits = pit_count(rules)
+    return read_side(empty, board, mine, pits), read_side(empty, board, theirs, pits)
 
 
 @brief
 def _legal_bits(rules: Packed, board_and_player: bytes) -> int:
-    pits, board = pit_count(rules), contents(board_and_player)
+    pits = pit_count(rules)
+    board = contents(board_and_player)
     mine, theirs = _first_pits(pits, _count(board, 2 * pits + 2))
+    own, other = _read_sides(rules, board, mine, theirs)
     lead = _count(board, mine + pits) - _count(board, theirs + pits)
-    return _as_bits(rules, read_side(board, mine, pits), read_side(board, theirs, pits), lead)
+    return _legal_mask(rules, own, other, lead)
 
 
 @brief
 def _advance(rules: Packed, position: Position, action: int) -> Position:
-    pits, before = pit_count(rules), contents(position)
+    pits = pit_count(rules)
+    before = contents(position)
     player = _count(before, 2 * pits + 2)
     mine, theirs = _first_pits(pits, player)
-    own, other = read_side(before, mine, pits), read_side(before, theirs, pits)
+    own, other = _read_sides(rules, before, mine, theirs)
     own, other, gained, given, again = move(rules, own, other, action)
 
     result: Position = new_bytes(2 * pits + 4)
@@ -82,7 +90,7 @@ def _advance(rules: Packed, position: Position, action: int) -> Position:
         after[theirs + pit] = stones_at(other, pit)
     lead = _count(after, mine + pits) - _count(after, theirs + pits)
     after[2 * pits + 2] = player
-    after[2 * pits + 3] = _as_bits(rules, own, other, lead)
+    after[2 * pits + 3] = _legal_mask(rules, own, other, lead)
     return result
 
 

@@ -6,36 +6,35 @@ lap feeds the mover's store, so a move always ends. The packed rules are Kalah's
 
 from collections.abc import Sequence
 
-from mancala_env.compiled.intrinsics import wrapping_add
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import one_each, stones_at, stones_on
+from mancala_env.compiled.sides import Side, emptied, sown, stones_at, stones_on
 from mancala_env.game import kalah
 from mancala_env.game.definition import Game, Variant
 from mancala_env.game.heuristics import eager_turn, two_turns
-from mancala_env.game.packed import Moved, Packed, pit_count
+from mancala_env.game.packed import Moved, Packed, pit_count, whole_laps
 from mancala_env.game.trace import Event, Hand
 
 _ROW_WORTH = 0.25  # Of a stone in one's own row, for the heuristic.
 
 
 @inlined
-def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, int, int]:
+def _sow(rules: Packed, own: Side, other: Side, action: int) -> tuple[Side, Side, int, int]:
     """As Kalah's, with all the relays."""
-    pits, last, stored = pit_count(rules), action, 0
+    pits = pit_count(rules)
+    last = action
     hand = stones_at(own, action)
+    stored = 0
     while True:
-        if last < pits:
-            own &= ~(255 << (8 * last))
+        lifted = last
+        if lifted < pits:
+            own = emptied(own, lifted)
         else:
-            other &= ~(255 << (8 * (last - pits - 1)))
-        first, laps = last, ((last + hand) * (rules.code >> 16)) >> 16
-        last += hand - laps * (2 * pits + 1)
-        # Sow from place 0 to the last place, less the places up to the pit that was lifted.
-        full_laps = laps * one_each(pits)
-        here = one_each(min(last + 1, pits)) - one_each(min(first + 1, pits))
-        there = one_each(max(last - pits, 0)) - one_each(max(first - pits, 0))
-        own, other = wrapping_add(own, full_laps + here), wrapping_add(other, full_laps + there)
-        stored += laps + (last >= pits) - (first > pits)
+            other = emptied(other, lifted - pits - 1)
+        laps = whole_laps(rules, lifted + hand)
+        last = lifted + hand - laps * (2 * pits + 1)
+        own = sown(own, pits, laps, min(lifted + 1, pits), min(last + 1, pits))
+        other = sown(other, pits, laps, max(lifted - pits, 0), max(last - pits, 0))
+        stored += laps + (last >= pits) - (lifted > pits)
         if last == pits:
             return own, other, stored, last
         hand = stones_at(own, last) if last < pits else stones_at(other, last - pits - 1)
@@ -44,14 +43,14 @@ def _sow(rules: Packed, own: int, other: int, action: int) -> tuple[int, int, in
 
 
 @inlined
-def _congkak_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+def _congkak_move(rules: Packed, own: Side, other: Side, action: int) -> Moved:
     own, other, stored, last = _sow(rules, own, other, action)
     own, other, captured = kalah.capture(rules, own, other, last)
     return kalah.finish(rules, own, other, stored + captured, last)
 
 
 @inlined
-def _avalanche_move(rules: Packed, own: int, other: int, action: int) -> Moved:
+def _avalanche_move(rules: Packed, own: Side, other: Side, action: int) -> Moved:
     own, other, stored, last = _sow(rules, own, other, action)
     return kalah.finish(rules, own, other, stored, last)
 
@@ -76,7 +75,7 @@ def _avalanche_trace(rules: Variant, board: Sequence[int], action: int) -> list[
 
 
 @kernel
-def _congkak_outlook(rules: Packed, own: int, other: int, again: bool) -> float:
+def _congkak_outlook(rules: Packed, own: Side, other: Side, again: bool) -> float:
     """Relays make long turns, so try each way to go on, and weigh the opponent's whole reply."""
     if not again:
         return two_turns(rules, own, other, False)
@@ -89,7 +88,7 @@ def _congkak_outlook(rules: Packed, own: int, other: int, again: bool) -> float:
 
 
 @kernel
-def _avalanche_outlook(rules: Packed, own: int, other: int, again: bool) -> float:
+def _avalanche_outlook(rules: Packed, own: Side, other: Side, again: bool) -> float:
     """Chain free turns, deny them, and keep stones at home, where nothing can capture them."""
     worth = 0
     if again:

@@ -13,6 +13,7 @@ from mancala_env.compiled.dispatchers import UNCACHED
 from mancala_env.compiled.frozen import digest_of
 from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
 from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
+from mancala_env.compiled.sides import NARROW, SideType
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
 from mancala_env.game import catalogue
 from mancala_env.game.board_checks import checked_boards, legal_masks
@@ -291,6 +292,11 @@ def packed(rules: Rules) -> Packed:
     """The rules as kernels take them. The number of stones plays no part in a move."""
     made: Packed = rules._packed
     return made
+
+
+def side_type(rules: Rules) -> SideType:
+    """The type for a side in an array or a record."""
+    return NARROW
 
 
 def source_digest(rules: Rules) -> str:

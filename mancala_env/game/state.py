@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mancala_env.compiled.sides import pack_side
+from mancala_env.compiled.sides import Side, pack_sides
 from mancala_env.errors import IllegalMoveError, InputError, shown, whole_number
 from mancala_env.game import kernels
 from mancala_env.game.position import (
@@ -17,7 +17,15 @@ from mancala_env.game.position import (
     position_kernels,
     position_of,
 )
-from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, as_rules, game_of, packed
+from mancala_env.game.rules import (
+    MAX_STONES,
+    Rules,
+    RulesLike,
+    as_rules,
+    game_of,
+    packed,
+    side_type,
+)
 
 PLAYER_NAMES = ("A", "B")
 _USUAL_ACTION_TYPES = (int, np.int64)
@@ -256,10 +264,11 @@ def from_view(rules: Rules, view: Iterable[int], player: int) -> State:
     return State(rules, counts[turn:] + counts[:turn], player)
 
 
-def sides(state: State) -> tuple[int, int]:
+def sides(state: State) -> tuple[Side, Side]:
     """The mover's side and the opponent's, as kernels take them."""
-    view, pits = mover_view(state), state.rules.pits
-    return pack_side(view[:pits]), pack_side(view[pits + 1 : -1])
+    view = mover_view(state)
+    pits = state.rules.pits
+    return pack_sides(view[:pits] + view[pits + 1 : -1], side_type(state.rules))
 
 
 def bin_number(pits: int, player: int, action: int) -> int:

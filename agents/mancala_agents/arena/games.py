@@ -14,7 +14,7 @@ from mancala_env import clock
 from mancala_env.agent import Agent, Mover, answers, illegal, illegal_rows
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs import episode
-from mancala_env.envs.game_array import Games
+from mancala_env.envs.game_array import GameArray
 from mancala_env.envs.options import MAX_MOVES, Options
 from mancala_env.errors import Fault
 from mancala_env.game.state import State, mover_view
@@ -253,7 +253,7 @@ class _GameBatch:
         self._referee = referee
         self._watch = watch
         self._rules = starts[0].rules
-        self._games = Games(len(starts), Options(self._rules, "raise"))
+        self._games = GameArray(len(starts), Options(self._rules, "raise"))
         self._games.place(np.arange(len(starts)), starts)
         # These two are views, which change as the games go on.
         self._status = self._games.records["status"]

@@ -29,7 +29,7 @@ from mancala_agents.network.integer_pass import (
     two_outputs,
 )
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import MAX_STONES, stones_at, stones_on
+from mancala_env.compiled.sides import MAX_STONES, Side, stones_at, stones_in_play
 from mancala_env.game.kernels import Packed, pit_count
 
 UNIT = 32
@@ -65,7 +65,7 @@ def row_of(pit: int, stones: int) -> int:
 
 
 @kernel
-def estimate(rules: Packed, estimator: Estimator, own: int, other: int) -> tuple[int, int]:
+def estimate(rules: Packed, estimator: Estimator, own: Side, other: Side) -> tuple[int, int]:
     """The margin still to be won and its likely error, both in `UNIT`s."""
     if len(estimator.rows) == 0:
         return 0, _ERROR_WITHOUT_WEIGHTS
@@ -76,7 +76,7 @@ def estimate(rules: Packed, estimator: Estimator, own: int, other: int) -> tuple
     picks[2 * pits] = 2 * pits * COUNTS
 
     gates, first, second = new_signals(), new_signals(), new_signals()
-    in_play = stones_on(own) + stones_on(other)
+    in_play = stones_in_play(own, other)
     stage = estimator.stage_of[in_play]
     gate_blocks, hidden_blocks = len(estimator.rows), estimator.first.shape[1]
     width, hidden = gate_blocks * GATE_BLOCK, hidden_blocks * HIDDEN_BLOCK

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from mancala_agents.network.afterstates import ILLEGAL
 from mancala_agents.network.estimator import COUNTS, UNIT, Estimator, estimate, rounded
 from mancala_agents.network.forward import Reward
-from mancala_env.arrays import Floats, Integers
+from mancala_env.arrays import Floats
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at
-from mancala_env.game.boards import OTHER, OWN, positions_of
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import Side
+from mancala_env.game.boards import Positions, positions_of
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import Rules, packed, rule_values
 
@@ -83,10 +84,10 @@ class EstimatorNetwork:
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """For boards `(N, 2 * pits + 2)`: logits `(N, pits)`, and the mover's value."""
-        outputs = self(positions_of(boards, self.rules.pits))
+        outputs = self(positions_of(boards, self.rules))
         return outputs[:, :-1], outputs[:, -1]
 
-    def __call__(self, positions: Integers) -> Floats:
+    def __call__(self, positions: Positions) -> Floats:
         """For positions as `pack` gives them, `(N, pits + 1)`: the logits, then the value."""
         outputs = np.empty((len(positions), self.rules.pits + 1), np.float32)
         _write_move_values(packed(self.rules), self.estimator, positions, outputs)
@@ -101,7 +102,7 @@ def nearest_variant(variants: Sequence[Rules], rules: Rules) -> int:
 
 
 @inlined
-def move_value(rules: Packed, estimator: Estimator, own: int, other: int, action: int) -> int:
+def move_value(rules: Packed, estimator: Estimator, own: Side, other: Side, action: int) -> int:
     """The margin that the mover wins by a legal move and all that follows it, in `UNIT`s."""
     own, other, gained, given, again = move(rules, own, other, action)
     value, _ = estimate(rules, estimator, own, other)
@@ -110,16 +111,16 @@ def move_value(rules: Packed, estimator: Estimator, own: int, other: int, action
 
 @kernel
 def _write_move_values(
-    rules: Packed, estimator: Estimator, positions: Integers, outputs: Floats
+    rules: Packed, estimator: Estimator, positions: Positions, outputs: Floats
 ) -> None:
     pits = pit_count(rules)
     for row in range(len(positions)):
-        own, other = positions[row, OWN], positions[row, OTHER]
+        own, other = positions[row].own, positions[row].other
         playable = legal(rules, own, other)
         best = ILLEGAL if playable else 0.0
         for action in range(pits):
             value = ILLEGAL
-            if stones_at(playable, action):
+            if has_action(playable, action):
                 value = move_value(rules, estimator, own, other, action) / UNIT
             outputs[row, action] = value
             best = max(best, value)

@@ -16,9 +16,9 @@ from mancala_agents.network import residual_pass
 from mancala_agents.network.residual_pass import Layers
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_on
+from mancala_env.compiled.sides import stones_in_play
 from mancala_env.errors import InputError, whole_number
-from mancala_env.game.boards import OTHER, OWN, positions_of
+from mancala_env.game.boards import Positions, positions_of_any_game
 from mancala_env.game.rules import MAX_STONES
 
 Reward = Literal["margin", "win"]
@@ -137,10 +137,10 @@ class Network:
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
-        outputs = self(positions_of(boards, self.architecture.pits))
+        outputs = self(positions_of_any_game(boards, self.architecture.pits))
         return outputs[:, :-1], outputs[:, -1]
 
-    def __call__(self, positions: Integers) -> Floats:
+    def __call__(self, positions: Positions) -> Floats:
         """For positions as `pack` gives them, `(N, pits + 1)`: the logits, then the value."""
         stages = np.empty(len(positions), np.int64)
         _write_stages(positions, self._stage_by_stones, stages)
@@ -155,7 +155,7 @@ class Network:
             outputs[:, -1] = np.tanh(outputs[:, -1])
         return outputs
 
-    def _of_batch(self, stage: int, positions: Integers) -> Floats:
+    def _of_batch(self, stage: int, positions: Positions) -> Floats:
         layers, pits = self._layers, self.architecture.pits
         state = np.empty((len(positions), self.architecture.width), np.float32)
         residual_pass.input_layer(
@@ -172,7 +172,7 @@ class Network:
 
 
 @kernel
-def _write_stages(positions: Integers, stage_by_stones: Integers, stages: Integers) -> None:
+def _write_stages(positions: Positions, stage_by_stones: Integers, stages: Integers) -> None:
     for row in range(len(positions)):
-        in_play = stones_on(positions[row, OWN]) + stones_on(positions[row, OTHER])
+        in_play = stones_in_play(positions[row].own, positions[row].other)
         stages[row] = stage_by_stones[in_play]

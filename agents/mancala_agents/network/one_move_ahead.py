@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mancala_agents.network.afterstates import ILLEGAL, afterstates
 from mancala_agents.network.forward import Predictor, Reward
 from mancala_env.arrays import Floats
-from mancala_env.game.boards import LEAD, OWN, boards_of, positions_of
+from mancala_env.game.boards import boards_of, positions_of
 from mancala_env.game.rules import Rules
 
 
@@ -22,8 +22,8 @@ class OneMoveAhead:
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         pits = self._rules.pits
-        moves = afterstates(self._rules, positions_of(boards, pits))
-        goes_on = moves.positions[:, OWN] != 0
+        moves = afterstates(self._rules, positions_of(boards, self._rules))
+        goes_on = moves.goes_on
         values = np.zeros(len(goes_on), np.float32)
         if goes_on.any():
             following = boards_of(moves.positions[goes_on], pits).astype(np.int64)
@@ -31,7 +31,7 @@ class OneMoveAhead:
 
         logits = np.full((len(boards), pits), ILLEGAL, np.float32)
         if self.reward == "win":
-            results = np.where(goes_on, values, np.sign(moves.positions[:, LEAD]))
+            results = np.where(goes_on, values, np.sign(moves.positions["lead"]))
             logits[moves.parents, moves.actions] = moves.signs * results
         else:
             logits[moves.parents, moves.actions] = moves.gains + moves.signs * values

@@ -8,7 +8,7 @@ from mancala_agents.network.small_products import PANEL, in_panels, multiply
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.sides import stones_at
-from mancala_env.game.boards import LEAD, OTHER, OWN
+from mancala_env.game.boards import Positions
 
 
 class Layers(NamedTuple):
@@ -31,19 +31,19 @@ def through_blocks(matrices: Floats, biases: Floats, state: Floats) -> None:
 
 
 @kernel
-def input_layer(positions: Integers, pits: int, rows: Floats, bias: Floats, out: Floats) -> None:
+def input_layer(positions: Positions, pits: int, rows: Floats, bias: Floats, out: Floats) -> None:
     """A pit's features depend on its count alone, so this layer is a sum of table rows."""
     for row in range(len(positions)):
         total = out[row][: len(bias)]
         for unit in range(len(total)):
             total[unit] = bias[unit]
         for pit in range(pits):
-            mine = rows[pit, stones_at(positions[row, OWN], pit)]
-            theirs = rows[pits + pit, stones_at(positions[row, OTHER], pit)]
+            mine = rows[pit, stones_at(positions[row].own, pit)]
+            theirs = rows[pits + pit, stones_at(positions[row].other, pit)]
             for unit in range(len(total)):
                 total[unit] += mine[unit] + theirs[unit]
         if len(rows) > 2 * pits:
-            lead = positions[row, LEAD]
+            lead = positions[row].lead
             mine, theirs = rows[2 * pits, max(lead, 0)], rows[2 * pits + 1, max(-lead, 0)]
             for unit in range(len(total)):
                 total[unit] += mine[unit] + theirs[unit]
@@ -69,7 +69,7 @@ def for_few_rows(layers: Layers) -> Layers:
     return layers._replace(matrices=in_panels(layers.matrices), heads=in_panels(layers.heads))
 
 
-def of_few(layers: Layers, positions: Integers, stages: Integers) -> Floats:
+def of_few(layers: Layers, positions: Positions, stages: Integers) -> Floats:
     """The raw outputs, by the layers that `for_few_rows` gives."""
     count, width = len(positions), layers.input_bias.shape[1]
     outputs = np.empty((count, layers.head_biases.shape[1]), np.float32)
@@ -81,7 +81,7 @@ def of_few(layers: Layers, positions: Integers, stages: Integers) -> Floats:
 @kernel
 def _of_few(
     layers: Layers,
-    positions: Integers,
+    positions: Positions,
     stages: Integers,
     signals: Floats,
     indices: Integers,

@@ -16,10 +16,10 @@ from mancala_agents.storage.positions import Pits
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import shards, threads
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at
+from mancala_env.compiled.masks import has_action
 from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.board_checks import checked_boards
-from mancala_env.game.boards import OTHER, OWN, pack
+from mancala_env.game.boards import Positions, pack
 from mancala_env.game.kernels import Packed, legal
 from mancala_env.game.rules import Rules, RulesLike, as_rules, packed
 
@@ -88,7 +88,7 @@ class NetworkAgent:
             shards.run(score, len(counts), 32 if self._simulations else 256, most)
         return self._choice(scores, rng)
 
-    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers | None:
+    def act_on_sides(self, positions: Positions, rng: np.random.Generator) -> Integers | None:
         """For a few packed positions, where threads and checks would cost the most. Else None."""
         if len(positions) > FEW_ROWS or self._simulations:
             return None
@@ -124,11 +124,11 @@ class NetworkAgent:
 
 
 @kernel
-def _mask_illegal(rules: Packed, positions: Integers, logits: Floats) -> None:
+def _mask_illegal(rules: Packed, positions: Positions, logits: Floats) -> None:
     for row in range(len(positions)):
-        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
+        playable = legal(rules, positions[row].own, positions[row].other)
         for action in range(logits.shape[1]):
-            if not stones_at(playable, action):
+            if not has_action(playable, action):
                 logits[row, action] = -np.inf
 
 

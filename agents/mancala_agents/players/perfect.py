@@ -25,7 +25,7 @@ class PerfectAgent:
         self.engine = Engine(rules, memory_mb)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
-        positions = pack(boards, self.rules).tolist()
+        positions = pack(boards, self.rules)[["own", "other", "lead"]].tolist()
         random_orders = rng.random((len(positions), self.rules.pits)).argsort().tolist()
         values = [Bounds.of(*position) for position in positions]
 

@@ -9,10 +9,10 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.dispatchers import bind
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at
-from mancala_env.game.boards import OTHER, OWN, pack
+from mancala_env.compiled.masks import has_action, with_action
+from mancala_env.game.boards import Positions, new_positions, pack
 from mancala_env.game.kernels import Packed, legal, move, outlook, pit_count
-from mancala_env.game.rules import Rules, packed
+from mancala_env.game.rules import Rules, packed, side_type
 
 _Draws = NDArray[np.float64]  # A number from `rng.random` for each position.
 
@@ -22,13 +22,13 @@ class _Scripted:
         """The kernel `choose(rules, *settings, positions, draws, actions)` fills `actions`."""
         self.rules = rules
         # Arrays of the right types, from which `bind` picks the machine code.
-        examples = np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64)
+        examples = new_positions(0, side_type(rules)), np.empty(0), np.empty(0, np.int64)
         self._choose = bind(choose, (packed(rules), *settings), examples)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         return self.act_on_sides(pack(boards, self.rules), rng)
 
-    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
+    def act_on_sides(self, positions: Positions, rng: np.random.Generator) -> Integers:
         """For the environments, whose games are packed already and need no checks."""
         count = len(positions)
         actions = np.empty(count, np.int64)
@@ -58,30 +58,30 @@ class HeuristicAgent(_Scripted):
 
 
 @kernel
-def _any_move(rules: Packed, positions: Integers, draws: _Draws, actions: Integers) -> None:
+def _any_move(rules: Packed, positions: Positions, draws: _Draws, actions: Integers) -> None:
     for row in range(len(positions)):
-        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
-        actions[row] = chance.random_choice(chance.seed_from(draws[row]), playable)[1]
+        playable = legal(rules, positions[row].own, positions[row].other)
+        actions[row] = chance.random_action(chance.seed_from(draws[row]), playable)[1]
 
 
 @kernel
 def _best_move(
-    rules: Packed, with_outlook: bool, positions: Integers, draws: _Draws, actions: Integers
+    rules: Packed, with_outlook: bool, positions: Positions, draws: _Draws, actions: Integers
 ) -> None:
     for row in range(len(positions)):
-        playable = legal(rules, positions[row, OWN], positions[row, OTHER])
+        playable = legal(rules, positions[row].own, positions[row].other)
         best = -10_000.0
-        ties = 0  # Like `playable`: a side with a stone in each pit whose move is among the best.
+        ties = 0  # A mask of the best actions.
         for action in range(pit_count(rules)):
-            if stones_at(playable, action) == 0:
+            if not has_action(playable, action):
                 continue
             own, other, gained, given, again = move(
-                rules, positions[row, OWN], positions[row, OTHER], action
+                rules, positions[row].own, positions[row].other, action
             )
             score = gained - given + (outlook(rules, own, other, again) if with_outlook else 0.0)
             if score > best:
                 best = score
                 ties = 0
             if score == best:
-                ties |= 1 << (8 * action)
-        actions[row] = chance.random_choice(chance.seed_from(draws[row]), ties)[1]
+                ties = with_action(ties, action)
+        actions[row] = chance.random_action(chance.seed_from(draws[row]), ties)[1]

@@ -19,10 +19,11 @@ from mancala_agents.search.alphabeta_kernels import (
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
 from mancala_env.compiled.dispatchers import bind
-from mancala_env.compiled.sides import pits_in
-from mancala_env.game.boards import pack
+from mancala_env.compiled.masks import actions_in
+from mancala_env.compiled.sides import Side
+from mancala_env.game.boards import Positions, new_positions, pack
 from mancala_env.game.kernels import legal
-from mancala_env.game.rules import Rules, packed
+from mancala_env.game.rules import Rules, packed, side_type
 
 MAX_DEPTH = 64
 _BRIEF_NODES = 20_000
@@ -36,31 +37,32 @@ class AlphaBetaAgent:
         self.rules = rules
         self._depth = depth
         self._seconds = seconds
-        positions, draws, actions = np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64)
-        examples = depth, positions, draws, actions, *new_stack(1), threads.new_flag()
+        batch = new_positions(0, side_type(rules)), np.empty(0), np.empty(0, np.int64)
+        examples = depth, *batch, *new_stack(rules, 1), threads.new_flag()
         self._choose = bind(choose_actions, (packed(rules),), examples)
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         return self.act_on_sides(pack(boards, self.rules), rng)
 
-    def act_on_sides(self, positions: Integers, rng: np.random.Generator) -> Integers:
+    def act_on_sides(self, positions: Positions, rng: np.random.Generator) -> Integers:
         """For the environments, whose games are packed already and need no checks."""
         count = len(positions)
         draws = rng.random(count)
         actions = np.empty(count, np.int64)
         if self._seconds is None and _is_brief(count, self._depth):
-            stack = new_stack(self._depth)
+            stack = new_stack(self.rules, self._depth)
             self._choose(self._depth, positions, draws, actions, *stack, threads.new_flag())
         else:
             self._search_on_threads(positions, draws, actions)
         return actions
 
     def _search_on_threads(
-        self, positions: Integers, draws: NDArray[np.float64], actions: Integers
+        self, positions: Positions, draws: NDArray[np.float64], actions: Integers
     ) -> None:
         def search(depth: int, rows: slice, stop: threads.Flag) -> bool:
             batch = positions[rows], draws[rows], actions[rows]
-            deeper_could_differ: bool = self._choose(depth, *batch, *new_stack(depth), stop)
+            stack = new_stack(self.rules, depth)
+            deeper_could_differ: bool = self._choose(depth, *batch, *stack, stop)
             return deeper_could_differ
 
         def deepen(row: int, stop: threads.Flag) -> None:
@@ -79,25 +81,25 @@ class AlphaBetaAgent:
             threads.run([partial(deepen, row, stop) for row in rows], stop, self._seconds)
 
 
-def action_estimates(rules: Rules, own: int, other: int, depth: int) -> dict[int, int]:
+def action_estimates(rules: Rules, own: Side, other: Side, depth: int) -> dict[int, int]:
     """How far each action moves the store difference at a shallow depth."""
     packed_rules = packed(rules)
-    nodes, moves = new_stack(depth)
+    nodes, moves = new_stack(rules, depth)
     stop = threads.new_flag()
     values = {}
-    for action in pits_in(legal(packed_rules, own, other)):
+    for action in actions_in(legal(packed_rules, own, other)):
         values[action], _ = action_value(
             packed_rules, own, other, action, depth, -INFINITY, nodes, moves, stop
         )
     return values
 
 
-def estimates(rules: Rules, positions: Integers, depth: int) -> Integers:
+def estimates(rules: Rules, positions: Positions, depth: int) -> Integers:
     """How far each position's mover can shift the store difference at a depth; 0 if it is over."""
     values = np.empty(len(positions), np.int64)
 
     def search(rows: slice, stop: threads.Flag) -> None:
-        nodes, moves = new_stack(depth)
+        nodes, moves = new_stack(rules, depth)
         value_positions(packed(rules), depth, positions[rows], values[rows], nodes, moves, stop)
 
     threads.run_rows(search, len(positions), brief=_is_brief(len(positions), depth))

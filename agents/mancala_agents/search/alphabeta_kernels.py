@@ -19,11 +19,12 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import emptied, stones_at
+from mancala_env.compiled.masks import has_action, without_action
+from mancala_env.compiled.sides import Side, is_empty, record_type
 from mancala_env.compiled.threads import Flag
-from mancala_env.game.boards import OTHER, OWN
+from mancala_env.game.boards import Positions
 from mancala_env.game.kernels import Packed, legal, move, pit_count
-from mancala_env.game.rules import MAX_PITS
+from mancala_env.game.rules import Rules, side_type
 
 INFINITY = 10_000
 _FREE_TURN_PRIORITY = 1024  # Above any gain.
@@ -31,19 +32,20 @@ _FREE_TURN_PRIORITY = 1024  # Above any gain.
 _NODE_FIELDS = "alpha", "beta", "best_value", "move_count", "current_move"
 _NODE = np.dtype([(name, np.int64) for name in _NODE_FIELDS])
 # A move holds the sides that it leads to. They are empty if it ends the game.
-_MOVE = np.dtype([(name, np.int64) for name in ("own", "other", "gain", "again")])
+_MOVE_FIELDS = "gain", "again"
 
 
-def new_stack(depth: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A node for each ply `(depth,)`, and its moves `(depth, MAX_PITS)`."""
-    return np.empty(depth, _NODE), np.empty((depth, MAX_PITS), _MOVE)
+def new_stack(rules: Rules, depth: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A node for each ply `(depth,)`, and its moves `(depth, pits)`."""
+    move_type = record_type(side_type(rules), _MOVE_FIELDS)
+    return np.empty(depth, _NODE), np.empty((depth, rules.pits), move_type)
 
 
 @kernel
 def value_positions(
     rules: Packed,
     depth: int,
-    positions: Integers,
+    positions: Positions,
     values: Integers,
     nodes: NDArray[Any],
     moves: NDArray[Any],
@@ -51,14 +53,14 @@ def value_positions(
 ) -> None:
     """Write each position's value, or 0 if its game is over."""
     for row in range(len(positions)):
-        own, other = positions[row, OWN], positions[row, OTHER]
-        if own == 0:
+        own, other = positions[row].own, positions[row].other
+        if is_empty(own):
             values[row] = 0
             continue
         playable = legal(rules, own, other)
         best = -INFINITY
         for action in range(pit_count(rules) - 1, -1, -1):
-            if stones_at(playable, action):
+            if has_action(playable, action):
                 value, _ = action_value(rules, own, other, action, depth, best, nodes, moves, stop)
                 best = max(best, value)
         values[row] = best
@@ -68,7 +70,7 @@ def value_positions(
 def choose_actions(
     rules: Packed,
     depth: int,
-    positions: Integers,
+    positions: Positions,
     draws: NDArray[np.float64],
     actions: Integers,
     nodes: NDArray[Any],
@@ -78,13 +80,13 @@ def choose_actions(
     """Write an action for each finished search. Returns whether more depth could change one."""
     deeper_could_differ = False
     for row in range(len(positions)):
-        own, other = positions[row, OWN], positions[row, OTHER]
+        own, other = positions[row].own, positions[row].other
         stream = chance.seed_from(draws[row])
         untried = legal(rules, own, other)
         best_value, best_action = -INFINITY, 0
         while untried:  # In a random order, the first best move is a fair pick among the ties.
             stream, action = chance.random_action(stream, untried)
-            untried = emptied(untried, action)
+            untried = without_action(untried, action)
             is_only_move = untried == 0 and best_value == -INFINITY
             if is_only_move:
                 best_action = action
@@ -104,8 +106,8 @@ def choose_actions(
 @kernel
 def action_value(
     rules: Packed,
-    own: int,
-    other: int,
+    own: Side,
+    other: Side,
     action: int,
     depth: int,
     alpha: int,
@@ -136,7 +138,7 @@ def action_value(
 
         # Step 2. Enter the child.
         plies_left = depth - ply - 1
-        game_goes_on = candidate.own != 0
+        game_goes_on = not is_empty(candidate.own)
         if game_goes_on and plies_left > 1:
             ply += 1
             node = nodes[ply]
@@ -170,12 +172,12 @@ def action_value(
 
 
 @inlined
-def _list_moves(rules: Packed, own: int, other: int, moves: NDArray[Any]) -> int:
+def _list_moves(rules: Packed, own: Side, other: Side, moves: NDArray[Any]) -> int:
     """Free turns first, then the largest gain, then nearest to the store. Returns how many."""
     playable = legal(rules, own, other)
     count = 0
     for action in range(pit_count(rules) - 1, -1, -1):
-        if stones_at(playable, action):
+        if has_action(playable, action):
             next_own, next_other, gained, given, again = move(rules, own, other, action)
             priority = _priority(gained - given, again)
             slot = count  # An insertion sort.
@@ -196,11 +198,11 @@ def _priority(gain: int, again: int) -> int:
 
 
 @inlined
-def _largest_gain(rules: Packed, own: int, other: int, beta: int) -> int:
+def _largest_gain(rules: Packed, own: Side, other: Side, beta: int) -> int:
     playable = legal(rules, own, other)
     best = -INFINITY
     for action in range(pit_count(rules) - 1, -1, -1):
-        if stones_at(playable, action):
+        if has_action(playable, action):
             _, _, gained, given, _ = move(rules, own, other, action)
             best = max(best, gained - given)
             if best >= beta:

@@ -10,6 +10,7 @@ from mancala_agents.search.transposition_table import slot_of
 from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import load_shared, store_shared
 from mancala_env.compiled.jit import inlined
+from mancala_env.compiled.sides import Side
 from mancala_env.game.kernels import Packed
 
 _ERROR_SHIFT, _TAG_SHIFT = 16, 24
@@ -18,7 +19,7 @@ _VALUE_OFFSET = 1 << 15  # Makes every value positive.
 
 @inlined
 def cached_estimate(
-    cache: Integers, key: int, rules: Packed, estimator: Estimator, own: int, other: int
+    cache: Integers, key: int, rules: Packed, estimator: Estimator, own: Side, other: Side
 ) -> tuple[int, int]:
     """What `estimate` gives for the position with this key: its value and the likely error."""
     slot = slot_of(cache, key)

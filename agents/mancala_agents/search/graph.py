@@ -28,10 +28,11 @@ from mancala_agents.search.graph_state import (
     find_or_add,
 )
 from mancala_agents.solver import endgame
-from mancala_env.arrays import Floats, Integers
+from mancala_env.arrays import Floats
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on, write_board
-from mancala_env.game.boards import LEAD, OTHER, OWN
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import Side, stones_in_play
+from mancala_env.game.boards import Positions, write_board
 from mancala_env.game.kernels import Packed, is_decided, leftovers, legal, move
 
 _WIN_BONUS = 2.0  # Stones, for a sure win.
@@ -46,10 +47,12 @@ _BELOW_ANY_MARGIN = -999
 
 
 @kernel
-def add_roots(graphs: Graphs, pending: Pending, roots: Integers) -> None:
+def add_roots(graphs: Graphs, pending: Pending, roots: Positions) -> None:
     """Give each graph its root, which then waits for the network. `roots` is as `pack` gives."""
     for graph in range(len(roots)):
-        find_or_add(graphs, graph, roots[graph, OWN], roots[graph, OTHER], roots[graph, LEAD])
+        root = roots[graph]
+        graphs.stones[graph] = root.stored + stones_in_play(root.own, root.other)
+        find_or_add(graphs, graph, root.own, root.other, root.lead)
         _add_pending(graphs, pending, graph, graph, ROOT, 0)
 
 
@@ -128,19 +131,19 @@ def _add_pending(
     leaf = pending.leaves[row]
     leaf.graph, leaf.node, leaf.depth = graph, index, depth
     node = graphs.nodes[graph, index]
-    stored = graphs.stones[graph] - stones_on(node.own) - stones_on(node.other)
+    stored = graphs.stones[graph] - stones_in_play(node.own, node.other)
     write_board(pending.boards[row], node.own, node.other, node.lead, stored)
 
 
 @kernel
 def _expand(known: Knowledge, node: Any, edges: NDArray[Any], logits: Floats, value: float) -> None:
     """Each move starts at the network's value of the node, less what the policy has against it."""
-    in_play = stones_on(node.own) + stones_on(node.other)
+    in_play = stones_in_play(node.own, node.other)
     margin = _STONES_IN_A_WIN * value if known.values_are_wins else node.lead + value
     playable = legal(known.rules, node.own, node.other)
     best_logit = -math.inf
     for action in range(len(edges)):
-        if stones_at(playable, action):
+        if has_action(playable, action):
             best_logit = max(best_logit, logits[action])
 
     total_prior = 0.0
@@ -148,7 +151,7 @@ def _expand(known: Knowledge, node: Any, edges: NDArray[Any], logits: Floats, va
         edge.prior = 0
         edge.visits = 0
         edge.child = NO_NODE
-        if not stones_at(playable, action):
+        if not has_action(playable, action):
             continue
         own, other, lead, edge.sign = _position_after(known.rules, node, action)
         low, high = _bounds_without_search(known, own, other, lead)
@@ -210,13 +213,13 @@ def _utility(margin: float, in_play: int) -> float:
 
 
 @inlined
-def _bounds_without_search(known: Knowledge, own: int, other: int, lead: int) -> tuple[int, int]:
+def _bounds_without_search(known: Knowledge, own: Side, other: Side, lead: int) -> tuple[int, int]:
     """On the mover's final margin."""
     if is_decided(known.rules, own, other, lead):
         kept, given = leftovers(known.rules, own, other)
         margin = lead + kept - given
         return margin, margin
-    in_play = stones_on(own) + stones_on(other)
+    in_play = stones_in_play(own, other)
     if 0 < in_play <= known.endgame_stones:
         margin = lead + endgame.margin(known.rules, known.rank_terms, known.endgames, own, other)
         return margin, margin
@@ -224,7 +227,7 @@ def _bounds_without_search(known: Knowledge, own: int, other: int, lead: int) ->
 
 
 @inlined
-def _position_after(rules: Packed, node: Any, action: int) -> tuple[int, int, int, int]:
+def _position_after(rules: Packed, node: Any, action: int) -> tuple[Side, Side, int, int]:
     """The sides and the lead of the next player to move, and the move's sign."""
     own, other, gained, given, again = move(rules, node.own, node.other, action)
     sign = 1 if again else -1

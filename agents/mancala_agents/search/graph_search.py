@@ -61,7 +61,7 @@ class GraphSearch:
         self._pits = rules.pits
         self._simulations_left = simulations
         self._per_round = per_round
-        self._graphs = new_graphs(boards, rules.pits, simulations)
+        self._graphs = new_graphs(rules, len(boards), simulations)
         self._pending = new_pending(len(boards) * per_round, rules.pits)
         graph.add_roots(self._graphs, self._pending, pack(boards, rules))
         self._ask_network(len(boards))

@@ -12,24 +12,21 @@ from mancala_agents.solver import endgame
 from mancala_env.arrays import Integers
 from mancala_env.compiled.hashing import first_slot, position_hash
 from mancala_env.compiled.jit import inlined
+from mancala_env.compiled.sides import Side, record_type
 from mancala_env.game.kernels import Packed
+from mancala_env.game.rules import Rules, side_type
 
 MAX_DEPTH = 128
 ROOT, NO_NODE = 0, -1
 
-_NODE = np.dtype(
-    [
-        ("own", np.int64),
-        ("other", np.int64),
-        ("utility", np.float32),
-        ("visits", np.int32),
-        ("last_simulation", np.int32),  # A simulation that finds its own number has made a cycle.
-        ("lead", np.int16),
-        ("low", np.int16),  # The proved bounds on the final margin.
-        ("high", np.int16),
-        ("is_pending", np.bool_),  # It waits for the network's answer, and has no edges yet.
-    ],
-    align=True,
+_NODE_FIELDS = (
+    ("utility", np.float32),
+    ("visits", np.int32),
+    ("last_simulation", np.int32),  # A simulation that finds its own number has made a cycle.
+    ("lead", np.int16),
+    ("low", np.int16),  # The proved bounds on the final margin.
+    ("high", np.int16),
+    ("is_pending", np.bool_),  # It waits for the network's answer, and has no edges yet.
 )
 _EDGE = np.dtype(
     [
@@ -75,16 +72,15 @@ class Pending(NamedTuple):
     boards: Integers  # (P, 2 * pits + 2): each leaf, as the network takes it
 
 
-def new_graphs(boards: Integers, pits: int, simulations: int) -> Graphs:
+def new_graphs(rules: Rules, count: int, simulations: int) -> Graphs:
     """With no nodes yet, and room for the root and one node for each simulation."""
-    count = len(boards)
     room = simulations + 1
     return Graphs(
-        nodes=np.empty((count, room), _NODE),
-        edges=np.empty((count, room, pits), _EDGE),
+        nodes=np.empty((count, room), record_type(side_type(rules), _NODE_FIELDS)),
+        edges=np.empty((count, room, rules.pits), _EDGE),
         slots=np.full((count, 2 << room.bit_length()), NO_NODE, np.int32),
         sizes=np.zeros(count, np.int64),
-        stones=boards.sum(axis=1),
+        stones=np.empty(count, np.int64),
     )
 
 
@@ -97,7 +93,7 @@ def new_pending(room: int, pits: int) -> Pending:
 
 
 @inlined
-def find_or_add(graphs: Graphs, graph: int, own: int, other: int, lead: int) -> tuple[int, bool]:
+def find_or_add(graphs: Graphs, graph: int, own: Side, other: Side, lead: int) -> tuple[int, bool]:
     """The position's node, and whether it is new."""
     slots, nodes = graphs.slots[graph], graphs.nodes[graph]
     slot = first_slot(position_hash(own, other, lead), len(slots))

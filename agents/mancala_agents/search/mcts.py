@@ -20,11 +20,12 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import emptied, stones_on
+from mancala_env.compiled.masks import without_action
+from mancala_env.compiled.sides import Side, is_empty, record_type, stones_in_play, stones_on
 from mancala_env.envs.options import MAX_MOVES
-from mancala_env.game.boards import LEAD, OTHER, OWN, pack
+from mancala_env.game.boards import Positions, pack
 from mancala_env.game.kernels import Packed, legal, move
-from mancala_env.game.rules import Rules, packed
+from mancala_env.game.rules import Rules, packed, side_type
 
 MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 1.4
@@ -34,21 +35,16 @@ _ROOT = 0
 _NO_CHILD = 0  # The root is no node's child.
 _NO_PARENT = -1
 # A node is a position and the move that led to it. Siblings form a linked list.
-_NODE = np.dtype(
-    [
-        ("own", np.int64),
-        ("other", np.int64),
-        ("untried", np.int64),  # A side with a stone in each pit not yet expanded.
-        ("parent", np.int32),
-        ("first_child", np.uint32),
-        ("next_sibling", np.uint32),
-        ("visits", np.uint32),
-        ("net_wins", np.int32),  # Wins less losses.
-        ("lead", np.int16),
-        ("sign", np.int8),  # 1 if the player at the root moves here, else -1.
-        ("action", np.int8),
-    ],
-    align=True,
+_NODE_FIELDS = (
+    ("untried", np.int64),  # A mask of the actions not yet expanded.
+    ("parent", np.int32),
+    ("first_child", np.uint32),
+    ("next_sibling", np.uint32),
+    ("visits", np.uint32),
+    ("net_wins", np.int32),  # Wins less losses.
+    ("lead", np.int16),
+    ("sign", np.int8),  # 1 if the player at the root moves here, else -1.
+    ("action", np.int8),
 )
 # The parts of UCB1 for each number of visits. Looking them up is quicker than computing them.
 _UCB_TERMS = np.dtype(
@@ -70,7 +66,7 @@ class MCTSAgent:
         actions = np.empty(len(positions), np.int64)
 
         def search(rows: slice, stop: threads.Flag) -> None:
-            tree = np.empty(self._simulations + 1, _NODE)
+            tree = np.empty(self._simulations + 1, record_type(side_type(self.rules), _NODE_FIELDS))
             batch = positions[rows], streams[rows], actions[rows]
             _choose(self._packed, *batch, tree, self._ucb_terms, stop)
 
@@ -91,7 +87,7 @@ def _tabulate(ucb_terms: NDArray[Any]) -> None:
 @kernel
 def _choose(
     rules: Packed,
-    positions: Integers,
+    positions: Positions,
     streams: Integers,
     actions: Integers,
     tree: NDArray[Any],
@@ -100,7 +96,7 @@ def _choose(
 ) -> None:
     """Write an action for each position. `tree` has room for the root and each simulation."""
     for row in range(len(positions)):
-        own, other, lead = positions[row, OWN], positions[row, OTHER], positions[row, LEAD]
+        own, other, lead = positions[row].own, positions[row].other, positions[row].lead
         _start_node(rules, tree[_ROOT], own, other, lead, 1, _NO_PARENT)
         stream = streams[row]
         size = 1
@@ -110,12 +106,12 @@ def _choose(
 
             # Step 1. Selection. The mover's side is empty once the game is over.
             index = _ROOT
-            while tree[index].own and not tree[index].untried:
+            while not is_empty(tree[index].own) and not tree[index].untried:
                 index = _best_child(tree, ucb_terms, tree[index])
 
             # Step 2. Expansion.
             if tree[index].untried:
-                stream, action = chance.random_choice(stream, tree[index].untried)
+                stream, action = chance.random_action(stream, tree[index].untried)
                 _add_child(rules, tree, index, action, size)
                 index = size
                 size += 1
@@ -133,7 +129,7 @@ def _choose(
 
 @inlined
 def _start_node(
-    rules: Packed, node: Any, own: int, other: int, lead: int, sign: int, parent: int
+    rules: Packed, node: Any, own: Side, other: Side, lead: int, sign: int, parent: int
 ) -> None:
     node.own, node.other = own, other
     node.untried = legal(rules, own, other)
@@ -170,18 +166,18 @@ def _add_child(rules: Packed, tree: NDArray[Any], parent: int, action: int, inde
     child.action = action
     child.next_sibling = node.first_child
     node.first_child = index
-    node.untried = emptied(node.untried, action)
+    node.untried = without_action(node.untried, action)
 
 
 @inlined
 def _playout(rules: Packed, node: Any, stream: int) -> tuple[int, int]:
     """Return the stream and 1, 0 or -1 for the player at the root."""
-    own, other, lead, sign = int(node.own), int(node.other), int(node.lead), int(node.sign)
-    in_play = stones_on(own) + stones_on(other)
+    own, other, lead, sign = node.own, node.other, int(node.lead), int(node.sign)
+    in_play = stones_in_play(own, other)
     for _ in range(MAX_MOVES):
-        if own == 0 or abs(lead) > in_play:
+        if is_empty(own) or abs(lead) > in_play:
             break
-        stream, action = chance.random_choice(stream, legal(rules, own, other))
+        stream, action = chance.random_action(stream, legal(rules, own, other))
         own, other, gained, given, again = move(rules, own, other, action)
         lead += sign * (gained - given)
         in_play -= gained + given

@@ -29,7 +29,8 @@ from mancala_agents.solver import endgame
 from mancala_env.compiled.hashing import position_key
 from mancala_env.compiled.intrinsics import load_shared, prefetch
 from mancala_env.compiled.jit import as_variable, inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import stones_in_play
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import leftovers, legal, move, pit_count, repetition_takes_leftovers
 
@@ -179,7 +180,7 @@ def _generate_moves(shared: SharedState, node: Any, moves: NDArray[Any]) -> int:
     playable = legal(rules, node.own, node.other)
     count = 0
     for action in range(pit_count(rules) - 1, -1, -1):
-        if not stones_at(playable, action):
+        if not has_action(playable, action):
             continue
         own, other, gained, given, again = move(rules, node.own, node.other, action)
         key = position_key(own, other)
@@ -225,7 +226,7 @@ def _evaluate(shared: SharedState, nodes: NDArray[Any], ply: int, candidate: Any
         if repetition_takes_leftovers(rules):
             kept, given = leftovers(rules, own, other)
             still_to_win = (kept - given) * UNIT
-    elif stones_on(own) + stones_on(other) <= shared.endgame_stones:
+    elif stones_in_play(own, other) <= shared.endgame_stones:
         still_to_win = endgame.margin(rules, shared.rank_terms, shared.endgames, own, other) * UNIT
     else:
         still_to_win, error = cached_estimate(

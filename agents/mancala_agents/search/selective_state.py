@@ -10,16 +10,15 @@ from mancala_agents.solver import endgame, ranking
 from mancala_env.arrays import Integers
 from mancala_env.compiled.hashing import position_key
 from mancala_env.compiled.jit import kernel
+from mancala_env.compiled.sides import Side, record_type
 from mancala_env.game.kernels import Packed
-from mancala_env.game.rules import MAX_PITS, Rules, can_cycle, packed
+from mancala_env.game.rules import Rules, can_cycle, packed, side_type
 from mancala_env.game.state import State, sides, since_last_score
 
 MAX_PLY = 256
 """The most moves that the search looks ahead of its root."""
 
-_POSITION_FIELDS = (
-    "own",  # The side of the player to move.
-    "other",
+_POSITION_FIELDS = (  # After the sides, of which `own` is that of the player to move.
     "lead",  # Of the player to move, in `UNIT`s.
     "quiet_moves",  # Since the last score. Only the positions since then can come back.
     "key",
@@ -36,6 +35,7 @@ _NODE_FIELDS = (
     "current_move",  # An index into that list.
     "oldest_repeated",  # The lowest ply whose position came back below this node, or its own ply.
 )
+# A move holds the position that it leads to.
 _MOVE_FIELDS = (
     "action",
     "sign",  # 1 if the mover goes again, else -1.
@@ -43,9 +43,6 @@ _MOVE_FIELDS = (
     "value",  # For the player who makes the move, without searching it.
     "error",  # The likely error of that value.
 )
-_NODE = np.dtype([(name, np.int64) for name in _POSITION_FIELDS + _NODE_FIELDS])
-# A move holds the position that it leads to.
-_MOVE = np.dtype([(name, np.int64) for name in _POSITION_FIELDS + _MOVE_FIELDS])
 
 
 class SharedState(NamedTuple):
@@ -68,7 +65,7 @@ class SearchStack(NamedTuple):
     """
 
     nodes: NDArray[Any]  # (plies,)
-    moves: NDArray[Any]  # (plies, MAX_PITS)
+    moves: NDArray[Any]  # (plies, pits)
     visited: Integers  # (1,): how many positions have been evaluated
 
 
@@ -90,12 +87,14 @@ def new_shared_state(
     )
 
 
-def new_stack(game_positions: int) -> SearchStack:
+def new_stack(rules: Rules, game_positions: int) -> SearchStack:
     """With room for so many positions of the game, and for a search from the last of them."""
     plies = game_positions + MAX_PLY + 1
+    node_type = record_type(side_type(rules), _POSITION_FIELDS + _NODE_FIELDS)
+    move_type = record_type(side_type(rules), _POSITION_FIELDS + _MOVE_FIELDS)
     return SearchStack(
-        nodes=np.empty(plies, _NODE),
-        moves=np.empty((plies, MAX_PITS), _MOVE),
+        nodes=np.empty(plies, node_type),
+        moves=np.empty((plies, rules.pits), move_type),
         visited=np.zeros(1, np.int64),
     )
 
@@ -103,7 +102,7 @@ def new_stack(game_positions: int) -> SearchStack:
 def stack_for(state: State) -> tuple[SearchStack, int]:
     """A stack that holds the positions which the game could repeat, and the ply of the state."""
     line = [*since_last_score(state), state]
-    stack = new_stack(len(line))
+    stack = new_stack(state.rules, len(line))
     scores = state.scores
     for ply, position in enumerate(line):
         own, other = sides(position)
@@ -114,7 +113,9 @@ def stack_for(state: State) -> tuple[SearchStack, int]:
 
 
 @kernel
-def set_position(stack: SearchStack, ply: int, own: int, other: int, lead: int, seat: int) -> None:
+def set_position(
+    stack: SearchStack, ply: int, own: Side, other: Side, lead: int, seat: int
+) -> None:
     """Put a position of the game on the stack. No score may lie between it and those before."""
     node = stack.nodes[ply]
     node.own, node.other = own, other

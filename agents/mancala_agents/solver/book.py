@@ -6,14 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from mancala_agents.solver.bounds import Prover
-from mancala_env.compiled.sides import pack_side
+from mancala_env.compiled.sides import NARROW, Side, pack_sides
 from mancala_env.game.rules import Rules, packed
 
 RULES = Rules()
 FILE = Path(__file__).with_name("book.json")
 """For each position, the mover's pits and the opponent's, then the margin still to be won."""
 
-Book = Mapping[tuple[int, int], int]
+Book = Mapping[tuple[Side, Side], int]
 
 
 @cache
@@ -22,9 +22,9 @@ def for_rules(rules: Rules) -> Book:
     if (rules.game, packed(rules)) != (RULES.game, packed(RULES)):
         return {}
     rows = json.loads(FILE.read_bytes())
-    return {(pack_side(own), pack_side(other)): value for own, other, value in rows}
+    return {pack_sides(own + other, NARROW): value for own, other, value in rows}
 
 
-def ask(book: Book, prove: Prover, own: int, other: int, goal: int) -> int:
+def ask(book: Book, prove: Prover, own: Side, other: Side, goal: int) -> int:
     """With its first two arguments given, a `Prover` that looks in the book first."""
     return book[own, other] if (own, other) in book else prove(own, other, goal)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mancala_env.compiled.sides import count_in_play, pits_in
+from mancala_env.compiled.masks import actions_in
+from mancala_env.compiled.sides import Side, count_in_play
 from mancala_env.game import kernels
 from mancala_env.game.kernels import Packed
 
-Prover = Callable[[int, int, int], int]
+Prover = Callable[[Side, Side, int], int]
 """Takes both sides, and a goal for the margin that the mover wins from the stones in play.
 
 Returns a lower bound that reaches the goal, or an upper bound that falls short of it.
@@ -22,8 +23,8 @@ class Unproved(Exception):
 class Bounds:
     """Bounds on `lead + sign * won`, where `won` is the margin still to come for `own`."""
 
-    own: int
-    other: int
+    own: Side
+    other: Side
     stones: int
     lead: int
     sign: int
@@ -31,15 +32,15 @@ class Bounds:
     high: int
 
     @classmethod
-    def of(cls, own: int, other: int, lead: int, sign: int = 1) -> "Bounds":
+    def of(cls, own: Side, other: Side, lead: int, sign: int = 1) -> "Bounds":
         """For the player who has `lead`. `sign` is -1 if it is their opponent who moves."""
         stones = count_in_play(own, other)
         return cls(own, other, stones, lead, sign, lead - stones, lead + stones)
 
     @classmethod
-    def by_action(cls, rules: Packed, own: int, other: int, lead: int) -> dict[int, "Bounds"]:
+    def by_action(cls, rules: Packed, own: Side, other: Side, lead: int) -> dict[int, "Bounds"]:
         moves = {}
-        for action in pits_in(kernels.legal(rules, own, other)):
+        for action in actions_in(kernels.legal(rules, own, other)):
             next_own, next_other, gained, given, again = kernels.move(rules, own, other, action)
             sign = 1 if again else -1
             moves[action] = cls.of(next_own, next_other, lead + gained - given, sign)

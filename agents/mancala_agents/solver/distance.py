@@ -8,16 +8,18 @@ raises the value, and no position comes back. With nothing to win, repetition co
 Distances are found on demand, among the few positions that value-keeping moves lead to.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mancala_agents.solver.endgame import EndgameTable
 from mancala_agents.solver.ranking import rank, terms
 from mancala_env.arrays import Flags, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at
-from mancala_env.game.boards import OTHER, OWN
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import NARROW, record_type
+from mancala_env.game.boards import Positions
 from mancala_env.game.kernels import Packed, legal, move, pit_count
 from mancala_env.game.rules import Rules, packed
 
@@ -27,17 +29,19 @@ _SCORES = -1  # It keeps the value, and scores.
 _FAR = 1 << 30
 _FIRST_DEPTH = 4
 
+BOTH_SIDES = record_type(NARROW, ())
+
 
 class _Expansion(NamedTuple):
     """Some positions, and where their moves lead."""
 
     ranks: Integers  # (N,)
     targets: Integers  # (N, pits): a rank for each quiet move that keeps the value
-    next_sides: Integers  # (N, pits, 2)
+    next_sides: NDArray[Any]  # (N, pits), of `BOTH_SIDES`
 
 
-def best_moves(rules: Rules, table: EndgameTable, positions: Integers) -> Flags:
-    """`(N, pits)`, for both sides `(N, 2)` of positions within the table."""
+def best_moves(rules: Rules, table: EndgameTable, positions: Positions) -> Flags:
+    """`(N, pits)`, for `BOTH_SIDES` of positions within the table."""
     ranks, targets, _ = _expand(rules, table, positions)
     is_best: Flags = targets != _WORSE
     # Distance matters only to a mover who has a margin to win, and a choice.
@@ -52,7 +56,7 @@ def best_moves(rules: Rules, table: EndgameTable, positions: Integers) -> Flags:
     return is_best
 
 
-def _distances(rules: Rules, table: EndgameTable, roots: Integers, depth: int) -> Integers:
+def _distances(rules: Rules, table: EndgameTable, roots: Positions, depth: int) -> Integers:
     """`(N, pits)`: the distance by each move, which is exact or else at least `_FAR`."""
     ranks, targets = _reachable(rules, table, roots, depth)
     by_rank = np.argsort(ranks)
@@ -73,7 +77,7 @@ def _distances(rules: Rules, table: EndgameTable, roots: Integers, depth: int) -
 
 
 def _reachable(
-    rules: Rules, table: EndgameTable, roots: Integers, depth: int
+    rules: Rules, table: EndgameTable, roots: Positions, depth: int
 ) -> tuple[Integers, Integers]:
     """The ranks and targets of the roots, then of the positions that quiet moves lead to."""
     all_ranks, all_targets = [], []
@@ -91,11 +95,11 @@ def _reachable(
     return np.concatenate(all_ranks), np.concatenate(all_targets)
 
 
-def _expand(rules: Rules, table: EndgameTable, positions: Integers) -> _Expansion:
+def _expand(rules: Rules, table: EndgameTable, positions: Positions) -> _Expansion:
     expansion = _Expansion(
         ranks=np.empty(len(positions), np.int64),
         targets=np.full((len(positions), rules.pits), _WORSE, np.int64),
-        next_sides=np.zeros((len(positions), rules.pits, 2), np.int64),
+        next_sides=np.zeros((len(positions), rules.pits), BOTH_SIDES),
     )
     _fill_expansion(packed(rules), terms(rules.pits), table, positions, *expansion)
     return expansion
@@ -106,22 +110,23 @@ def _fill_expansion(
     rules: Packed,
     terms: Integers,
     table: EndgameTable,
-    positions: Integers,
+    positions: Positions,
     ranks: Integers,
     targets: Integers,
-    next_sides: Integers,
+    next_sides: NDArray[Any],
 ) -> None:
     pits = pit_count(rules)
     for row in range(len(positions)):
-        own, other = positions[row, OWN], positions[row, OTHER]
+        own, other = positions[row].own, positions[row].other
         ranks[row] = rank(terms, pits, own, other)
         playable = legal(rules, own, other)
         for action in range(pits):
-            if not stones_at(playable, action):
+            if not has_action(playable, action):
                 continue
             next_own, next_other, gained, given, again = move(rules, own, other, action)
             target = rank(terms, pits, next_own, next_other)
             sign = 1 if again else -1
             if gained - given + sign * table[target] == table[ranks[row]]:
                 targets[row, action] = _SCORES if gained + given else target
-                next_sides[row, action, OWN], next_sides[row, action, OTHER] = next_own, next_other
+                after = next_sides[row, action]
+                after.own, after.other = next_own, next_other

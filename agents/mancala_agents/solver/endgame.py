@@ -18,6 +18,7 @@ from mancala_agents.storage import cache
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import inlined
+from mancala_env.compiled.sides import Side
 from mancala_env.game.kernels import Packed, pit_count
 from mancala_env.game.rules import Rules, can_cycle, source_digest
 
@@ -29,7 +30,7 @@ _USUAL_SWEEPS = 10  # Where play can cycle.
 
 
 @inlined
-def margin(rules: Packed, terms: Integers, table: EndgameTable, own: int, other: int) -> int:
+def margin(rules: Packed, terms: Integers, table: EndgameTable, own: Side, other: Side) -> int:
     """The margin that the mover still wins from the stones in play. The table must reach them."""
     return int(table[rank(terms, pit_count(rules), own, other)])
 

@@ -18,9 +18,9 @@ from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, re
 from mancala_agents.solver.solution import Solution, best_action
 from mancala_agents.solver.tables import endgame_stones_for, new_tables, transposition_bytes_for
 from mancala_agents.terminal.progress import progress_bar
-from mancala_env.arrays import Flags, Integers
+from mancala_env.arrays import Flags
 from mancala_env.compiled import threads
-from mancala_env.compiled.sides import count_in_play
+from mancala_env.compiled.sides import EMPTY_NARROW, Side, count_in_play
 from mancala_env.game.rules import Rules, can_cycle
 from mancala_env.game.state import sides
 
@@ -85,10 +85,10 @@ class Engine:
         """Ask about the empty board, so that no later question waits for the compiler."""
         stop = threads.new_flag()
         if self._can_cycle:
-            HorizonSearch(self._tables).prove_within(1, stop, own=0, other=0, goal=0)
-            self._best_moves_by_table(np.zeros((1, 2), np.int64))
+            HorizonSearch(self._tables).prove_within(1, stop, EMPTY_NARROW, EMPTY_NARROW, goal=0)
+            self._best_moves_by_table([(EMPTY_NARROW, EMPTY_NARROW)])
         else:
-            provers.alone(self._tables, stop)(0, 0, 0)
+            provers.alone(self._tables, stop)(EMPTY_NARROW, EMPTY_NARROW, 0)
 
     def _start_clock(self, stones: int, seconds: float | None) -> float | None:
         """Get the tables ready in at most half of the time, and return the deadline."""
@@ -112,7 +112,7 @@ class Engine:
                 return partial(HorizonSearch(self._tables).prove, deadline)
             return partial(provers.together, self._tables, deadline)
 
-        def search(own: int, other: int, goal: int) -> int:
+        def search(own: Side, other: Side, goal: int) -> int:
             return searching_prover()(own, other, goal)
 
         with suppress(Unproved):
@@ -161,20 +161,20 @@ class Engine:
             solution.line.append(actions[0])
             state = state.play(actions[0])
 
-    def best_moves(self, own: int, other: int) -> list[int] | None:
+    def best_moves(self, own: Side, other: Side) -> list[int] | None:
         """The moves that keep the value and make progress, or None beyond the table at hand."""
         if count_in_play(own, other) > self._tables.endgame_stones:
             return None
-        (is_best,) = self._best_moves_by_table(np.array([[own, other]]))
+        (is_best,) = self._best_moves_by_table([(own, other)])
         return np.flatnonzero(is_best).tolist()
 
     def all_best_moves(self, positions: Sequence[Bounds]) -> Flags:
         """`(N, pits)`: `best_moves` for each position, with the table grown to reach them all."""
         self._prepare_for_all(positions)
-        both_sides = np.array([(bounds.own, bounds.other) for bounds in positions])
-        return self._best_moves_by_table(both_sides.reshape(-1, 2))
+        return self._best_moves_by_table([(bounds.own, bounds.other) for bounds in positions])
 
-    def _best_moves_by_table(self, positions: Integers) -> Flags:
+    def _best_moves_by_table(self, both_sides: list[tuple[Side, Side]]) -> Flags:
+        positions = np.array(both_sides, distance.BOTH_SIDES)
         return distance.best_moves(self._rules, self._tables.endgames, positions)
 
     def _prepare_for_all(self, positions: Sequence[Bounds]) -> None:

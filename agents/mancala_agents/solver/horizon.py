@@ -20,6 +20,7 @@ from mancala_agents.solver.deadlines import seconds_until
 from mancala_agents.solver.horizon_kernels import MISSED, MOST_DEPTH, REACHED
 from mancala_agents.solver.tables import SolverTables
 from mancala_env.compiled import threads
+from mancala_env.compiled.sides import Side
 
 UNTIMED_NODES = 20_000_000
 """With no time limit, a search gives up after this many nodes, which take a few seconds."""
@@ -39,7 +40,7 @@ class HorizonSearch:
         """Made on need, since the endgame table answers most jobs."""
         return horizon_kernels.new_transposition_table()
 
-    def prove(self, deadline: float | None, own: int, other: int, goal: int) -> int:
+    def prove(self, deadline: float | None, own: Side, other: Side, goal: int) -> int:
         """With its deadline given, a `Prover` that looks ever deeper."""
         with suppress(Unproved):
             return self._look_up(own, other, goal)
@@ -75,7 +76,9 @@ class HorizonSearch:
         if not all(bounds.exact for bounds in wanted):
             self._deepen(try_depth, deadline)
 
-    def prove_within(self, depth: int, stop: threads.Flag, own: int, other: int, goal: int) -> int:
+    def prove_within(
+        self, depth: int, stop: threads.Flag, own: Side, other: Side, goal: int
+    ) -> int:
         """With its first two arguments given, a `Prover`. Each player attacks in turn."""
 
         def answer(*, mover_attacks: bool) -> int:

@@ -19,7 +19,8 @@ from mancala_agents.solver.tables import SolverTables
 from mancala_env.compiled.hashing import position_hash
 from mancala_env.compiled.intrinsics import load_shared, shift_right
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import emptied, stones_at, stones_on
+from mancala_env.compiled.masks import has_action, without_action
+from mancala_env.compiled.sides import NARROW, Side, record_type, stones_in_play
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import legal, move, pit_count
 
@@ -32,16 +33,14 @@ _SLOT_BITS = 18
 _BELOW_ANY_GAIN = -1000
 
 _NODE_FIELDS = (
-    "own",
-    "other",
     "goal",  # The margin that the mover wants from the stones in play.
     "mover_attacks",
     "depth",  # The moves left to the horizon.
-    "untried",  # A side with a stone in each pit that is still to be tried.
+    "untried",  # A mask of the actions that are still to be tried.
     "again",  # Whether the current move earns a free turn.
 )
-_NODE = np.dtype([(name, np.int64) for name in _NODE_FIELDS])
-_RESULT = np.dtype([(name, np.int64) for name in ("own", "other", "question", "failed_at")])
+_NODE = record_type(NARROW, _NODE_FIELDS)
+_RESULT = record_type(NARROW, ("question", "failed_at"))
 
 
 def new_stack() -> NDArray[Any]:
@@ -55,8 +54,8 @@ def new_transposition_table() -> NDArray[Any]:
 @kernel
 def search(
     tables: SolverTables,
-    own: int,
-    other: int,
+    own: Side,
+    other: Side,
     goal: int,
     mover_attacks: bool,
     depth: int,
@@ -101,7 +100,7 @@ def search(
 
 @inlined
 def _answer_without_search(tables: SolverTables, node: Any, results: NDArray[Any]) -> int:
-    stones = stones_on(node.own) + stones_on(node.other)
+    stones = stones_in_play(node.own, node.other)
     if node.goal <= -stones:
         return REACHED
     if node.goal > stones:
@@ -149,13 +148,13 @@ def _question(node: Any) -> int:
 def _play_next_move(tables: SolverTables, node: Any, child: Any) -> None:
     best_gain, best_action = _BELOW_ANY_GAIN, 0
     for action in range(pit_count(tables.rules)):
-        if stones_at(node.untried, action):
+        if has_action(node.untried, action):
             own, other, gained, given, again = move(tables.rules, node.own, node.other, action)
             if gained - given >= best_gain:
                 best_gain, best_action = gained - given, action
                 child.own, child.other = own, other
                 node.again = again
-    node.untried = emptied(node.untried, best_action)
+    node.untried = without_action(node.untried, best_action)
     still_needed = node.goal - best_gain
     # The opponent's goal is to leave the mover one stone short.
     child.goal = still_needed if node.again else 1 - still_needed

@@ -16,9 +16,9 @@ from mancala_agents.solver.bounds import Bounds, Unproved
 from mancala_agents.solver.limits import most_cycling_stones, require_table
 from mancala_agents.solver.ranking import position_count
 from mancala_agents.solver.tables import most_endgame_stones, new_tables
-from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
-from mancala_env.compiled.sides import count_in_play
+from mancala_env.compiled.sides import Side, count_in_play
+from mancala_env.game.boards import Positions
 from mancala_env.game.rules import Rules, can_cycle, packed, total_stones
 
 MOST_NODES = 4_000_000  # About a second.
@@ -40,7 +40,7 @@ def default_max_stones(rules: Rules, memory_mb: int) -> int:
 
 
 def action_values(
-    rules: Rules, positions: Integers, max_stones: int, memory_mb: int, *, decisive: bool = False
+    rules: Rules, positions: Positions, max_stones: int, memory_mb: int, *, decisive: bool = False
 ) -> NDArray[np.float64]:
     """`(N, pits)` for positions as `pack` gives them, with NaN for an illegal move.
 
@@ -57,7 +57,7 @@ def action_values(
     stop = threads.new_flag()
     values = np.full((len(positions), rules.pits), np.nan)
 
-    def solve(row: int, own: int, other: int, lead: int) -> None:
+    def solve(row: int, own: Side, other: Side, lead: int) -> None:
         stones = count_in_play(own, other)
         if stones > max_stones:
             return
@@ -70,7 +70,8 @@ def action_values(
                 return
             values[row, list(moves)] = [bounds.solve(prove) for bounds in moves.values()]
 
-    jobs = [partial(solve, row, *position) for row, position in enumerate(positions.tolist())]
+    questions = positions[["own", "other", "lead"]].tolist()
+    jobs = [partial(solve, row, *question) for row, question in enumerate(questions)]
     threads.run(jobs, stop)
     return values
 

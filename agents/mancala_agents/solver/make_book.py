@@ -6,7 +6,7 @@ from mancala_agents.solver import book
 from mancala_agents.solver.bounds import Bounds
 from mancala_agents.solver.engine import Engine
 from mancala_agents.storage.files import write_text
-from mancala_env.compiled.sides import unpack_side
+from mancala_env.compiled.sides import Side, unpack_side
 from mancala_env.game.rules import Rules, packed
 from mancala_env.game.state import State, sides
 
@@ -38,7 +38,7 @@ def solved(rules: Rules, moves: int) -> book.Book:
     return values
 
 
-def _moves(rules: Rules, position: tuple[int, int]) -> list[Bounds]:
+def _moves(rules: Rules, position: tuple[Side, Side]) -> list[Bounds]:
     return list(Bounds.by_action(packed(rules), *position, lead=0).values())
 
 

@@ -27,7 +27,7 @@ from mancala_agents.solver.tables import BUSY_SLOTS, SolverTables
 from mancala_env.arrays import Integers
 from mancala_env.compiled.intrinsics import load_shared, store_shared
 from mancala_env.compiled.jit import as_variable, inlined, kernel
-from mancala_env.compiled.sides import MAX_PITS, MAX_STONES, stones_on
+from mancala_env.compiled.sides import MAX_STONES, NARROW_PITS, Side, stones_in_play
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import pit_count
 
@@ -37,14 +37,14 @@ _UNSETTLED = -1
 _LANES = 2
 _NODES_BETWEEN_CHECKS = 256  # For step 2.
 # Each move stores a stone, or brings one nearer to its store.
-_LONGEST_GAME = MAX_STONES * (4 * MAX_PITS + 1)
+_LONGEST_GAME = MAX_STONES * (4 * NARROW_PITS + 1)
 # Stones beyond the endgame table. Smaller searches are not worth sharing among threads...
 _SHARED_ABOVE = 5
 _ESTIMATED_ABOVE = 13  # ...or the time that the estimator takes.
 _DEFERRAL = 2 * proof_moves.TABLE_MOVE_PRIORITY  # Taken off a priority, it puts the move last.
 
 # To find a maximum and where it is without branches, an index rides in a number's lowest bits.
-_INDEX_BITS = (MAX_PITS - 1).bit_length()
+_INDEX_BITS = (NARROW_PITS - 1).bit_length()
 _INDEX_MASK = (1 << _INDEX_BITS) - 1
 
 _NODE_FIELDS = (
@@ -64,14 +64,14 @@ class ProofStack(NamedTuple):
     """One thread's paths from the root."""
 
     nodes: NDArray[Any]  # (lanes, plies)
-    moves: NDArray[Any]  # (lanes, plies, MAX_PITS)
+    moves: NDArray[Any]  # (lanes, plies, NARROW_PITS)
     plies: Integers  # (lanes,): where each lane stands
 
 
 def new_stack() -> ProofStack:
     return ProofStack(
         nodes=np.empty((_LANES, _LONGEST_GAME), _NODE),
-        moves=np.empty((_LANES, _LONGEST_GAME, MAX_PITS), proof_moves.MOVE),
+        moves=np.empty((_LANES, _LONGEST_GAME, NARROW_PITS), proof_moves.MOVE),
         plies=np.empty(_LANES, np.int64),
     )
 
@@ -79,8 +79,8 @@ def new_stack() -> ProofStack:
 @kernel
 def prove(
     tables: SolverTables,
-    own: int,
-    other: int,
+    own: Side,
+    other: Side,
     goal: int,
     stack: ProofStack,
     node_limit: int,
@@ -90,7 +90,7 @@ def prove(
 
     With it comes the number of nodes visited.
     """
-    stones = stones_on(own) + stones_on(other)
+    stones = stones_in_play(own, other)
     root_rank = rank(tables.rank_terms, pit_count(tables.rules), own, other)
     if stones <= tables.endgame_stones:
         return _secured_by_table(tables, root_rank, stones), 0

@@ -15,13 +15,14 @@ from mancala_agents.solver.ranking import rank
 from mancala_agents.solver.tables import SolverTables
 from mancala_env.compiled.intrinsics import prefetch
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import MAX_PITS, occupied, stones_at, stones_on
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import NARROW, NARROW_PITS, Side, occupied, stones_at, stones_on
 from mancala_env.game.kernels import legal, move, pit_count
 
 MOVE = np.dtype(
     [
-        ("own", np.int64),  # The sides after the move, as the next player to move sees them.
-        ("other", np.int64),
+        ("own", NARROW),  # The sides after the move, as the next player to move sees them.
+        ("other", NARROW),
         ("key", np.int64),  # In the transposition table or, if that reaches, the endgame table.
         ("gained", np.int32),
         ("stones_left", np.int32),  # In play.
@@ -48,7 +49,12 @@ _SURE_TO_REACH_GOAL, _ESTIMATED_FREE_TURN = 300, 64
 
 @inlined
 def generate(
-    tables: SolverTables, own: int, other: int, stones: int, table_action: int, moves: NDArray[Any]
+    tables: SolverTables,
+    own: Side,
+    other: Side,
+    stones: int,
+    table_action: int,
+    moves: NDArray[Any],
 ) -> int:
     """Fill `moves`, and start fetching their entries from memory. Returns how many there are."""
     pits = pit_count(tables.rules)
@@ -56,7 +62,7 @@ def generate(
     count = 0
     for action in range(pits):  # Free of branches: an illegal move is overwritten by the next.
         moves[np.uint64(count)].action = action
-        count += stones_at(playable, action)
+        count += has_action(playable, action)
 
     for index in range(count):
         candidate = moves[index]
@@ -78,14 +84,14 @@ def generate(
     for index in range(count):
         candidate = moves[index]
         # The action breaks ties.
-        priority = _heuristic_score(own, other, candidate) * MAX_PITS + candidate.action
+        priority = _heuristic_score(own, other, candidate) * NARROW_PITS + candidate.action
         priority += TABLE_MOVE_PRIORITY if candidate.action == table_action else 0
         candidate.priority = priority
     return count
 
 
 @inlined
-def _heuristic_score(own: int, other: int, candidate: Any) -> int:
+def _heuristic_score(own: Side, other: Side, candidate: Any) -> int:
     """Go again, score, move a small pile, and leave the opponent few pits to choose from.
 
     It multiplies by conditions on purpose, since branches here would often be mispredicted.
@@ -120,4 +126,4 @@ def reorder_by_estimator(tables: SolverTables, goal: int, moves: NDArray[Any], c
         # It nears the full weight, for or against, as the surplus outgrows the likely error.
         score = _SURE_TO_REACH_GOAL * surplus // (abs(surplus) + 2 * error + UNIT)
         score += _ESTIMATED_FREE_TURN - _FREE_TURN if candidate.again else 0
-        candidate.priority += score * MAX_PITS
+        candidate.priority += score * NARROW_PITS

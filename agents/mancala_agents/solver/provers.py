@@ -10,22 +10,22 @@ from mancala_agents.solver.bounds import Prover, Unproved
 from mancala_agents.solver.deadlines import seconds_until
 from mancala_agents.solver.tables import SolverTables
 from mancala_env.compiled import threads
-from mancala_env.compiled.sides import stones_on
+from mancala_env.compiled.sides import Side, stones_in_play
 
 NO_NODE_LIMIT = 1 << 62
 _NODES_ALONE = 5000  # About a millisecond.
 _per_thread = local()
 
 
-def give_up(own: int, other: int, goal: int) -> int:
+def give_up(own: Side, other: Side, goal: int) -> int:
     raise Unproved
 
 
 def endgames_only(tables: SolverTables) -> Prover:
     """For any game, but only for positions within the endgame table."""
 
-    def look_up(own: int, other: int, goal: int) -> int:
-        if stones_on(own) + stones_on(other) > tables.endgame_stones:
+    def look_up(own: Side, other: Side, goal: int) -> int:
+        if stones_in_play(own, other) > tables.endgame_stones:
             raise Unproved
         return endgame.margin(tables.rules, tables.rank_terms, tables.endgames, own, other)
 
@@ -36,12 +36,12 @@ def alone(tables: SolverTables, stop: threads.Flag, node_limit: int = NO_NODE_LI
     """Searches on the calling thread, within `node_limit` for all its questions together."""
     nodes_left = node_limit
 
-    def prove(own: int, other: int, goal: int) -> int:
+    def prove(own: Side, other: Side, goal: int) -> int:
         nonlocal nodes_left
         if not hasattr(_per_thread, "stack"):
             _per_thread.stack = proof.new_stack()
         # Every stone ends in a store, so a margin is twice the stones secured less those in play.
-        stones = stones_on(own) + stones_on(other)
+        stones = stones_in_play(own, other)
         needed = (goal + stones + 1) // 2
         secured, nodes = proof.prove(
             tables, own, other, needed, _per_thread.stack, nodes_left, stop
@@ -54,7 +54,9 @@ def alone(tables: SolverTables, stop: threads.Flag, node_limit: int = NO_NODE_LI
     return prove
 
 
-def together(tables: SolverTables, deadline: float | None, own: int, other: int, goal: int) -> int:
+def together(
+    tables: SolverTables, deadline: float | None, own: Side, other: Side, goal: int
+) -> int:
     """All the threads search, and the first to finish stops the others.
 
     Most questions take less time than waking the threads, so the caller's thread tries first.

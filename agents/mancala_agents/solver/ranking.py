@@ -10,15 +10,13 @@ from math import comb
 import numpy as np
 
 from mancala_env.arrays import Integers
-from mancala_env.compiled.intrinsics import shift_right
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import added, running_totals, stones_on
-from mancala_env.game.rules import MAX_PITS
+from mancala_env.compiled.sides import NARROW_PITS, Side, added, pit_pair, running_totals, stones_on
 
-# `rank` looks up two neighbouring pits at once, by their two bytes.
+# `rank` looks up two neighbouring pits at once, by `pit_pair`.
 _PAIR_VALUES = 1 << 16
 _PAIR_STRIDE = _PAIR_VALUES + 32  # The padding keeps the pairs out of each other's cache lines.
-_PAIRS_A_SIDE = MAX_PITS // 2
+_PAIRS_A_SIDE = NARROW_PITS // 2
 _TOO_LARGE = 1 << 58  # Sixteen of these still add up within an int64.
 
 
@@ -33,7 +31,7 @@ def terms(pits: int) -> Integers:
 
     Pits that the board lacks add nothing. Huge ranks are not exact.
     """
-    by_pit = np.zeros((2, MAX_PITS, 256), np.int64)  # By side, pit and running total.
+    by_pit = np.zeros((2, NARROW_PITS, 256), np.int64)  # By side, pit and running total.
     for place in range(2 * pits):
         side, pit = divmod(place, pits)
         by_pit[side, pit] = [
@@ -46,7 +44,7 @@ def terms(pits: int) -> Integers:
 
 
 @inlined
-def rank(terms: Integers, pits: int, own: int, other: int) -> int:
+def rank(terms: Integers, pits: int, own: Side, other: Side) -> int:
     own_totals = running_totals(own)
     # The opponent's totals go on from the mover's, so the mover's stones join their first pit.
     other_totals = running_totals(added(other, 0, stones_on(own)))
@@ -58,10 +56,8 @@ def rank(terms: Integers, pits: int, own: int, other: int) -> int:
 
 
 @inlined
-def _pair_terms(terms: Integers, own_totals: int, other_totals: int, pair: int) -> int:
+def _pair_terms(terms: Integers, own_totals: Side, other_totals: Side, pair: int) -> int:
     """What one pair of pits adds on both sides. An unsigned index needs no test for a negative."""
-    own_pair = shift_right(own_totals, 16 * pair) & (_PAIR_VALUES - 1)
-    other_pair = shift_right(other_totals, 16 * pair) & (_PAIR_VALUES - 1)
-    own_index = _PAIR_STRIDE * pair + own_pair
-    other_index = _PAIR_STRIDE * (_PAIRS_A_SIDE + pair) + other_pair
+    own_index = _PAIR_STRIDE * pair + pit_pair(own_totals, pair)
+    other_index = _PAIR_STRIDE * (_PAIRS_A_SIDE + pair) + pit_pair(other_totals, pair)
     return int(terms[np.uint64(own_index)] + terms[np.uint64(other_index)])

@@ -11,7 +11,7 @@ game that has no other quiet moves, the first sweep is therefore the last.
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +23,10 @@ from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import NARROW_PITS, Sides, all_sides, is_further_on
 from mancala_env.game.kernels import Packed, leftovers, legal, move, pit_count
-from mancala_env.game.rules import MAX_PITS, Rules, packed
+from mancala_env.game.rules import Rules, packed
 
 EndgameTable = NDArray[np.int8]
 """For each position, by rank, the margin that the mover wins from the stones in play."""
@@ -33,7 +34,7 @@ EndgameTable = NDArray[np.int8]
 MOST_STONES = 127  # A margin must fit in a signed byte.
 _TILE = 128  # Sides at a time, so that the parts of the table in use stay in the processor's cache.
 _BRIEF_POSITIONS = 20_000  # Fewer positions are not worth a change of thread.
-_ACTION_BITS = (MAX_PITS - 1).bit_length()
+_ACTION_BITS = (NARROW_PITS - 1).bit_length()
 _ACTION_MASK = (1 << _ACTION_BITS) - 1
 
 
@@ -44,14 +45,14 @@ class _Scratch(NamedTuple):
     """
 
     # An element for each position:
-    own: Integers
-    other: Integers
+    own: Sides
+    other: Sides
     playable: Integers
     best: Integers
     # An element for each move:
     source: Integers  # The position's row, with the action in the lowest bits.
-    next_own: Integers
-    next_other: Integers
+    next_own: Sides
+    next_other: Sides
     gain: Integers
     sign: Integers  # 1 if the mover goes again, else -1.
 
@@ -77,8 +78,8 @@ def solve_level(
     out_of_order = np.zeros(len(splits), np.int64)
 
     def sweep(fewer: int, stop: threads.Flag) -> None:
-        emptier, fuller = _sides(rules.pits, fewer), _sides(rules.pits, stones - fewer)
-        scratch = _Scratch(*np.empty((len(_Scratch._fields), (_TILE + 1) * MAX_PITS), np.int64))
+        emptier, fuller = all_sides(rules.pits, fewer), all_sides(rules.pits, stones - fewer)
+        scratch = _Scratch(*np.empty((len(_Scratch._fields), (_TILE + 1) * NARROW_PITS), np.int64))
         changed[fewer], out_of_order[fewer] = _sweep(
             packed(rules), terms(rules.pits), table, emptier, fuller, scratch, stop
         )
@@ -98,24 +99,13 @@ def solve_level(
             return True
 
 
-@cache
-def _sides(pits: int, stones: int) -> Integers:
-    """Every side with this many stones. Moving stones onwards gives an earlier one."""
-    if pits == 1:
-        return np.array([stones], np.int64)
-    last_pit = np.arange(stones + 1, dtype=np.int64) << (8 * (pits - 1))
-    return np.concatenate(
-        [_sides(pits - 1, before) | last_pit[stones - before] for before in range(stones + 1)]
-    )
-
-
 @kernel
 def _sweep(
     rules: Packed,
     terms: Integers,
     table: EndgameTable,
-    emptier: Integers,
-    fuller: Integers,
+    emptier: Sides,
+    fuller: Sides,
     scratch: _Scratch,
     stop: threads.Flag,
 ) -> tuple[int, int]:
@@ -157,7 +147,7 @@ def _list_moves(rules: Packed, scratch: _Scratch, rows: int) -> int:
             own, other = scratch.own[row], scratch.other[row]
             scratch.next_own[index], scratch.next_other[index] = own, other
             scratch.source[index] = row << _ACTION_BITS | action
-            count += stones_at(scratch.playable[row], action)
+            count += has_action(scratch.playable[row], action)
     return count
 
 
@@ -174,8 +164,7 @@ def _play_moves(rules: Packed, scratch: _Scratch, count: int) -> int:
         scratch.gain[index] = gained - given
         scratch.sign[index] = 2 * again - 1
         is_quiet = gained + given == 0
-        # A side whose stones have moved onwards is the larger number, and comes earlier.
-        only_moved_onwards = (next_own == other) & (next_other > own)
+        only_moved_onwards = (next_own == other) & is_further_on(next_other, own)
         out_of_order += is_quiet & (not only_moved_onwards)
     return out_of_order
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mancala_agents.solver.bounds import Bounds, Prover
+from mancala_env.compiled.sides import EMPTY_NARROW
 from mancala_env.game.rules import packed
 from mancala_env.game.state import State, sides
 
@@ -29,7 +30,9 @@ class Solution:
         """The bounds on a position before any search."""
         scores = state.scores
         lead = scores[state.player] - scores[1 - state.player]
-        return Bounds.of(0, 0, lead) if state.is_over else Bounds.of(*sides(state), lead)
+        if state.is_over:
+            return Bounds.of(EMPTY_NARROW, EMPTY_NARROW, lead)
+        return Bounds.of(*sides(state), lead)
 
     def share_bounds(self) -> None:
         """A position is worth exactly as much as its best move."""

@@ -9,8 +9,8 @@ from mancala_agents import load_positions
 from mancala_agents.network import estimator, pretrained
 from mancala_agents.network.estimator_network import EstimatorArchitecture
 from mancala_env import Rules
-from mancala_env.compiled.sides import pack_side
-from mancala_env.game.rules import packed
+from mancala_env.compiled.sides import pack_sides
+from mancala_env.game.rules import packed, side_type
 from support import ROOT
 
 OPTIONS = {
@@ -24,9 +24,7 @@ OPTIONS = {
 
 
 def estimates(rules, rounded, counts):
-    sides = [
-        (pack_side(row[: rules.pits]), pack_side(row[rules.pits :])) for row in counts.tolist()
-    ]
+    sides = [pack_sides(row, side_type(rules)) for row in counts.tolist()]
     found = [estimator.estimate(packed(rules), rounded, *each) for each in sides]
     return np.array(found) / estimator.UNIT
 

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.core.errors import NumbaError
 
 from mancala_env.compiled import dispatchers, jit
-from mancala_env.compiled.sides import occupied, pack_side, pits_in
+from mancala_env.compiled.sides import NARROW, occupied, pack_side, unpack_side
 from support import python
 
 CALLER = """
@@ -99,7 +99,7 @@ def test_numbas_private_parts_are_still_there():
 
 def test_no_signed_sum_overflows_in_the_eighth_pit():
     for stones in (1, 127, 128, 255):
-        assert pits_in(occupied(pack_side([0] * 7 + [stones]))) == [7]
+        assert unpack_side(occupied(pack_side([0] * 7 + [stones], NARROW)), 8) == (0,) * 7 + (1,)
     fresh = numba.njit(occupied.py_func)
     fresh(0)
     assert "add nsw" not in fresh.inspect_llvm(fresh.signatures[0]).split("\n}")[0]

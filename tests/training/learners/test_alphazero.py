@@ -85,10 +85,10 @@ def test_a_search_for_the_win_sees_true_boards_and_finds_the_result():
     asked = set()
 
     def ignorant(positions):
-        asked.update(map(tuple, boards_of(positions[positions[:, 0] != 0], 3).tolist()))
+        asked.update(map(tuple, boards_of(positions[positions["own"] != 0], 3).tolist()))
         return np.zeros((len(positions), 4), np.float32)
 
-    searched = gumbel.search(rules, ignorant, positions_of(boards, 3), 2000, for_the_win=True)
+    searched = gumbel.search(rules, ignorant, positions_of(boards, rules), 2000, for_the_win=True)
     for board, action, values in zip(boards, searched.action, searched.values, strict=True):
         assert result(*reference.play(rules, board, 0, int(action))) == result(board, 0)
         assert values[action] / gumbel.STONES_IN_A_WIN == pytest.approx(result(board, 0), abs=0.02)
@@ -136,12 +136,12 @@ def test_the_memo_changes_no_answer_and_saves_work(room):
     rng, asked = np.random.default_rng(0), []
 
     def evaluate(positions):
-        asked.extend(map(tuple, positions[:, :2].tolist()))
-        return positions[:, :2].astype(np.float32)
+        asked.extend(positions[["own", "other"]].tolist())
+        return np.column_stack([positions["own"], positions["other"]]).astype(np.float32)
 
-    memo = Memo(evaluate, 1, 2, room, 40)
-    for positions in rng.integers(0, 9, (10, 40, 4)):
-        np.testing.assert_equal(memo(positions), positions[:, :2])
+    memo = Memo(evaluate, Rules(1), "pits", room, 40)
+    for boards in rng.integers(0, 9, (10, 40, 4)):
+        np.testing.assert_equal(memo(positions_of(boards, Rules(1))), boards[:, [0, 2]])
     assert len(asked) < 400
     assert (len(asked) == len(set(asked))) == (room == 1000)
 
@@ -149,7 +149,7 @@ def test_the_memo_changes_no_answer_and_saves_work(room):
 @pytest.mark.parametrize("reward", ["margin", "win"])
 def test_the_path_that_a_gpu_takes_gives_the_same_outputs(learner, reward):
     alphazero = learner(reward=reward, precision="float32")
-    positions = positions_of(np.random.default_rng(0).integers(1, 3, (200, 8)), 3)
+    positions = positions_of(np.random.default_rng(0).integers(1, 3, (200, 8)), Rules(3))
     on_cpu = alphazero._evaluator()(positions)
     np.testing.assert_allclose(alphazero._evaluate_in_torch(positions), on_cpu, atol=1e-5)
 

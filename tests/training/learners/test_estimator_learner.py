@@ -12,7 +12,7 @@ from mancala_agents.network.estimator_network import EstimatorArchitecture, Esti
 from mancala_agents.network.user_network import load_weights
 from mancala_agents.reports import history
 from mancala_env import Rules
-from mancala_env.compiled.sides import pack_side, unpack_side
+from mancala_env.compiled.sides import NARROW, pack_side, unpack_side
 from mancala_training import train
 from mancala_training.config.inputs import load_inputs
 from mancala_training.config_files.yaml_files import load_config, read_config
@@ -79,9 +79,9 @@ def test_its_gradient_is_that_of_autograd():
     start = first_weights(shape, rng)
     start["weights.1"] += rng.normal(0, 0.1, start["weights.1"].shape).astype(np.float32)
     counts = np.delete(random_boards(RULES, 30), [3, 7], axis=1)
-    steps = np.zeros(len(counts), games.STEP)
-    steps["own"] = [pack_side(each[:3]) for each in counts.tolist()]
-    steps["other"] = [pack_side(each[3:]) for each in counts.tolist()]
+    steps = games.new_steps(Rules(3), len(counts))
+    steps["own"] = [pack_side(each[:3], NARROW) for each in counts.tolist()]
+    steps["other"] = [pack_side(each[3:], NARROW) for each in counts.tolist()]
     steps["target"] = rng.normal(0, 5, len(steps))
     steps["stage"] = np.searchsorted(shape.stages, counts.sum(axis=1), "right")
     ours = {name: np.zeros_like(each) for name, each in start.items()}
@@ -151,14 +151,19 @@ def test_the_torch_module_too_expects_no_more_than_the_stones_in_play():
 
 def test_graded_positions_are_never_learned_from():
     inputs, played, steps = a_round(**{"estimator.variants": "empty_capture=false"})
-    held_out = {(pack_side(pits[:6]), pack_side(pits[6:])) for pits in inputs.held_out}
+    held_out = {
+        (pack_side(pits[:6], NARROW), pack_side(pits[6:], NARROW)) for pits in inputs.held_out
+    }
     assert len(steps) < played and set(steps["variant"]) == {0, 1}
     assert held_out.isdisjoint(steps[["own", "other"]].tolist())
 
 
 def test_its_games_begin_from_the_starts():
     _, _, steps = a_round(starts=["0,0,0,1,2,3,20/1,0,0,2,0,1,18/B"])
-    assert steps[0][["own", "other"]].item() == (pack_side([1, 0, 0, 2, 0, 1]), 0x030201000000)
+    assert steps[0][["own", "other"]].item() == (
+        pack_side([1, 0, 0, 2, 0, 1], NARROW),
+        0x030201000000,
+    )
     assert set(steps["stage"]) == {0}
 
 

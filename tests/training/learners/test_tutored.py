@@ -40,7 +40,7 @@ def still_to_win(rules, board):
 def test_the_table_answers_within_its_reach_and_the_network_beyond(rules):
     found = reference.random_positions(rules, np.random.default_rng(0), 40)
     boards = np.array([reference.view(rules, *each) for each in found])
-    outputs = Table(rules, 7).evaluate(ignorant(3, 99), positions_of(boards, 3))
+    outputs = Table(rules, 7).evaluate(ignorant(3, 99), positions_of(boards, rules))
     within = boards.sum(axis=1) - boards[:, 3] - boards[:, -1] <= 7
     assert 0 < within.sum() < len(boards)
     assert (outputs[~within] == 99).all()

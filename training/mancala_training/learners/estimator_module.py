@@ -39,7 +39,7 @@ class EstimatorModule(nn.Module):
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
         pits = self._rules.pits
-        moves = afterstates(self._rules, positions_of(boards.cpu().numpy(), pits))
+        moves = afterstates(self._rules, positions_of(boards.cpu().numpy(), self._rules))
         counts = np.delete(boards_of(moves.positions, pits), [pits, -1], axis=1)
         parents, actions, gains, signs, following = (
             torch.from_numpy(each).to(boards.device)

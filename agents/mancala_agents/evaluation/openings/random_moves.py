@@ -6,13 +6,14 @@ How many are asked for changes neither which there are nor their order.
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs import episode
-from mancala_env.envs.game_array import Games
+from mancala_env.envs.game_array import GameArray
 from mancala_env.envs.options import Options
 from mancala_env.game.rules import Rules
 from mancala_env.game.state import State, from_view
@@ -24,14 +25,14 @@ _LEAST_YIELD = 0.01  # The share of new positions at which random play is still 
 
 class Positions(NamedTuple):
     rules: Rules
-    fields: Integers  # (5, N): those of `episode.POSITION`
+    fields: dict[str, NDArray[Any]]  # (N,) for each of `episode.POSITION`
     boards: Integers  # (N, 2 * pits + 2), as the mover sees them
 
     @classmethod
-    def of(cls, games: Games) -> "Positions":
+    def of(cls, games: GameArray) -> "Positions":
         """Of the games that are not over."""
         rows = np.flatnonzero(games.records["status"] == episode.PLAYING)
-        fields = np.array([games.records[name][rows] for name in episode.POSITION])
+        fields = {name: games.records[name][rows] for name in episode.POSITION}
         return cls(games.options.rules, fields, games.boards(rows))
 
     @property
@@ -39,16 +40,16 @@ class Positions(NamedTuple):
         return len(self.boards)
 
     def take(self, rows: Integers | Flags | slice) -> "Positions":
-        return Positions(self.rules, self.fields[:, rows], self.boards[rows])
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return Positions(self.rules, fields, self.boards[rows])
 
     def states(self) -> Iterator[State]:
-        players = self.fields[episode.POSITION.index("player")]
-        for board, player in zip(self.boards, players, strict=True):
+        for board, player in zip(self.boards, self.fields["player"], strict=True):
             yield from_view(self.rules, board.tolist(), int(player))
 
-    def games(self) -> Games:
-        games = Games(self.size, Options(self.rules, "raise"))
-        for name, values in zip(episode.POSITION, self.fields, strict=True):
+    def games(self) -> GameArray:
+        games = GameArray(self.size, Options(self.rules, "raise"))
+        for name, values in self.fields.items():
             games.records[name][:] = values
         return games
 
@@ -57,7 +58,7 @@ def by_length(starts: Sequence[State], seed: int) -> Iterator[Iterable[Positions
     """For no moves, for one, and so on: the positions that no fewer moves reach, in batches."""
     rng = np.random.default_rng([seed, 0])
     seen: set[bytes] = set()
-    games = Games(len(starts), Options(starts[0].rules, "raise"))
+    games = GameArray(len(starts), Options(starts[0].rules, "raise"))
     games.place(np.arange(len(starts)), starts)
     level = _unseen(Positions.of(games), seen)
     while level.size:

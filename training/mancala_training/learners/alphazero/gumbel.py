@@ -17,13 +17,14 @@ from numpy.typing import NDArray
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled import shards, threads
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
-from mancala_env.game.boards import LEAD, OTHER, OWN, STORED
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import blank, is_empty, record_type, stones_in_play
+from mancala_env.game.boards import Positions
 from mancala_env.game.kernels import Packed, legal, move
-from mancala_env.game.rules import Rules, packed
+from mancala_env.game.rules import Rules, packed, side_type
 
-Evaluate = Callable[[Integers], Floats]
-"""Positions `(N, 4)`, as `positions_of` gives them, to `(N, pits + 1)`: logits, then the value."""
+Evaluate = Callable[[Positions], Floats]
+"""Positions to `(N, pits + 1)`: the logits, then the value."""
 STONES_IN_A_WIN = 6
 
 _SHARD = 512  # Trees.
@@ -31,18 +32,13 @@ _NODES_IN_A_SHARD = 1 << 18  # About 40 MB.
 _LOGITS_PER_STONE = 1.0  # How far a searched value outweighs the prior...
 _VISITS_TO_DOUBLE = 16  # ...and how soon visits add to that.
 
-_NODE = np.dtype(
-    [
-        ("own", np.int64),
-        ("other", np.int64),
-        ("parent", np.int32),
-        ("action", np.int8),  # From the parent, with the move's gain and sign.
-        ("sign", np.int8),
-        ("gain", np.int16),
-        ("lead", np.int16),
-        ("stored", np.int16),
-    ],
-    align=True,
+_NODE_FIELDS = (
+    ("parent", np.int32),
+    ("action", np.int8),  # From the parent, with the move's gain and sign.
+    ("sign", np.int8),
+    ("gain", np.int16),
+    ("lead", np.int16),
+    ("stored", np.int16),
 )
 _EDGE = np.dtype(
     [
@@ -64,7 +60,7 @@ class Searched(NamedTuple):
 def search(
     rules: Rules,
     evaluate: Evaluate,
-    positions: Integers,
+    positions: Positions,
     simulations: int,
     noise: Floats | None = None,
     *,
@@ -101,7 +97,7 @@ def search(
 def _grow(
     rules: Rules,
     evaluate: Evaluate,
-    positions: Integers,
+    positions: Positions,
     simulations: int,
     noise: Floats,
     for_the_win: bool,
@@ -109,12 +105,12 @@ def _grow(
 ) -> NDArray[Any]:
     """Return the roots' edges, `(N, pits)`."""
     count, code = len(positions), packed(rules)
-    nodes = np.empty((count, simulations + 1), _NODE)
+    nodes = np.empty((count, simulations + 1), record_type(side_type(rules), _NODE_FIELDS))
     edges = np.empty((count, simulations + 1, rules.pits), _EDGE)
-    leaves, indices = np.zeros((count, 4), np.int64), np.zeros(count, np.int64)
-    leaves[:, : positions.shape[1]] = positions
-    for column, field in enumerate(("own", "other", "lead", "stored")):
-        nodes[field][:, 0] = leaves[:, column]
+    leaves = positions.copy()
+    indices = np.zeros(count, np.int64)
+    for field in ("own", "other", "lead", "stored"):
+        nodes[field][:, 0] = leaves[field]
     schedule = _halving_schedule(rules.pits, simulations)
 
     def advance(done: int, outputs: Floats, rows: slice) -> None:
@@ -209,11 +205,11 @@ def _back_up(
     rules: Packed, nodes: NDArray[Any], edges: NDArray[Any], index: int, output: Floats
 ) -> None:
     value = 0.0
-    if nodes[index].own:
+    if not is_empty(nodes[index].own):
         playable = legal(rules, nodes[index].own, nodes[index].other)
         for action in range(edges.shape[1]):
             edge = edges[index, action]
-            edge.logit = output[action] if stones_at(playable, action) else -math.inf
+            edge.logit = output[action] if has_action(playable, action) else -math.inf
             edge.value, edge.visits, edge.child = output[-1], 0, 0
         value = _improve(edges[index])
     while index:
@@ -236,8 +232,8 @@ def _expand(
     node.lead, node.stored = node.sign * lead, above.stored + gained + given
     if for_the_win:
         node.gain = 0
-        if node.own == 0 or abs(lead) > stones_on(node.own) + stones_on(node.other):
-            node.own = node.other = 0
+        if is_empty(node.own) or abs(lead) > stones_in_play(node.own, node.other):
+            node.own = node.other = blank(node.own)
             node.gain = STONES_IN_A_WIN * np.sign(lead)
 
 
@@ -249,7 +245,7 @@ def _advance(
     schedule: Integers,
     nodes: NDArray[Any],
     edges: NDArray[Any],
-    leaves: Integers,
+    leaves: Positions,
     indices: Integers,
     outputs: Floats,
     noise: Floats,
@@ -261,12 +257,12 @@ def _advance(
             continue
         parent, action = 0, _root_action(edges[row, 0], noise[row], schedule, done)
         index = edges[row, 0, action].child
-        while index and nodes[row, index].own:
+        while index and not is_empty(nodes[row, index].own):
             parent, action = index, _inner_action(edges[row, index])
             index = edges[row, parent, action].child
         if index == 0:
             index = edges[row, parent, action].child = done + 1
             _expand(rules, for_the_win, nodes[row], parent, action, index)
         leaf, indices[row] = nodes[row, index], index
-        leaves[row, OWN], leaves[row, OTHER] = leaf.own, leaf.other
-        leaves[row, LEAD], leaves[row, STORED] = leaf.lead, leaf.stored
+        leaves[row].own, leaves[row].other = leaf.own, leaf.other
+        leaves[row].lead, leaves[row].stored = leaf.lead, leaf.stored

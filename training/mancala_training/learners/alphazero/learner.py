@@ -9,8 +9,8 @@ from torch import Tensor
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import weights_of
-from mancala_env.arrays import Floats, Integers
-from mancala_env.game.boards import LEAD, OTHER, STORED, boards_of
+from mancala_env.arrays import Floats
+from mancala_env.game.boards import Positions, boards_of
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import parallel
@@ -74,17 +74,15 @@ class AlphaZero(Core):
         elif isinstance(self._average, EstimatorModule):
             network = EstimatorNetwork(weights_of(self._average), [self._rules], self._rules)
         else:
-            return self._self_play.memo(self._evaluate_in_torch, columns=STORED + 1)
+            return self._self_play.memo(self._evaluate_in_torch, sees="stores")
 
-        def evaluate(positions: Integers) -> Floats:
+        def evaluate(positions: Positions) -> Floats:
             parts = np.array_split(positions, parallel.shard_count(len(positions), _FEWEST_LEAVES))
             return _finite(np.concatenate(parallel.each(network, parts)))
 
-        # Positions share their outputs if they agree in all the columns that the network sees.
-        last_column_seen = LEAD if network.reward == "win" else OTHER
-        return self._self_play.memo(evaluate, columns=last_column_seen + 1)
+        return self._self_play.memo(evaluate, sees="lead" if network.reward == "win" else "pits")
 
-    def _evaluate_in_torch(self, positions: Integers) -> Floats:
+    def _evaluate_in_torch(self, positions: Positions) -> Floats:
         boards = torch.from_numpy(boards_of(positions, self._rules.pits)).to(self._device)
         with torch.no_grad():
             logits, value = self._average(boards.float())

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_env import BatchEnv, State
 from mancala_env.arrays import Floats, Integers
-from mancala_env.game.boards import boards_of
+from mancala_env.game.boards import boards_of, new_positions
+from mancala_env.game.rules import side_type
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.config import SearchConfig
-from mancala_training.learners.alphazero.memo import Memo
+from mancala_training.learners.alphazero.memo import Memo, Sight
 from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.stopwatch import Stopwatch
 
@@ -89,11 +90,11 @@ class SelfPlay:
         for env in self._envs:
             env.reset(seed=config.seed)
 
-    def memo(self, evaluate: gumbel.Evaluate, columns: int) -> Memo:
+    def memo(self, evaluate: gumbel.Evaluate, sees: Sight) -> Memo:
         """`evaluate` behind a cache, which has room for all the positions of a round."""
         games = sum(env.num_envs for env in self._envs)
         positions = games * MOVES_A_ROUND * (self._config.simulations + 1)
-        return Memo(evaluate, self._rules.pits, columns, positions, games)
+        return Memo(evaluate, self._rules, sees, positions, games)
 
     def play(self, evaluate: gumbel.Evaluate) -> Examples:
         moves = [self._move(evaluate) for _ in range(MOVES_A_ROUND)]
@@ -103,7 +104,9 @@ class SelfPlay:
         games = np.concatenate([env._games.records for env in self._envs])
         lead = games["own_store"] - games["other_store"]
         stored = games["own_store"] + games["other_store"]
-        positions = np.stack([games["own"], games["other"], lead, stored], axis=1)
+        positions = new_positions(len(games), side_type(self._rules))
+        positions["own"], positions["other"] = games["own"], games["other"]
+        positions["lead"], positions["stored"] = lead, stored
         noise = self._rng.gumbel(size=(len(games), self._rules.pits)).astype(np.float32)
         with self._stopwatch("search"):
             searched = gumbel.search(

@@ -17,35 +17,36 @@ from mancala_agents.network.estimator_network import move_value
 from mancala_agents.search import selective
 from mancala_agents.search.selective import INFINITY, NO_NODE_LIMIT
 from mancala_agents.search.selective_state import SearchStack, SharedState, set_position
-from mancala_env.arrays import Integers
 from mancala_env.compiled import chance
 from mancala_env.compiled.intrinsics import load_shared
 from mancala_env.compiled.jit import as_variable, inlined, kernel
-from mancala_env.compiled.sides import stones_at, stones_on
+from mancala_env.compiled.masks import has_action
+from mancala_env.compiled.sides import Side, Sides, record_type, stones_in_play
 from mancala_env.compiled.threads import Flag
 from mancala_env.game.kernels import Packed, legal, move, pit_count, settle
+from mancala_env.game.rules import Rules, side_type
 
 LONGEST_GAME = 400
 _MOST_OPENING_MOVES = 8  # These are random.
 
-STEP = np.dtype(
-    [
-        ("own", np.int64),
-        ("other", np.int64),
-        ("target", np.float32),  # The margin still to be won, in stones.
-        ("gain", np.int16),  # Of the move that was played.
-        ("seat", np.int8),  # 1 for the player who began the game, and -1 for the other.
-        ("was_best", np.bool_),
-        ("stage", np.uint8),
-        ("variant", np.uint8),
-    ],
-    align=True,
+_STEP_FIELDS = (
+    ("target", np.float32),  # The margin still to be won, in stones.
+    ("gain", np.int16),  # Of the move that was played.
+    ("seat", np.int8),  # 1 for the player who began the game, and -1 for the other.
+    ("was_best", np.bool_),
+    ("stage", np.uint8),
+    ("variant", np.uint8),
 )
 Steps = NDArray[Any]
 
 
+def new_steps(rules: Rules, count: int) -> Steps:
+    """A step is both sides of a position, and what was played and learned there."""
+    return np.zeros(count, record_type(side_type(rules), _STEP_FIELDS))
+
+
 class Settings(NamedTuple):
-    starts: Integers  # (N, 2): the mover's side and the opponent's
+    starts: Sides  # (N, 2): the mover's side and the opponent's
     random_moves: float
     return_share: float
     endgame_stones: int  # A game stops once no more are in play.
@@ -100,7 +101,7 @@ def _play_game(
     repeated = False
 
     while length < len(game) and not repeated:
-        in_play, playable = stones_on(own) + stones_on(other), legal(rules, own, other)
+        in_play, playable = stones_in_play(own, other), legal(rules, own, other)
         if not playable or in_play <= settings.endgame_stones:
             break
         if search is None:
@@ -110,7 +111,7 @@ def _play_game(
         action = best
         stream, roll = chance.below(stream, 1000)
         if roll < random_per_thousand or length < opening_moves:
-            stream, action = chance.random_choice(stream, playable)
+            stream, action = chance.random_action(stream, playable)
 
         step = game[length]
         step.own, step.other, step.seat = own, other, seat
@@ -131,11 +132,11 @@ def _play_game(
 
 
 @inlined
-def _best_move(rules: Packed, estimator: Estimator, own: int, other: int) -> tuple[int, int]:
+def _best_move(rules: Packed, estimator: Estimator, own: Side, other: Side) -> tuple[int, int]:
     playable = legal(rules, own, other)
     best, best_value = 0, -INFINITY
     for action in range(pit_count(rules)):
-        if stones_at(playable, action):
+        if has_action(playable, action):
             value = move_value(rules, estimator, own, other, action)
             if value > best_value:
                 best, best_value = action, value
@@ -144,7 +145,7 @@ def _best_move(rules: Packed, estimator: Estimator, own: int, other: int) -> tup
 
 @inlined
 def _best_move_by_search(
-    search: DeepSearch, root: int, own: int, other: int, seat: int, stop: Flag
+    search: DeepSearch, root: int, own: Side, other: Side, seat: int, stop: Flag
 ) -> tuple[int, int]:
     """The stack already holds the `root` positions since the last score."""
     full_window, no_node_limit = as_variable(INFINITY), as_variable(NO_NODE_LIMIT)
@@ -157,7 +158,7 @@ def _best_move_by_search(
 
 
 @inlined
-def _is_among(steps: Steps, own: int, other: int, seat: int) -> bool:
+def _is_among(steps: Steps, own: Side, other: Side, seat: int) -> bool:
     for step in steps:  # noqa: SIM110  # Numba has no `any` for generators.
         if step.own == own and step.other == other and step.seat == seat:
             return True

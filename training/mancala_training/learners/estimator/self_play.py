@@ -15,7 +15,7 @@ from mancala_env.arrays import Flags
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.hashing import position_keys
 from mancala_env.compiled.sides import pack_sides
-from mancala_env.game.rules import Rules, packed, total_stones
+from mancala_env.game.rules import Rules, packed, side_type, total_stones
 from mancala_env.game.state import State, sides
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
@@ -38,10 +38,8 @@ class SelfPlay:
         others = [State.initial(replace(rules, stones=count)) for count in settings.other_stones]
         self._starts = np.array([sides(each) for each in starts + others * len(starts)])
         self._most_at_a_start = max(sum(each.board) - sum(each.scores) for each in starts + others)
-        held_out = [pack_sides(pits) for pits in inputs.held_out]
-        held_out.append(
-            (0, 0)
-        )  # No step is at the empty board. It keeps the list from being empty.
+        empty_board = (0,) * 2 * rules.pits  # No step is there. It keeps the list from being empty.
+        held_out = [pack_sides(pits, side_type(rules)) for pits in (*inputs.held_out, empty_board)]
         self._held_out = np.sort(position_keys(*np.array(held_out).T))
 
     def play(self, weights: Arrays, rng: np.random.Generator) -> tuple[int, Steps]:
@@ -51,11 +49,11 @@ class SelfPlay:
         estimators = [rounded(weights, variant) for variant in range(variants)]
         streams, stop = chance.seeds(rng, parts), threads.new_flag()
         played = [0] * parts
-        kept = [np.empty(0, games.STEP)] * parts
+        kept = [games.new_steps(self._variants[0], 0)] * parts
 
         def play_part(part: int) -> None:
             variant = part % variants
-            steps = np.zeros(_ROUND // parts + games.LONGEST_GAME, games.STEP)
+            steps = games.new_steps(self._variants[variant], _ROUND // parts + games.LONGEST_GAME)
             steps["variant"] = variant
             rules, estimator = self._variants[variant], estimators[variant]
             played[part] = self._fill(steps, rules, estimator, streams[part], stop)
@@ -74,7 +72,7 @@ class SelfPlay:
                 new_shared_state(
                     rules, estimator, endgame_stones=endgame_stones, table_bits=_TRANSPOSITION_BITS
                 ),
-                new_stack(games.LONGEST_GAME),
+                new_stack(rules, games.LONGEST_GAME),
                 round(config.depth * ONE_PLY),
             )
         settings = games.Settings(

@@ -27,7 +27,7 @@ from mancala_agents.solver.tables import new_tables
 from mancala_agents.storage.positions import Pits, pits_of
 from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.compiled import threads
-from mancala_env.game.boards import OTHER, OWN
+from mancala_env.game.boards import Positions
 from mancala_env.game.rules import Rules, can_cycle, packed
 
 Labels = dict[bytes, Flags]
@@ -83,9 +83,9 @@ class Judge:
             return provers.endgames_only(self._tables)
         return provers.alone(self._tables, stop, nodes)
 
-    def best_moves(self, positions: Integers) -> Flags:
+    def best_moves(self, positions: Positions) -> Flags:
         """Where play can cycle: the moves that keep the value and make progress."""
-        both_sides = np.ascontiguousarray(positions[:, [OWN, OTHER]])
+        both_sides = positions[["own", "other"]].astype(distance.BOTH_SIDES)
         return distance.best_moves(self.rules, self._endgames, both_sides)
 
 

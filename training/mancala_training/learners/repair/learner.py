@@ -130,7 +130,7 @@ class Repair:
         def solve() -> None:
             positions = pack(np.array(list(map(mover_view, self._starts))), self._rules)
             with suppress(Unproved):
-                for at, position in enumerate(positions.tolist()):
+                for at, position in enumerate(positions[["own", "other", "lead"]].tolist()):
                     if known[at] is None:
                         known[at] = Bounds.of(*position).outcome(prove)
 

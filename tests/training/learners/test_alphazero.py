@@ -202,7 +202,7 @@ def test_soap_takes_each_matrix_of_a_stack_by_itself():
 
 
 def test_soap_keeps_no_huge_basis_for_an_estimator(learner):
-    alphazero = learner(network={"kind": "estimator"})
+    alphazero = learner(network={"kind": "estimator", "width": 128})
     alphazero.advance()
     states = alphazero.snapshot()["optimiser"].values()
     assert max(array.size for state in states for array in state.values()) <= 6 * 128 * 128

@@ -1,4 +1,4 @@
-"""The table of docs/exploits.md: what each method does to a small network's holes."""
+"""For docs/exploits.md: what each method does to a small network's holes."""
 
 import tempfile
 import warnings

@@ -1,5 +1,5 @@
 # AlphaZero self-play, sized for a laptop. Apart from `blocks`, every value shown is the default.
-# docs/training.md explains each key.
+# docs/config.md explains each key.
 algorithm: alphazero
 # rules: {pits: 6, stones: 4}  # With `start_from`, the default is the rules of that checkpoint.
 seed: 0

@@ -1,5 +1,5 @@
 # MaskablePPO in self-play. Apart from `minutes` and `network`, every value shown is the default.
-# docs/training.md explains each key.
+# docs/config.md explains each key.
 algorithm: ppo
 # rules: {pits: 6, stones: 4}  # With `start_from`, the default is the rules of that checkpoint.
 seed: 0

@@ -1,4 +1,4 @@
-"""docs/extending.md shows whole files. These tests keep it true, and run them."""
+"""The examples that docs/extending.md and docs/data.md show or link to."""
 
 import json
 import re
@@ -14,8 +14,6 @@ from mancala_agents import make_agent
 from mancala_env import Rules
 from support import ROOT, TINY, python
 
-PAGE = (ROOT / "docs/extending.md").read_text()
-LISTINGS = dict(re.findall(r'```python title="(.*?)"\n(.*?)```', PAGE, re.DOTALL))
 SMALL = {
     "rules": "pits=4,stones=2",
     "steps": 40_000,
@@ -23,11 +21,6 @@ SMALL = {
     "alphazero.batch_size": 256,
     "evaluation": {"every": 20_000, "games": 10, "against": ["random"]},
 }
-
-
-@pytest.mark.parametrize("path", [path for path in LISTINGS if path.startswith("examples/")])
-def test_the_page_shows_each_example_as_it_is(path):
-    assert LISTINGS[path] == (ROOT / path).read_text()
 
 
 def test_an_own_network_learns_and_loads(example):

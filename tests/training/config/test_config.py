@@ -1,10 +1,12 @@
+import re
+
 import pytest
 from ruamel.yaml import YAML
 
 from mancala_env import Rules
 from mancala_training.config.plain_data import dotted
 from mancala_training.config.schema import NetworkConfig
-from mancala_training.config_files.algorithms import FullConfig
+from mancala_training.config_files.algorithms import LEARNERS, FullConfig
 from mancala_training.config_files.mistakes import all_keys
 from mancala_training.config_files.unused_keys import idle_keys
 from mancala_training.config_files.yaml_files import load_config, read_config
@@ -160,14 +162,37 @@ def test_shipped_configs_load_and_show_the_real_defaults():
     assert load_config("alphazero") == FullConfig(algorithm="alphazero", network={"blocks": 2})
 
 
-def test_every_key_is_documented():
-    page = (ROOT / "docs/training.md").read_text()
+def documented_defaults():
+    """The cell with each key's default, from the tables of docs/config.md."""
+    page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    return re.findall(r"^\| `([\w.]+)` \| (.*?) \|", page, re.MULTILINE)
+
+
+def test_the_manual_lists_each_key_once_and_no_other():
     leaves = [
         key
         for key in all_keys()
         if not key.startswith("rules.") and f"{key}." not in " ".join(all_keys())
     ]
-    assert [key for key in leaves if f"| `{key}` |" not in page] == []
+    assert sorted(key for key, _ in documented_defaults()) == sorted(["rules", *leaves])
+
+
+def test_the_manual_gives_each_keys_true_default():
+    for key, cell in documented_defaults():
+        section, _, name = key.rpartition(".")
+        usual_algorithm = section if section in LEARNERS else "ppo"
+        defaults = {usual_algorithm: re.match(r"`(.*?)`", cell)[1]}
+        for default, other_algorithm in re.findall(r"or `(.*?)` under `(\w+)`", cell):
+            defaults[other_algorithm] = default
+
+        for algorithm, default in defaults.items():
+            settings = {"algorithm": algorithm} if algorithm != "ppo" else {}
+            value = YAML(typ="safe").load(default)
+            stated = {section: {name: value}} if section else {name: value}
+            found = FullConfig(**settings, **stated)
+            expected = FullConfig(**settings)
+            assert found.resolved() == expected.resolved(), key
+            assert found.learner == expected.learner
 
 
 def test_help_imports_nothing_heavy():

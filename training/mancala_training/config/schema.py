@@ -1,6 +1,6 @@
 """The keys that all learners share, and what each learner's own section must tell.
 
-docs/training.md explains each key.
+docs/config.md explains each key.
 """
 
 from abc import abstractmethod

@@ -78,4 +78,4 @@ def _hint(key: str) -> str:
     nearest = in_another_section or get_close_matches(key, keys, n=1, cutoff=0.5)
     if nearest:
         return f"Did you mean {' or '.join(map(repr, nearest))}?"
-    return "docs/training.md lists the keys."
+    return "docs/config.md lists the keys."

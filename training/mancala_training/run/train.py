@@ -39,7 +39,7 @@ def train(
     Args:
         config: a shipped config's name, a YAML file or a mapping. The default is "quickstart".
         out: a new folder for the run. The default is runs/CONFIG-N.
-        overrides: keys to change, dotted where they are nested. docs/training.md lists them.
+        overrides: keys to change, dotted where they are nested. docs/config.md lists them.
         callback: gets each new row of metrics. If it returns False, the run saves and stops.
             Numbers that it adds to the row are saved with it.
         resume: the folder of a run to continue, in place of `config` and `out`.

@@ -63,6 +63,7 @@ class Versus:
         one_of("seat", seat, 0, 1, "random")
         self.games = games = GameArray(count, options)
         self.opponents = opponents
+        self.opponent_moves = 0  # In all the games so far.
         self._cost = cost
         self._memories = opponents.memories
         self.seats = np.full(count, 0 if seat == "random" else seat, np.int8)
@@ -193,6 +194,7 @@ class Versus:
         """Play the opponents' moves in the games that wait, until they have none left."""
         shortcut = self.opponents.shortcut
         while waiting:
+            self.opponent_moves += waiting
             rows = self._waiting[:waiting]
             actions = shortcut(self._positions[:waiting], rng) if shortcut else None
             if actions is None:

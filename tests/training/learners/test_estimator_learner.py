@@ -67,11 +67,18 @@ def test_it_learns_the_exact_values_of_a_small_game_and_resumes_exactly(tiny):
 
 @pytest.mark.slow
 def test_it_learns_from_a_deeper_search_and_the_endgame_table():
-    _, played, steps = a_round(**{"estimator.endgames": True, "estimator.depth": 2})
+    _, counts, steps = a_round(**{"estimator.endgames": True, "estimator.depth": 2})
     in_play = [
         sum(unpack_side(own, 6) + unpack_side(other, 6)) for own, other, *_ in steps.tolist()
     ]
-    assert played > 60_000 and min(in_play) == 7  # Six stones have 18,564 positions.
+    assert counts.moves > 60_000 and min(in_play) == 7  # Six stones have 18,564 positions.
+    assert counts.simulated_moves > 7 * counts.moves  # More than looking one move ahead can try.
+
+
+def test_its_simulated_moves_are_those_played_and_each_legal_one():
+    _, counts, steps = a_round(rules="pits=5,stones=2")  # No position is held out here.
+    legal_moves = sum(np.count_nonzero(unpack_side(own, 5)) for own in steps["own"].tolist())
+    assert counts == (len(steps), len(steps) + legal_moves)
 
 
 def test_its_gradient_is_that_of_autograd():
@@ -150,7 +157,7 @@ def test_the_torch_module_too_expects_no_more_than_the_stones_in_play():
 
 
 def test_graded_positions_are_never_learned_from():
-    inputs, played, steps = a_round(**{"estimator.variants": "empty_capture=false"})
+    inputs, (played, _), steps = a_round(**{"estimator.variants": "empty_capture=false"})
     held_out = {
         (pack_side(pits[:6], NARROW), pack_side(pits[6:], NARROW)) for pits in inputs.held_out
     }

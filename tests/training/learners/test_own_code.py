@@ -89,6 +89,16 @@ def test_the_example_learner_resumes_exactly(tiny, factory):
     parts = train(resume="parts", overrides={"steps": 2048}, grade=False)
     assert half != weights(parts.last) == weights(whole.last)
     assert parts.metrics[-1]["loss"] == whole.metrics[-1]["loss"]
+    assert parts.metrics[-1]["moves"] == parts.metrics[-1]["simulated_moves"] == 2048
+
+
+def test_a_learner_may_count_its_own_moves(tiny, monkeypatch):
+    def move_counts(learner):
+        return 2 * learner.steps, 5 * learner.steps
+
+    monkeypatch.setattr("q_learning.QLearning.move_counts", move_counts, raising=False)
+    last = tiny("run", **Q_LEARNING).metrics[-1]
+    assert (last["steps"], last["moves"], last["simulated_moves"]) == (2048, 4096, 10_240)
 
 
 @pytest.mark.slow

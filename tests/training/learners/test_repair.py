@@ -64,6 +64,7 @@ def test_repair_ends_when_the_network_wins_every_game(repair, network):
     assert worst_result(make_agent(f"start{suffix}"), start, 0) == -1
     assert worst_result(make_agent(f"run{suffix}"), start, 0) == 1
     assert [row.get("proved") for row in run.metrics].index(1) == len(run.metrics) - 1
+    assert run.metrics[-1]["moves"] > run.metrics[-1]["steps"]  # It plays games beside its walks.
     assert exploit(f"run{suffix}", queries=50_000).seats[1].proof.result == "win"
 
 

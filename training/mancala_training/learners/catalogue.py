@@ -4,11 +4,15 @@ from pkgutil import resolve_name
 
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
-from mancala_training.learners.interface import Learner
+from mancala_training.learners.interface import CountingLearner
 from mancala_training.learners.stopwatch import Stopwatch
 
 
-def new_learner(config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch) -> Learner:
+def new_learner(
+    config: Config, inputs: Inputs, device: str, stopwatch: Stopwatch
+) -> CountingLearner:
     inputs = inputs.with_share(config)
-    learner: Learner = resolve_name(config.settings.LEARNER)(config, inputs, device, stopwatch)
+    learner: CountingLearner = resolve_name(config.settings.LEARNER)(
+        config, inputs, device, stopwatch
+    )
     return learner

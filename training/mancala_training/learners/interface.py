@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from mancala_agents.storage.positions import Pits
+from mancala_agents.tasks.metric_rows import MoveCounts
 
 Snapshot = dict[str, Any]
 """Nested dictionaries, lists and tuples, with tensors, arrays, numbers or text as leaves."""
@@ -19,6 +20,9 @@ class Learner(Protocol):
     `algorithm: python:MODULE.FACTORY` makes one by `FACTORY(setup, **settings)`. `setup` is a
     `Setup`, and the settings are the keys under `learner:`. You need not inherit from this class.
     examples/q_learning.py is a whole one.
+
+    If it searches or looks ahead, or `steps` leaves out a seat, add a method `move_counts()`. That
+    returns the totals `(moves, simulated_moves)`. Without it, both are taken to be `steps`.
     """
 
     @property
@@ -46,6 +50,14 @@ class Learner(Protocol):
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go on from a snapshot. Its tensors come back on the CPU."""
+        ...
+
+
+class CountingLearner(Learner, Protocol):
+    """What the run holds. A user's learner is wrapped in one."""
+
+    def move_counts(self) -> MoveCounts:
+        """The run adds up what each `advance` adds to these, so no snapshot need hold them."""
         ...
 
 

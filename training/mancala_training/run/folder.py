@@ -1,13 +1,10 @@
 """The files of a run. See docs/formats.md."""
 
-import math
 import os
-import warnings
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -28,19 +25,6 @@ KEPT = "checkpoints"
 INPUTS_FORMAT, INPUTS_VERSION = "mancala-inputs", 1
 Row = dict[str, float]
 Callback = Callable[[Row], object]
-
-
-def added_numbers(given: Mapping[Any, Any], before: Container[str]) -> Row:
-    """What a callback added to the row that it was given."""
-    found = {}
-    for name in given:
-        if name in before:
-            continue
-        try:
-            found[str(name)] = float(given[name])
-        except (TypeError, ValueError, RuntimeError):
-            warnings.warn(f"the callback's {name!r} is no number, and is not saved", stacklevel=1)
-    return {name: value for name, value in found.items() if math.isfinite(value)}
 
 
 def asks_to_stop(answer: object) -> bool:

@@ -6,11 +6,11 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from torch.utils.tensorboard import SummaryWriter
 
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.stats.sample_log import SampleLog
@@ -20,10 +20,12 @@ from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.reports import progress
+from mancala_agents.storage.events import EventFile
 from mancala_agents.storage.files import write_text
 from mancala_agents.storage.positions import Pits
 from mancala_agents.storage.tables import write_csv
 from mancala_agents.tasks import validation
+from mancala_agents.tasks.metric_rows import MoveCounts, added_numbers, named_apart
 from mancala_agents.tasks.validation import Measurement
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
@@ -76,6 +78,7 @@ class Loop:
         first_network = self._networks.frozen(self._learner.network())
         self._start = None if self._validation.is_graded else first_network
         self._seconds = 0.0
+        self._move_counts = MoveCounts(0, 0)._asdict()
         self._saved_steps = 0
         self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
         if snapshot:
@@ -85,7 +88,7 @@ class Loop:
         """Train until a budget is spent, a signal comes, or the callback returns False."""
         # Events from after the last save belong to steps that are about to be taken again.
         first_new_step = self._learner.steps + 1 if self._rows else self._learner.steps
-        board = SummaryWriter(str(self._folder), purge_step=first_new_step)
+        events = EventFile(self._folder, first_new_step)
 
         def validate(figures: Mapping[str, float]) -> bool:
             row = self._validate(figures)
@@ -95,12 +98,10 @@ class Loop:
             try:
                 return self._call_back(callback, row) if callback else True
             finally:
-                for name, value in row.items():
-                    if name not in ("steps", "minutes") and not name.startswith(("low_", "high_")):
-                        board.add_scalar(name, value, row["steps"])
+                events.add(row)
 
         try:
-            with board, self._clock.pausing_for_compilers():
+            with closing(events), self._clock.pausing_for_compilers():
                 self._run(validate)
         except DivergedError as error:
             raise InputError(
@@ -118,8 +119,8 @@ class Loop:
         given = dict(row)
         with self._clock.paused(), self._generators.as_the_callers():
             answer = callback(given)
-        if added := run_folder.added_numbers(given, row):
-            row |= _named_apart(added, row, "callback")
+        if added := added_numbers(given, row):
+            row |= named_apart(added, row, "callback")
             self._save(self._network())
         return not run_folder.asks_to_stop(answer)
 
@@ -147,11 +148,15 @@ class Loop:
                 self._save(self._network())
 
     def _advance(self) -> Mapping[str, float]:
+        before = self._learner.move_counts()._asdict()
         try:
             figures = self._learner.advance()
         except Exception:
             self._network()  # An illegal move, say, may be only the first sign of divergence.
             raise
+        after = self._learner.move_counts()._asdict()
+        for name in self._move_counts:
+            self._move_counts[name] += after[name] - before[name]
         divergence.check_losses(figures)
         return {name: value for name, value in figures.items() if math.isfinite(value)}
 
@@ -180,8 +185,9 @@ class Loop:
         with self._stopwatch("evaluation"), self._generators.undisturbed():
             network = self._network()
             measurement = self._measure(network)
-            row = {"steps": steps, "minutes": self._seconds / 60, **measurement.row}
-            row |= _named_apart(figures, row, "learner")
+            row = {"steps": steps, "minutes": self._seconds / 60}
+            row |= self._move_counts | measurement.row
+            row |= named_apart(figures, row, "learner")
             validated = _Validated(network, measurement, row)
             if self._is_best(validated):
                 self._best = validated
@@ -268,6 +274,7 @@ class Loop:
             "start": self._start.weights if self._start else None,
             "rows": self._rows,
             "seconds": self._seconds,
+            "move_counts": self._move_counts,
             "stopwatch": self._stopwatch.seconds,
             "digests": self._digests(),
             "seen": np.array(sorted(self._inputs.seen), np.uint8),
@@ -289,6 +296,8 @@ class Loop:
             ) from None
         self._rows = snapshot["rows"]
         self._seconds = snapshot["seconds"]
+        # A run that began without these columns goes on without them, as its totals are unknown.
+        self._move_counts = snapshot.get("move_counts", {})
         self._stopwatch.seconds.update(snapshot["stopwatch"])
         self._saved_steps = snapshot["steps"]
         self._samples = SampleLog.read(self._folder)
@@ -311,14 +320,6 @@ class Loop:
             )
         others = {key: value for key, value in before.items() if not validation.is_ours(key)}
         return _Validated(network, measurement, others | now)
-
-
-def _named_apart(figures: Mapping[str, float], row: Row, source: str) -> Row:
-    """A learner's or a callback's figures, with a prefix on any name that validation uses."""
-    return {
-        f"{source}_{name}" if name in row or validation.is_ours(name) else name: value
-        for name, value in figures.items()
-    }
 
 
 def _parameters(network: SavedNetwork) -> int:

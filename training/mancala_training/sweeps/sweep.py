@@ -13,6 +13,7 @@ from mancala_agents.reports import comparison
 from mancala_agents.reports.comparison import Combination, Verdict
 from mancala_agents.reports.sweep_page import write_sweep_report
 from mancala_agents.storage.files import user_path
+from mancala_agents.tasks.metric_rows import added_numbers
 from mancala_agents.terminal.printing import printable
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError, whole_number
@@ -109,7 +110,7 @@ def sweep(
         given = row | whose
         answer = callback(given) if callback else None
         go_on = not run_folder.asks_to_stop(answer)
-        return go_on, run_folder.added_numbers(given, row | whose)
+        return go_on, added_numbers(given, row | whose)
 
     with ExitStack() as stack:
         client = None if cluster is None else stack.enter_context(client_of(cluster))

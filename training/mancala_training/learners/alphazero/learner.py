@@ -9,6 +9,7 @@ from torch import Tensor
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import Network
 from mancala_agents.network.user_network import weights_of
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.arrays import Floats
 from mancala_env.game.boards import Positions, boards_of
 from mancala_training.config.inputs import Inputs
@@ -47,6 +48,9 @@ class AlphaZero(Core):
     @property
     def steps(self) -> int:
         return self._replay.added
+
+    def move_counts(self) -> MoveCounts:
+        return self._self_play.move_counts()
 
     def advance(self) -> Mapping[str, float]:
         self._replay.add(self._self_play.play(self._evaluator()))

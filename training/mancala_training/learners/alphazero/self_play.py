@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env import BatchEnv, State
 from mancala_env.arrays import Floats, Integers
 from mancala_env.game.boards import boards_of, new_positions
@@ -82,6 +83,7 @@ class SelfPlay:
         self._rng = rng
         self._for_the_win = config.reward == "win"
         self._stopwatch = stopwatch
+        self._moves = 0
         # Each number of stones has an environment, with an equal share of the games.
         _, *others = self._config.all_rules(self._rules)
         games = math.ceil(self._config.games / (1 + len(others)))
@@ -95,6 +97,10 @@ class SelfPlay:
         games = sum(env.num_envs for env in self._envs)
         positions = games * MOVES_A_ROUND * (self._config.simulations + 1)
         return Memo(evaluate, self._rules, sees, positions, games)
+
+    def move_counts(self) -> MoveCounts:
+        """Each simulation tries one new move."""
+        return MoveCounts(self._moves, self._moves * (1 + self._config.simulations))
 
     def play(self, evaluate: gumbel.Evaluate) -> Examples:
         moves = [self._move(evaluate) for _ in range(MOVES_A_ROUND)]
@@ -120,6 +126,7 @@ class SelfPlay:
             )
         boards = boards_of(positions, self._rules.pits)
         action = self._choose(boards, searched)
+        self._moves += len(action)
         with self._stopwatch("games"):
             parts = zip(self._envs, np.split(action, len(self._envs)), strict=True)
             steps = [env.step(part) for env, part in parts]

@@ -18,7 +18,7 @@ from mancala_agents.search import selective
 from mancala_agents.search.selective import INFINITY, NO_NODE_LIMIT
 from mancala_agents.search.selective_state import SearchStack, SharedState, set_position
 from mancala_env.compiled import chance
-from mancala_env.compiled.intrinsics import load_shared
+from mancala_env.compiled.intrinsics import count_bits, load_shared
 from mancala_env.compiled.jit import as_variable, inlined, kernel
 from mancala_env.compiled.masks import has_action
 from mancala_env.compiled.sides import Side, Sides, record_type, stones_in_play
@@ -34,6 +34,7 @@ _STEP_FIELDS = (
     ("gain", np.int16),  # Of the move that was played.
     ("seat", np.int8),  # 1 for the player who began the game, and -1 for the other.
     ("was_best", np.bool_),
+    ("legal_moves", np.uint8),
     ("stage", np.uint8),
     ("variant", np.uint8),
 )
@@ -115,6 +116,7 @@ def _play_game(
 
         step = game[length]
         step.own, step.other, step.seat = own, other, seat
+        step.legal_moves = count_bits(playable)
         step.target, step.stage = value / UNIT, estimator.stage_of[in_play]
         own, other, gained, given, again = move(rules, own, other, action)
         step.gain, step.was_best = gained - given, action == best

@@ -7,6 +7,7 @@ import numpy as np
 
 from mancala_agents.network.estimator_network import EstimatorArchitecture, EstimatorNetwork
 from mancala_agents.network.tensor_files import Arrays
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.compiled import threads
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
@@ -35,6 +36,7 @@ class EstimatorLearner:
         self._rng = np.random.default_rng(config.seed)
         self._self_play = SelfPlay(config, inputs)
         self.steps = 0
+        self._simulated_moves = 0
 
         if inputs.start:
             weights = dict(inputs.start.weights)
@@ -44,10 +46,14 @@ class EstimatorLearner:
         shards = max(min(threads.count(), self._settings.batch_size // _FEWEST_IN_A_SHARD), 1)
         self._optimiser = Optimiser(weights, shards)
 
+    def move_counts(self) -> MoveCounts:
+        return MoveCounts(self.steps, self._simulated_moves)
+
     def advance(self) -> Mapping[str, float]:
         with self._stopwatch("games"):
-            played, steps = self._self_play.play(self._optimiser.weights | self._stages, self._rng)
-        self.steps += played
+            counts, steps = self._self_play.play(self._optimiser.weights | self._stages, self._rng)
+        self.steps += counts.moves
+        self._simulated_moves += counts.simulated_moves
         if not len(steps):  # On a tiny board, every position may be one that is graded.
             return {}
         with self._stopwatch("learning"):

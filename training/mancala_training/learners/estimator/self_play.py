@@ -11,6 +11,7 @@ from mancala_agents.search.selective import ONE_PLY
 from mancala_agents.search.selective_state import new_shared_state, new_stack
 from mancala_agents.solver import endgame
 from mancala_agents.solver.limits import unsolvable
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.arrays import Flags
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.hashing import position_keys
@@ -42,13 +43,14 @@ class SelfPlay:
         held_out = [pack_sides(pits, side_type(rules)) for pits in (*inputs.held_out, empty_board)]
         self._held_out = np.sort(position_keys(*np.array(held_out).T))
 
-    def play(self, weights: Arrays, rng: np.random.Generator) -> tuple[int, Steps]:
-        """How many steps were played, and those of them that may be learned from."""
+    def play(self, weights: Arrays, rng: np.random.Generator) -> tuple[MoveCounts, Steps]:
+        """The round's moves, and the steps that may be learned from."""
         variants = len(self._variants)
         parts = variants * -(-_PARTS // variants)
         estimators = [rounded(weights, variant) for variant in range(variants)]
         streams, stop = chance.seeds(rng, parts), threads.new_flag()
         played = [0] * parts
+        tried = [0] * parts
         kept = [games.new_steps(self._variants[0], 0)] * parts
 
         def play_part(part: int) -> None:
@@ -56,16 +58,17 @@ class SelfPlay:
             steps = games.new_steps(self._variants[variant], _ROUND // parts + games.LONGEST_GAME)
             steps["variant"] = variant
             rules, estimator = self._variants[variant], estimators[variant]
-            played[part] = self._fill(steps, rules, estimator, streams[part], stop)
+            played[part], tried[part] = self._fill(steps, rules, estimator, streams[part], stop)
             steps = steps[: played[part]]
             kept[part] = np.compress(~self._is_held_out(steps), steps)
 
         threads.run([partial(play_part, part) for part in range(parts)], stop)
-        return sum(played), np.concatenate(kept)
+        return MoveCounts(sum(played), sum(played) + sum(tried)), np.concatenate(kept)
 
     def _fill(
         self, steps: Steps, rules: Rules, estimator: Estimator, stream: int, stop: threads.Flag
-    ) -> int:
+    ) -> tuple[int, int]:
+        """Returns how many moves were played, and how many were tried in order to choose them."""
         config, endgame_stones, search = self._config, self._endgame_stones(rules), None
         if endgame_stones or config.depth > 1:
             search = games.DeepSearch(
@@ -78,7 +81,9 @@ class SelfPlay:
         settings = games.Settings(
             self._starts, float(config.random_moves), float(config.return_share), endgame_stones
         )
-        return games.play(packed(rules), estimator, search, settings, stream, steps, stop)
+        played = games.play(packed(rules), estimator, search, settings, stream, steps, stop)
+        tried = search.stack.visited[0] if search else steps["legal_moves"].sum()
+        return played, int(tried)
 
     def _endgame_stones(self, rules: Rules) -> int:
         """A game must begin outside the table, or it would have no step."""

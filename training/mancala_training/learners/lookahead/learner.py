@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.game.state import State, mover_view
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
@@ -33,6 +34,7 @@ class Lookahead(Core):
         self._config = LookaheadConfig.of(config)
         self._stopwatch = stopwatch
         self._steps = 0
+        self._moves_tried = 0
         starts = inputs.starts or map(State.initial, self._config.all_rules(config.rules))
         boards = torch.tensor(list(map(mover_view, starts)), dtype=torch.int32, device=device)
         self._self_play = SelfPlay(config.rules, self._config, boards, self._average, device)
@@ -45,6 +47,9 @@ class Lookahead(Core):
     def steps(self) -> int:
         return self._steps
 
+    def move_counts(self) -> MoveCounts:
+        return MoveCounts(self._steps, self._steps + self._moves_tried)
+
     def advance(self) -> Mapping[str, float]:
         with self._stopwatch("games"):
             boards, value, by_action = self._self_play.play()
@@ -52,6 +57,7 @@ class Lookahead(Core):
         with self._stopwatch("learning"):
             policy = (_LOGITS_PER_STONE * by_action).softmax(1)
             legal = by_action > ILLEGAL
+            self._moves_tried += int(legal.sum())
             columns = boards, policy, value, by_action, legal
             losses = [
                 self._update(self._fused_losses(*(column[rows] for column in columns)))

@@ -8,6 +8,7 @@ from torch import nn
 from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.forward import STONES_PER_UNIT, Network
 from mancala_agents.network.user_network import Weights, load_weights, weights_of
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_training.config.inputs import Inputs
 from mancala_training.config.schema import Config
 from mancala_training.learners import torch_network
@@ -66,6 +67,10 @@ class PPO:
     @property
     def steps(self) -> int:
         return self._ppo.num_timesteps
+
+    def move_counts(self) -> MoveCounts:
+        moves = self.steps + self._env.opponent_moves
+        return MoveCounts(moves, simulated_moves=moves)
 
     def _learning_rate(self) -> float:
         steps = self.steps if hasattr(self, "_ppo") else 0  # SB3 first asks while it is being made.

@@ -18,6 +18,7 @@ from mancala_agents.network.checkpoint import SavedNetwork
 from mancala_agents.network.user_network import load_weights, uncompiled_name, weights_of
 from mancala_agents.solver.bounds import Bounds, Unproved
 from mancala_agents.storage.positions import Pits, pits_of
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
 from mancala_env.errors import InputError
@@ -74,9 +75,15 @@ class Repair:
         self._labels: Labels = {}
         self.labelled: frozenset[Pits] = frozenset()
         self.steps = 0
+        self._moves_in_noisy_games = 0
         self.proved = False
         self._update_playing()
         self._earlier = self._networks.frozen(self._playing)  # From before the latest change.
+
+    def move_counts(self) -> MoveCounts:
+        """A walk plays one move for each of its positions. The solver's work is not counted."""
+        moves = self.steps + self._moves_in_noisy_games
+        return MoveCounts(moves, simulated_moves=moves)
 
     def advance(self) -> Mapping[str, float]:
         network = self._networks.frozen(self._playing)
@@ -192,6 +199,7 @@ class Repair:
                 break
             boards = lines.boards()
             met.append(boards)
+            self._moves_in_noisy_games += len(boards)
             logits = policy.masked_logits(network, rules, boards)
             at_random = self._rng.random((len(lines), 1)) < _NOISE
             noise = np.where(at_random, 1e6 * self._rng.random(logits.shape), 0)  # Drowns them.

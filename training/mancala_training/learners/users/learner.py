@@ -1,9 +1,11 @@
 """Holding a user's learner to the interface, and naming it when it raises."""
 
+import operator
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_agents.user_code import loading
 from mancala_env.errors import InputError
 from mancala_training.config.inputs import Inputs
@@ -44,6 +46,18 @@ class UsersLearner:
         if not isinstance(steps, Integral):
             raise InputError(f"{self._name}: steps must be a whole number, not {steps!r}")
         return int(steps)
+
+    def move_counts(self) -> MoveCounts:
+        if not callable(getattr(self._inner, "move_counts", None)):
+            return MoveCounts(self.steps, self.steps)
+        counts = self._call("move_counts")
+        try:
+            moves, simulated_moves = counts
+            return MoveCounts(operator.index(moves), operator.index(simulated_moves))
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{self._name}: move_counts() must return two whole numbers, not {counts!r}"
+            ) from None
 
     def advance(self) -> Mapping[str, float]:
         before = self.steps

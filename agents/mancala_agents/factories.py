@@ -8,6 +8,7 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 
 from mancala_agents.evaluation.regret import Regret
+from mancala_agents.players import live_models
 from mancala_agents.players.info import rules_for
 from mancala_agents.players.specs import AgentLike, agent_and_name, read
 from mancala_env.envs.gym_env import METADATA, MancalaEnv
@@ -34,6 +35,8 @@ def read_options(opponent: AgentLike, options: dict[str, Any]) -> tuple[Options,
 
 def make_env(opponent: AgentLike = "random", seat: Seat = "random", **options: Any) -> MancalaEnv:
     checked, cost = read_options(opponent, options)
+    if live_models.is_model(opponent):  # Gymnasium copies its arguments, and a model may refuse.
+        opponent, _ = agent_and_name(opponent, checked.rules)
     return MancalaEnv(
         ChosenOpponents(1, opponent, checked.rules, agent_and_name), seat, checked, cost
     )

@@ -15,16 +15,19 @@ if TYPE_CHECKING:
 class Actions(spaces.Discrete):
     """`Discrete`, with a `sample` that takes boolean masks too, and is several times quicker.
 
-    It carries the rules as text, because wrappers hand this space on and SB3 saves it with a model.
-    They play no part in equality, so a model can go on to train under other rules.
+    It carries the rules as text, and the kind of reward, because wrappers hand this space on and
+    SB3 saves it with a model. They play no part in equality, so a model can go on to train under
+    other rules.
     """
 
     rules: str | None = None
+    reward: str | None = None
 
     @classmethod
-    def of(cls, rules: "Rules") -> Self:
+    def of(cls, rules: "Rules", reward: str | None = None) -> Self:
         space = cls(rules.pits)
         space.rules = str(rules)
+        space.reward = reward
         return space
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:

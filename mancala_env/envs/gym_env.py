@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
@@ -40,6 +41,7 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         self._versus = Versus(1, opponents, seat, options, cost)
         self._opponents = opponents
+        self._spec: EnvSpec | None = None
         self._playing = False
         self._action = np.zeros(1, np.int64)
         games = self._versus.games
@@ -50,7 +52,7 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
         )
         self.render_mode = options.render_mode
         self.observation_space: gymnasium.Space[Any] = observation_space(options)
-        self.action_space = Actions.of(options.rules)
+        self.action_space = Actions.of(options.rules, "regret" if cost else options.reward)
 
     @property
     def game(self) -> State:
@@ -65,6 +67,17 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
     @opponent.setter
     def opponent(self, given: object) -> None:
         self._opponents.seat([0], [given])
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Wrappers copy the spec. So in the place of a model, it holds the agent made from that."""
+        if spec and "opponent" in spec.kwargs:
+            spec.kwargs["opponent"] = self.opponent
+        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -31,7 +31,8 @@ class VersusVecEnv(VecEnv):
         self._versus = Versus(num_envs, opponents, seat, options, cost)
         self._rng = np.random.default_rng()
         self.render_mode = options.render_mode
-        super().__init__(num_envs, observation_space(options), Actions.of(options.rules))
+        actions = Actions.of(options.rules, "regret" if cost else options.reward)
+        super().__init__(num_envs, observation_space(options), actions)
         self.metadata = dict(METADATA)
 
     def reset(self) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
 from mancala_agents.arena.games import Entrant
-from mancala_agents.players import specs
+from mancala_agents.players import live_models, specs
 from mancala_agents.players.info import AgentInfo, Code
 from mancala_agents.players.isolation import isolated, ready
 from mancala_agents.players.specs import AgentLike
@@ -26,7 +26,8 @@ class Named(NamedTuple):
 
 def named(agents: Agents) -> list[Named]:
     """One agent, a list of them, or a mapping of names to them."""
-    if isinstance(agents, str | Path) or can_play(agents) or not isinstance(agents, Iterable):
+    is_one = isinstance(agents, str | Path) or can_play(agents) or live_models.is_model(agents)
+    if is_one or not isinstance(agents, Iterable):
         return [Named(cast(AgentLike, agents))]
     if isinstance(agents, Mapping):
         return [Named(agent, str(name)) for name, agent in agents.items()]

@@ -19,6 +19,7 @@ class Code(Enum):
 
     OURS = auto()  # Safe in any process.
     OBJECT = auto()  # Stays in its owner's process, unless a clock needs a copy that can be killed.
+    MODEL = auto()  # An SB3 model or a torch module. The same, but it plays through a copy.
     MODULE = auto()  # `python:MODULE.FACTORY`. In a tournament it gets a process of its own.
     FILE = auto()  # `FILE.py`. The same; and no two share a process, as their imports could clash.
     PROGRAM = auto()  # Always in a process of its own.
@@ -50,7 +51,7 @@ class AgentInfo:
     name: str
     given: Any = field(repr=False)  # The spec or the object, as the user gave it.
     code: Code
-    build: Callable[[Rules], Agent] = field(repr=False)  # For an object, it returns that object.
+    build: Callable[[Rules], Agent] = field(repr=False)  # An object gives itself; a model, a copy.
     spec: Spec | None = None  # None for an object.
     built_in: str | None = None  # Its name in `specs.AGENTS`.
     rules: Rules | None = None  # Those that it was made or trained for, if it says.
@@ -94,7 +95,7 @@ def rules_for(agents: Iterable[AgentInfo], rules: RulesLike, *sources: object) -
         return as_rules(rules)
     for agent in agents:
         # An object with no network may have the default rules only because it was given none.
-        is_trained = agent.spec is not None or hasattr(agent.given, "predict")
+        is_trained = agent.spec or agent.code is Code.MODEL or hasattr(agent.given, "predict")
         if agent.rules and (is_trained or agent.rules != Rules()):
             return agent.rules
     for source in sources:

@@ -25,7 +25,8 @@ def isolated(info: AgentInfo, rules: Rules) -> Isolated | None:
         return program
     if not info.is_foreign:
         agent = ready(info, rules)  # Here, so that a mistake in its spec is raised at once.
-        if info.files:  # Each of its processes gets this very agent, even if the file is replaced.
+        # Each of its processes gets this very agent, even if the file or the model changes.
+        if info.files or info.code is Code.MODEL:
             info = specs.read(agent, info.name)
     try:
         return Isolated(partial(_build, cloudpickle.dumps(info), rules), info.name, rules)

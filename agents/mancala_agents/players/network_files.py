@@ -2,21 +2,20 @@
 
 import warnings
 from pathlib import Path
-from typing import cast
 
 from mancala_agents import extras
 from mancala_agents.network import checkpoint
 from mancala_agents.network.file_kinds import kind_of
-from mancala_agents.network.foreign import ForeignNetwork, Model
-from mancala_agents.network.forward import Predictor, Reward
-from mancala_agents.players import onnx
+from mancala_agents.network.forward import Predictor
+from mancala_agents.players import foreign_options, onnx
 from mancala_agents.players.info import Contents, SavedCheckpoint
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.storage.positions import Pits
-from mancala_env.errors import InputError, one_of
+from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
-OPTIONS = ("network", "encoding", "reward")
+_FOR_OTHER_CODE = (*foreign_options.OPTIONS, "key")
+OPTIONS = ("network", *_FOR_OTHER_CODE)
 
 
 def read(spec: Spec) -> Contents:
@@ -25,15 +24,15 @@ def read(spec: Spec) -> Contents:
     if kind == "other":
         raise InputError(f"{path} is {what}")
     by_value = spec.options.get("outputs") == "value"
+    hidden = foreign_options.hidden_inputs(spec)
     if kind == "onnx":
         model = onnx.load(path)
         return Contents(
             files=(path,),
             rules=model.rules,
             looks_ahead=by_value or model.looks_ahead,
-            hidden_inputs="its weights are in further files" if model.has_external_data else "",
+            hidden_inputs="its weights are in further files" if model.has_external_data else hidden,
         )
-    hidden = "the code of its network may read anything" if "network" in spec.options else ""
     if kind == "checkpoint":
         saved = _saved_checkpoint(path)
         return Contents(
@@ -65,10 +64,10 @@ def load(spec: Spec, rules: Rules) -> tuple[Predictor, frozenset[Pits]]:
 
 
 def _load_checkpoint(spec: Spec, rules: Rules) -> tuple[Predictor, frozenset[Pits]]:
-    for option in ("encoding", "reward"):
+    for option in _FOR_OTHER_CODE:
         if option in spec.options:
             raise InputError(
-                f"{spec.path} is our own checkpoint, which states its {option}; leave that out"
+                f"{spec.path} is our own checkpoint, which needs no {option}=; leave that out"
             )
     found = checkpoint.load_for(spec.path, rules, network=spec.options.get("network"))
     return found.network, found.seen
@@ -78,42 +77,28 @@ def _load_onnx(spec: Spec, rules: Rules) -> tuple[Predictor, frozenset[Pits]]:
     path = spec.path
     if spec.options.get("network"):
         raise InputError(f"{path} is an ONNX model, which needs no network=")
-    model = onnx.load(path)
+    model = onnx.load(path, output=spec.options.get("key"))
     if model.rules and (model.rules.game, model.rules.pits) != (rules.game, rules.pits):
         raise InputError(f"{path} is a network for {model.rules}, not for {rules}")
     if model.rules not in (None, rules):
         warnings.warn(f"{path} was exported for {model.rules}, not for {rules}", stacklevel=4)
-    return _foreign(model, spec, rules, model.reward), model.seen
+    observe = foreign_options.observer(spec)
+    network = foreign_options.network_of(model, str(path), spec, rules, observe, model.reward)
+    return network, model.seen
 
 
 def _load_plain_weights(spec: Spec, rules: Rules, *, pickled: bool) -> Predictor:
+    extras.require("train")
+    from mancala_agents.network import plain_torch
+
     path = spec.path
+    file = plain_torch.WeightsFile(path, pickled=pickled)
     factory = spec.options.get("network")
     if not factory:
         raise InputError(
             f"{path} holds plain {'torch' if pickled else 'safetensors'} weights, and not "
-            f"the code around them. Name that: {path}:network=MODULE.FACTORY, with "
-            ",encoding=planes if it was trained on those"
+            f"the code around them. Name that: {path}:network=MODULE.FACTORY. "
+            f"It holds {file.contents}"
         )
-    extras.require("train")
-    from mancala_agents.network import plain_torch
-
-    weights = plain_torch.read(path, pickled=pickled)
-    model = plain_torch.TorchModel(weights, factory, rules)
-    return _foreign(model, spec, rules, stated_reward=None)
-
-
-def _foreign(
-    model: Model, spec: Spec, rules: Rules, stated_reward: Reward | None
-) -> ForeignNetwork:
-    encoding = spec.options.get("encoding", "counts")
-    one_of("encoding", encoding, "counts", "planes")
-    reward = spec.options.get("reward", stated_reward)
-    one_of("reward", reward or "win", "win", "margin")
-    network = ForeignNetwork(model, str(spec.path), rules, encoding, cast("Reward | None", reward))
-    needs_a_value = spec.number("simulations", 0) or spec.options.get("outputs") == "value"
-    if needs_a_value:
-        if not network.has_value:
-            raise InputError(f"{spec.path} gives logits but no value, so it cannot guide a search")
-        _ = network.reward  # This raises if the user must state it: now, and not at the first move.
-    return network
+    model = plain_torch.SavedModel(file.weights(spec.options.get("key")), factory, rules)
+    return foreign_options.network_of(model, str(path), spec, rules, foreign_options.observer(spec))

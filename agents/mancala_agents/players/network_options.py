@@ -2,6 +2,7 @@
 
 from mancala_agents.network.estimator import Estimator
 from mancala_agents.network.estimator_network import EstimatorNetwork
+from mancala_agents.network.foreign import ForeignNetwork
 from mancala_agents.network.forward import Predictor
 from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.players.estimator_search import MOST_NODES, TimedSearchAgent, with_fixed_nodes
@@ -13,7 +14,8 @@ from mancala_env.agent import Agent
 from mancala_env.errors import InputError, one_of
 from mancala_env.game.rules import Rules
 
-OPTIONS = ("simulations", "temperature", "endgames", "outputs", "nodes", "seconds")
+FOR_ANY_NETWORK = ("simulations", "temperature", "endgames", "outputs")
+OPTIONS = (*FOR_ANY_NETWORK, "nodes", "seconds")
 
 
 def agent_for(
@@ -22,17 +24,30 @@ def agent_for(
     if "nodes" in spec.options or "seconds" in spec.options:
         return _searching(estimator_in(network, spec), spec, rules, seen)
     outputs = spec.options.get("outputs", "logits")
-    one_of("outputs", outputs, "logits", "value")
+    simulations = spec.whole("simulations", default=0, low=0, high=MAX_SIMULATIONS)
+    if not isinstance(network, ForeignNetwork):
+        one_of("outputs", outputs, "logits", "value")
+    elif simulations:
+        _check_for_a_search(network)
     if outputs == "value" and not isinstance(network, EstimatorNetwork):
         network = OneMoveAhead(network, rules)
     return NetworkAgent(
         network,
         rules,
-        simulations=spec.whole("simulations", default=0, low=0, high=MAX_SIMULATIONS),
+        simulations=simulations,
         temperature=spec.number("temperature", default=0),
         endgames=spec.flag("endgames"),
         seen=seen,
     )
+
+
+def _check_for_a_search(network: ForeignNetwork) -> None:
+    if not network.has_value:
+        raise InputError(
+            f"{network.name} gives logits but no value, so it cannot guide a search. "
+            "If they are the values of the moves, add outputs=q to its options"
+        )
+    _ = network.reward  # This raises if the user must state it: now, and not at the first move.
 
 
 def _searching(estimator: Estimator, spec: Spec, rules: Rules, seen: frozenset[Pits]) -> Agent:

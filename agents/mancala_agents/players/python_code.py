@@ -1,6 +1,5 @@
 """A user's own Python as a player: `FILE.py`, or `python:MODULE.FACTORY`."""
 
-import inspect
 import os
 from collections.abc import Callable
 from contextlib import chdir, suppress
@@ -115,7 +114,7 @@ def _made_by(
     factory: Callable[..., Agent], spec: Spec, rules: Rules, arguments: dict[str, object]
 ) -> Agent:
     with loading.blamed(f"agent {spec.text!r}"):
-        agent = _given_the_rules(factory, rules, arguments)(**arguments)
+        agent: Agent = loading.given_the_rules(factory, rules, arguments)(**arguments)
     if not can_play(agent):
         raise AgentError(f"agent {spec.text!r} has neither act(boards, rng) nor choose(turn)")
     if isinstance(agent, TextAgent):
@@ -124,24 +123,3 @@ def _made_by(
         with suppress(AttributeError):  # It may be frozen.
             agent.rules = rules  # type: ignore[attr-defined]
     return agent
-
-
-def _given_the_rules(
-    factory: Callable[..., Agent], rules: Rules, arguments: dict[str, object]
-) -> Callable[..., Agent]:
-    """Bind the rules to a parameter called `rules`, or else to a first one that lacks a value."""
-    try:
-        parameters = inspect.signature(factory).parameters
-    except ValueError:  # Compiled code may not tell.
-        return partial(factory, rules)
-    first = next(iter(parameters.values()), None)
-    if "rules" in parameters and first is not parameters["rules"]:
-        return partial(factory, rules=rules)
-    if first is None or first.kind is first.VAR_KEYWORD:
-        return factory
-    needs_a_value = first.default is first.empty and first.name not in arguments
-    if first.name != "rules" and not needs_a_value:
-        return factory
-    if first.kind is first.KEYWORD_ONLY:
-        return partial(factory, **{first.name: rules})
-    return partial(factory, rules)

@@ -17,13 +17,17 @@ from stable_baselines3.common.vec_env import VecNormalize
 from mancala_agents.players.sb3_pickles import NeedsTrust, loads
 from mancala_env.errors import InputError
 
-POLICY_SETTINGS = ("policy_class", "policy_kwargs", "observation_space", "action_space")
+_POLICY_SETTINGS = ("policy_class", "policy_kwargs", "observation_space", "action_space")
 
 
 class Archive:
     """Unpickles a setting only when asked, so those that only training needs are never read."""
 
     def __init__(self, path: Path, trust: bool) -> None:
+        if path.is_dir() and not Path(f"{path}.zip").is_file():
+            raise InputError(
+                f"{path} is a folder. Name one archive in it; only a tournament takes them all"
+            )
         if not path.is_file():
             path = Path(f"{path}.zip")
         if not path.is_file():
@@ -32,11 +36,12 @@ class Archive:
         if not zipfile.is_zipfile(path):
             raise InputError(f"{not_an_archive}: it is not a whole zip file")
         self.path = path
+        self.name = str(path)
         self.trust = trust
         with self._reading(), zipfile.ZipFile(path) as members:
             is_whole = {"data", "policy.pth"} <= set(members.namelist())
             self._settings = dict(json.loads(members.read("data"))) if is_whole else {}
-        if not all(map(self.has, POLICY_SETTINGS)):
+        if not all(map(self.has, _POLICY_SETTINGS)):
             raise InputError(f"{not_an_archive} that `model.save` wrote")
 
     def has(self, name: str) -> bool:
@@ -50,7 +55,24 @@ class Archive:
         with self._reading():
             return loads(base64.b64decode(saved[":serialized:"]), self.trust)
 
-    def weights(self) -> Any:
+    def policy(self) -> Any:
+        """Build the policy alone: an algorithm's `load` would reseed the global generators."""
+        build, keywords, *arguments = map(self.setting, _POLICY_SETTINGS)
+        weights = self._weights()
+        try:
+            has_optimiser = not any(each.__name__ == "ARSPolicy" for each in build.__mro__)
+            if has_optimiser:
+                arguments.append(lambda _: 0.0)  # The learning rate's schedule.
+            with torch.random.fork_rng(devices=[]):
+                policy = build(*arguments, **keywords)
+            policy.load_state_dict(weights)
+        except Exception as error:
+            raise InputError(
+                f"cannot use the policy in {self.path}: {type(error).__name__}: {brief(error)}"
+            ) from error
+        return policy
+
+    def _weights(self) -> Any:
         with self._reading(), zipfile.ZipFile(self.path) as members:
             file = io.BytesIO(members.read("policy.pth"))
             try:

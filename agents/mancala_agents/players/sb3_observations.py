@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecNormalize
 
-from mancala_agents.players.sb3_files import Archive, read_statistics
+from mancala_agents.network.model_inputs import Inputs, Observe
+from mancala_agents.players.sb3_files import read_statistics
+from mancala_agents.players.sb3_models import LiveModel, SB3Model
+from mancala_env.arrays import Integers
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.errors import InputError
@@ -18,17 +20,17 @@ from mancala_env.game.rules import MAX_STONES, Rules, total_stones
 _MASK = "action_mask"
 _BOARD_KEYS = ("observation", "observations")  # PettingZoo's and RLlib's.
 _ADVICE = (
-    "If a wrapper changed them, write an agent that changes the boards in the same way, and name "
-    "it as python:MODULE.FACTORY."
+    "If a wrapper or another environment made them, add observe=MODULE.FUNCTION: "
+    "function(boards, seats) gives the same observations."
 )
 
 
-def last_observations(archive: Archive) -> tuple[Any, Any]:
+def last_observations(model: SB3Model) -> tuple[Any, Any]:
     """What the policy saw last, and some observations from before any `VecNormalize`.
 
     These are private to SB3, and the only trace that wrappers leave in an archive.
     """
-    return archive.setting("_last_obs"), archive.setting("_last_original_obs")
+    return model.setting("_last_obs"), model.setting("_last_original_obs")
 
 
 def stones_shown(space: Any, pits: int) -> int | None:
@@ -56,45 +58,33 @@ def _board_part(space: Any) -> tuple[str | None, Any]:
 
 
 class Observer:
-    """Turns boards into one archive's observations."""
+    """Turns boards into one model's observations, through its `VecNormalize` if it had one."""
 
     def __init__(
-        self, archive: Archive, rules: Rules, statistics: Path | None, check: bool
+        self,
+        model: SB3Model,
+        rules: Rules,
+        observe: Observe | None,
+        statistics: Path | None,
+        *,
+        check: bool,
     ) -> None:
-        """`statistics` is a saved `VecNormalize`. `check` tests the archive's last observations."""
-        self._path = archive.path
-        self._rules = rules
-        space = archive.setting("observation_space")
-        self._key, self._space = _board_part(space)
-        if not isinstance(self._space, spaces.Box):
-            raise InputError(f"{self._path} observes {space}, unlike our environments. {_ADVICE}")
-        self._options = self._encoding()
-        self._saw_altered_boards = False
-        was_normalised = self._was_normalised(archive) if check else None
-        if statistics is None and was_normalised is not False:
-            statistics = statistics_beside(self._path)
-        self._normaliser: VecNormalize | None = None
-        if statistics:
-            self._normaliser = read_statistics(statistics, archive.trust)
-            self._check_normaliser(self._normaliser, statistics, space, was_normalised)
-        elif was_normalised:
-            raise InputError(
-                f"{self._path} was trained behind VecNormalize, and cannot play without its "
-                'statistics. Save them with env.save("stats.pkl"), and use '
-                f"sb3:{self._path}:normalize=stats.pkl"
-            )
+        """`statistics` is a saved `VecNormalize`. `check` tests the model's last observations."""
+        was_normalised = None  # If it does not tell.
+        if observe is None:
+            observe = ours = _OurObservations(model, rules)
+            if check:
+                was_normalised = ours.was_normalised(model)
+        elif check and _shows_vec_normalize(model):
+            was_normalised = True
+        self._observe = observe
+        self._normaliser = _normaliser_of(model, statistics, was_normalised)
 
-    def _check_normaliser(
-        self, normaliser: VecNormalize, file: Path, space: Any, was_normalised: bool | None
-    ) -> None:
-        if normaliser.observation_space != space:
-            raise InputError(f"{file} is for the observations {normaliser.observation_space}")
-        if normaliser.norm_obs and was_normalised is False:
-            raise InputError(
-                f"{self._path} was trained on plain observations; leave out normalize="
-            )
-        if not normaliser.norm_obs and self._saw_altered_boards:
-            raise InputError(f"{file} leaves observations alone, so {self._path} had other ones")
+        self.reward_scale: float | None = 1.0  # What the rewards were divided by, if that is known.
+        if self._normaliser:
+            self.reward_scale = float(self._normaliser.unnormalize_reward(np.ones(())))
+        elif check and _shows_vec_normalize(model):
+            self.reward_scale = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A `VecNormalize` with no environment refuses to be pickled, so send its fields."""
@@ -107,12 +97,83 @@ class Observer:
             self._normaliser = VecNormalize.__new__(VecNormalize)
             vars(self._normaliser).update(fields)
 
-    def __call__(self, boards: NDArray[Any]) -> Any:
-        encoded = encode(np.asarray(boards, np.float32), self._options)
-        seen: Any = encoded.reshape(len(encoded), *self._space.shape)
-        if self._key:
-            seen = {self._key: seen, _MASK: self._rules.action_masks(boards).astype(np.int8)}
+    def __call__(self, boards: Integers, seats: Integers) -> Any:
+        seen: Any = self._observe(boards, seats)
         return self._normaliser.normalize_obs(seen) if self._normaliser else seen
+
+
+def _normaliser_of(
+    model: SB3Model, statistics: Path | None, was_normalised: bool | None
+) -> VecNormalize | None:
+    if statistics:
+        return _checked_statistics(model, statistics, was_normalised)
+    if isinstance(model, LiveModel):
+        normaliser = model.normaliser()
+        if normaliser:
+            return normaliser
+    elif was_normalised is not False and (beside := statistics_beside(model.path)):
+        return _checked_statistics(model, beside, was_normalised)
+    if was_normalised:
+        option = "normalize=stats.pkl"
+        usage = option if isinstance(model, LiveModel) else f"sb3:{model.name}:{option}"
+        raise InputError(
+            f"{model.name} was trained behind VecNormalize, and cannot play without its "
+            f'statistics. Save them with env.save("stats.pkl"), and use {usage}. If that '
+            "normalised only the rewards, add check=false"
+        )
+    return None
+
+
+def _checked_statistics(model: SB3Model, file: Path, was_normalised: bool | None) -> VecNormalize:
+    normaliser = read_statistics(file, model.trust)
+    if normaliser.observation_space != model.setting("observation_space"):
+        raise InputError(f"{file} is for the observations {normaliser.observation_space}")
+    if normaliser.norm_obs and was_normalised is False:
+        raise InputError(f"{model.name} was trained on plain observations; leave out normalize=")
+    if not normaliser.norm_obs and was_normalised and _saw_outside_its_space(model):
+        raise InputError(f"{file} leaves observations alone, so {model.name} had other ones")
+    return normaliser
+
+
+def _shows_vec_normalize(model: SB3Model) -> bool:
+    """Without knowing what its observations should look like."""
+    _, original = last_observations(model)
+    if original is None:
+        return False
+    # Without a replay buffer, only VecNormalize makes a model keep those observations.
+    return not model.has("buffer_size") or _saw_outside_its_space(model)
+
+
+def _saw_outside_its_space(model: SB3Model) -> bool:
+    seen, _ = last_observations(model)
+    if seen is None:
+        return False
+    space = model.setting("observation_space")
+    parts = [(space[key], seen[key]) for key in seen] if isinstance(seen, dict) else [(space, seen)]
+    return any(
+        isinstance(box, spaces.Box) and ((rows < box.low) | (rows > box.high)).any()
+        for box, rows in parts
+    )
+
+
+class _OurObservations:
+    """Those of our environments, in the form that the model's observation space shows."""
+
+    def __init__(self, model: SB3Model, rules: Rules) -> None:
+        self._name = model.name
+        self._rules = rules
+        space = model.setting("observation_space")
+        self._key, self._space = _board_part(space)
+        if not isinstance(self._space, spaces.Box):
+            raise InputError(f"{self._name} observes {space}, unlike our environments. {_ADVICE}")
+        self._options = self._encoding()
+
+    def __call__(self, boards: Integers, seats: Integers) -> Inputs:
+        encoded = encode(np.asarray(boards, np.float32), self._options)
+        seen = encoded.reshape(len(encoded), *self._space.shape)
+        if self._key:
+            return {self._key: seen, _MASK: self._rules.action_masks(boards).astype(np.int8)}
+        return seen
 
     def _encoding(self) -> Options:
         counts = Options(self._rules, "raise")
@@ -124,29 +185,25 @@ class Observer:
         if self._space.shape in (planes_shape, flattened_shape):
             return planes
         raise InputError(
-            f"{self._path} observes the shape {self._space.shape}, which does not fit "
+            f"{self._name} observes the shape {self._space.shape}, which does not fit "
             f"{self._rules}. Give the rules that it was trained under. {_ADVICE}"
         )
 
-    def _was_normalised(self, archive: Archive) -> bool | None:
-        """None if the archive does not tell. Raises if it shows observations of another kind."""
+    def was_normalised(self, model: SB3Model) -> bool | None:
+        """None if the model does not tell. Raises if it shows observations of another kind."""
         stones = self._stones()
-        seen, original = last_observations(archive)
-        self._saw_altered_boards = seen is not None and not self._are_boards(seen, stones)
+        seen, original = last_observations(model)
         unnormalised = seen if original is None else original
         if unnormalised is not None and not self._are_boards(unnormalised, stones):
             raise InputError(
-                f"the last observations saved in {self._path} are not boards with {stones} "
+                f"the last observations of {self._name} are not boards with {stones} "
                 f"stones. {_ADVICE} If it only played from `starts` with fewer stones, add "
-                ":check=false"
+                "check=false"
             )
         if seen is not None:
-            return self._saw_altered_boards
-        # Loading a model forgets what it saw last. Without a replay buffer, only VecNormalize
-        # makes it keep the other observations.
-        if original is not None and not archive.has("buffer_size"):
-            return True
-        return None
+            return not self._are_boards(seen, stones)
+        # Loading a model forgets what it saw last.
+        return True if _shows_vec_normalize(model) else None
 
     def _stones(self) -> int:
         """How many stones its training had, by the bounds of its observations."""
@@ -155,7 +212,7 @@ class Observer:
         possible_highs = [1] if planes else _possible_totals(self._rules.pits)
         if low.tolist() != [0] or len(high) > 1 or high[0] not in possible_highs:
             raise InputError(
-                f"{self._path} was trained on observations from {low[0]:g} to {high[-1]:g}, "
+                f"{self._name} was trained on observations from {low[0]:g} to {high[-1]:g}, "
                 f"unlike those of our environments. {_ADVICE}"
             )
         return total_stones(self._rules) if planes else int(high[0])

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mancala_agents import extras
 from mancala_agents.arena import programs
 from mancala_agents.network import checkpoint, pretrained
 from mancala_agents.players import (
+    live_models,
     manchester_program,
     network_files,
     network_options,
@@ -38,7 +39,15 @@ class Chooser(Protocol):
     def choose(self, turn: Turn) -> int: ...
 
 
-AgentLike: TypeAlias = str | Path | Agent | Chooser
+class TorchModule(Protocol):
+    def state_dict(self) -> Any: ...
+
+
+class SB3Algorithm(Protocol):
+    def get_parameters(self) -> Any: ...
+
+
+AgentLike: TypeAlias = str | Path | Agent | Chooser | TorchModule | SB3Algorithm
 
 
 class Entry(NamedTuple):
@@ -99,16 +108,9 @@ def _network_file(spec: Spec, rules: Rules) -> Agent:
 
 def _sb3(spec: Spec, rules: Rules) -> Agent:
     extras.require("train")
-    from mancala_agents.players.sb3 import RecurrentAgent, SB3Agent, named_statistics
+    from mancala_agents.players import sb3
 
-    agent = SB3Agent(
-        spec.path,
-        rules,
-        named_statistics(spec),
-        check=spec.flag("check", default=True),
-        trust=spec.flag("trust"),
-    )
-    return cast(Agent, RecurrentAgent(agent)) if agent.is_recurrent else agent
+    return sb3.from_archive(spec, rules)
 
 
 def _read_sb3(spec: Spec) -> Contents:
@@ -134,7 +136,7 @@ AGENTS = {
     "pretrained": Entry(_pretrained, network_options.OPTIONS),
     "master": Entry(_master, ("seconds", "estimator"), read=_read_master),
     "sb3": Entry(
-        _sb3, ("normalize", "check", "trust"), split=spec_text.file_and_options, read=_read_sb3
+        _sb3, (*live_models.SB3_OPTIONS, "trust"), split=spec_text.file_and_options, read=_read_sb3
     ),
     "python": Entry(
         python_code.from_module,
@@ -166,15 +168,27 @@ _PYTHON_FILE = Entry(
 _SUFFIXES = ".safetensors", ".onnx", ".pt", ".pth", ".py"
 
 
-def make_agent(spec: str | Path, rules: RulesLike = None) -> Agent:
+def make_agent(
+    spec: str | Path | TorchModule | SB3Algorithm, rules: RulesLike = None, **options: Any
+) -> Agent:
     """Build the agent that `spec` names, such as "alphabeta:depth=6" or a run folder.
 
-    Without `rules`, a file supplies its own. The agent keeps them as `rules`.
+    A Stable-Baselines3 model or a torch module gives an agent that plays by a copy of it, as it is
+    now. Its `options` are those of a file: `make_agent(net, outputs="q", simulations=200)`.
+
+    Without `rules`, a file or a model supplies its own. The agent keeps them as `rules`.
     docs/agents.md lists the specs.
     """
-    if not isinstance(spec, str | Path):
-        raise InputError(f"an agent spec is text or a path, not {spec!r}")
-    info = read(spec)
+    if isinstance(spec, str | Path):
+        if options:
+            name, value = next(iter(options.items()))
+            raise InputError(f"a spec holds its own options, as in {spec}:{name}={value}")
+    elif not live_models.is_model(spec):
+        raise InputError(
+            "an agent is made from a spec, a path, a Stable-Baselines3 model or a torch module, "
+            f"not from {shown(spec)}"
+        )
+    info = live_models.read(spec, options) if options else read(spec)
     return info.build(rules_for([info], rules))
 
 
@@ -184,6 +198,8 @@ def read(agent: AgentLike | AgentInfo, name: str | None = None) -> AgentInfo:
         info = agent
     elif isinstance(agent, str | Path):
         info = _read_spec(agent)
+    elif live_models.is_model(agent) and not live_models.plays_by_itself(agent):
+        info = live_models.read(agent, options={})
     else:
         info = _read_object(agent)
     return replace(info, name=name) if name else info
@@ -264,7 +280,8 @@ def _read_object(agent: Any) -> AgentInfo:
         raise InputError(f"{agent.__name__} is a class; an agent is an object made from it")
     if not can_play(agent):
         raise InputError(
-            f"an agent is a spec, or has a method act or choose, unlike {shown(agent)}"
+            "an agent is a spec, a Stable-Baselines3 model or a torch module, or has a method act "
+            f"or choose, unlike {shown(agent)}"
         )
     is_program = isinstance(agent, programs.Program)
     name = agent.name if is_program else type(agent).__name__

@@ -1,11 +1,13 @@
 """Finding a user's own code by name, and blaming it for its exceptions."""
 
 import importlib
+import inspect
 import sys
 import sysconfig
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,6 +16,7 @@ import cloudpickle
 
 from mancala_agents.user_code.installed import is_installed
 from mancala_env.errors import AgentError, InputError, suggestion
+from mancala_env.game.rules import Rules
 
 _last_folder: Path | None = None  # That of the latest `run_file`.
 _imported_before: set[str] = set()  # The modules that no `run_file` brought in.
@@ -44,6 +47,27 @@ def find(target: str) -> Any:
         known = [each for each, value in vars(module).items() if callable(value)]
         raise AgentError(f"the module {module_name!r} has no {name!r}. {suggestion(name, known)}")
     return getattr(module, name)
+
+
+def given_the_rules(
+    factory: Callable[..., Any], rules: Rules, arguments: dict[str, object]
+) -> Callable[..., Any]:
+    """Bind the rules to a parameter called `rules`, or else to a first one that lacks a value."""
+    try:
+        parameters = inspect.signature(factory).parameters
+    except ValueError:  # Compiled code may not tell.
+        return partial(factory, rules)
+    first = next(iter(parameters.values()), None)
+    if "rules" in parameters and first is not parameters["rules"]:
+        return partial(factory, rules=rules)
+    if first is None or first.kind is first.VAR_KEYWORD:
+        return factory
+    needs_a_value = first.default is first.empty and first.name not in arguments
+    if first.name != "rules" and not needs_a_value:
+        return factory
+    if first.kind is first.KEYWORD_ONLY:
+        return partial(factory, **{first.name: rules})
+    return partial(factory, rules)
 
 
 def run_file(path: Path) -> ModuleType:

@@ -146,7 +146,7 @@ def test_the_file_brings_its_rules(mancala):
         (lambda model: None, None),
         (
             lambda model: setattr(
-                model.graph.input[0].type.tensor_type.shape.dim[0], "dim_value", 1
+                model.graph.input[0].type.tensor_type.shape.dim[0], "dim_value", 2
             ),
             "any number of boards",
         ),

@@ -24,7 +24,6 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFram
 import reference
 from mancala_agents import evaluate, exploit, make_agent
 from mancala_agents.players import sb3_pickles, specs
-from mancala_agents.players.sb3 import SB3Agent
 from mancala_agents.players.sb3_files import Archive
 from mancala_agents.players.sb3_observations import last_observations
 from mancala_agents.storage import records
@@ -150,7 +149,7 @@ def test_normalising_only_the_rewards_needs_nothing():
 def test_other_observations_are_refused(wrap, cause):
     saved(PPO, env_of(wrap))
     assert cause in refusal("sb3:mine")
-    assert "python:MODULE.FACTORY" in refusal("sb3:mine")
+    assert "observe=MODULE.FUNCTION" in refusal("sb3:mine")
 
 
 def test_starts_with_fewer_stones_can_be_vouched_for():
@@ -194,7 +193,7 @@ def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatc
         saved(PPO, env_of(), policy_kwargs={"features_extractor_class": module.Mine})
     assert "needs my_layers.Mine" in refusal("sb3:mine")
     with pytest.raises(ValueError, match="needs the module 'my_layers'"):
-        SB3Agent(Path("mine"), Rules(), trust=True)
+        make_agent("sb3:mine:trust=true")
     zipfile.ZipFile("empty.zip", "w").close()
     assert "not a Stable-Baselines3 archive" in refusal("sb3:empty")
 
@@ -242,7 +241,7 @@ def test_an_archive_states_its_rules(make):
 def test_other_rules_are_treated_as_for_a_checkpoint():
     saved(PPO, env_of(rules="sow_store=false"))
     with warnings.catch_warnings(action="error"):
-        assert SB3Agent(Path("mine"), Rules(sow_store=False)).rules == Rules(sow_store=False)
+        assert make_agent("sb3:mine", Rules(sow_store=False)).rules == Rules(sow_store=False)
     with pytest.warns(UserWarning, match="trained for pits=6,stones=4,sow_store=false"):
         make_agent("sb3:mine", Rules())
     assert "does not fit game=oware" in refusal("sb3:mine", "oware")
@@ -349,7 +348,7 @@ def test_code_in_statistics_runs_only_with_trust():
     assert "trust=true" in refusal("sb3:model_16_steps")
     assert "trust=true" in refusal(f"sb3:model_16_steps:normalize={beside}")
     assert not Path("ran").exists()
-    SB3Agent(Path("model_16_steps"), Rules(), trust=True)
+    make_agent("sb3:model_16_steps:trust=true")
     assert Path("ran").exists()
 
 
@@ -360,7 +359,7 @@ def test_a_users_own_layers_play_with_trust():
 
     model = saved(PPO, env_of(), policy_kwargs={"features_extractor_class": Halved})
     assert "trust=true" in refusal("sb3:mine")
-    actions = SB3Agent(Path("mine"), Rules(), trust=True).act(BOARDS, None)
+    actions = make_agent("sb3:mine:trust=true").act(BOARDS, None)
     expected = model.predict(BOARDS, deterministic=True)[0]
     legal = BOARDS[np.arange(len(BOARDS)), expected] > 0
     assert legal.any() and (actions == expected)[legal].all()

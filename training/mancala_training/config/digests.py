@@ -113,8 +113,12 @@ def _of_code_and_files(info: AgentInfo) -> str | None:
     network = _of_target(info.options["network"]) if "network" in info.options else ""
     if info.checkpoint or not info.files:
         return network
-    digest = of_parts(of_files(info.files), network)
-    return f"{_version_in(network)}:{digest}"
+    code = [network]
+    if "observe" in info.options:
+        code.append(_of_target(info.options["observe"]))
+    digest = of_parts(of_files(info.files), *code)
+    needed_version = max(map(_version_in, code))  # Python's, if any of the code depends on it.
+    return f"{needed_version}:{digest}"
 
 
 def _of_target(target: str) -> str:

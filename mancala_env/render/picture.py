@@ -27,16 +27,26 @@ _WOOD = "#d9ad73"
 _EDGE = "#9a6b36"
 _INK = "#33261a"
 _GOLD = "#ffd23f"
+_GREEN = "#0b6b34"  # Far darker than the gold, so that the two differ without colour too.
 _STRONG = ("#b3261e", "#1a56b0")
 _HOLLOW = ("#c9483d", "#3b73c8")
 _STONES = ("#fffaf0", "#f3e3bd", "#dfeee3", "#e6e1f0")
 
 
 def draw(
-    state: State, last_bin: int = 0, note: str | None = None, *, ring_means: str = "last move"
+    state: State,
+    last_bin: int = 0,
+    note: str | None = None,
+    *,
+    ring_means: str = "last move",
+    better_bin: int = 0,
 ) -> Image.Image:
-    """A's bins are red and B's blue. A gold ring marks the last move, a bar the side to move."""
+    """A's bins are red and B's blue. A gold ring marks the last move, a bar the side to move.
+
+    `better_bin` gets a green ring.
+    """
     pits = state.rules.pits
+    rings = {better_bin: _GREEN, last_bin: _GOLD}
     moving = not state.is_over and note is None
     picture = _bare_board(pits, state.player if moving else None).copy()
 
@@ -51,12 +61,14 @@ def draw(
             paste(_store(seat, count), x, _MIDDLE)
             paste(_number(count), x, _MIDDLE + outward * 96)
         else:
-            ringed = bin_number(pits, seat, place) == last_bin
-            paste(_pit(seat, count, ringed), x, _ROW_Y[seat])
+            ring = rings.get(bin_number(pits, seat, place))
+            paste(_pit(seat, count, ring), x, _ROW_Y[seat])
             paste(_number(count), x, _ROW_Y[seat] + outward * 50)
     words = note or status(state)
     if last_bin:
         words += f"  |  {ring_means}: bin {last_bin}"
+    if better_bin:
+        words += f"  |  better: bin {better_bin}"
     colour = _STRONG[state.player] if moving else _INK
     paste(_caption(picture.width, words, colour), picture.width // 2, 298)
     return picture
@@ -89,11 +101,11 @@ def _bare_board(pits: int, mover: int | None) -> Image.Image:
 
 
 @lru_cache(maxsize=256)
-def _pit(seat: int, count: int, ringed: bool) -> Image.Image:
+def _pit(seat: int, count: int, ring: str | None) -> Image.Image:
     half = _RADIUS + 6
     canvas = _Canvas(2 * half, 2 * half, _WOOD)
-    if ringed:
-        canvas.box(half, half, _RADIUS + 5, _RADIUS + 5, _GOLD)
+    if ring:
+        canvas.box(half, half, _RADIUS + 5, _RADIUS + 5, ring)
     canvas.box(half, half, _RADIUS, _RADIUS, _HOLLOW[seat], _STRONG[seat])
     canvas.stones(half, half, count)
     return canvas.finished()

@@ -17,7 +17,12 @@ def status(state: State) -> str:
 
 
 def as_text(
-    state: State, last_bin: int = 0, note: str | None = None, *, colour: bool = False
+    state: State,
+    last_bin: int = 0,
+    note: str | None = None,
+    *,
+    colour: bool = False,
+    star_means: str = "last move",
 ) -> str:
     """The board with its bin numbers. A star marks the last move."""
     pits = state.rules.pits
@@ -38,7 +43,7 @@ def as_text(
         + " " * (5 * pits + 2)
         + paint(f"[{state.board[pits]:>3}] A", _COLOURS[0])
     )
-    last_move = f" (last move: bin {last_bin})" if last_bin else ""
+    last_move = f" ({star_means}: bin {last_bin})" if last_bin else ""
     top_numbers, top_counts = rows(1)
     bottom_numbers, bottom_counts = rows(0)
     caption = (note or status(state)) + last_move

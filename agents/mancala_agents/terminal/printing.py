@@ -42,5 +42,6 @@ def say(text: str = "", style: str | None = None) -> None:
     console().print(printable(text), style=style, soft_wrap=True)
 
 
-def show_board(state: State, last_bin: int = 0) -> None:
-    console().print(Text.from_ansi(f"\n{as_text(state, last_bin, colour=True)}\n"), soft_wrap=True)
+def show_board(state: State, last_bin: int = 0, *, star_means: str = "last move") -> None:
+    board = as_text(state, last_bin, colour=True, star_means=star_means)
+    console().print(Text.from_ansi(f"\n{board}\n"), soft_wrap=True)

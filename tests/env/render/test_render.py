@@ -40,6 +40,12 @@ def test_the_picture_has_a_red_row_below_a_blue_one_and_marks_the_last_move():
     assert 100 < gold_columns(after).mean() < 170  # Bin 1.
 
 
+def test_the_better_move_gets_a_ring_of_its_own():
+    picture = np.array(draw(mancala_env.State.initial(mancala_env.Rules()), 1, better_bin=6))
+    green = (picture == (11, 107, 52)).all(axis=2)
+    assert 500 < np.nonzero(green)[1].mean() < 570  # Bin 6.
+
+
 @pytest.mark.parametrize(("pits", "stones"), [(1, 127), (6, 4), (8, 15)])
 def test_each_pit_and_store_is_drawn_in_its_own_place(pits, stones):
     rules = mancala_env.Rules(pits, stones)

@@ -21,12 +21,23 @@ class Estimate:
     high: float | None
 
     def show(self, style: str = ".3f") -> str:
-        value = f"{self.value:{style}}"
+        def shown(number: float) -> str:
+            text = format(number, style)
+            rounds_to_zero = not text.strip("+-0.")
+            return text.lstrip("+-") if rounds_to_zero else text
+
+        value = shown(self.value)
         if self.low is None:
-            return value if self.high is None else f"{value} (at most {self.high:{style}})"
+            return value if self.high is None else f"{value} (at most {shown(self.high)})"
         if self.high is None:
-            return f"{value} (at least {self.low:{style}})"
-        return f"{value} ({self.low:{style}} to {self.high:{style}})"
+            return f"{value} (at least {shown(self.low)})"
+        return f"{value} ({shown(self.low)} to {shown(self.high)})"
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut to the range that the figure can have."""
+        low = None if self.low is None else float(max(self.low, least))
+        high = None if self.high is None else float(min(self.high, most))
+        return Estimate(self.value, low, high)
 
 
 def share(samples: ArrayLike) -> Estimate:
@@ -77,7 +88,7 @@ def across_seeds(runs: Sequence[Estimate], least: float, most: float) -> Estimat
         return Estimate(centre, None, None)
     between = stdtrit(len(runs) - 1, 1 - TAIL) * values.std(ddof=1) / math.sqrt(len(runs))
     down, up = np.hypot(between, own)
-    return Estimate(centre, float(max(centre - down, least)), float(min(centre + up, most)))
+    return Estimate(centre, centre - down, centre + up).within(least, most)
 
 
 def reaches(estimates: Sequence[Estimate]) -> tuple[float, float]:

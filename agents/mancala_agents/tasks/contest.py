@@ -59,6 +59,8 @@ class Contest:
         """What qualifies the figures, as far as is known before any game."""
         notes = []
         for entrant, agent in zip(self.entrants, self.agents, strict=True):
+            if entrant.name != agent.name:
+                notes.append(self._why_numbered(entrant.name, agent))
             notes += agent_notes(entrant.name, agent, self.rules)
             if not self.rules_given:
                 notes += assumed_rules_notes(entrant.name, agent, self.rules)
@@ -68,6 +70,11 @@ class Contest:
             if origin:
                 notes += history.of_origin(origin).cautions(entrant.name)
         return notes
+
+    def _why_numbered(self, name: str, agent: AgentInfo) -> str:
+        first = next(each for each in self.agents if each.name == agent.name)
+        what = "another copy of" if agent.is_same(first) else "another agent with the name"
+        return f"{name} is {what} {agent.name}. The number only tells them apart."
 
     def match(self, opponent: int, openings: Sequence[State], record: Path | None) -> Match:
         """The first entrant against another. Ctrl-C records even the games under way."""

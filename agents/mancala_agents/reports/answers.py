@@ -25,19 +25,24 @@ def of_tournament(result: Tournament) -> str:
     """An entrant is clearly the best only if `evaluate` would say that it beats all the rest."""
     if len(result.standings) < 2:
         return ""
-    first, second = result.standings[:2]
+    first, *others = result.standings
     assert first.lead
     sides = {}  # By opponent: 1 if the first beats it beyond noise, -1 if it loses, and else 0.
-    for each in result.standings[1:]:
+    for each in others:
         score = result.score(first.agent, each.agent)
         sides[each.agent] = beyond_noise(score, even=0.5) if score else 0
-    noise = "beyond noise" if beyond_noise(first.lead) > 0 else "which is within noise"
-    lead = f"leads {second.agent} by {first.lead.show('+.0f')} Elo, {noise}"
+    tied = [each.agent for each in others if round(first.elo.value - each.elo.value) == 0]
+    if tied:
+        lead = f"ties with {listed(tied)} in Elo"
+    else:
+        noise = "beyond noise" if beyond_noise(first.lead) > 0 else "which is within noise"
+        lead = f"leads {others[0].agent} by {first.lead.show('+.0f')} Elo, {noise}"
     if all(side > 0 for side in sides.values()):
         return f"{first.agent} is the best: it beats every other entrant. It {lead}."
 
     text = f"No agent is clearly the best. {first.agent} {lead}."
-    level = [name for name, side in sides.items() if side == 0 and name != second.agent]
+    named_already = tied or [others[0].agent]
+    level = [name for name, side in sides.items() if side == 0 and name not in named_already]
     if level:
         text += f" Against {listed(level)}, its games cannot tell who is better."
     stronger = [name for name, side in sides.items() if side < 0]

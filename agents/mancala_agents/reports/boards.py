@@ -1,12 +1,12 @@
 """The positions that a report speaks of, as pictures with captions."""
 
-from functools import reduce
 from typing import NamedTuple
 
 from mancala_agents.evaluation.against_perfect import Slip
 from mancala_agents.evaluation.exploit.results import Exploit, SeatExploit
 from mancala_agents.evaluation.grading import Blunder
 from mancala_agents.reports import exploits
+from mancala_agents.reports.tables import signed
 from mancala_env import State
 
 _MISTAKES_A_GAME = 3
@@ -14,17 +14,18 @@ _MISTAKES_A_GAME = 3
 
 class Board(NamedTuple):
     state: State
-    played_bin: int  # Gets a ring, unless it is 0.
     caption: str
+    played_bin: int = 0  # This and `better_bin` are marked, unless they are 0.
+    better_bin: int = 0
     agent: str = ""  # Who played it, where the page has several.
 
 
 def blunder(made: Blunder, rules: str, agent: str) -> Board:
     caption = (
-        f"played bin {made.played_bin}, ending at {made.played_value:+d}. "
-        f"Bin {made.best_bin} ends at {made.best_value:+d}: a cost of {made.cost}."
+        f"played bin {made.played_bin}, ending at {signed(made.played_value)}. "
+        f"Bin {made.best_bin} ends at {signed(made.best_value)}: a cost of {made.cost}."
     )
-    return Board(State.parse(made.position, rules), made.played_bin, caption, agent)
+    return Board(State.parse(made.position, rules), caption, made.played_bin, made.best_bin, agent)
 
 
 def slip(made: Slip, rules: str) -> Board:
@@ -32,7 +33,7 @@ def slip(made: Slip, rules: str) -> Board:
         f"Game {made.game}, move {made.move}: bin {made.played_bin} turns a {made.before} "
         f"into a {made.after}."
     )
-    return Board(State.parse(made.position, rules), made.played_bin, caption)
+    return Board(State.parse(made.position, rules), caption, made.played_bin)
 
 
 def game(exploit: Exploit, found: SeatExploit) -> list[Board]:
@@ -40,15 +41,15 @@ def game(exploit: Exploit, found: SeatExploit) -> list[Board]:
     boards = [
         Board(
             State.parse(each.position, exploit.rules),
-            each.played_bin,
             exploits.mistake(found, each),
+            each.played_bin,
+            each.best_bin,
         )
         for each in exploits.costliest(found, _MISTAKES_A_GAME)
     ]
-    end = reduce(State.play, found.moves, State.parse(found.start, exploit.rules))
     caption = (
         f"The end of {'a typical' if found.mean else 'the'} game, after {len(found.moves)} moves."
     )
     if not boards:
         caption += " No mistake of the agent's was found in it."
-    return [*boards, Board(end, played_bin=0, caption=caption)]
+    return [*boards, Board(exploits.last_position(exploit, found), caption)]

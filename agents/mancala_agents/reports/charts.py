@@ -2,7 +2,6 @@
 
 import colorsys
 import io
-import textwrap
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.evaluation.grading import PHASES, Grade
 from mancala_agents.evaluation.stats.intervals import Estimate
+from mancala_agents.reports import line_breaks
 from mancala_agents.reports.tables import label, limits
 from mancala_agents.terminal.printing import printable
 
@@ -127,7 +127,7 @@ def _panel(title: str, height: float, out: io.StringIO) -> Iterator[Axes]:
 
 def _wrapped(name: str, width: int = _NAME_WIDTH) -> str:
     """Names are never shortened, since two may differ anywhere."""
-    return textwrap.fill(printable(name), width, break_on_hyphens=False)
+    return line_breaks.wrapped(printable(name), width)
 
 
 def _ends(estimate: Estimate) -> tuple[float, float]:

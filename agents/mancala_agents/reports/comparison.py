@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from mancala_agents.evaluation.stats import intervals, paired
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Figure, Samples
+from mancala_agents.reports.answers import listed
 from mancala_agents.reports.history import EXACT, TrainingHistory, no_gain
 from mancala_agents.reports.tables import SCORE, TextTable, label, limits
+from mancala_env.game.rules import total_stones
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Combination:
         means = {}
         for name in _shared_figures(self.trials):
             estimates = [trial.estimate(name) for trial in self.trials]
-            means[name] = intervals.across_seeds(estimates, *limits(name))
+            means[name] = intervals.across_seeds(estimates, *limits_in(self.trials, name))
         return means
 
     def samples(self, figure: str) -> list[float]:
@@ -75,6 +77,17 @@ def _shared_figures(trials: Sequence[Trial]) -> list[str]:
     if not trials:
         return []
     return [name for name in trials[0].figures if all(name in trial.figures for trial in trials)]
+
+
+def limits_in(trials: Sequence[Trial], figure: str) -> tuple[float, float]:
+    """The range that a mean of these runs can have. A few seeds' interval can be far wider."""
+    least, most = limits(figure, max(total_stones(trial.history.rules) for trial in trials))
+    if figure == "regret" and all(figure in trial.samples for trial in trials):
+        # No agent does worse than one that always plays the worst move.
+        worst_play = max(trial.samples[figure].most for trial in trials)
+        own_ends = [trial.estimate(figure).high or trial.figures[figure] for trial in trials]
+        most = max(worst_play, *own_ends)
+    return least, most
 
 
 def shared_scores(trials: Sequence[Trial]) -> list[str]:
@@ -118,27 +131,31 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
         text = "These settings share no test positions and no opponent, so none is the best."
         return Verdict(None, False, text)
     runs = {each.name: [mean_of(trial, figures) for trial in each.trials] for each in finished}
-    found = _ranked(runs, claim, lowest=figures == ["regret"])
+    least, most = limits_in(trials, figures[0])
+    found = _ranked(runs, claim, widest_gap=most - least, lowest=figures == ["regret"])
     left_out = [each.name for each in combinations if not each.trials]
     if left_out:
         return found._replace(text=f"{found.text} No run finished for {'; '.join(left_out)}.")
     return found
 
 
-def _ranked(runs: Mapping[str, Sequence[Figure]], claim: str, *, lowest: bool) -> Verdict:
+def _ranked(
+    runs: Mapping[str, Sequence[Figure]], claim: str, *, widest_gap: float, lowest: bool
+) -> Verdict:
     """The best is picked after seeing the results, so the test allows for every possible pair."""
     means = {name: fmean(map(paired.value_of, runs[name])) for name in runs}
     best, *others = sorted(means, key=means.__getitem__, reverse=not lowest)
-    tied = [name for name in means if math.isclose(means[name], means[best])]
+    tied = [name for name in means if round(means[name] - means[best], 3) == 0]
     if len(tied) > 1:
-        return Verdict(best, False, f"{' and '.join(tied)} tie for {claim}.")
+        return Verdict(best, False, f"{listed(tied)} tie for {claim}.")
 
     pairs = math.comb(len(runs), 2)
     if lowest:
         leads = [paired.difference(runs[other], runs[best], pairs) for other in others]
     else:
         leads = [paired.difference(runs[best], runs[other], pairs) for other in others]
-    text = f"{best} has {claim}. It is ahead of {others[0]} by {leads[0].show()}"
+    lead_over_next = leads[0].within(-widest_gap, widest_gap)
+    text = f"{best} has {claim}. It is ahead of {others[0]} by {lead_over_next.show()}"
     if pairs > 1 and leads[0].low is not None:
         text += f", allowing for all {pairs} pairs of settings"
     if any(lead.low is None for lead in leads):

@@ -16,12 +16,18 @@ from mancala_agents.players.specs import make_agent
 from mancala_agents.reports import charts
 from mancala_agents.reports.charts import Floats, Level, Line
 from mancala_agents.reports.history import EXACT, TrainingHistory, way_of_playing
-from mancala_agents.reports.tables import EXPLOITABILITY, SCORE, MetricRows, limits
+from mancala_agents.reports.tables import (
+    EXPLOITABILITY,
+    EXPLOITABILITY_EXPLAINED,
+    SCORE,
+    MetricRows,
+    limits,
+)
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
 from mancala_agents.storage.positions import Pits, PositionSet
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules
+from mancala_env.game.rules import Rules, total_stones
 
 _BASELINES = ("greedy", "heuristic", "alphabeta:depth=4", "alphabeta:depth=8")
 _GRADES = ("regret", "outcome_kept")
@@ -67,6 +73,8 @@ class CurveSection(NamedTuple):
             sentences.append(f"Grades are on {self.positions}.")
         if any(panel.figure.startswith(SCORE) for panel in self.panels):
             sentences.append("Scores are from validation games.")
+        if any(panel.figure == EXPLOITABILITY for panel in self.panels):
+            sentences.append(EXPLOITABILITY_EXPLAINED)
         if any(line.runs for line in lines):
             sentences.append("A thick line is the mean across seeds, and a thin line one seed.")
         if any(line.band and np.isfinite(line.band).any() for line in lines):
@@ -77,7 +85,7 @@ class CurveSection(NamedTuple):
             may_have_changed = self.positions.endswith(_HELD_THEN)
             which = "those that it holds today" if may_have_changed else "the same positions"
             sentences.append(
-                f"Broken lines in the grades are baselines on {which}; "
+                f"The baselines, which are broken lines if they fit, are graded on {which}; "
                 '"depth 4" is alphabeta:depth=4.'
             )
         return " ".join(sentences)
@@ -214,10 +222,11 @@ def _line(
         marked = runs[0].measured.get(across)
         return Line(name, colour, places, values[0], band, marked=marked, bounds=bounds)
 
+    least, most = limits(figure, total_stones(runs[0].rules))
     means = []
     for time in range(len(times)):
         of_seeds = list(map(_estimate, values[:, time], lows[:, time], highs[:, time]))
-        means.append(intervals.across_seeds(of_seeds, *limits(figure)))
+        means.append(intervals.across_seeds(of_seeds, least, most))
     middle, low, high = np.array([astuple(each) for each in means], np.float64).T
     return Line(
         name,

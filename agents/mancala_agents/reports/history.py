@@ -76,7 +76,10 @@ class TrainingHistory:
         if EXPLOITABILITY in self.measured:
             stones = self.measured[EXPLOITABILITY]
             bound = "" if self.measured.get(EXACT) else "at least "
-            text += f" Validation put the network's exploitability at {bound}{stones:g} stones."
+            text += (
+                f" Validation put the network's exploitability at {bound}{stones:g} stones: "
+                "an opponent who knows how it plays beats it by that many, as a mean of both seats."
+            )
         return text
 
     @property

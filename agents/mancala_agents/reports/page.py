@@ -42,6 +42,7 @@ def write_evaluation_report(path: Path, result: Evaluation) -> None:
             content |= _opened_by_its_learning(result, run, content["curves"][0])
     if result.grade:
         content["grade"] = result.grade
+        content["graded_on"] = tables.graded_on(result.grade)
         content["grades"] = tables.phases(result.grade)
     if result.matches:
         colour = content["colours"][name]
@@ -75,9 +76,24 @@ def _opened_by_its_learning(
     return {
         "learning": progress.of(run.rows, run.samples, run.goal),
         "headline_curves": headline,
+        "why_regrets_differ": _why_regrets_differ(result.grade, run),
         "curves": [others] if others.panels else [],
         "notes": [note for note in result.notes if note != said_already],
     }
+
+
+def _why_regrets_differ(grade: Grade | None, run: history.TrainingHistory) -> str:
+    """The page shows the grade's regret beside that of validation."""
+    opens_with_regret = "regret" in progress.judged_by(run.rows, run.goal)
+    if grade is None or not opens_with_regret or "regret" not in run.measured:
+        return ""
+    validated = run.samples.of_row(run.measured).get("regret")
+    if validated and validated.on == grade.regrets.on:
+        return ""
+    return (
+        "Regret compares only within one set of positions. The curve and the opening sentence are "
+        f"on those of validation, where this checkpoint has {run.measured['regret']:.2f}."
+    )
 
 
 def write_tournament_report(path: Path, result: Tournament) -> None:
@@ -146,7 +162,12 @@ def _exploit(found: Exploit) -> dict[str, Any]:
         "notes": found.notes,
         "summary": exploits.summary(found),
         "games": [
-            (exploits.verdict(found, each), boards.game(found, each), exploits.moves(found, each))
+            {
+                "verdict": exploits.verdict(found, each),
+                "boards": boards.game(found, each),
+                "costs": exploits.why_costs_differ(found, each),
+                "moves": exploits.moves(found, each),
+            }
             for each in exploits.best_games(found)
         ],
         "mistakes": exploits.mistakes(found),

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from mancala_agents.reports import charts, comparison, curves, layout
 from mancala_agents.reports.comparison import Combination
 from mancala_agents.reports.history import way_of_playing
-from mancala_agents.reports.tables import SCORE, TextTable, label, limits
+from mancala_agents.reports.tables import EXPLOITABILITY_EXPLAINED, SCORE, TextTable, label
 from mancala_agents.storage.files import write_text
 
 CHARTS = "charts"
@@ -66,6 +66,7 @@ def write_sweep_report(
         colours=colours,
         several_seeds=any(each.seeds > 1 for each in finished),
         figures=figures,
+        exploitability_explained=EXPLOITABILITY_EXPLAINED,
         grades=_blocks(grades, combinations, result_charts, best),
         scores=_blocks(scores, combinations, result_charts, best),
         curves=sections,
@@ -94,13 +95,14 @@ def _curve_charts(sections: Sequence[curves.CurveSection]) -> dict[str, str]:
 
 
 def _across_seeds(figure: str, drawn: Sequence[Combination], colours: Mapping[str, str]) -> str:
+    measured = [each for each in drawn if figure in each.figures]
     rows = [
         charts.Range(each.name, colours[each.name], each.figures[figure], each.samples(figure))
-        for each in drawn
-        if figure in each.figures
+        for each in measured
     ]
+    limits = comparison.limits_in([trial for each in measured for trial in each.trials], figure)
     even = 0.5 if figure.startswith(SCORE) else None
-    return charts.ranges(label(figure), rows, limits(figure), even)
+    return charts.ranges(label(figure), rows, limits, even)
 
 
 def _write_charts(folder: Path, files: Mapping[str, str]) -> None:

@@ -19,6 +19,10 @@ MetricRows = list[dict[str, float]]
 """The rows of a run's metrics.csv."""
 
 EXPLOITABILITY = "exploitability"
+EXPLOITABILITY_EXPLAINED = (
+    "Exploitability is the number of stones by which an opponent who knows how the agent plays "
+    "can beat it, as a mean of both seats. It is 0 for perfect play."
+)
 GRADES = ("outcome_kept", "optimal", "regret")
 _ACCURACY = ("outcome kept", "optimal moves", "regret (stones)")
 
@@ -37,11 +41,17 @@ def label(figure: str) -> str:
     return _ACCURACY[GRADES.index(figure)]
 
 
-def limits(figure: str) -> tuple[float, float]:
-    """The range that a grade or a score can have."""
-    if figure in ("regret", EXPLOITABILITY):
-        return 0, math.inf
+def limits(figure: str, stones: float = math.inf) -> tuple[float, float]:
+    """The range that a grade or a score can have, in a game of so many stones."""
+    if figure == "regret":
+        return 0, 2 * stones  # From winning them all to losing them all.
+    if figure == EXPLOITABILITY:
+        return 0, stones
     return 0, 1
+
+
+def signed(margin: float) -> str:
+    return f"{margin:+g}" if margin else "0"
 
 
 def _pairing(match: MatchResult, both_names: bool) -> str:
@@ -108,8 +118,8 @@ def blunders(grade: Grade) -> TextTable:
     rows = [
         (
             each.position,
-            f"bin {each.played_bin} ({each.played_value:+d})",
-            f"bin {each.best_bin} ({each.best_value:+d})",
+            f"bin {each.played_bin} ({signed(each.played_value)})",
+            f"bin {each.best_bin} ({signed(each.best_value)})",
             each.cost,
         )
         for each in grade.blunders

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mancala_agents.evaluation.stats import intervals
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.reports import comparison, curves
 from mancala_agents.reports.comparison import Combination, Trial
@@ -148,6 +149,17 @@ def test_an_interval_stays_in_its_figures_range():
     figures = setting("a", [0.1, 9]).figures
     assert (figures["regret"].low, figures["score_vs_x"].high) == (0, 1)
     assert figures["regret"].high > 9
+
+
+def test_no_interval_of_two_seeds_reaches_further_than_the_game_allows():
+    history = TrainingHistory({}, Rules(pits=4, stones=3), 0, [])
+    trials = [Trial(0, "", {"exploitability": each}, None, history, []) for each in (10, 14)]
+    assert Combination({}, trials).figures["exploitability"] == Estimate(12, 0, 24)
+
+    # The worst move costs 10 on these positions.
+    settings = [graded("a", [1] * 9, [5] * 9), graded("b", [2] * 9, [8] * 9)]
+    assert settings[0].figures["regret"] == Estimate(3, 0, 10)
+    assert "by 2.000 (-10.000 to 10.000)" in comparison.verdict(settings).text
 
 
 @pytest.mark.parametrize(

@@ -195,6 +195,21 @@ def test_a_tournament_and_an_evaluation_agree_on_the_same_games(seed):
     assert ("is the best" in answers.of_tournament(result)) == is_clear
 
 
+def test_a_tie_is_called_a_tie_and_a_numbered_name_is_explained(mancala):
+    text = mancala("tournament", "perfect", "perfect", "--rules", "pits=3,stones=2", "--games", 4)
+    assert "perfect #2 is another copy of perfect" in text
+    assert re.search(r"perfect( #2)? ties with perfect( #2)? in Elo", text)
+    assert not re.search(r"[ (][+-]0(\.0)?(?![.\d])", text)
+
+
+def test_a_runs_page_explains_exploitability_and_why_it_shows_two_regrets(run):
+    Path(run, "metrics.csv").write_text("steps,regret,exploitability\n0,3,9\n2048,1.11,4\n")
+    result, page = reported(run, games=0, grade=True)
+    assert "Exploitability is the number of stones" in page.text
+    assert f"on {result.grade.overall.positions:,} positions of {result.grade.source}" in page.text
+    assert "those of validation, where this checkpoint has 1.11" in page.text
+
+
 def test_a_leader_that_loses_a_match_is_not_called_the_best_without_that():
     result = tournament(["alphabeta:depth=4", "greedy"], games=20)
     upset = replace(result.matches[0], score=Estimate(0.2, 0.1, 0.3))

@@ -120,7 +120,8 @@ def test_the_tables_and_charts_hold_the_runs_figures(out):
         for end in ("low", "high")
     )
     found = [float(means[0][f"regret{end}"]) for end in ("_low", "", "_high")]
-    assert found == pytest.approx([max(mean - down, 0), mean, mean + up])
+    worst_play = result["grade"]["regrets"]["most"]
+    assert found == pytest.approx([max(mean - down, 0), mean, min(mean + up, worst_play)])
     for name in ("regret", "curve-regret", "score_vs_random"):
         text = " ".join(ElementTree.parse(out / f"charts/{name}.svg").getroot().itertext())
         assert "alphazero.learning_rate=0.01" in text

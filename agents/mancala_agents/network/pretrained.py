@@ -21,8 +21,6 @@ RESIDUAL = {
     Rules(stones=4, leftovers="finisher"): "pretrained-finisher",
     Rules(stones=3, sow_store=False): "pretrained-no-sown-store",
     Rules(stones=4, sow_store=False): "pretrained-no-sown-store",
-    Rules(game="congkak"): "pretrained-congkak",
-    Rules(game="avalanche"): "pretrained-avalanche",
 }
 """The rules for which `pretrained` is a residual network. For all others it is an estimator."""
 

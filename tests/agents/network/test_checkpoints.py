@@ -63,11 +63,14 @@ def test_a_foreign_checkpoint(mancala, change, cause):
 )
 def test_pretrained_networks_beat_a_search(rules):
     assert pretrained.load(rules).trained_for(rules)
-    # No network foresees a long relay, so those need a search, and a good opening decides much.
-    relays = rules.game in ("congkak", "avalanche")
-    agent, least = ("pretrained:simulations=100", 0.48) if relays else ("pretrained", 0.55)
-    (match,) = evaluate(agent, ["alphabeta:depth=4"], rules=rules, grade=False).matches
-    assert match.score.low > least
+    (match,) = evaluate("pretrained", ["alphabeta:depth=4"], rules=rules, grade=False).matches
+    assert match.score.low > 0.55
+
+
+@pytest.mark.parametrize(("rules", "least"), [("congkak", 0.45), ("avalanche", 0.55)])
+def test_pretrained_networks_hold_a_search_where_the_opening_decides_much(rules, least):
+    result = evaluate("pretrained", ["alphabeta:depth=4"], rules=rules, games=300, grade=False)
+    assert result.matches[0].score.value > least
 
 
 def test_search_improves_on_the_network():

@@ -79,6 +79,11 @@ class MancalaEnv(gymnasium.Env[Observation, np.int64]):
             spec.kwargs["opponent"] = self.opponent
         self._spec = spec
 
+    @property
+    def opponent_moves(self) -> int:
+        """How many moves its opponents have made, in all its games so far."""
+        return self._versus.opponent_moves
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:

@@ -35,6 +35,11 @@ class VersusVecEnv(VecEnv):
         super().__init__(num_envs, observation_space(options), actions)
         self.metadata = dict(METADATA)
 
+    @property
+    def opponent_moves(self) -> int:
+        """How many moves its opponents have made, in all its games so far."""
+        return self._versus.opponent_moves
+
     def reset(self) -> NDArray[np.float32]:
         if len(self._options) != self.num_envs:
             raise InputError(f"set_options takes one dictionary, or a list of {self.num_envs}")

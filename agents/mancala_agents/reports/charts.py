@@ -13,7 +13,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
 from mancala_agents.evaluation.grading import PHASES, Grade
@@ -36,6 +36,9 @@ _LINE_HEIGHT = 0.165  # Inches.
 _NAME_WIDTH = 44  # Characters.
 _LEVEL_STYLES = (("--", "s"), (":", "D"), ("-.", "x"), ((0, (9, 3)), "*"))  # Dashes and marker.
 _EARLY = 0.15  # The part of a run that may leave the chart, so that the rest can be read.
+_WIDEST_RATIO = 8  # Between the lengths of two curves on a linear axis.
+_LOG_REACH = 1e-4  # On a logarithmic axis, a curve is drawn from this share of its length on.
+_COUNTS = ("steps", "moves", "simulated_moves")
 _LABEL_HEIGHT = 0.075  # Of the plot's.
 _STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs stays text.
@@ -226,7 +229,10 @@ def curves(
     figure: str, lines: Sequence[Line], levels: Sequence[Level], across: str, *, legend: bool
 ) -> str:
     """The `figure` against `across`. With `legend`, the key names the lines."""
-    bottom, top = view(figure, lines, levels, whole=across == "regret")
+    is_logarithmic = across != "regret" and _differ_widely_in_length(lines)
+    if is_logarithmic:
+        lines = [_without_its_start(line) for line in lines]
+    bottom, top = view(figure, lines, levels, whole=across == "regret" or is_logarithmic)
     shown = [level for level in levels if bottom <= level.value <= top]
     # A name stands at its line's own height or else in the key, and so never by another line.
     named_in_margin = _far_from_the_others(shown, room=_LABEL_HEIGHT * (top - bottom))
@@ -244,15 +250,47 @@ def curves(
             _draw_line(plot, line)
         for level in shown:
             _draw_level(plot, level, levels.index(level), is_named=level in named_in_margin)
-        plot.set(xlabel=label(across) if across == "regret" else across, ylim=(bottom, top))
-        plot.set_xlim(left=0)
-        plot.xaxis.set_major_locator(MaxNLocator(4, integer=across == "steps"))
-        if across == "steps":
-            plot.xaxis.set_major_formatter(EngFormatter(sep=""))
+        plot.set_ylim(bottom, top)
+        _draw_horizontal_axis(plot, across, is_logarithmic)
         if key:
             swatches, names = zip(*key, strict=True)
             plot.figure.legend(swatches, names, loc="outside lower left", handlelength=3)
     return out.getvalue()
+
+
+def _differ_widely_in_length(lines: Sequence[Line]) -> bool:
+    ends = [float(line.places[-1]) for line in lines]
+    return min(ends) > 0 and max(ends) > _WIDEST_RATIO * min(ends)
+
+
+def _without_its_start(line: Line) -> Line:
+    """A logarithmic axis has no place for 0."""
+    nearest = _LOG_REACH * line.places[-1]
+    first = int(np.searchsorted(line.places, nearest))
+    return line._replace(
+        places=line.places[first:],
+        values=line.values[first:],
+        band=(line.band[0][first:], line.band[1][first:]) if line.band else None,
+        runs=[
+            (places[places >= nearest], values[places >= nearest]) for places, values in line.runs
+        ],
+        bounds=[index - first for index in line.bounds if index >= first],
+    )
+
+
+def _draw_horizontal_axis(plot: Axes, across: str, is_logarithmic: bool) -> None:
+    name = label(across) if across == "regret" else across.replace("_", " ")
+    if is_logarithmic:
+        plot.set(xscale="log", xlabel=f"{name} (log scale)")
+        plot.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        plot.set_xlabel(name)
+        plot.set_xlim(left=0)
+        plot.xaxis.set_major_locator(MaxNLocator(4, integer=across in _COUNTS))
+    if across in _COUNTS:
+        plot.xaxis.set_major_formatter(EngFormatter(sep=""))
+    elif is_logarithmic:
+        plot.xaxis.set_major_formatter("{x:g}")
 
 
 def _far_from_the_others(levels: Sequence[Level], room: float) -> list[Level]:

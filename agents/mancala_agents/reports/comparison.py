@@ -14,10 +14,16 @@ from mancala_agents.reports.history import EXACT, TrainingHistory, no_gain
 from mancala_agents.reports.tables import SCORE, TextTable, label, limits
 from mancala_env.game.rules import total_stones
 
+_MEASURE_AGAIN = (
+    "Some runs kept only their means, so this is less precise than a comparison in pairs. "
+    "To measure them again, delete their result.json and repeat the command."
+)
+_ABOUT_EQUAL = 1.25  # The largest ratio between two amounts of play that goes unremarked.
+
 
 @dataclass(frozen=True)
 class Trial:
-    """One finished run, with its best checkpoint's figures on the test positions and openings."""
+    """One run. In a sweep, its figures are its best checkpoint's, on the test set and openings."""
 
     seed: int
     folder: str  # Inside the sweep's.
@@ -40,9 +46,12 @@ class Combination:
 
     settings: dict[str, str]
     trials: list[Trial]
+    title: str = ""  # For seeds that are from no sweep, and so have no settings to go by.
 
     @property
     def name(self) -> str:
+        if self.title:
+            return self.title
         return ", ".join(f"{key}={value}" for key, value in self.settings.items()) or "all runs"
 
     @property
@@ -115,7 +124,7 @@ def _graded_alike(trials: Sequence[Trial]) -> bool:
     return len(names) < 2 and len(digests) < 2
 
 
-def verdict(combinations: Sequence[Combination]) -> Verdict:
+def verdict(combinations: Sequence[Combination], if_unpaired: str = _MEASURE_AGAIN) -> Verdict:
     finished = [each for each in combinations if each.trials]
     trials = [trial for each in finished for trial in each.trials]
     if len(finished) < 2:
@@ -132,7 +141,7 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
         return Verdict(None, False, text)
     runs = {each.name: [mean_of(trial, figures) for trial in each.trials] for each in finished}
     least, most = limits_in(trials, figures[0])
-    found = _ranked(runs, claim, widest_gap=most - least, lowest=figures == ["regret"])
+    found = _ranked(runs, claim, if_unpaired, widest_gap=most - least, lowest=figures == ["regret"])
     left_out = [each.name for each in combinations if not each.trials]
     if left_out:
         return found._replace(text=f"{found.text} No run finished for {'; '.join(left_out)}.")
@@ -140,7 +149,12 @@ def verdict(combinations: Sequence[Combination]) -> Verdict:
 
 
 def _ranked(
-    runs: Mapping[str, Sequence[Figure]], claim: str, *, widest_gap: float, lowest: bool
+    runs: Mapping[str, Sequence[Figure]],
+    claim: str,
+    if_unpaired: str,
+    *,
+    widest_gap: float,
+    lowest: bool,
 ) -> Verdict:
     """The best is picked after seeing the results, so the test allows for every possible pair."""
     means = {name: fmean(map(paired.value_of, runs[name])) for name in runs}
@@ -171,10 +185,7 @@ def _ranked(
         text += ". Its lead over every other setting is beyond the noise"
     text += " of the seeds and the test."
     if not all(lead.paired for lead in leads):
-        text += (
-            " Some runs kept only their means, so this is less precise than a comparison in "
-            "pairs. To measure them again, delete their result.json and repeat the command."
-        )
+        text += f" {if_unpaired}"
     return Verdict(best, not close, text)
 
 
@@ -193,9 +204,30 @@ def cautions(combinations: Sequence[Combination]) -> list[str]:
             f"In {bounds} of the {len(trials)} runs, exploitability is only a lower bound. "
             "A larger evaluation.exploit may find more."
         )
+    if all(trial.history.config.get("steps") for trial in trials):
+        found += unequal_play(combinations)  # Equal steps may pass for equal play.
     if unnamed := _unnamed_differences(combinations):
         found.append(f"These runs differ in more than their names say: {', '.join(unnamed)}.")
     return list(dict.fromkeys(found))
+
+
+def unequal_play(combinations: Sequence[Combination]) -> list[str]:
+    """A note, if some settings have had far more moves than others."""
+    for column in ("moves", "simulated_moves"):
+        means = {}
+        for each in combinations:
+            last_rows = [trial.history.rows[-1] for trial in each.trials if trial.history.rows]
+            if last_rows and all(column in row for row in last_rows):
+                means[each.name] = fmean(row[column] for row in last_rows)
+        names = sorted(means, key=means.__getitem__)
+        if names and means[names[-1]] > _ABOUT_EQUAL * means[names[0]]:
+            fewest, most = names[0], names[-1]
+            return [
+                f"These runs are not ranked at equal play: {most} had {means[most]:,.0f} "
+                f"{column.replace('_', ' ')}, and {fewest} had {means[fewest]:,.0f}. "
+                "The curves compare them at equal amounts."
+            ]
+    return []
 
 
 def _unnamed_differences(combinations: Sequence[Combination]) -> list[str]:

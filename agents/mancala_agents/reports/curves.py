@@ -38,7 +38,7 @@ class Panel(NamedTuple):
     figure: str
     lines: list[Line]
     levels: list[Level]
-    across: str  # "steps", "minutes" or "regret".
+    across: str  # A column that grows with training, such as "moves"; or "regret".
 
     def draw(self, *, legend: bool = False) -> str:
         return charts.curves(self.figure, self.lines, self.levels, self.across, legend=legend)
@@ -54,11 +54,11 @@ class CurveSection(NamedTuple):
     way_of_playing: str
 
     def split(self, figures: Container[str]) -> tuple["CurveSection", "CurveSection"]:
-        """The curves of these figures against steps, and the others."""
+        """The curves of these figures over the course of training, and the others."""
         chosen = []
         others = []
         for panel in self.panels:
-            if panel.figure in figures and panel.across == "steps":
+            if panel.figure in figures and panel.across != "regret":
                 chosen.append(panel)
             else:
                 others.append(panel)
@@ -75,6 +75,10 @@ class CurveSection(NamedTuple):
             sentences.append("Scores are from validation games.")
         if any(panel.figure == EXPLOITABILITY for panel in self.panels):
             sentences.append(EXPLOITABILITY_EXPLAINED)
+        if any(panel.across == "moves" for panel in self.panels):
+            sentences.append("Moves are those of training games, by both seats.")
+        if any(panel.across == "simulated_moves" for panel in self.panels):
+            sentences.append("Simulated moves add those that a search or a look ahead tried.")
         if any(line.runs for line in lines):
             sentences.append("A thick line is the mean across seeds, and a thin line one seed.")
         if any(line.band and np.isfinite(line.band).any() for line in lines):
@@ -88,7 +92,7 @@ class CurveSection(NamedTuple):
                 f"The baselines, which are broken lines if they fit, are graded on {which}; "
                 '"depth 4" is alphabeta:depth=4.'
             )
-        return " ".join(sentences)
+        return " ".join(filter(None, sentences))
 
 
 class _Terms(NamedTuple):
@@ -100,9 +104,15 @@ class _Terms(NamedTuple):
 
 
 def sections(
-    groups: Mapping[str, Sequence[TrainingHistory]], colours: Mapping[str, str]
+    groups: Mapping[str, Sequence[TrainingHistory]],
+    colours: Mapping[str, str],
+    *,
+    to_compare: bool = False,
 ) -> list[CurveSection]:
-    """A group is one run, or the seeds of one setting."""
+    """A group is one run, or the seeds of one setting.
+
+    A run that stands alone is drawn against its steps, unless the page is one `to_compare` runs.
+    """
     groups_by_terms: dict[_Terms, dict[str, Sequence[TrainingHistory]]] = defaultdict(dict)
     sets = {}
     for name, runs in groups.items():
@@ -112,8 +122,15 @@ def sections(
             groups_by_terms[terms][name] = runs
             sets[terms] = solved
     return [
-        _section(terms, sets[terms], members, colours) for terms, members in groups_by_terms.items()
+        _section(terms, sets[terms], members, colours, to_compare)
+        for terms, members in groups_by_terms.items()
     ]
+
+
+def graded_on(run: TrainingHistory) -> str | None:
+    """The positions that graded it in validation, in words."""
+    words, _ = _validated_on(run)
+    return words or None
 
 
 def _validated_on(run: TrainingHistory) -> tuple[str, PositionSet | None]:
@@ -137,7 +154,8 @@ def _validated_on(run: TrainingHistory) -> tuple[str, PositionSet | None]:
             return uncertain, None  # The file holds positions that the run never met.
         solved = solved.without(run.header.trained_on)
     regrets = run.samples.of_row(run.measured or run.rows[-1]).get("regret")
-    if not regrets or regrets.on != digest_of(solved):
+    digest = regrets.on if regrets else run.positions_digest
+    if digest != digest_of(solved):
         return uncertain, solved
     return f"{len(solved.positions):,} positions of {name}", solved
 
@@ -147,6 +165,7 @@ def _section(
     solved: PositionSet | None,
     groups: Mapping[str, Sequence[TrainingHistory]],
     colours: Mapping[str, str],
+    to_compare: bool,
 ) -> CurveSection:
     baselines = {}
     if solved and solved.positions:
@@ -154,7 +173,7 @@ def _section(
             baseline = Entrant(name, make_agent(name, terms.rules))
             baselines[name] = grade(baseline, solved, seed=0).overall
     panels = []
-    for figure, across in _axes([run for runs in groups.values() for run in runs]):
+    for figure, across in _axes([run for runs in groups.values() for run in runs], to_compare):
         lines = [
             _line(name, colours[name], figure, runs, across)
             for name, runs in groups.items()
@@ -165,14 +184,22 @@ def _section(
     return CurveSection(terms.rules, terms.positions, list(groups), panels, way_of_playing(groups))
 
 
-def _axes(runs: Sequence[TrainingHistory]) -> list[tuple[str, str]]:
+def _axes(runs: Sequence[TrainingHistory], to_compare: bool) -> list[tuple[str, str]]:
     """What each panel shows, and against what."""
     logged = list(dict.fromkeys(key for run in runs for key in run.rows[-1]))
     figures = [figure for figure in (*_GRADES, EXPLOITABILITY) if figure in logged]
     figures += [key for key in logged if key.startswith(SCORE)]
-    # A step means different things to different learners, so runs also compare by their time.
-    clocks = ["steps", "minutes"] if len(runs) > 1 else ["steps"]
-    axes = [(figure, clock) for figure in figures for clock in clocks]
+    if len(runs) == 1 and not to_compare:
+        axes = [(figure, "steps") for figure in figures]
+    else:
+        # A step means different things to different learners. Older runs have nothing better.
+        counted = [run.rows[-1] for run in runs if "moves" in run.rows[-1]]
+        play = "moves" if len(counted) == len(runs) else "steps"
+        axes = [(figure, clock) for figure in figures for clock in (play, "minutes")]
+        if counted and play == "steps":
+            axes += [(figure, "moves") for figure in figures[:1]]
+        if any(row.get("simulated_moves") != row["moves"] for row in counted):
+            axes += [(figure, "simulated_moves") for figure in figures[:1]]
     if EXPLOITABILITY in logged and "regret" in logged:
         axes.append((EXPLOITABILITY, "regret"))
     return axes
@@ -198,8 +225,8 @@ def _column(rows: MetricRows, key: str) -> Floats:
 def _line(
     name: str, colour: str, figure: str, runs: Sequence[TrainingHistory], across: str
 ) -> Line:
-    """Seeds are averaged at equal minutes along that axis, and otherwise at equal steps."""
-    clock = "minutes" if across == "minutes" else "steps"
+    """Seeds are averaged at equal places along the axis, or at equal steps if that is regret."""
+    clock = "steps" if across == "regret" else across
     logs = [[row for row in run.rows if figure in row and across in row] for run in runs]
     # Those of the run that ended first, since all the others reach that far.
     times = min((_column(rows, clock) for rows in logs), key=lambda times: times[-1])

@@ -20,6 +20,7 @@ from mancala_env.game.rules import Rules, as_rules
 from mancala_env.text_files import read_text
 
 METRICS = "metrics.csv"
+REPORT = "report.html"
 EXACT = "exploitability_exact"  # 0 in a row whose exploitability is only a lower bound.
 
 
@@ -34,6 +35,8 @@ class TrainingHistory:
     header: checkpoint.Header | None = None  # That checkpoint's.
     samples: SampleLog = field(default_factory=SampleLog)  # Behind the rows.
     goal: Goal | None = None
+    is_tracked: bool = False  # Whether the user's own loop trained it.
+    positions_digest: str = ""  # Of its validation positions, if it has no samples to say so.
 
     @property
     def budget(self) -> str:
@@ -116,12 +119,16 @@ class TrainingHistory:
 
 def way_of_playing(groups: Mapping[str, Sequence[TrainingHistory]]) -> str:
     """A sentence on how the networks chose their moves. A group is a run or a setting's seeds."""
-    ahead = [name for name, runs in groups.items() if any(run.looks_ahead for run in runs)]
+    ours = {name: runs for name, runs in groups.items() if not runs[0].is_tracked}
+    ahead = [name for name, runs in ours.items() if any(run.looks_ahead for run in runs)]
+    where = f"In {'; '.join(ahead)}, the network looks one move ahead."
+    if len(ours) < len(groups):  # Nothing tells whether a user's agent searches.
+        return where if ahead else ""
     if not ahead:
         return "The network plays without search."
     if len(ahead) == len(groups):
         return "The network looks one move ahead."
-    return f"In {'; '.join(ahead)}, the network looks one move ahead. The rest play without search."
+    return f"{where} The rest play without search."
 
 
 def no_gain(names: Sequence[str]) -> str:
@@ -144,6 +151,14 @@ def of_origin(origin: Origin) -> TrainingHistory:
     return TrainingHistory(
         config, as_rules(origin.rules), origin.steps, rows, header, samples, goal
     )
+
+
+def rows_by_steps(folder: Path) -> MetricRows:
+    """There is at least one. A spreadsheet may have sorted them, or added empty ones."""
+    rows = [row for row in read_metrics(folder) if row]
+    if not rows or not all("steps" in row and "minutes" in row for row in rows):
+        raise InputError(f"{folder / METRICS} must have rows, each with its steps and minutes")
+    return sorted(rows, key=lambda row: row["steps"])
 
 
 def read_metrics(folder: Path) -> MetricRows:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from mancala_agents.reports import charts, comparison, curves, layout
-from mancala_agents.reports.comparison import Combination
+from mancala_agents.reports.comparison import Combination, Verdict
 from mancala_agents.reports.history import way_of_playing
 from mancala_agents.reports.tables import EXPLOITABILITY_EXPLAINED, SCORE, TextTable, label
 from mancala_agents.storage.files import write_text
@@ -39,41 +39,63 @@ def write_sweep_report(
     """Write the page, and each of its charts into a folder beside it."""
     finished = [each for each in combinations if each.trials]
     trials = [trial for each in finished for trial in each.trials]
-    verdict = comparison.verdict(combinations)
+    content = content_for(
+        combinations,
+        comparison.verdict(combinations),
+        [*notes, *comparison.cautions(finished)],
+        charts_folder=path.with_name(CHARTS),
+    )
+    layout.write(
+        path,
+        "sweep.html",
+        title=f"Sweep of {config}",
+        facts=_facts(finished) if finished else {},
+        runs=_runs(finished),
+        opponents=comparison.opponents(comparison.shared_scores(trials)),
+        links=[quote(f"{trial.folder}/{path.name}") for trial in trials],
+        **content,
+    )
+
+
+def content_for(
+    combinations: Sequence[Combination],
+    verdict: Verdict,
+    notes: Sequence[str],
+    charts_folder: Path | None,
+    unranked: Sequence[Combination] = (),
+) -> dict[str, Any]:
+    """The charts and tables of sweep.html. The charts also go into the folder, if there is one."""
+    finished = [each for each in combinations if each.trials]
     best = None
     if verdict.best and verdict.beyond_noise:
+        trials = [trial for each in finished for trial in each.trials]
         best = _Best(verdict.best, comparison.ranked_by(trials))
     drawn = _to_draw(finished, verdict.best)
-    colours = charts.palette(each.name for each in drawn)
-    notes = [*notes, *comparison.cautions(finished)]
     if len(drawn) < len(finished):
-        notes.append(f"The charts show {len(drawn)} of the {len(finished)} settings.")
+        notes = [*notes, f"The charts show {len(drawn)} of the {len(finished)} settings."]
+    drawn += unranked
+    colours = charts.palette(each.name for each in drawn)
 
     figures = list(dict.fromkeys(figure for each in drawn for figure in each.figures))
     scores = [figure for figure in figures if figure.startswith(SCORE)]
     grades = [figure for figure in figures if figure not in scores]
     result_charts = {figure: _across_seeds(figure, drawn, colours) for figure in figures}
     histories = {each.name: [trial.history for trial in each.trials] for each in drawn}
-    sections = curves.sections(histories, colours)
-    _write_charts(path.with_name(CHARTS), result_charts | _curve_charts(sections))
-    layout.write(
-        path,
-        "sweep.html",
-        title=f"Sweep of {config}",
-        facts=_facts(finished) if finished else {},
-        notes=notes,
-        verdict=verdict,
-        colours=colours,
-        several_seeds=any(each.seeds > 1 for each in finished),
-        figures=figures,
-        exploitability_explained=EXPLOITABILITY_EXPLAINED,
-        grades=_blocks(grades, combinations, result_charts, best),
-        scores=_blocks(scores, combinations, result_charts, best),
-        curves=sections,
-        runs=_runs(finished),
-        opponents=comparison.opponents(comparison.shared_scores(trials)),
-        links=[quote(f"{trial.folder}/{path.name}") for trial in trials],
-    )
+    sections = curves.sections(histories, colours, to_compare=True)
+    if charts_folder:
+        _write_charts(charts_folder, result_charts | _curve_charts(sections))
+    in_tables = [*combinations, *unranked]
+    return {
+        "notes": notes,
+        "verdict": verdict,
+        "colours": colours,
+        "several_seeds": any(each.seeds > 1 for each in in_tables),
+        "figures": figures,
+        "exploitability_explained": EXPLOITABILITY_EXPLAINED,
+        "grades": _blocks(grades, in_tables, result_charts, best),
+        "scores": _blocks(scores, in_tables, result_charts, best),
+        "curves": sections,
+    }
 
 
 def _to_draw(finished: Sequence[Combination], best: str | None) -> list[Combination]:
@@ -89,7 +111,8 @@ def _curve_charts(sections: Sequence[curves.CurveSection]) -> dict[str, str]:
     for number, section in enumerate(sections, 1):
         prefix = "curve" if number == 1 else f"curve-{number}"
         for panel in section.panels:
-            suffix = "" if panel.across == "steps" else f"-by-{panel.across}"
+            is_main_axis = panel.across == section.panels[0].across
+            suffix = "" if is_main_axis else f"-by-{panel.across}"
             drawn[f"{prefix}-{panel.figure}{suffix}"] = panel.draw(legend=True)
     return drawn
 
@@ -106,16 +129,17 @@ def _across_seeds(figure: str, drawn: Sequence[Combination], colours: Mapping[st
 
 
 def _write_charts(folder: Path, files: Mapping[str, str]) -> None:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, svg in files.items():
         safe_name = re.sub(r"[^\w=-]", "_", name, flags=re.ASCII)[:200]
         write_text(folder / f"{safe_name}.svg", svg)
 
 
-def _facts(finished: Sequence[Combination]) -> dict[str, str]:
-    def distinct(values: Iterable[object]) -> str:
-        return "; ".join(dict.fromkeys(map(str, values)))
+def distinct(values: Iterable[object]) -> str:
+    return "; ".join(dict.fromkeys(map(str, values)))
 
+
+def _facts(finished: Sequence[Combination]) -> dict[str, str]:
     trials = [trial for each in finished for trial in each.trials]
     steps = [trial.history.final_steps for trial in trials]
     fewest, most = min(steps), max(steps)

@@ -33,6 +33,11 @@ class TextTable(NamedTuple):
     rows: Sequence[Sequence[object]]
 
 
+def is_figure(column: str) -> bool:
+    """Whether this column of metrics.csv is a grade or a score, and so has a `label`."""
+    return column in (*GRADES, EXPLOITABILITY) or column.startswith(SCORE)
+
+
 def label(figure: str) -> str:
     if figure.startswith(SCORE):
         return f"score against {figure.removeprefix(SCORE)}"

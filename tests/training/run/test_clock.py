@@ -17,7 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(has only|will do nothing)")
 def hours(monkeypatch):
     passed = []
     clock = SimpleNamespace(now=lambda: time.monotonic() + 3600 * len(passed))
-    monkeypatch.setattr("mancala_training.run.clock.clock", clock)  # Others need the real one.
+    # Only there, since others need the real one.
+    monkeypatch.setattr("mancala_agents.tasks.training_clock.clock", clock)
     return passed
 
 

@@ -11,13 +11,13 @@ from filelock import FileLock, Timeout
 
 from mancala_agents.network.checkpoint import STARTS as STARTS
 from mancala_agents.reports.history import METRICS as METRICS
+from mancala_agents.reports.history import REPORT as REPORT
 from mancala_agents.reports.history import read_metrics as read_metrics
 from mancala_agents.terminal.printing import command_line
 from mancala_env.errors import InputError
 
 CONFIG = "config.yaml"
 RESUME = "resume.safetensors"
-REPORT = "report.html"
 INPUTS = "inputs.json"
 PRETRAINED = "pretrained.safetensors"
 LOCK = ".lock"

@@ -26,6 +26,7 @@ from mancala_agents.storage.positions import Pits
 from mancala_agents.storage.tables import write_csv
 from mancala_agents.tasks import validation
 from mancala_agents.tasks.metric_rows import MoveCounts, added_numbers, named_apart
+from mancala_agents.tasks.training_clock import TrainingClock
 from mancala_agents.tasks.validation import Measurement
 from mancala_agents.terminal.progress import progress_bar
 from mancala_env.errors import InputError
@@ -38,7 +39,6 @@ from mancala_training.learners.networks import Networks
 from mancala_training.learners.stopwatch import Stopwatch
 from mancala_training.run import divergence, snapshots
 from mancala_training.run import folder as run_folder
-from mancala_training.run.clock import TrainingClock
 from mancala_training.run.folder import Callback, Row
 from mancala_training.run.process import Generators, interruption
 from mancala_training.run.validation import validation_for

@@ -44,10 +44,6 @@ class SelfPlayEnv(VersusVecEnv):
         self._stopwatch = stopwatch
         self.seed(config.seed)
 
-    @property
-    def opponent_moves(self) -> int:
-        return self._versus.opponent_moves
-
     def reset(self) -> NDArray[np.float32]:
         observation = super().reset()
         self._count_lead_as_paid(np.ones(self.num_envs, np.bool_))

@@ -1,9 +1,8 @@
-# Made the shipped estimator for sow_store=false.
-# It is the run's last.safetensors, saved in float16.
+# Makes the shipped estimator for sow_store=false.
 algorithm: estimator
 rules: {sow_store: false}
-steps: 8_000_000
-network: {factory: mancala_training.learners.estimator.model.Model}
+steps: 40_000_000
+network: {stages: [12, 18, 26, 36, 48]}
 estimator:
   variants:
     - empty_capture=false
@@ -13,8 +12,6 @@ estimator:
     - leftovers=finisher,empty_capture=false
     - leftovers=finisher,capturer_stays=true
     - leftovers=finisher,empty_capture=false,capturer_stays=true
-  other_stones: [3, 5, 6]
-  stages: [12, 18, 26, 36, 48]
-  decay_steps: 8_000_000
-threads: 1
+  other_stones: [3, 4, 5, 6]
+  decay_steps: 40_000_000
 evaluation: {every: 1_000_000_000}

@@ -19,8 +19,6 @@ RESIDUAL = {
     Rules(stones=4, capturer_stays=True): "pretrained-capturer-stays",
     Rules(stones=3, leftovers="finisher"): "pretrained-finisher",
     Rules(stones=4, leftovers="finisher"): "pretrained-finisher",
-    Rules(stones=3, sow_store=False): "pretrained-no-sown-store",
-    Rules(stones=4, sow_store=False): "pretrained-no-sown-store",
 }
 """The rules for which `pretrained` is a residual network. For all others it is an estimator."""
 

@@ -59,7 +59,7 @@ def test_a_foreign_checkpoint(mancala, change, cause):
 
 
 @pytest.mark.parametrize(
-    "rules", [*pretrained.RESIDUAL, Rules(7, 7), Rules(free_turns=False)], ids=str
+    "rules", [*pretrained.RESIDUAL, Rules(7, 7), Rules(sow_store=False)], ids=str
 )
 def test_pretrained_networks_beat_a_search(rules):
     assert pretrained.load(rules).trained_for(rules)

@@ -1,10 +1,9 @@
-# Made the shipped estimator for free_turns=false.
-# It is the run's last.safetensors, saved in float16. Run this in a clone.
+# Makes the shipped estimator for free_turns=false.
 algorithm: estimator
 rules: {free_turns: false}
 start_from: agents/mancala_agents/weights/estimator-kalah.safetensors
 steps: 8_000_000
-network: {factory: mancala_training.learners.estimator.model.Model}
+network: {width: 128, stages: [18, 25, 32, 40, 50]}
 estimator:
   variants:
     - empty_capture=false
@@ -15,6 +14,13 @@ estimator:
     - leftovers=finisher,capturer_stays=true
     - leftovers=finisher,empty_capture=false,capturer_stays=true
   other_stones: [3, 5, 6]
+  endgames: true
+  depth: 2.25
+  random_moves: 0.15
+  return_share: 0.7
+  batch_size: 3072
+  reuse: 1.5
+  learning_rate: 5e-3
   decay_steps: 8_000_000
 threads: 1
 evaluation: {every: 1_000_000_000}

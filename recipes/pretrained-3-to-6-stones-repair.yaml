@@ -1,8 +1,7 @@
-# Closed the holes of the network that pretrained-3-to-6-stones.yaml made.
-# Run it by `python benchmarks/repair_shipped.py pretrained-3-to-6-stones`, which writes its start.
+# Closes the holes of the network that pretrained-3-to-6-stones.yaml makes.
 algorithm: repair
 network: {stages: [21, 27, 33, 39, 47, 56]}
-start_from: runs/pretrained-3-to-6-stones-unrepaired.safetensors
+start_from: runs/recipes/pretrained-3-to-6-stones.safetensors
 steps: 100_000_000
 threads: 1
 repair:

@@ -1,7 +1,6 @@
-# Made the shipped network for the standard rules, with 3 to 6 stones.
-# It is the run's last.safetensors, saved in float16. Run this in a clone.
+# Trains the network for the standard rules, with 3 to 6 stones.
 algorithm: tutored
-start_from: agents/mancala_agents/weights/pretrained.safetensors
+start_from: runs/recipes/pretrained.safetensors
 steps: 80_000_000
 network: {stages: [21, 27, 33, 39, 47, 56]}
 tutored:

@@ -1,8 +1,7 @@
-# Closed the holes of the network that pretrained-capturer-stays-tutor.yaml made.
-# Run it by `python benchmarks/repair_shipped.py pretrained-capturer-stays`, which writes its start.
+# Closes the holes of the network that pretrained-capturer-stays-tutor.yaml makes.
 algorithm: repair
 rules: {capturer_stays: true}
-start_from: runs/pretrained-capturer-stays-tutored.safetensors
+start_from: runs/recipes/pretrained-capturer-stays-tutor.safetensors
 steps: 100_000_000
 threads: 1
 repair:

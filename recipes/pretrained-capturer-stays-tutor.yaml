@@ -1,8 +1,7 @@
-# Trained on the network that pretrained-capturer-stays.yaml made, until few holes were left.
-# Run it by `python benchmarks/repair_shipped.py pretrained-capturer-stays`, which writes its start.
+# Trains on the network that pretrained-capturer-stays.yaml makes, until few holes are left.
 algorithm: tutored
 rules: {capturer_stays: true}
-start_from: runs/pretrained-capturer-stays-unrepaired.safetensors
+start_from: runs/recipes/pretrained-capturer-stays.safetensors
 steps: 20_000_000
 threads: 1
 tutored:

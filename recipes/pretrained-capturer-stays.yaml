@@ -1,8 +1,7 @@
-# Made the shipped network for the variation in which the capturer stays.
-# It is the run's last.safetensors, saved in float16. Run this in a clone.
+# Trains the network for the variation in which the capturer stays.
 algorithm: alphazero
 rules: {capturer_stays: true}
-start_from: agents/mancala_agents/weights/pretrained.safetensors
+start_from: runs/recipes/pretrained.safetensors
 steps: 1_500_000
 alphazero: {other_stones: [4, 3], buffer_size: 100_000}
 threads: 1

@@ -1,8 +1,7 @@
-# Closed the holes of the network that pretrained-finisher.yaml made.
-# Run it by `python benchmarks/repair_shipped.py pretrained-finisher`, which writes its start.
+# Closes the holes of the network that pretrained-finisher.yaml makes.
 algorithm: repair
 rules: {leftovers: finisher}
-start_from: runs/pretrained-finisher-unrepaired.safetensors
+start_from: runs/recipes/pretrained-finisher.safetensors
 steps: 30_000_000
 threads: 1
 repair:

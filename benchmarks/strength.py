@@ -5,8 +5,19 @@ from timing import row
 from mancala_agents import evaluate, exploit
 from mancala_agents.network import pretrained
 from mancala_agents.storage import positions
+from mancala_env import Rules
 
 EXPLOIT_QUERIES, PROOF_QUERIES = 100_000, 5_000_000
+WITH_AN_ESTIMATOR = [
+    "stones=6",
+    "free_turns=false",
+    "sow_store=false",
+    "pits=7,stones=7",
+    "oware",
+    "awari",
+    "congkak",
+    "avalanche",
+]
 PROVED = {"win": "wins", "draw": "never loses"}
 
 
@@ -32,5 +43,6 @@ def exploits(rules):
 
 
 if __name__ == "__main__":
-    for rules, name in pretrained.RESIDUAL.items():
+    for rules in [*pretrained.RESIDUAL, *map(Rules.parse, WITH_AN_ESTIMATOR)]:
+        name = pretrained.file_for(rules).stem
         row(f"`{rules}`", f"`{name}`", *strength(rules), *exploits(rules))

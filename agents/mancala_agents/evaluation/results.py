@@ -50,6 +50,7 @@ class Evaluation:
     exploit: Exploit | None = None
     first_faults: list[Forfeit] = field(default_factory=list)  # Each side's first of each kind.
     opponent_origins: dict[str, Origin] = field(default_factory=dict)  # Of those that have one.
+    estimated_grade: Grade | None = None  # Against a search, where the solver cannot reach.
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Standing:
     faults: dict[str, int]  # The games that it forfeited, by kind.
     first_faults: list[Forfeit]  # One of each kind.
     lead: Estimate | None = None  # In Elo, over the next. Its interval is from their own games.
+    estimated_grade: Grade | None = None
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,12 @@ from mancala_agents.search.selective_state import new_shared_state
 from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Turn
 from mancala_env.arrays import Integers
-from mancala_env.compiled import threads
 from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.boards import pack
 from mancala_env.game.rules import Rules, game_of
 from mancala_env.game.state import State
 
 MOST_NODES = 10**10
-_FEWEST_TABLE_BITS, _MOST_TABLE_BITS = 8, 21
-_BRIEF_NODES = 50_000  # Some milliseconds, which are not worth a change of thread.
 
 
 class FixedNodesAgent:
@@ -36,20 +33,7 @@ class FixedNodesAgent:
         return self._best_moves(states_to_search(self.rules, boards))
 
     def _best_moves(self, states: list[State]) -> Integers:
-        actions = np.empty(len(states), np.int64)
-        bits = min(max(self._nodes.bit_length() + 1, _FEWEST_TABLE_BITS), _MOST_TABLE_BITS)
-
-        def search(rows: slice, stop: threads.Flag) -> None:
-            shared = new_shared_state(
-                self.rules, self._estimator, endgame_stones=0, table_bits=bits
-            )
-            for row in range(len(states))[rows]:
-                if not stop[0]:
-                    actions[row], _ = deepening.best_move_within(
-                        shared, states[row], self._nodes, stop
-                    )
-
-        threads.run_rows(search, len(states), brief=len(states) * self._nodes <= _BRIEF_NODES)
+        actions, _ = deepening.best_moves_within(self.rules, self._estimator, states, self._nodes)
         return actions
 
 
@@ -79,7 +63,7 @@ class TimedSearchAgent:
     ) -> None:
         self.rules, self.seen, self._seconds = rules, seen, seconds
         self._shared = new_shared_state(
-            rules, estimator, endgame_stones=0, table_bits=_MOST_TABLE_BITS
+            rules, estimator, endgame_stones=0, table_bits=deepening.MOST_TABLE_BITS
         )
         self._best_move(State.initial(rules), 0)  # So that no clock runs while it compiles.
 

@@ -28,6 +28,14 @@ def blunder(made: Blunder, rules: str, agent: str) -> Board:
     return Board(State.parse(made.position, rules), caption, made.played_bin, made.best_bin, agent)
 
 
+def mistake(kind: str, made: Blunder, rules: str, *, is_estimated: bool) -> Board:
+    cost = f"an estimated {made.cost}" if is_estimated else made.cost
+    caption = (
+        f"{kind.capitalize()}: bin {made.played_bin} in place of bin {made.best_bin} costs {cost}."
+    )
+    return Board(State.parse(made.position, rules), caption, made.played_bin, made.best_bin)
+
+
 def slip(made: Slip, rules: str) -> Board:
     caption = (
         f"Game {made.game}, move {made.move}: bin {made.played_bin} turns a {made.before} "

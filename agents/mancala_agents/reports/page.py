@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mancala_agents.evaluation.exploit.results import Exploit
-from mancala_agents.evaluation.grading import Grade
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET, Grade
 from mancala_agents.evaluation.results import Evaluation, Origin, Tournament
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import beyond_noise
@@ -15,11 +15,13 @@ from mancala_agents.reports import (
     boards,
     charts,
     curves,
+    estimates,
     exploits,
     history,
     layout,
     progress,
     tables,
+    why_it_errs,
 )
 from mancala_agents.storage.records import Forfeit
 
@@ -44,6 +46,15 @@ def write_evaluation_report(path: Path, result: Evaluation) -> None:
         content["grade"] = result.grade
         content["graded_on"] = tables.graded_on(result.grade)
         content["grades"] = tables.phases(result.grade)
+    if result.estimated_grade:
+        content["estimated"] = result.estimated_grade
+        content["estimated_on"] = estimates.estimated_on(result.estimated_grade)
+        content["estimates"] = estimates.phases(result.estimated_grade)
+    content["diagnoses"] = [
+        why_it_errs.diagnosis(grade, result.rules)
+        for grade in (result.grade, result.estimated_grade)
+        if grade and (grade.mistakes or grade.value_unit)
+    ]
     if result.matches:
         colour = content["colours"][name]
         scores = [charts.Range(each.opponent, colour, each.score) for each in result.matches]
@@ -76,7 +87,7 @@ def _opened_by_its_learning(
     return {
         "learning": progress.of(run.rows, run.samples, run.goal),
         "headline_curves": headline,
-        "why_regrets_differ": _why_regrets_differ(result.grade, run),
+        "why_regrets_differ": _why_regrets_differ(result.grade or result.estimated_grade, run),
         "curves": [others] if others.panels else [],
         "notes": [note for note in result.notes if note != said_already],
     }
@@ -84,15 +95,17 @@ def _opened_by_its_learning(
 
 def _why_regrets_differ(grade: Grade | None, run: history.TrainingHistory) -> str:
     """The page shows the grade's regret beside that of validation."""
-    opens_with_regret = "regret" in progress.judged_by(run.rows, run.goal)
-    if grade is None or not opens_with_regret or "regret" not in run.measured:
+    if grade is None:
         return ""
-    validated = run.samples.of_row(run.measured).get("regret")
+    figure = ESTIMATED_REGRET if grade.estimated_by else "regret"
+    if figure not in progress.judged_by(run.rows, run.goal) or figure not in run.measured:
+        return ""
+    validated = run.samples.of_row(run.measured).get(figure)
     if validated and validated.on == grade.regrets.on:
         return ""
     return (
         "Regret compares only within one set of positions. The curve and the opening sentence are "
-        f"on those of validation, where this checkpoint has {run.measured['regret']:.2f}."
+        f"on those of validation, where this checkpoint has {run.measured[figure]:.2f}."
     )
 
 
@@ -127,6 +140,7 @@ def write_tournament_report(path: Path, result: Tournament) -> None:
             tables.by_seat(result.matches, both_names=True),
         ],
         grades=tables.grades(standings),
+        estimates=estimates.of_entrants(standings),
         **content,
     )
 

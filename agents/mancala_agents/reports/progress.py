@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET
 from mancala_agents.evaluation.stats import paired
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Difference, Figure, Samples, beyond_noise
@@ -10,6 +11,7 @@ from mancala_agents.reports.answers import listed
 from mancala_agents.reports.goals import Goal
 from mancala_agents.reports.tables import SCORE, MetricRows
 
+_REGRETS = ("regret", ESTIMATED_REGRET)  # A run is judged by the first of these that it logs.
 _NEAR_THE_TOP = 0.01
 _HOPELESS_SCORE = 0.05
 _NOT_PAIRED = "The run kept only means, which cannot tell whether that is beyond noise."
@@ -21,7 +23,7 @@ class Progress(NamedTuple):
 
 
 class _Point(NamedTuple):
-    """One validation: its regret, or else its mean score."""
+    """One validation: its regret, exact or estimated, or else its mean score."""
 
     steps: int
     is_regret: bool
@@ -57,7 +59,10 @@ def judged_by(rows: MetricRows, goal: Goal | None) -> list[str]:
 
 def _strength_columns(rows: MetricRows) -> list[str]:
     last = rows[-1] if rows else {}
-    return ["regret"] if "regret" in last else [key for key in last if key.startswith(SCORE)]
+    for regret in _REGRETS:
+        if regret in last:
+            return [regret]
+    return [key for key in last if key.startswith(SCORE)]
 
 
 def _points(rows: MetricRows, log: SampleLog) -> list[_Point]:
@@ -68,7 +73,7 @@ def _points(rows: MetricRows, log: SampleLog) -> list[_Point]:
         if keys and row.keys() >= set(keys):
             samples = log.of_row(row)
             figures = [samples.get(key) or _logged(row, key) for key in keys]
-            points.append(_Point(int(row["steps"]), keys == ["regret"], paired.average(figures)))
+            points.append(_Point(int(row["steps"]), keys[0] in _REGRETS, paired.average(figures)))
     return [each for each in points if not _known_to_differ(each.figure, points[-1].figure)]
 
 
@@ -86,8 +91,9 @@ def fall(rows: MetricRows, log: SampleLog, steps: int) -> str | None:
     for then in points[:-1]:
         last = points[-1]
         if then.steps == steps and then.beats(last, picked_from=len(points) - 1):
-            change = "regret had risen" if then.is_regret else "score had fallen"
-            return f"its validation {change} {then.to(last)}"
+            if then.is_regret:
+                return f"its {_name_of_figure(rows)} had risen {then.to(last)}"
+            return f"its validation score had fallen {then.to(last)}"
     return None
 
 
@@ -125,6 +131,8 @@ def _name_of_figure(rows: MetricRows) -> str:
     keys = _strength_columns(rows)
     if keys == ["regret"]:
         return "validation regret"
+    if keys == [ESTIMATED_REGRET]:
+        return "estimated regret in validation"
     opponents = listed([key.removeprefix(SCORE) for key in keys])
     score = "mean validation score" if len(keys) > 1 else "validation score"
     return f"{score} against {opponents}"

@@ -3,13 +3,26 @@
 import time
 from functools import partial
 
-from mancala_agents.network.estimator import UNIT
+import numpy as np
+from numpy.typing import NDArray
+
+from mancala_agents.network.estimator import UNIT, Estimator
 from mancala_agents.search.selective import NO_NODE_LIMIT, ONE_PLY, deepen
-from mancala_agents.search.selective_state import SearchStack, SharedState, stack_for
+from mancala_agents.search.selective_state import (
+    SearchStack,
+    SharedState,
+    new_shared_state,
+    stack_for,
+)
+from mancala_env.arrays import Integers
 from mancala_env.compiled import threads
+from mancala_env.game.rules import Rules
 from mancala_env.game.state import State
 
+MOST_TABLE_BITS = 21
+_FEWEST_TABLE_BITS = 8
 _FIRST_DEPTH = 2 * ONE_PLY
+_BRIEF_NODES = 50_000  # Some milliseconds, which are not worth a change of thread.
 
 
 def best_move(shared: SharedState, state: State, deadline: float) -> tuple[int, float]:
@@ -44,3 +57,21 @@ def best_move_within(
     stack, root = stack_for(state)
     _depth, value, action = deepen(shared, stack, root, _FIRST_DEPTH, nodes, stop)
     return action, value / UNIT
+
+
+def best_moves_within(
+    rules: Rules, estimator: Estimator, states: list[State], nodes: int
+) -> tuple[Integers, NDArray[np.float64]]:
+    """`best_move_within` for each state, with no endgame table. The cores share the states."""
+    actions = np.empty(len(states), np.int64)
+    margins = np.empty(len(states))
+    bits = min(max(nodes.bit_length() + 1, _FEWEST_TABLE_BITS), MOST_TABLE_BITS)
+
+    def search(rows: slice, stop: threads.Flag) -> None:
+        shared = new_shared_state(rules, estimator, endgame_stones=0, table_bits=bits)
+        for row in range(len(states))[rows]:
+            if not stop[0]:
+                actions[row], margins[row] = best_move_within(shared, states[row], nodes, stop)
+
+    threads.run_rows(search, len(states), brief=len(states) * nodes <= _BRIEF_NODES)
+    return actions, margins

@@ -1,4 +1,4 @@
-"""Files of solved positions, and the sets that ship in the package."""
+"""Files of solved or estimated positions, and the sets that ship in the package."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +24,11 @@ from mancala_env.game.rules import MAX_STONES, Rules, as_rules, source_digest
 from mancala_env.game.state import State, mover_view
 
 FORMAT = "mancala-positions"
+ESTIMATES_FORMAT = "mancala-estimates"  # Another name, so that no reader takes them for exact.
 FORMAT_VERSION = 1
 _LONGEST_HEADER = 1 << 16
 _SHIPPED = Path(__file__).parent.parent / "positions"
+SHIPPED_ESTIMATES = _SHIPPED / "estimates"
 
 Use = Literal["test", "validation"]
 Pits = tuple[int, ...]
@@ -56,6 +58,7 @@ class PositionSet:
     drawn: int = 0  # The candidates tried so far.
     limit: int | None = None  # The most stones in play that a candidate may have.
     part: Use | None = None
+    estimated_by: str | None = None  # The search that gave the values, if they are not exact.
 
     @property
     def boards(self) -> Integers:
@@ -75,7 +78,7 @@ class PositionSet:
     @property
     def max_stones(self) -> int:
         """The most stones in play in any of the positions."""
-        return max((sum(pits_of(each["board"])) for each in self.positions), default=0)
+        return int(stones_in_play(self.boards).max()) if self.positions else 0
 
     def without(self, arrangements: Container[Pits]) -> "PositionSet":
         """The same set, less the positions with these pits."""
@@ -89,11 +92,15 @@ class PositionSet:
         if not is_built_in(self.rules.game):
             header |= {"play": play_digest(self.rules), "source": source_digest(self.rules)}
         header |= {"max_stones": self.limit, "part": self.part}
+        if self.estimated_by:
+            header |= {"format": ESTIMATES_FORMAT, "estimated_by": self.estimated_by}
         entries = [header, *map(dict, self.positions)]
         write_text(path, "".join(map(jsonl.as_line, entries)))
 
 
-def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
+def read(
+    path: Path, rules: Rules, *, allow_empty: bool = False, estimates: bool = False
+) -> PositionSet:
     """Read a set for these rules. A file without a header is taken at the caller's word."""
     found = PositionSet(path.name, rules)
     has_header = False
@@ -103,11 +110,12 @@ def read(path: Path, rules: Rules, *, allow_empty: bool = False) -> PositionSet:
         if "format" not in entry:
             found.positions.append(_checked(entry, rules))
             return
-        jsonl.check_format(entry, FORMAT, FORMAT_VERSION)
+        jsonl.check_format(entry, ESTIMATES_FORMAT if estimates else FORMAT, FORMAT_VERSION)
         if as_rules(entry["rules"]) != rules:
             raise InputError(f"these positions are solved for {entry['rules']}, not for {rules}")
         _check_edition(entry, rules, path)
         has_header = True
+        found.estimated_by = entry["estimated_by"] if estimates else None
         found.seed = entry.get("seed")
         found.drawn = whole_number("drawn", entry.get("drawn", 0), 0, 10**12)
         if (limit := entry.get("max_stones")) is not None:
@@ -182,6 +190,16 @@ def shipped(rules: Rules, use: Use) -> PositionSet | None:
     return read(path, rules) if path.exists() else None
 
 
+def ships(rules: Rules) -> bool:
+    """Whether solved sets ship for these rules."""
+    return (_SHIPPED / f"{set_name(rules, 'test')}.jsonl").exists()
+
+
+def shipped_estimates(rules: Rules, use: Use) -> PositionSet | None:
+    path = SHIPPED_ESTIMATES / f"{set_name(rules, use)}-estimates.jsonl"
+    return read(path, rules, estimates=True) if path.exists() else None
+
+
 def set_name(rules: Rules, use: Use) -> str:
     """Like `6x4-no-empty-capture-test`: the board, and what differs from the default rules."""
     words = [f"{rules.pits}x{rules.stones}"]
@@ -203,6 +221,13 @@ def pits_of(board: list[int]) -> Pits:
     return (*board[:store], *board[store + 1 : -1])
 
 
+def stones_in_play(boards: Integers) -> Integers:
+    """Of each board. A pit that reads below 0 is marked, and holds none."""
+    store = boards.shape[1] // 2 - 1
+    pits = np.delete(boards, [store, -1], axis=1)
+    return np.asarray(pits.clip(min=0).sum(axis=1))
+
+
 def arrangements(states: Iterable[State]) -> frozenset[Pits]:
     return frozenset(pits_of(list(mover_view(state))) for state in states)
 
@@ -216,9 +241,13 @@ def seen_by(agent: object) -> frozenset[Pits]:
 def held_out(rules: Rules, use: Use | None = None) -> frozenset[Pits]:
     """The pits of every shipped test and validation position on a board of this size.
 
-    That includes the other variants' sets, because one network may serve several.
+    That includes the other variants' sets, because one network may serve several. Of the sets with
+    estimated values, only those of these very rules count.
     """
-    return _pits_in(f"{rules.pits}x*-{use or '*'}.jsonl")
+    found = _pits_in(f"{rules.pits}x*-{use or '*'}.jsonl")
+    for each in [use] if use else get_args(Use):
+        found |= _pits_in(f"{SHIPPED_ESTIMATES.name}/{set_name(rules, each)}-estimates.jsonl")
+    return found
 
 
 @cache

@@ -12,9 +12,10 @@ from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, first_faults
 from mancala_agents.evaluation.openings.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
-from mancala_agents.evaluation.positions import graded_sets
-from mancala_agents.evaluation.positions.graded_positions import fair_positions, reported_positions
-from mancala_agents.evaluation.positions.graded_sets import PositionsLike
+from mancala_agents.evaluation.positions import estimated_sets, graded_sets
+from mancala_agents.evaluation.positions.graded_positions import fair_sets, reported_sets
+from mancala_agents.evaluation.positions.graded_sets import OWN, PositionsLike
+from mancala_agents.evaluation.positions.own_positions import own_sets
 from mancala_agents.evaluation.results import Evaluation
 from mancala_agents.players.info import files_of, rules_for
 from mancala_agents.players.perfect import PerfectAgent
@@ -65,8 +66,9 @@ def evaluate(
     games: against each opponent; 200 by default, or 20 against `perfect`. 0 plays none.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
     starts: positions to start the games from, or a file of them.
-    positions: to grade on: "test", which is the default, "validation", a file of solved
-        positions, a solved data set, or what `load_positions` returns.
+    positions: to grade on: "test", which is the default, "validation", "own" for those of the
+        agent's games against itself, a file of solved positions, a solved data set, or what
+        `load_positions` returns. Beyond the solver's reach, the named sets give an estimate.
     sample: grade on only so many of the positions, which the seed picks alike for every agent.
     moves_out: a CSV file to write each graded position to, with the move and any reply.
     exploit: also search for the best response; True for 30 seconds, or a number of seconds.
@@ -103,21 +105,20 @@ def evaluate(
     exploit_seconds = _exploit_seconds(contest, exploit)
 
     # 2. Play, grade and exploit.
-    graded = exploited = None
+    exploited = None
     with contest.closing():
         contest.load()
-        solved, notes = _positions_to_grade(contest, positions, sample, moves_out, wanted=grade)
+        sets, notes = _positions_to_grade(contest, positions, sample, moves_out, wanted=grade)
         notes += contest.notes()
-        _announce_calls(contest, solved)
+        _announce_calls(contest, sets)
         matches, held = _play_matches(contest, record, shorten_perfect=games is None)
-        if solved:
-            graded, why_not = _grade(contest, solved, moves_out)
-            notes += why_not
+        grades, why_not = _grades(contest, sets, moves_out)
+        notes += why_not
         if exploit_seconds:
             exploited = search.best_response(entrant, rules, exploit_seconds, seed)
 
     # 3. Sum up, and write the files.
-    result = _summed_up(contest, matches, held, graded, exploited, notes)
+    result = _summed_up(contest, matches, held, grades, exploited, notes)
     if record and exploited:
         records.append(record, games_of(exploited))
     if report:
@@ -145,27 +146,55 @@ def _positions_to_grade(
     moves_out: Path | None,
     *,
     wanted: bool,
-) -> tuple[PositionSet | None, list[str]]:
-    """With notes on what was left out, or on why there are none."""
+) -> tuple[list[PositionSet], list[str]]:
+    """The solved set, then the estimated one. Notes say what was left out, or why there is none."""
     graded = contest.entrants[:1]
-    solved, notes = reported_positions(contest.rules, positions, graded, wanted=wanted)
-    if solved is None:
-        if moves_out:
-            raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
-        return None, notes
-    total = len(solved.positions)
-    if sample is not None and whole_number("sample", sample, 1, 10**9) < total:
-        notes.append(f"Graded on a sample of {sample:,} of the {total:,} positions.")
-        solved = grading.sampled(solved, sample, contest.seed)
-    fair, left_out = fair_positions(solved, graded)
+    if sample is not None:
+        whole_number("sample", sample, 1, 10**9)
+    if wanted and positions == OWN:
+        sets, notes = _own_sets(contest)
+    else:
+        sets, notes = reported_sets(contest.rules, positions, graded, wanted=wanted)
+    if moves_out and not sets:
+        raise InputError(f"there are no moves to write to {moves_out}. {notes[-1]}")
+
+    samples = []
+    for each in sets:
+        total = len(each.positions)
+        if sample is None or sample >= total:
+            samples.append(each)
+        else:
+            what = "Estimated" if each.estimated_by else "Graded"
+            notes.append(f"{what} on a sample of {sample:,} of the {total:,} positions.")
+            samples.append(grading.sampled(each, sample, contest.seed))
+    fair, left_out = fair_sets(samples, graded)
     return fair, notes + left_out
 
 
-def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
+def _own_sets(contest: Contest) -> tuple[list[PositionSet], list[str]]:
+    entrant = contest.entrants[0]
+    if isinstance(entrant.agent, WholeGameProgram):
+        raise InputError(f"Not graded: {cannot(entrant.name, 'be given a position')}.")
+    openings = contest.openings.states
+    model_calls.announce(entrant, 4 * len(openings), openings, positions=0)  # It has both seats.
+    games = contest.match(0, openings, record=None).records()
+    sets = own_sets(contest.rules, games, contest.seed)
+    if not sets:
+        return [], ["Not graded: its own games gave no position in which the choice matters."]
+    notes = [
+        f"The positions are from {len(games):,} games against itself. Another agent meets other "
+        "positions, so its grade does not compare with this one."
+    ]
+    if sets[-1].estimated_by:
+        notes += estimated_sets.cautions(contest.rules)
+    return sets, notes
+
+
+def _announce_calls(contest: Contest, sets: list[PositionSet]) -> None:
     entrant, *opponents = contest.entrants
     openings = contest.openings.states
     games = 2 * len(openings)
-    positions = len(solved.positions) if solved else 0
+    positions = sum(len(each.positions) for each in sets)
     model_calls.announce(entrant, len(opponents) * games, openings, positions=positions)
     for opponent in opponents:
         model_calls.announce(opponent, games, openings, positions=0)
@@ -197,25 +226,32 @@ def _games_so_far(matches: list[Match], record: Path | None) -> int:
     return records.count(record) if record else sum(match.margins.size for match in matches)
 
 
-def _grade(
-    contest: Contest, solved: PositionSet, moves_out: Path | None
-) -> tuple[Grade | None, list[str]]:
-    """A late move ends the grading, and a note says so. The matches still count."""
+def _grades(
+    contest: Contest, sets: list[PositionSet], moves_out: Path | None
+) -> tuple[list[Grade], list[str]]:
+    """A late move ends the grading, and a note says so. The matches still count.
+
+    `moves_out` gets the moves of the first set, so that exact and estimated values never mix.
+    """
     entrant = contest.entrants[0]
-    seconds = contest.referee.seconds
-    try:
-        return grading.grade(entrant, solved, contest.seed, moves_out, seconds), []
-    except Fault as fault:
-        if fault.kind != "late":
-            raise
-        return None, [f"Not graded: {fault}."]
+    grades: list[Grade] = []
+    for positions in sets:
+        file = None if grades else moves_out
+        try:
+            graded = grading.grade(entrant, positions, contest.seed, file, contest.referee.seconds)
+        except Fault as fault:
+            if fault.kind != "late":
+                raise
+            return grades, [f"{'No estimated grade' if grades else 'Not graded'}: {fault}."]
+        grades.append(graded)
+    return grades, []
 
 
 def _summed_up(
     contest: Contest,
     matches: list[Match],
     held: Holding | None,
-    graded: Grade | None,
+    grades: list[Grade],
     exploited: Exploit | None,
     first_notes: list[str],
 ) -> Evaluation:
@@ -225,7 +261,8 @@ def _summed_up(
     notes = first_notes + [note for match in matches for note in match.notes()]
     for name, lost in zip(names, forfeits, strict=True):
         notes += fault_notes(name, lost)
-    notes += grading.notes(names[0], graded)
+    notes += grading.notes(names[0], grades)
+    graded, estimated = grading.exact_and_estimated(grades)
     most_pairs = max((len(match.margins) for match in matches), default=None)
     opponent_origins = zip(names[1:], contest.origins[1:], strict=True)
     return Evaluation(
@@ -234,6 +271,7 @@ def _summed_up(
         seed=contest.seed,
         matches=[match.result() for match in matches],
         grade=graded,
+        estimated_grade=estimated,
         against_perfect=held,
         notes=notes,
         openings=contest.openings.description(most_pairs),

@@ -1,5 +1,6 @@
 """A round robin, with Elo ratings."""
 
+from collections import defaultdict
 from concurrent.futures import Executor
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, counted_faults, first_faults
 from mancala_agents.evaluation.openings.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
-from mancala_agents.evaluation.positions.graded_positions import fair_positions, reported_positions
+from mancala_agents.evaluation.positions.graded_positions import fair_sets, reported_sets
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
 from mancala_agents.evaluation.stats.cycles import cycles
 from mancala_agents.evaluation.stats.intervals import Estimate
@@ -29,6 +30,9 @@ from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
 
 ANCHOR = "random"
+
+_Grades = dict[int, list[Grade | str]]
+"""By an entrant's place: its grade on each set, or the fault that stopped it."""
 
 
 def tournament(
@@ -80,9 +84,9 @@ def tournament(
         round_robin=True,
     )
     wanted = bool(report) if grade is None else grade
-    solved, notes = reported_positions(rules, None, contest.entrants, wanted=wanted)
+    sets, notes = reported_sets(rules, None, contest.entrants, wanted=wanted)
     notes += contest.notes()
-    _announce_calls(contest, solved)
+    _announce_calls(contest, sets)
 
     # 2. Play and grade.
     round_robin = RoundRobin(
@@ -94,16 +98,17 @@ def tournament(
         executor,
         record,
     )
-    grades: dict[int, Grade | str] = {}
+    grades: _Grades = defaultdict(list)
     stopped = False
     try:
         with contest.closing():
             round_robin.load()
-            solved, left_out = fair_positions(solved, contest.entrants)
+            sets, left_out = fair_sets(sets, contest.entrants)
             notes += left_out
             round_robin.play(_anchor(contest))
-            if solved:
-                grades = round_robin.grades(solved)
+            for positions in sets:
+                for place, graded in round_robin.grades(positions).items():
+                    grades[place].append(graded)
     except KeyboardInterrupt:
         if not round_robin.matches():
             raise
@@ -156,10 +161,10 @@ def _anchor(contest: Contest) -> int:
     return [agent.built_in for agent in contest.agents].index(ANCHOR)
 
 
-def _announce_calls(contest: Contest, solved: PositionSet | None) -> None:
+def _announce_calls(contest: Contest, sets: list[PositionSet]) -> None:
     openings = contest.openings.states
     games = 2 * len(openings) * (len(contest.entrants) - 1)
-    positions = len(solved.positions) if solved else 0
+    positions = sum(len(each.positions) for each in sets)
     for entrant in contest.entrants:
         model_calls.announce(entrant, games, openings, positions)
 
@@ -177,7 +182,7 @@ def _stopped_note(contest: Contest, matches: dict[Pairing, Match]) -> str:
 def _summed_up(
     contest: Contest,
     matches: dict[Pairing, Match],
-    grades: dict[int, Grade | str],
+    grades: _Grades,
     first_notes: list[str],
 ) -> Tournament:
     names = [entrant.name for entrant in contest.entrants]
@@ -208,7 +213,7 @@ def _standings(
     contest: Contest,
     ratings: Ratings,
     matches: dict[Pairing, Match],
-    grades: dict[int, Grade | str],
+    grades: _Grades,
 ) -> tuple[list[Standing], list[str]]:
     """Best first, with notes on the entrants' faults and grades."""
     elos = {place: ratings.elo(place) for place in ratings.entrants}
@@ -221,17 +226,21 @@ def _standings(
     notes = []
     for place in order:
         name = contest.entrants[place].name
-        graded = grades.get(place)
-        if isinstance(graded, str):
-            notes.append(f"{name} is not graded: {graded}")
-            graded = None
+        own_grades = []
+        for each in grades.get(place, []):
+            if isinstance(each, str):
+                notes.append(f"{name} is not graded: {each}")
+            else:
+                own_grades.append(each)
+        graded, estimated = grading.exact_and_estimated(own_grades)
         lost = _forfeits_of(place, matches)
-        notes += [*fault_notes(name, lost), *grading.notes(name, graded)]
+        notes += [*fault_notes(name, lost), *grading.notes(name, own_grades)]
         standings.append(
             Standing(
                 agent=name,
                 elo=elos[place],
                 grade=graded,
+                estimated_grade=estimated,
                 origin=contest.origins[place],
                 faults=counted_faults(lost),
                 first_faults=first_faults(lost),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.evaluation.exploit.search import exploitability
-from mancala_agents.evaluation.grading import grade
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET, Grade, grade
 from mancala_agents.evaluation.match import play_match
 from mancala_agents.evaluation.openings.drawing import validation_openings
 from mancala_agents.evaluation.stats import paired
@@ -33,6 +33,7 @@ class Measurement:
 class Validation:
     """The same positions, opponents and openings for every measurement, so that any two pair up.
 
+    `estimated` is the set for an estimated grade, where the solver falls short.
     `opponents_digest` tells apart opponents that have changed and kept their names.
     """
 
@@ -44,11 +45,13 @@ class Validation:
         *,
         games: int,
         seed: int,
+        estimated: PositionSet | None = None,
         exploit_queries: int = 0,
         opponents_digest: str = "",
     ) -> None:
         self._rules = rules
         self._solved = solved
+        self._estimated = estimated
         self._opponents = opponents
         self._seed = seed
         self._exploit_queries = exploit_queries
@@ -57,6 +60,7 @@ class Validation:
 
     @property
     def is_graded(self) -> bool:
+        """An estimated grade does not count."""
         return self._solved is not None
 
     def measure(
@@ -65,11 +69,12 @@ class Validation:
         """`start` is met as one more opponent, and the positions `left_out` are not graded."""
         estimates = {}
         samples = {}
-        solved = self._solved.without(left_out) if self._solved else None
-        if solved and solved.positions:
-            graded = grade(entrant, solved, self._seed)
+        if graded := self._grade(entrant, self._solved, left_out):
             estimates = {figure: getattr(graded.overall, figure) for figure in GRADES}
             samples["regret"] = graded.regrets
+        if estimated := self._grade(entrant, self._estimated, left_out):
+            estimates[ESTIMATED_REGRET] = estimated.overall.regret
+            samples[ESTIMATED_REGRET] = estimated.regrets
         opponents = [start, *self._opponents] if start else self._opponents
         for opponent in opponents:
             scores = play_match(entrant, opponent, self._openings, self._seed).opening_scores
@@ -85,14 +90,24 @@ class Validation:
             row |= {EXPLOITABILITY: stones, EXACT: int(exact)}
         return Measurement(entrant, row, samples)
 
+    def _grade(
+        self, entrant: Entrant, positions: PositionSet | None, left_out: Collection[Pits]
+    ) -> Grade | None:
+        kept = positions.without(left_out) if positions else None
+        if kept is None or not kept.positions:
+            return None
+        return grade(entrant, kept, self._seed, explain=False)
+
     def prefers(self, new: Measurement, best: Measurement) -> bool:
         """Whether `new` is to replace `best`, whose agent must still play as it was measured.
 
-        Regret decides where there is any. Scores decide only where they differ beyond noise, since
-        two agents that lose every game, or win every game, may be far apart. Then the two play.
+        Regret decides where there is any, and otherwise its estimate. With neither, scores decide
+        only where they differ beyond noise, since two agents that lose every game, or win every
+        game, may be far apart. Then the two play.
         """
-        if "regret" in new.row and "regret" in best.row:
-            return new.row["regret"] <= best.row["regret"]
+        for figure in ("regret", ESTIMATED_REGRET):
+            if figure in new.row and figure in best.row:
+                return new.row[figure] <= best.row[figure]
         names = [name for name in new.samples if name.startswith(SCORE)]
         new_scores = paired.average([new.samples[name] for name in names])
         best_scores = paired.average([best.samples[name] for name in names])
@@ -105,12 +120,15 @@ class Validation:
 
 def is_ours(name: str) -> bool:
     """Whether a column of this name would be read as a result of validation."""
-    return name in (*GRADES, EXPLOITABILITY, EXACT) or name.startswith((SCORE, "low_", "high_"))
+    figures = (*GRADES, ESTIMATED_REGRET, EXPLOITABILITY, EXACT)
+    return name in figures or name.startswith((SCORE, "low_", "high_"))
 
 
 def summary(row: Mapping[str, float]) -> str:
     if "regret" in row:
         text = f"outcome kept {row['outcome_kept']:.3f}, regret {row['regret']:.2f}"
+    elif ESTIMATED_REGRET in row:
+        text = f"estimated regret {row[ESTIMATED_REGRET]:.2f}"
     else:
         name = [key for key in row if key.startswith(SCORE)][-1]
         text = f"score {row[name]:.2f} against {name.removeprefix(SCORE)}"

@@ -52,9 +52,8 @@ def spec(monkeypatch):
 @pytest.mark.parametrize("against", ["random", "itself"])
 def test_it_is_shown_its_own_games_and_nothing_else(tmp_path, against):
     player, path = Diarist(), tmp_path / "g.jsonl"
-    evaluate(
-        player, player if against == "itself" else against, rules="oware", games=6, record=path
-    )
+    opponent = player if against == "itself" else against
+    evaluate(player, opponent, rules="oware", games=6, record=path, grade=False)
     games = [(game, game.players.index("Diarist")) for game in records.read(path)]
     assert player.games == [(game.start, seat) for game, seat in games]
     assert player.turns == [

@@ -49,7 +49,11 @@ def test_an_evaluation_report_holds_the_figures(mancala, tmp_path):
     page = Page(tmp_path / "report.html")
     assert f"{result['grade']['overall']['regret']['value']:.2f}" in page.text
     assert all(blunder["position"] in page.text for blunder in result["grade"]["blunders"])
-    assert sum("webp" in link[:20] for link in page.links) == len(result["grade"]["blunders"])
+    kinds = result["grade"]["mistakes"]
+    assert all(each["example"]["position"] in page.text for each in kinds.values())
+    assert re.search(rf"capture allowed\s*{kinds['capture allowed']['count']}", page.text)
+    boards = sum("webp" in link[:20] for link in page.links)
+    assert boards == len(result["grade"]["blunders"]) + len(kinds)
     assert f"up to {result['grade']['max_stones']} of the 48 stones" in page.text
     assert re.search(r"opening\s+middle\s+endgame", page.chart_text())
 

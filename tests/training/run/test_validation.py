@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mancala_agents import load_positions, make_agent
+from mancala_agents import evaluate, load_positions, make_agent
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.stats.sample_log import SampleLog
 from mancala_agents.network import checkpoint
@@ -72,6 +72,17 @@ def test_a_run_without_grades_also_plays_its_first_network(tiny):
     expected = Validation(Rules(3, 2), None, [first], games=10, seed=0).measure(last).row
     assert run.metrics[0]["score_vs_step_0"] == 0.5
     assert run.metrics[-1]["score_vs_step_0"] == expected["score_vs_step_0"]
+
+
+def test_a_run_with_no_exact_grade_picks_its_best_by_the_estimate(tiny):
+    settings = {"rules": "oware,pits=6,stones=4", "steps": 3072}
+    run = tiny("run", grade=True, **settings)
+    assert not any("regret" in row for row in run.metrics)
+    best = min(reversed(run.metrics), key=lambda row: row["estimated_regret"])
+    assert checkpoint.header(run.best).steps == best["steps"]
+    again = evaluate("run", games=0, positions="validation").estimated_grade
+    assert again.overall.regret.value == pytest.approx(best["estimated_regret"])
+    assert "estimated regret" in progress.of(run.metrics, SampleLog.read(run.folder)).text
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ def evaluate(
         str | None,
         Option(
             metavar="SET",
-            help="Grade on test (the default), validation, or a file of solved positions.",
+            help="Grade on test (the default), validation, own (its games), or a solved file.",
         ),
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,

@@ -11,7 +11,7 @@ from rich import box
 from rich.table import Table
 
 from mancala_agents.evaluation.results import Evaluation
-from mancala_agents.reports import answers, comparison, tables
+from mancala_agents.reports import answers, comparison, estimates, tables
 from mancala_agents.storage.records import Forfeit
 from mancala_agents.terminal.printing import console, printable, say
 
@@ -69,6 +69,8 @@ def print_evaluation(result: Evaluation) -> None:
         print_table(*tables.phases(result.grade))
         if result.grade.blunders:
             print_table(*tables.blunders(result.grade))
+    if result.estimated_grade:
+        print_notes([estimates.summary(result.estimated_grade)])
     if held := result.against_perfect:
         say()
         say(tables.held(held), "bold")

@@ -26,7 +26,7 @@ def tournament(
     """Play a round robin and fit Elo ratings, with random at 0."""
     from mancala_agents import tournament
     from mancala_agents.evaluation.results import Unfinished
-    from mancala_agents.reports import answers, tables
+    from mancala_agents.reports import answers, estimates, tables
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
     from mancala_training.cluster import connected
@@ -64,7 +64,11 @@ def tournament(
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
         output.print_faults(fault for each in result.standings for fault in each.first_faults)
-        for table in (tables.forfeits(result.standings), tables.grades(result.standings)):
+        for table in (
+            tables.forfeits(result.standings),
+            tables.grades(result.standings),
+            estimates.of_entrants(result.standings),
+        ):
             if table.rows:
                 output.print_table(*table)
         output.print_table(*tables.standings(result))

@@ -23,7 +23,7 @@ def train(
     rules: options.RulesText = None,
     seed: options.OptionalSeed = None,
     no_grade: Annotated[
-        bool, Option("--no-grade", help="Use no solved positions. Scores then pick the best.")
+        bool, Option("--no-grade", help="Use no graded positions. Scores then pick the best.")
     ] = False,
     json: options.Json = False,
 ) -> None:
@@ -50,3 +50,6 @@ def train(
         say()
         say(f"Report: {run.report}")
         say(f"Play it: {command_line('mancala', 'play', spec)}")
+        if run.evaluation.estimated_grade or not run.evaluation.grade:
+            # No exact grade covers the whole game, and the baselines miss what a search finds.
+            say(f"Find how to beat it: {command_line('mancala', 'exploit', spec)}")

@@ -9,6 +9,7 @@ from mancala_agents import extras
 from mancala_agents.evaluation.entrants import entrants_of, read_all
 from mancala_agents.evaluation.match import Entrant
 from mancala_agents.evaluation.positions import graded_sets
+from mancala_agents.evaluation.positions.estimated_sets import estimated_set
 from mancala_agents.network.checkpoint import Checkpoint, SavedNetwork
 from mancala_agents.storage import positions
 from mancala_agents.storage.files import user_path
@@ -38,6 +39,7 @@ class Inputs:
     benchmarks: list[Entrant]  # The opponents in validation.
     scripted: list[Entrant]  # The opponents in training.
     validation: PositionSet | None
+    estimated_validation: PositionSet | None  # For an estimated grade, beyond the solver's reach.
     held_out: frozenset[Pits]  # Graded positions, which some learners must not learn from.
     seen: frozenset[Pits]  # With `trained_on`, as in `Checkpoint`.
     trained_on: frozenset[Pits]
@@ -103,6 +105,7 @@ def load_inputs(
         found |= digests.of_agents(key, specs)
 
     validation = _named_positions(config, grade)
+    estimated_validation = None
     chosen_by: frozenset[Pits] = frozenset()
     if validation:
         chosen_by = frozenset(validation.arrangements)
@@ -110,6 +113,7 @@ def load_inputs(
         found[name] = digests.of_text(json.dumps(validation.positions))
     elif grade:  # Last, since the set may have to be made first.
         validation = graded_sets.graded_set(rules, "validation")
+        estimated_validation = estimated_set(rules, "validation")
 
     inputs = Inputs(
         architecture=config.architecture,
@@ -120,6 +124,7 @@ def load_inputs(
         benchmarks=benchmarks,
         scripted=scripted,
         validation=validation,
+        estimated_validation=estimated_validation,
         held_out=chosen_by | _held_out(config, grade),
         seen=chosen_by | (first.seen if first else frozenset()),
         trained_on=first.trained_on if first else frozenset(),

@@ -13,26 +13,29 @@ def validation_for(config: Config, inputs: Inputs) -> Validation:
     opponents = [
         digest for name, digest in inputs.digests.items() if name.startswith("evaluation.against")
     ]
-    solved = _not_trained_on(inputs.validation, inputs.trained_on) if inputs.validation else None
     return Validation(
         config.rules,
-        solved,
+        _not_trained_on(inputs.validation, inputs.trained_on),
         inputs.benchmarks,
         games=config.evaluation.games,
         seed=config.seed,
+        estimated=_not_trained_on(inputs.estimated_validation, inputs.trained_on),
         exploit_queries=config.evaluation.exploit or config.settings.EXPLOIT_QUERIES,
         opponents_digest=digests.of_text(" ".join(sorted(opponents)))[:8] if opponents else "",
     )
 
 
-def _not_trained_on(solved: PositionSet, trained_on: frozenset[Pits]) -> PositionSet | None:
+def _not_trained_on(solved: PositionSet | None, trained_on: frozenset[Pits]) -> PositionSet | None:
+    if solved is None:
+        return None
     kept = solved.without(trained_on)
     if left_out := len(solved.positions) - len(kept.positions):
+        which = "estimated positions" if solved.estimated_by else "positions"
         message = (
-            f"validation leaves out {left_out:,} of its {len(solved.positions):,} positions, since "
+            f"validation leaves out {left_out:,} of its {len(solved.positions):,} {which}, since "
             "training games begin from them"
         )
-        if not kept.positions:
+        if not kept.positions and not solved.estimated_by:
             message += ". Games pick the best checkpoint"
         warnings.warn(message, stacklevel=1)
     return kept if kept.positions else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from mancala_agents.players.scripted import RandomAgent
 from mancala_agents.search.alphabeta import AlphaBetaAgent
-from mancala_agents.storage.positions import Use
+from mancala_agents.storage.positions import Use, stones_in_play
 from mancala_env.arrays import Flags, Integers
 from mancala_env.envs.batch_env import BatchEnv
 from mancala_env.game.rules import Rules, total_stones
@@ -25,6 +25,8 @@ class Candidates:
     seed: int
     max_stones: int
     part: Use | None = None
+    min_stones: int = 0  # In play, like `max_stones`.
+    after_a_score: bool = False  # Whether the last move must have added to a store.
 
     def board(self, index: int) -> list[int] | None:
         """None if that game had no fitting position."""
@@ -55,6 +57,7 @@ def _block(candidates: Candidates, block: int) -> Integers:
     random_agent = RandomAgent(rules)
     widest_gap = max(total_stones(rules) // 6, 2)  # Between the stores of a game that is close.
     fewest_in_play = min(widest_gap, max(candidates.max_stones // 2, 2))
+    fewest_in_play = max(fewest_in_play, candidates.min_stones)
 
     games = BatchEnv(_BLOCK, rules=rules)
     boards = games.reset(seed=0).observation.astype(np.int64)
@@ -65,17 +68,20 @@ def _block(candidates: Candidates, block: int) -> Integers:
         actions = random_agent.act(boards, rng)
         searches = playing & (rng.random(_BLOCK) >= _NOISE)
         actions[searches] = search_agent.act(boards[searches], rng)
+        in_play_before = stones_in_play(boards)
         step = games.step(actions)
         boards = step.observation.astype(np.int64)
 
         pits = np.delete(boards, [rules.pits, -1], axis=1)
-        in_play = pits.sum(axis=1)
+        in_play = stones_in_play(boards)
         gap = abs(boards[:, rules.pits] - boards[:, -1])
         playing &= ~(step.terminated | step.truncated) & (in_play >= fewest_in_play)
         fits = playing & (in_play <= candidates.max_stones)
         fits &= gap <= np.minimum(widest_gap, in_play)
         fits &= (pits != rules.stones).any(axis=1)  # Where play cycles, the start can come back.
         fits &= in_part(pits, candidates.part)
+        if candidates.after_a_score:
+            fits &= in_play < in_play_before
 
         # Reservoir sampling: each of a game's fitting positions is equally likely to be the last.
         fitting_so_far += fits

@@ -5,15 +5,43 @@ from collections.abc import Iterable, Sequence
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import WholeGameProgram, cannot
+from mancala_agents.evaluation.positions import estimated_sets
 from mancala_agents.evaluation.positions.graded_sets import (
     PositionsLike,
     graded_set,
     load_positions,
 )
 from mancala_agents.solver.limits import unsolvable
-from mancala_agents.storage.positions import PositionSet, seen_by, set_name
+from mancala_agents.storage.positions import PositionSet, Use, seen_by, set_name
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
+
+_BY_VALIDATION = (
+    "Graded on the validation set, by which runs choose their best checkpoint. "
+    "For a figure to report, grade on the test set."
+)
+
+
+def reported_sets(
+    rules: Rules, given: PositionsLike | None, entrants: Sequence[Entrant], *, wanted: bool
+) -> tuple[list[PositionSet], list[str]]:
+    """`reported_positions`, and the set for an estimated grade where the solver falls short."""
+    can_be_asked = any(not isinstance(agent, WholeGameProgram) for _, agent in entrants)
+    use: Use = "validation" if given == "validation" else "test"
+    estimated = None
+    if wanted and can_be_asked and given in (None, use):
+        estimated = estimated_sets.estimated_set(rules, use)
+
+    if estimated and unsolvable(rules):
+        # Naming a solved set would be an error under these rules, but here it names the estimates.
+        solved, notes = reported_positions(rules, None, entrants, wanted=wanted)
+        if use == "validation":
+            notes.append(_BY_VALIDATION)
+    else:
+        solved, notes = reported_positions(rules, given, entrants, wanted=wanted)
+    if estimated:
+        notes += estimated_sets.cautions(rules)
+    return [each for each in (solved, estimated) if each], notes
 
 
 def reported_positions(
@@ -44,7 +72,7 @@ def reported_positions(
         return None, ungradable
 
     if reason := unsolvable(rules):
-        return None, [f"Not graded: these rules cannot be solved. {reason}"]
+        return None, [*ungradable, f"No exact grade: these rules cannot be solved. {reason}"]
     if solved := graded_set(rules, "test"):
         return solved, ungradable
     return None, ["Not graded: these rules gave no solved position in which the choice matters."]
@@ -54,10 +82,21 @@ def _given_positions(rules: Rules, given: PositionsLike) -> tuple[PositionSet, l
     solved = load_positions(given, rules)
     if solved.name != set_name(rules, "validation"):
         return solved, []
-    return solved, [
-        "Graded on the validation set, by which runs choose their best checkpoint. "
-        "For a figure to report, grade on the test set."
-    ]
+    return solved, [_BY_VALIDATION]
+
+
+def fair_sets(
+    sets: Iterable[PositionSet], entrants: Sequence[Entrant]
+) -> tuple[list[PositionSet], list[str]]:
+    """`fair_positions` of each set."""
+    kept = []
+    notes = []
+    for each in sets:
+        fair, left_out = fair_positions(each, entrants)
+        notes += left_out
+        if fair:
+            kept.append(fair)
+    return kept, notes
 
 
 def fair_positions(

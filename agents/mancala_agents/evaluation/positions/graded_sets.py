@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TypeAlias, cast, get_args
 
+from mancala_agents.evaluation.positions.estimated_sets import estimated_set
 from mancala_agents.evaluation.positions.sampling import grow
 from mancala_agents.solver import labels
 from mancala_agents.solver.limits import DEFAULT_MEMORY_MB, require_solvable, unsolvable
@@ -14,6 +15,7 @@ from mancala_env.errors import InputError, shown
 from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest, total_stones
 
 PositionsLike: TypeAlias = files.PathLike | PositionSet
+OWN = "own"  # In place of a set: the positions of the graded agent's own games.
 
 # Of the sets that do not ship:
 _SIZES: dict[Use, int] = {"test": 1000, "validation": 500}
@@ -31,6 +33,8 @@ def load_positions(source: PositionsLike, rules: RulesLike = None) -> PositionSe
     of shape `(N, pits)`: the mover's final margin after each action, or NaN where it is illegal.
     A set that does not ship is made on first need, which can take a minute.
     """
+    if source == OWN:
+        raise InputError('the positions "own" come from an agent, so only evaluate takes them')
     rules = as_rules(rules_stated_by(source) if rules is None else rules)
     require_solvable(rules)
     file = file_of(source)
@@ -57,10 +61,10 @@ def file_of(source: PositionsLike | None) -> Path | None:
         return None
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            'positions must be "test", "validation", a file, or what load_positions returns, '
-            f"not {shown(source)}"
+            'positions must be "test", "validation", "own", a file, or what load_positions '
+            f"returns, not {shown(source)}"
         )
-    return None if source in get_args(Use) else files.user_path(source)
+    return None if source in (*get_args(Use), OWN) else files.user_path(source)
 
 
 def rules_stated_by(source: PositionsLike | None) -> Rules | None:
@@ -88,7 +92,8 @@ def graded_set(rules: Rules, use: Use) -> PositionSet | None:
 
 def held_out(rules: Rules) -> frozenset[Pits]:
     """The arrangements that nothing may learn from, because agents are graded on them."""
-    own = (graded_set(rules, use) for use in get_args(Use))
+    own = [graded_set(rules, use) for use in get_args(Use)]
+    own += [estimated_set(rules, use) for use in get_args(Use)]
     return positions.held_out(rules).union(*(each.arrangements for each in own if each))
 
 

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ Inputs = NDArray[Any] | tuple[NDArray[Any], ...] | dict[str, NDArray[Any]]
 Observe = Callable[[Integers, Integers], Inputs]
 """From boards as `act` gets them, and the seat of each one's mover: 0 for A or 1 for B."""
 
+_Answer = TypeVar("_Answer")
 _ONE_AT_A_TIME = threading.Lock()  # A user's function need not be safe in threads.
 
 
@@ -97,6 +99,11 @@ class AsFloats:
     def __call__(self, boards: Integers, seats: Integers) -> Inputs:
         inputs: Inputs = mapped(lambda array: array.astype(np.float32), self.observe(boards, seats))
         return inputs
+
+
+def in_seats(predict: Callable[..., _Answer], seats: Integers | None) -> Callable[..., _Answer]:
+    """A network's `predict` for boards with these seats. Only one that takes seats is given any."""
+    return predict if seats is None else partial(predict, seats=seats)
 
 
 def depends_on_seat(observe: Observe, boards: Integers) -> bool:

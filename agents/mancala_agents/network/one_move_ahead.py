@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from mancala_agents.network.afterstates import ILLEGAL, afterstates
 from mancala_agents.network.forward import Predictor, Reward
-from mancala_env.arrays import Floats
+from mancala_agents.network.model_inputs import in_seats
+from mancala_env.arrays import Floats, Integers
 from mancala_env.game.boards import boards_of, positions_of
 from mancala_env.game.rules import Rules
 
@@ -20,14 +21,18 @@ class OneMoveAhead:
         self.reward: Reward = network.reward
         self._rules = rules
 
-    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+    def predict(self, boards: NDArray[Any], seats: Integers | None = None) -> tuple[Floats, Floats]:
         pits = self._rules.pits
         moves = afterstates(self._rules, positions_of(boards, self._rules))
         goes_on = moves.goes_on
         values = np.zeros(len(goes_on), np.float32)
         if goes_on.any():
             following = boards_of(moves.positions[goes_on], pits).astype(np.int64)
-            values[goes_on] = self.network.predict(following)[1]
+            next_seats = None
+            if seats is not None:
+                movers = seats[moves.parents]
+                next_seats = np.where(moves.signs > 0, movers, 1 - movers)[goes_on]
+            values[goes_on] = in_seats(self.network.predict, next_seats)(following)[1]
 
         logits = np.full((len(boards), pits), ILLEGAL, np.float32)
         if self.reward == "win":

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.network.forward import Reward
+from mancala_agents.network.model_inputs import in_seats
 from mancala_agents.search import graph
 from mancala_agents.search.admissible import admissible
 from mancala_agents.search.graph_state import ROOT, Knowledge, new_graphs, new_pending
@@ -54,8 +55,13 @@ class GraphSearch:
         simulations: int,
         per_round: int,
         endgames: bool = False,
+        seats: Integers | None = None,
     ) -> None:
-        """At most `simulations` for each board. Those of one round share a call of `predict`."""
+        """At most `simulations` for each board. Those of one round share a call of `predict`.
+
+        If the boards have `seats`, `predict` is told the seat of each position that it values.
+        """
+        self._seats = seats
         self._knowledge = knowledge(rules, reward, endgames)
         self._predict = predict
         self._pits = rules.pits
@@ -96,5 +102,19 @@ class GraphSearch:
 
     def _ask_network(self, waiting: int) -> None:
         boards = self._pending.boards[:waiting].copy()
-        logits, values = checked_prediction(self._predict, boards, self._pits)
+        predict = in_seats(self._predict, self._seats_at_leaves(waiting))
+        logits, values = checked_prediction(predict, boards, self._pits)
         graph.finish_simulations(self._knowledge, self._graphs, self._pending, logits, values)
+
+    def _seats_at_leaves(self, waiting: int) -> Integers | None:
+        """The seat changes with each move on a leaf's path, unless that gave a free turn."""
+        if self._seats is None:
+            return None
+        leaves = self._pending.leaves[:waiting]
+        seats: Integers = self._seats[leaves["graph"]]
+        for depth in range(leaves["depth"].max(initial=0)):
+            rows = np.flatnonzero(leaves["depth"] > depth)
+            steps = self._pending.paths[rows, depth]
+            moves = self._graphs.edges[leaves["graph"][rows], steps["node"], steps["action"]]
+            seats[rows] = np.where(moves["sign"] > 0, seats[rows], 1 - seats[rows])
+        return seats

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from typing import Any
 
@@ -63,8 +63,10 @@ class TorchModel:
     @contextmanager
     def _running(self) -> Iterator[None]:
         """With no gradients. A module that draws random numbers gets ours, and not the user's."""
-        gpus = [self._device] if self._device.type == "cuda" else []
-        with _ONE_AT_A_TIME, torch.no_grad(), torch.random.fork_rng(devices=gpus):
+        with _ONE_AT_A_TIME, torch.no_grad(), ExitStack() as restoring:
+            if self._device.type == "cuda":
+                restoring.enter_context(torch.random.fork_rng(devices=[self._device]))
+            restoring.callback(torch.set_rng_state, torch.get_rng_state())
             torch.set_rng_state(self.generator.get_state())
             yield
             self.generator.set_state(torch.get_rng_state())

@@ -45,8 +45,8 @@ class SB3Policy(TorchModel):
             has_quantiles = q.ndim == 3
             return [self._reward_scale * (q.mean(dim=1) if has_quantiles else q)]
         if hasattr(policy, "get_distribution"):
-            logits = policy.get_distribution(observations).distribution.logits
-            return [logits, self._reward_scale * policy.predict_values(observations)]
+            logits, values = _actor_and_critic(policy, observations)
+            return [logits, self._reward_scale * values]
         features = policy.extract_features(observations, policy.features_extractor)  # ARS
         return [policy.action_net(features)]
 
@@ -68,6 +68,16 @@ class SB3Policy(TorchModel):
         episode_starts = torch.zeros(count, device=policy.device)
         distribution, memory = policy.get_distribution(observations, memory, episode_starts)
         return distribution.distribution.logits, memory
+
+
+def _actor_and_critic(policy: Any, observations: Any) -> tuple[Tensor, Tensor]:
+    is_the_librarys_own = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+    if is_the_librarys_own and policy.share_features_extractor:
+        # The same as below, without making a distribution, which takes as long as all the layers.
+        for_actor, for_critic = policy.mlp_extractor(policy.extract_features(observations))
+        return policy.action_net(for_actor).log_softmax(dim=1), policy.value_net(for_critic)
+    logits = policy.get_distribution(observations).distribution.logits
+    return logits, policy.predict_values(observations)
 
 
 def _network_under(key: str, policy: Any, name: str) -> Any:

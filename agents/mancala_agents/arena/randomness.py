@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 _Result = TypeVar("_Result")
+_MOST_WRAPPERS = 3
 
 
 def watched(
@@ -16,7 +17,7 @@ def watched(
 ) -> tuple[_Result, bool]:
     """The call's result, and whether it drew from any generator that we can see.
 
-    Those are `rng`, the global ones, and any that the agent or its module holds by name.
+    Those are `rng`, the global ones, and any that the agent, its network or its module holds.
     """
     before = _states(agent, rng)
     result = call()
@@ -28,7 +29,7 @@ def _states(agent: object, rng: np.random.Generator | None) -> list[object]:
     agent = getattr(agent, "__wrapped__", agent)
     module = sys.modules.get(type(agent).__module__)
     candidates: list[object] = [rng]
-    for holder in (agent, module):
+    for holder in (agent, *_networks_in(agent), module):
         candidates += getattr(holder, "__dict__", {}).values()
     torch = sys.modules.get("torch")
     if torch:
@@ -45,6 +46,17 @@ def _states(agent: object, rng: np.random.Generator | None) -> list[object]:
         elif torch and isinstance(each, torch.Generator):
             states.append(each.get_state().numpy().tobytes())
     return states
+
+
+def _networks_in(agent: object) -> list[object]:
+    """Its network, and whatever that wraps in turn."""
+    found = []
+    holder = agent
+    for _ in range(_MOST_WRAPPERS):
+        fields = getattr(holder, "__dict__", {})
+        holder = fields.get("network", fields.get("model"))
+        found.append(holder)
+    return found
 
 
 def _state_of(bits: Any) -> object:

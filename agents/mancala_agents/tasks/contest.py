@@ -170,6 +170,11 @@ def assumed_rules_notes(name: str, agent: AgentInfo, rules: Rules) -> list[str]:
             f"{name}: its file does not state its rules, so it plays under {rules}. "
             "Give the rules if it was trained under others."
         ]
+    if agent.code is Code.MODEL and agent.rules is None:
+        return [
+            f"{name} does not state its rules, so it plays under {rules}. "
+            "Give the rules if it was trained under others."
+        ]
     return []
 
 

@@ -14,7 +14,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from mancala_agents import evaluate, make_agent, tournament
+from mancala_agents import evaluate, exploit, make_agent, tournament
 from mancala_env import BatchEnv, Rules
 from mancala_training.vec_env import MancalaVecEnv
 
@@ -71,6 +71,11 @@ def test_playing_leaves_the_model_and_the_generators_as_they_were(make):
     torch.testing.assert_close(module.state_dict(), weights, rtol=0, atol=0)
     assert all(each.training for each in module.modules())
     assert all(each.requires_grad for each in module.parameters())
+
+
+def test_a_module_that_draws_random_numbers_gets_no_exact_result():
+    assert exploit(Noisy(8, 3), rules=RULES, queries=2000).random
+    assert exploit(layers(), rules=RULES, queries=20_000).exact
 
 
 @pytest.mark.parametrize("convert", [lambda net: net, nn.Module.double])
@@ -174,6 +179,14 @@ def test_only_our_own_act_takes_the_place_of_forward():
         np.testing.assert_equal(moves_of(make_agent(module, RULES)), expected)
     player = Player(8, 3)
     assert make_agent(player, RULES) is player
+
+
+def test_a_result_says_when_a_models_rules_are_assumed():
+    def notes(model, **rules):
+        return " ".join(evaluate(model, games=0, grade=False, **rules).notes)
+
+    assert "does not state its rules" in notes(nn.Linear(14, 6))
+    assert "does not state" not in notes(nn.Linear(14, 6), rules="kalah")
 
 
 def test_what_cannot_play_is_refused_with_the_way_to_mend_it():

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from concurrent.futures import Executor
 from itertools import pairwise
-from pathlib import Path
 
 from mancala_agents.evaluation import grading, model_calls
-from mancala_agents.evaluation.entrants import Agents, Named, named
+from mancala_agents.evaluation.entrants import Agents, named
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match, counted_faults, first_faults
 from mancala_agents.evaluation.openings.match_openings import DEFAULT_GAMES
 from mancala_agents.evaluation.outputs import checked_outputs
 from mancala_agents.evaluation.positions.graded_positions import fair_sets, reported_sets
 from mancala_agents.evaluation.results import Standing, Tournament, Unfinished
+from mancala_agents.evaluation.snapshot_folders import entrants_in
 from mancala_agents.evaluation.stats.cycles import cycles
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.ratings import Ratings, lead
@@ -20,8 +20,7 @@ from mancala_agents.evaluation.tournaments.record import Pairing
 from mancala_agents.evaluation.tournaments.round_robin import RoundRobin
 from mancala_agents.players import specs
 from mancala_agents.players.info import AgentInfo, rules_for
-from mancala_agents.players.spec_text import file_and_options
-from mancala_agents.storage.files import PathLike, user_path
+from mancala_agents.storage.files import PathLike
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.storage.records import Forfeit
 from mancala_agents.tasks.contest import Contest, fault_notes, set_up
@@ -52,10 +51,10 @@ def tournament(
     """Play every pairing of the agents, and fit Elo ratings.
 
     `agents` is a list of specs and objects, or a mapping of names to those.
-    `random` anchors the ratings at 0, so it always takes part. A run's folder `checkpoints` stands
-    for all that it holds, in order of steps. An error, an illegal move or
-    lateness forfeits a game. Ctrl-C raises a `KeyboardInterrupt` with the table so far as
-    its `result`.
+    `random` anchors the ratings at 0, so it always takes part. A run's folder `checkpoints`, or a
+    folder of Stable-Baselines3 archives, stands for all that it holds, in order of steps.
+    An error, an illegal move or lateness forfeits a game. Ctrl-C raises a `KeyboardInterrupt` with
+    the table so far as its `result`.
 
     games: for each pairing.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
@@ -131,30 +130,13 @@ def tournament(
 
 def _everyone(agents: Agents) -> list[AgentInfo]:
     """Those given, and the anchor if it is not among them."""
-    given = [entrant for each in named(agents) for entrant in _entrants_in(each)]
+    given = [entrant for each in named(agents) for entrant in entrants_in(each)]
     if len(given) < 2:
         raise InputError("a tournament needs at least two agents")
     everyone = [specs.read(agent, name) for agent, name in given]
     if all(agent.built_in != ANCHOR for agent in everyone):
         everyone.append(specs.read(ANCHOR))
     return everyone
-
-
-def _entrants_in(given: Named) -> list[Named]:
-    """A folder of kept checkpoints gives an entrant for each, all with its options."""
-    spec = given.agent
-    if not isinstance(spec, str | Path) or specs.built_in_name(spec):
-        return [given]
-    folder = str(spec) if isinstance(spec, Path) else file_and_options(spec)[0]
-    options = str(spec).removeprefix(folder)
-    kept = [file for file in user_path(folder).glob("*.safetensors") if file.stem.isdecimal()]
-    if not kept:
-        return [given]
-    entrants = []
-    for file in sorted(kept, key=lambda file: int(file.stem)):
-        name = f"{given.name} at {int(file.stem):,}" if given.name else None
-        entrants.append(Named(specs.spec_for(file) + options, name))
-    return entrants
 
 
 def _anchor(contest: Contest) -> int:

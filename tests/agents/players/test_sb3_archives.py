@@ -22,7 +22,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import reference
-from mancala_agents import evaluate, exploit, make_agent
+from mancala_agents import evaluate, exploit, make_agent, tournament
 from mancala_agents.players import sb3_pickles, specs
 from mancala_agents.players.sb3_files import Archive
 from mancala_agents.players.sb3_observations import last_observations
@@ -196,6 +196,19 @@ def test_what_cannot_play_is_refused_at_load_with_the_reason(mancala, monkeypatc
         make_agent("sb3:mine:trust=true")
     zipfile.ZipFile("empty.zip", "w").close()
     assert "not a Stable-Baselines3 archive" in refusal("sb3:empty")
+
+
+@pytest.mark.parametrize("spec", ["sb3:logs", "logs"])
+def test_a_folder_of_archives_enters_a_tournament_in_order_of_steps(spec):
+    model = saved(PPO, env_of(rules="pits=3,stones=2"))
+    Path("logs").mkdir()
+    for name, steps in {"a": 100, "round_10": 16, "round_9": 16, "z": 0}.items():
+        model.num_timesteps = steps
+        model.save(f"logs/{name}")
+    result = tournament(f"{spec}:temperature=1", games=2)
+    names = [f"sb3:logs/{name}.zip:temperature=1" for name in ("z", "round_9", "round_10", "a")]
+    assert result.entrants == [*names, "random"]
+    assert "is a folder" in refusal("sb3:logs")
 
 
 def test_other_stones_give_a_warning():

@@ -1,5 +1,7 @@
 """The options that say how a network plays: alone, by sampling, or inside a search."""
 
+from typing import cast
+
 from mancala_agents.network.estimator import Estimator
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.foreign import ForeignNetwork
@@ -7,6 +9,7 @@ from mancala_agents.network.forward import Predictor
 from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.players.estimator_search import MOST_NODES, TimedSearchAgent, with_fixed_nodes
 from mancala_agents.players.network_agent import NetworkAgent
+from mancala_agents.players.seated_agent import SeatedAgent
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.search.graph_search import MAX_SIMULATIONS
 from mancala_agents.storage.positions import Pits
@@ -29,9 +32,10 @@ def agent_for(
         one_of("outputs", outputs, "logits", "value")
     elif simulations:
         _check_for_a_search(network)
+    takes_seats = isinstance(network, ForeignNetwork) and network.takes_seats
     if outputs == "value" and not isinstance(network, EstimatorNetwork):
         network = OneMoveAhead(network, rules)
-    return NetworkAgent(
+    agent = NetworkAgent(
         network,
         rules,
         simulations=simulations,
@@ -39,6 +43,7 @@ def agent_for(
         endgames=spec.flag("endgames"),
         seen=seen,
     )
+    return cast(Agent, SeatedAgent(agent)) if takes_seats else agent
 
 
 def _check_for_a_search(network: ForeignNetwork) -> None:

@@ -25,6 +25,7 @@ from mancala_agents.players.master import MasterAgent
 from mancala_agents.players.network_agent import NetworkAgent
 from mancala_agents.players.perfect import PerfectAgent
 from mancala_agents.players.scripted import GreedyAgent, HeuristicAgent, RandomAgent
+from mancala_agents.players.seated_agent import SeatedAgent
 from mancala_agents.players.spec_text import Spec
 from mancala_agents.players.text_agent import TextAgent
 from mancala_agents.search import alphabeta, mcts
@@ -294,7 +295,7 @@ def _read_object(agent: Any) -> AgentInfo:
         build=partial(_fitted, agent, name, rules),
         rules=rules,
         hidden_inputs="it is an object, and not a spec",
-        looks_ahead=isinstance(agent, NetworkAgent) and agent.looks_one_move_ahead,
+        looks_ahead=isinstance(agent, NetworkAgent | SeatedAgent) and agent.looks_one_move_ahead,
         whole_games_only=isinstance(agent, programs.WholeGameProgram),
     )
 

@@ -3,6 +3,7 @@
 import argparse
 import pickle
 import sys
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -17,7 +18,9 @@ from torch import nn
 
 from mancala_agents import evaluate, make_agent
 from mancala_agents.players import specs
+from mancala_agents.storage import records
 from mancala_env import BatchEnv, Rules, State
+from mancala_env.agent import Mover
 from mancala_training.config import digests
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -171,6 +174,102 @@ def test_a_value_alone_plays_one_move_ahead():
             expected = np.sign(lead) if after.is_over else np.tanh(lead / 2)
             assert logits[row, action] == pytest.approx(expected, abs=1e-5)
     assert "one move ahead" in " ".join(evaluate(spec, rules=RULES, games=0, grade=False).notes)
+
+
+def from_a(boards, seats):
+    """A's side first, whoever moves, and the seat as a second input."""
+    return np.where(seats[:, None] == 0, boards, np.roll(boards, 4, axis=1)), seats
+
+
+class TakesTheSeat(nn.Module):
+    def __init__(self, outputs=3):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(9, 16), nn.Tanh(), nn.Linear(16, outputs))
+
+    def forward(self, board, seat):
+        return self.layers(torch.cat([board, 9 * seat[:, None]], dim=1))
+
+    def of_state(self, state):
+        board, seat = torch.tensor([state.board]).float(), torch.tensor([state.player]).float()
+        return self(board, seat)[0].tolist()
+
+
+def value_with_the_seat():
+    return TakesTheSeat(outputs=1)
+
+
+def by_its_logits(module, state, action):
+    return module.of_state(state)[action]
+
+
+def by_its_value(module, state, action):
+    after = state.play(action)
+    sign_for_a = 1 if state.player == 0 else -1
+    lead = sign_for_a * (after.board[3] - after.board[7])
+    if after.is_over:
+        return lead
+    (value,) = module.of_state(after)
+    return lead + (value if after.player == state.player else -value)
+
+
+@pytest.mark.parametrize(
+    ("make", "file", "score"),
+    [
+        (TakesTheSeat, "a.pt:network=authors.TakesTheSeat", by_its_logits),
+        (TakesTheSeat, "a.onnx:outputs=q", by_its_logits),
+        (value_with_the_seat, "a.onnx:outputs=value,reward=margin", by_its_value),
+    ],
+)
+def test_a_network_that_takes_the_seat_plays_as_its_author_would_have_it(make, file, score):
+    module = make()
+    torch.save(module.state_dict(), "a.pt")
+    export(module, (torch.zeros(2, 8), torch.zeros(2)), "a.onnx")
+    spec = f"{file},observe=authors.from_a"
+    assert evaluate(spec, "random", rules=RULES, games=12, sample=20, record="g.jsonl").grade
+    seats = set()
+    for game in records.read(Path("g.jsonl")):
+        for state, action in zip(game.states(), game.moves, strict=False):
+            if game.players[state.player] == spec:
+                assert action == max(state.legal_actions(), key=partial(score, module, state))
+                seats.add(state.player)
+    assert seats == {0, 1}
+
+
+def test_a_search_tells_the_network_the_seat_of_each_position():
+    shown = set()
+
+    def watching(boards, seats):
+        inputs = from_a(boards, seats)
+        shown.update(zip(map(tuple, inputs[0].tolist()), seats.tolist(), strict=True))
+        return inputs
+
+    agent = make_agent(
+        TakesTheSeat(), RULES, observe=watching, outputs="q", reward="win", simulations=300
+    )
+    start = State(RULES, [3, 1, 2, 0, 1, 4, 1, 0], 1)
+    reachable, frontier = set(), [start]
+    while frontier:
+        state = frontier.pop()
+        if not state.is_over and (state.board, state.player) not in reachable:
+            reachable.add((state.board, state.player))
+            frontier += map(state.play, state.legal_actions())
+    shown.clear()
+    Mover(agent, "seated").choose(start, (), np.random.default_rng(0))
+    assert len(shown) > 30
+    assert shown <= reachable
+
+
+def test_a_network_that_takes_the_seat_is_an_opponent_in_many_games():
+    module = TakesTheSeat()
+    agent = make_agent(module, RULES, observe=from_a)
+    games = gymnasium.make_vec("mancala_env:Mancala-v0", 3, opponent=agent, seat=1)
+    games.reset(seed=0)
+    state = State.initial(RULES)
+    while state.player == 0:
+        state = state.play(max(state.legal_actions(), key=module.of_state(state).__getitem__))
+    assert [each.board for each in games.unwrapped.get_attr("game")] == [state.board] * 3
+    with pytest.raises(ValueError, match="seats must be 0 or 1"):
+        agent.predict(BOARDS, [0])
 
 
 def scaled(boards, seats):

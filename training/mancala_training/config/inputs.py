@@ -33,7 +33,7 @@ class Inputs:
 
     architecture: AnyArchitecture
     start: "SavedNetwork | None"
-    head_start: int  # See `start.Start`.
+    head_start: int  # See `start.StartingNetwork`.
     pretrained: Checkpoint | None  # What `start_from: pretrained` stands for. The run keeps a copy.
     starts: tuple[State, ...] | None
     benchmarks: list[Entrant]  # The opponents in validation.

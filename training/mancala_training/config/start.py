@@ -25,7 +25,7 @@ _MOST_HEAD_START = 50_000_000  # Steps. With more, a run would hardly learn at a
 _SHARE_FOR_A_NEW_TASK = 0.2  # Of the head start, under other rules or another reward.
 
 
-class Start(NamedTuple):
+class StartingNetwork(NamedTuple):
     network: SavedNetwork
     head_start: int
     """Steps that the schedules count as taken, lest a high learning rate undo what it knows."""
@@ -97,7 +97,7 @@ def _required_kind(config: Config) -> NetworkKind | None:
     return config.network.kind if is_stated or config.network.kind == "estimator" else None
 
 
-def load(config: Config, stored: Checkpoint | None = None) -> Start | None:
+def load(config: Config, stored: Checkpoint | None = None) -> StartingNetwork | None:
     if config.start_from is None:
         return None
     found = stored or _checkpoint(config, config.start_from)
@@ -112,7 +112,7 @@ def load(config: Config, stored: Checkpoint | None = None) -> Start | None:
         network = _fitted_estimator(network, config)
     digests = _digests(config, config.start_from, found)
     shipped = found if config.start_from == PRETRAINED else None
-    return Start(network, int(head_start), found.seen, found.trained_on, digests, shipped)
+    return StartingNetwork(network, int(head_start), found.seen, found.trained_on, digests, shipped)
 
 
 def _digests(config: Config, name: str, found: Checkpoint) -> dict[str, str]:

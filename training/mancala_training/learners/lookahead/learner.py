@@ -14,7 +14,7 @@ from mancala_training.learners.core.learner import Core
 from mancala_training.learners.held_out import held_out_keys
 from mancala_training.learners.interface import Snapshot
 from mancala_training.learners.lookahead.config import LookaheadConfig
-from mancala_training.learners.lookahead.self_play import ILLEGAL, Games, SelfPlay, fused
+from mancala_training.learners.lookahead.self_play import ILLEGAL, SelfPlay, TensorGames, fused
 from mancala_training.learners.networks import use_bfloat16
 from mancala_training.learners.stopwatch import Stopwatch
 
@@ -93,5 +93,7 @@ class Lookahead(Core):
     def restore(self, snapshot: Snapshot) -> None:
         super().restore(snapshot)
         games = torch_network.to_tensors(snapshot["games"])
-        self._self_play.games = Games(*(games[name].to(self._device) for name in Games._fields))
+        self._self_play.games = TensorGames(
+            *(games[name].to(self._device) for name in TensorGames._fields)
+        )
         self._steps = snapshot["steps"]

@@ -25,13 +25,13 @@ _MOST_NOISE = 2.0  # Stones added to the values by which the most careless seat 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
-class Games(NamedTuple):
+class TensorGames(NamedTuple):
     boards: Tensor  # (N, 2 * pits + 2)
     carelessness: Tensor  # (N, 2): from 0 to 1, for the mover and for the opponent
     moves: Tensor  # (N,)
 
 
-class Examples(NamedTuple):
+class ValuedPositions(NamedTuple):
     boards: Tensor
     value: Tensor  # (N,): the margin still to be won
     action_values: Tensor  # (N, pits): the same after each action, or `ILLEGAL`
@@ -77,12 +77,12 @@ class SelfPlay:
         self.games = self._new_games()
 
     @torch.no_grad()
-    def play(self) -> Examples:
+    def play(self) -> ValuedPositions:
         moves = []
         for _ in range(MOVES_A_ROUND):
             self.games, move = self._fused_move(self.games)
             moves.append(move)
-        examples: list[Examples] = []
+        examples: list[ValuedPositions] = []
         for move in reversed(moves):
             values = move.action_values
             if examples:
@@ -91,18 +91,20 @@ class SelfPlay:
                 is_followed = move.played & (move.sign != 0)
                 values = values.lerp(followed, self._config.return_share * is_followed)
             value = ((_SHARPNESS * values).softmax(1) * values).sum(1)
-            examples.append(Examples(move.boards, value, values))
-        return Examples(*map(torch.cat, zip(*examples, strict=True)))
+            examples.append(ValuedPositions(move.boards, value, values))
+        return ValuedPositions(*map(torch.cat, zip(*examples, strict=True)))
 
-    def _new_games(self) -> Games:
+    def _new_games(self) -> TensorGames:
         count = self._config.games
         device = self._starts.device
         boards = self._starts[torch.randint(len(self._starts), (count,), device=device)]
         # Squared, so that many seats play nearly their best, as in the games that matter.
         carelessness = torch.rand(count, 2, device=device).square()
-        return Games(boards, carelessness, torch.zeros(count, dtype=torch.int32, device=device))
+        return TensorGames(
+            boards, carelessness, torch.zeros(count, dtype=torch.int32, device=device)
+        )
 
-    def _move(self, games: Games) -> tuple[Games, _ValuedMoves]:
+    def _move(self, games: TensorGames) -> tuple[TensorGames, _ValuedMoves]:
         # 1. Value every move by the position after it.
         legal = self._rules.legal(games.boards)
         after = self._rules.move(games.boards[:, None], self._actions)
@@ -124,7 +126,7 @@ class SelfPlay:
         by_next_mover = torch.where(sign > 0, games.carelessness, games.carelessness.flip(1))
         ended = (sign == 0) | (games.moves[:, None] >= _LONGEST_GAME)
         new = self._new_games()
-        following = Games(
+        following = TensorGames(
             boards=torch.where(ended, new.boards, boards),
             carelessness=torch.where(ended, new.carelessness, by_next_mover),
             moves=torch.where(ended[:, 0], new.moves, games.moves + 1),

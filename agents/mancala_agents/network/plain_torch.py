@@ -2,7 +2,7 @@
 
 import pickle
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -127,10 +127,18 @@ class _Unread:
         pass
 
 
+# Torch's reader puts items only into plain lists and dictionaries.
+_CONTAINERS: dict[str, Callable[..., object]] = {
+    "collections.deque": lambda *_: [],
+    "collections.defaultdict": lambda *_: {},
+}
+
+
 def _unpickled(path: Path) -> Any:
     is_old_format = not zipfile.is_zipfile(path)
     names = [] if is_old_format else torch.serialization.get_unsafe_globals_in_checkpoint(path)
-    with torch.serialization.safe_globals([(_Unread, name) for name in names]):
+    stand_ins: list[Any] = [(_CONTAINERS.get(name, _Unread), name) for name in names]
+    with torch.serialization.safe_globals(stand_ins):
         return torch.load(path, map_location="cpu", weights_only=True)
 
 

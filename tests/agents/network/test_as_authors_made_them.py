@@ -3,6 +3,7 @@
 import argparse
 import pickle
 import sys
+from collections import defaultdict, deque
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def save_a_training_state(module):
         "older": {"target": q_network().state_dict()},
         "optimizer": optimiser.state_dict(),
         "epsilon": np.float64(0.1),
-        "returns": np.zeros(3),
+        "returns": defaultdict(list, all=np.zeros(3), latest=deque([1, 2], maxlen=9)),
         "args": argparse.Namespace(seed=1),
     }
     torch.save(state, "q.pth")

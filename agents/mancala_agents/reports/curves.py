@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mancala_agents.arena.games import Entrant
-from mancala_agents.evaluation.grading import Accuracy, digest_of, grade
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET, Accuracy, digest_of, grade
+from mancala_agents.evaluation.positions.estimated_sets import estimated_set
 from mancala_agents.evaluation.positions.graded_sets import graded_set
 from mancala_agents.evaluation.stats import intervals
 from mancala_agents.evaluation.stats.intervals import Estimate
@@ -68,9 +69,15 @@ class CurveSection(NamedTuple):
         """It explains only what the panels hold."""
         lines = [line for panel in self.panels for line in panel.lines]
         grade_panels = [panel for panel in self.panels if panel.figure in _GRADES]
+        estimate_panels = [panel for panel in self.panels if panel.figure == ESTIMATED_REGRET]
         sentences = [f"Measured during training, under {self.rules}.", self.way_of_playing]
         if grade_panels:
             sentences.append(f"Grades are on {self.positions}.")
+        if estimate_panels:
+            sentences.append(
+                "Estimated regret is by a search's values, on validation positions that the solver "
+                "cannot reach."
+            )
         if any(panel.figure.startswith(SCORE) for panel in self.panels):
             sentences.append("Scores are from validation games.")
         if any(panel.figure == EXPLOITABILITY for panel in self.panels):
@@ -85,7 +92,7 @@ class CurveSection(NamedTuple):
             sentences.append("A band is a 95% interval.")
         if any(line.marked is not None for line in lines):
             sentences.append("A ring marks the checkpoint that this page measures.")
-        if any(panel.levels for panel in grade_panels):
+        if any(panel.levels for panel in grade_panels + estimate_panels):
             may_have_changed = self.positions.endswith(_HELD_THEN)
             which = "those that it holds today" if may_have_changed else "the same positions"
             sentences.append(
@@ -167,13 +174,12 @@ def _section(
     colours: Mapping[str, str],
     to_compare: bool,
 ) -> CurveSection:
-    baselines = {}
-    if solved and solved.positions:
-        for name in _BASELINES:
-            baseline = Entrant(name, make_agent(name, terms.rules))
-            baselines[name] = grade(baseline, solved, seed=0).overall
+    all_runs = [run for runs in groups.values() for run in runs]
+    exact_baselines = _baselines(solved)
+    estimated_baselines = _baselines(_estimated_on(all_runs))
     panels = []
-    for figure, across in _axes([run for runs in groups.values() for run in runs], to_compare):
+    for figure, across in _axes(all_runs, to_compare):
+        baselines = estimated_baselines if figure == ESTIMATED_REGRET else exact_baselines
         lines = [
             _line(name, colours[name], figure, runs, across)
             for name, runs in groups.items()
@@ -184,10 +190,31 @@ def _section(
     return CurveSection(terms.rules, terms.positions, list(groups), panels, way_of_playing(groups))
 
 
+def _estimated_on(runs: Sequence[TrainingHistory]) -> PositionSet | None:
+    """The set behind these runs' estimated regret, if it is the one that we have today."""
+    logged = [run.samples.of_row(run.rows[-1]).get(ESTIMATED_REGRET) for run in runs]
+    digests = {regrets.on for regrets in logged if regrets}
+    if not digests:
+        return None
+    estimated = estimated_set(runs[0].rules, "validation")
+    return estimated if estimated and digests == {digest_of(estimated)} else None
+
+
+def _baselines(graded_on: PositionSet | None) -> dict[str, Accuracy]:
+    baselines = {}
+    if graded_on and graded_on.positions:
+        for name in _BASELINES:
+            baseline = Entrant(name, make_agent(name, graded_on.rules))
+            baselines[name] = grade(baseline, graded_on, seed=0, explain=False).overall
+    return baselines
+
+
 def _axes(runs: Sequence[TrainingHistory], to_compare: bool) -> list[tuple[str, str]]:
     """What each panel shows, and against what."""
     logged = list(dict.fromkeys(key for run in runs for key in run.rows[-1]))
-    figures = [figure for figure in (*_GRADES, EXPLOITABILITY) if figure in logged]
+    figures = [
+        figure for figure in (*_GRADES, ESTIMATED_REGRET, EXPLOITABILITY) if figure in logged
+    ]
     figures += [key for key in logged if key.startswith(SCORE)]
     if len(runs) == 1 and not to_compare:
         axes = [(figure, "steps") for figure in figures]
@@ -210,10 +237,11 @@ def _levels(
 ) -> list[Level]:
     if figure.startswith(SCORE):
         return [Level("even", charts.GREY, 0.5)]
-    if figure not in _GRADES:
+    if figure not in (*_GRADES, ESTIMATED_REGRET):
         return []
+    field = "regret" if figure == ESTIMATED_REGRET else figure
     return [
-        Level(name, colours.get(name, charts.GREY), getattr(accuracy, figure).value)
+        Level(name, colours.get(name, charts.GREY), getattr(accuracy, field).value)
         for name, accuracy in baselines.items()
     ]
 

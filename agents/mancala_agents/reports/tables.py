@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from mancala_agents.evaluation.against_perfect import Holding
-from mancala_agents.evaluation.grading import PHASES, Accuracy, Grade
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET, PHASES, Accuracy, Grade
 from mancala_agents.evaluation.match import MatchResult
 from mancala_agents.evaluation.results import Origin, Standing, Tournament
 from mancala_agents.storage.records import FAULTS, Forfeit
@@ -35,7 +35,7 @@ class TextTable(NamedTuple):
 
 def is_figure(column: str) -> bool:
     """Whether this column of metrics.csv is a grade or a score, and so has a `label`."""
-    return column in (*GRADES, EXPLOITABILITY) or column.startswith(SCORE)
+    return column in (*GRADES, ESTIMATED_REGRET, EXPLOITABILITY) or column.startswith(SCORE)
 
 
 def label(figure: str) -> str:
@@ -43,12 +43,14 @@ def label(figure: str) -> str:
         return f"score against {figure.removeprefix(SCORE)}"
     if figure == EXPLOITABILITY:
         return "exploitability (stones)"
+    if figure == ESTIMATED_REGRET:
+        return "estimated regret (stones)"
     return _ACCURACY[GRADES.index(figure)]
 
 
 def limits(figure: str, stones: float = math.inf) -> tuple[float, float]:
     """The range that a grade or a score can have, in a game of so many stones."""
-    if figure == "regret":
+    if figure in ("regret", ESTIMATED_REGRET):
         return 0, 2 * stones  # From winning them all to losing them all.
     if figure == EXPLOITABILITY:
         return 0, stones

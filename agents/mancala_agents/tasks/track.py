@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from mancala_agents.arena import global_generators
 from mancala_agents.evaluation.entrants import Agents, closed_after, entrants_of, read_all, read_one
 from mancala_agents.evaluation.origins import agent_notes
+from mancala_agents.evaluation.positions.estimated_sets import estimated_set
 from mancala_agents.evaluation.positions.graded_sets import graded_set
 from mancala_agents.players.info import AgentInfo
 from mancala_agents.players.specs import AgentLike
@@ -79,9 +80,12 @@ class Tracker:
             entrants = entrants_of(opponents, self.rules)
             stack.enter_context(closed_after(entrants, opponents))
             solved = graded_set(self.rules, "validation") if grade else None
-            if not (solved or entrants):
+            estimated = estimated_set(self.rules, "validation") if grade else None
+            if not (solved or estimated or entrants):
                 raise InputError("nothing would be measured: there is no opponent and no grade")
-            self._validation = Validation(self.rules, solved, entrants, games=games, seed=seed)
+            self._validation = Validation(
+                self.rules, solved, entrants, games=games, seed=seed, estimated=estimated
+            )
             self._clock = TrainingClock()
             stack.enter_context(self._clock.pausing_for_compilers())
             self._to_close = stack.pop_all()

@@ -5,12 +5,13 @@ import pytest
 
 import reference
 import reference_oware
-from mancala_agents import evaluate, load_positions, tournament
+from mancala_agents import evaluate, load_positions, make_agent, tournament
 from mancala_agents.evaluation.positions import estimated_sets, graded_sets
 from mancala_agents.evaluation.positions.estimated_sets import estimated_set
 from mancala_agents.network.estimator import NO_WEIGHTS
 from mancala_agents.storage import positions
 from mancala_agents.storage.positions import stones_in_play
+from mancala_agents.tasks.track import track
 from mancala_env import Rules
 
 
@@ -33,6 +34,17 @@ def test_shipped_sets_lie_beyond_the_solver_and_are_held_out(rules):
     assert set(test.arrangements).isdisjoint(validation.arrangements)
     assert {*test.arrangements, *validation.arrangements} <= positions.held_out(rules)
     assert stones_in_play(test.boards).min() > estimated_sets.solvers_reach(rules)
+
+
+def shipped_rules(folder):
+    return [positions.stated_rules(path) for path in sorted(folder.glob("*-test*.jsonl"))]
+
+
+def test_estimates_ship_wherever_a_shipped_solved_set_misses_the_opening():
+    estimated = shipped_rules(positions.SHIPPED_ESTIMATES)
+    for rules in shipped_rules(positions.SHIPPED_ESTIMATES.parent):
+        misses_the_opening = estimated_sets.solvers_reach(rules) <= 8 * rules.stones
+        assert (rules in estimated) == misses_the_opening, rules
 
 
 def test_oware_positions_come_straight_after_a_capture():
@@ -87,6 +99,14 @@ def test_a_tournament_estimates_every_entrant_alike():
     assert grades["greedy"].overall == alone.overall
     assert grades["random"].regrets.on == alone.regrets.on
     assert all(each.grade is None for each in result.standings)
+
+
+def test_a_tracked_run_logs_the_estimate(tmp_path):
+    with track(tmp_path / "run", rules="oware", against=[]) as run:
+        row = run.validate(make_agent("pretrained", "oware"), moves=0)
+    alone = evaluate("pretrained", rules="oware", games=0, positions="validation").estimated_grade
+    assert row["estimated_regret"] == pytest.approx(alone.overall.regret.value)
+    assert "regret" not in row
 
 
 def test_other_sets_are_made_once_and_held_out(monkeypatch):

@@ -121,7 +121,7 @@ def test_long_names_that_differ_anywhere_stay_apart():
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """A run that was validated by its scores alone, as every run of Oware is."""
+    """A run that was validated by its scores alone, as one is with grading off."""
     monkeypatch.chdir(tmp_path)
     folder = shutil.copytree(FIXTURES / "run-v1-ppo", tmp_path / "run")
     replace(checkpoint.load(folder), steps=2048).save(folder / "best.safetensors")

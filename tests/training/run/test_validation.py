@@ -80,9 +80,12 @@ def test_a_run_with_no_exact_grade_picks_its_best_by_the_estimate(tiny):
     assert not any("regret" in row for row in run.metrics)
     best = min(reversed(run.metrics), key=lambda row: row["estimated_regret"])
     assert checkpoint.header(run.best).steps == best["steps"]
-    again = evaluate("run", games=0, positions="validation").estimated_grade
-    assert again.overall.regret.value == pytest.approx(best["estimated_regret"])
-    assert "estimated regret" in progress.of(run.metrics, SampleLog.read(run.folder)).text
+    again = evaluate("run", games=0, positions="validation", report="page.html")
+    assert again.estimated_grade.overall.regret.value == pytest.approx(best["estimated_regret"])
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "its estimated regret in validation went" in page
+    assert 'alt="estimated regret (stones), against steps"' in page
+    assert "perfect" not in page
 
 
 @pytest.mark.slow

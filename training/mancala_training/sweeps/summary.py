@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mancala_agents.evaluation.grading import ESTIMATED_REGRET
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.evaluation.stats.paired import Samples
 from mancala_agents.evaluation.stats.sample_log import SampleLog
@@ -106,6 +107,8 @@ def _unchecked_code(folder: Path, config: Config) -> list[str]:
 def _estimates(result: Mapping[str, Any]) -> dict[str, Estimate]:
     grade = result["grade"]
     figures = {name: grade["overall"][name] for name in GRADES} if grade else {}
+    if estimated := result.get("estimated_grade"):  # Earlier releases had none.
+        figures[ESTIMATED_REGRET] = estimated["overall"]["regret"]
     figures |= {SCORE + match["opponent"]: match["score"] for match in result["matches"]}
     return {
         name: Estimate(each["value"], each["low"], each["high"]) for name, each in figures.items()
@@ -116,6 +119,8 @@ def _samples(result: Mapping[str, Any]) -> dict[str, Samples]:
     kept = {SCORE + match["opponent"]: match["opening_scores"] for match in result["matches"]}
     if result["grade"]:
         kept["regret"] = result["grade"]["regrets"]
+    if estimated := result.get("estimated_grade"):
+        kept[ESTIMATED_REGRET] = estimated["regrets"]
     return {name: Samples(**each) for name, each in kept.items() if each}
 
 

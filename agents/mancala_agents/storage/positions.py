@@ -184,7 +184,7 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
     return {"board": board, "values": values}
 
 
-def shipped(rules: Rules, use: Use) -> PositionSet | None:
+def shipped(rules: Rules, use: Use | Literal["hard"]) -> PositionSet | None:
     """Reports use the test set. Training sees only the validation set, which shares no position."""
     path = _SHIPPED / f"{set_name(rules, use)}.jsonl"
     return read(path, rules) if path.exists() else None
@@ -200,7 +200,7 @@ def shipped_estimates(rules: Rules, use: Use) -> PositionSet | None:
     return read(path, rules, estimates=True) if path.exists() else None
 
 
-def set_name(rules: Rules, use: Use) -> str:
+def set_name(rules: Rules, use: Use | Literal["hard"]) -> str:
     """Like `6x4-no-empty-capture-test`: the board, and what differs from the default rules."""
     words = [f"{rules.pits}x{rules.stones}"]
     if rules.game != Rules().game:
@@ -239,7 +239,7 @@ def seen_by(agent: object) -> frozenset[Pits]:
 
 
 def held_out(rules: Rules, use: Use | None = None) -> frozenset[Pits]:
-    """The pits of every shipped test and validation position on a board of this size.
+    """The pits of every shipped test, validation and hard position on a board of this size.
 
     That includes the other variants' sets, because one network may serve several. Of the sets with
     estimated values, only those of these very rules count.

@@ -15,6 +15,7 @@ from mancala_env.errors import InputError, shown
 from mancala_env.game.rules import Rules, RulesLike, as_rules, source_digest, total_stones
 
 PositionsLike: TypeAlias = files.PathLike | PositionSet
+HARD = "hard"
 OWN = "own"  # In place of a set: the positions of the graded agent's own games.
 
 # Of the sets that do not ship:
@@ -26,7 +27,7 @@ _DRAWS_ON_NEED = 8  # Candidates for each position wanted, after which a smaller
 
 
 def load_positions(source: PositionsLike, rules: RulesLike = None) -> PositionSet:
-    """Solved positions: the "test" or "validation" set for the rules, or those in a file.
+    """Solved positions: the "test", "validation" or "hard" set for the rules, or those in a file.
 
     That is a set that `mancala positions` made, or a data set with values.
     The result has `boards`, of shape `(N, 2 * pits + 2)` with the mover's side first, and `values`,
@@ -40,6 +41,8 @@ def load_positions(source: PositionsLike, rules: RulesLike = None) -> PositionSe
     file = file_of(source)
     if isinstance(source, PositionSet):
         found = source
+    elif source == HARD:
+        return _hard_set(rules)
     elif file is None:
         return _named_set(rules, cast(Use, source))
     elif datasets.is_data_set(file):
@@ -61,10 +64,10 @@ def file_of(source: PositionsLike | None) -> Path | None:
         return None
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            'positions must be "test", "validation", "own", a file, or what load_positions '
-            f"returns, not {shown(source)}"
+            'positions must be "test", "validation", "hard", "own", a file, or what '
+            f"load_positions returns, not {shown(source)}"
         )
-    return None if source in (*get_args(Use), OWN) else files.user_path(source)
+    return None if source in (*get_args(Use), HARD, OWN) else files.user_path(source)
 
 
 def rules_stated_by(source: PositionsLike | None) -> Rules | None:
@@ -80,6 +83,12 @@ def _named_set(rules: Rules, use: Use) -> PositionSet:
     if found := graded_set(rules, use):
         return found
     raise InputError(f"the rules {rules} gave no {use} position in which the choice matters")
+
+
+def _hard_set(rules: Rules) -> PositionSet:
+    if found := positions.shipped(rules, "hard"):
+        return found
+    raise InputError(f"there is a hard set only for the standard game, {Rules()}, not for {rules}")
 
 
 def graded_set(rules: Rules, use: Use) -> PositionSet | None:

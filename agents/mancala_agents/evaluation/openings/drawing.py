@@ -77,7 +77,7 @@ def length_with(rules: Rules, count: int, starts: Sequence[State] | None) -> tup
     """The fewest moves that give `count` openings, or else the most openings; and how many."""
     best_length = 0
     most = 0
-    for length, batches in enumerate(_by_length_in_part(rules, 0, starts, "test")):
+    for length, batches in enumerate(by_length_in_part(rules, 0, starts, "test")):
         found = 0
         for batch in batches:
             found += batch.size
@@ -90,7 +90,7 @@ def length_with(rules: Rules, count: int, starts: Sequence[State] | None) -> tup
     return best_length, most
 
 
-def describe(played: Sequence[Opening], starts: Sequence[State] | None) -> str:
+def describe(played: Sequence[Opening], starts: Sequence[State] | None, starts_name: str) -> str:
     """Like "3 random moves from the start"."""
     fewest = min(opening.moves for opening in played)
     most = max(opening.moves for opening in played)
@@ -99,7 +99,7 @@ def describe(played: Sequence[Opening], starts: Sequence[State] | None) -> str:
         given = len({mover_view(each) for each in starts})
         used = given if most else len({each.state for each in played})
         share = f"{used:,} of {given:,}" if used < given else f"{given:,}"
-        origin = f"the given positions ({share})"
+        origin = f"{starts_name} ({share})"
     if most == 0:
         return origin
     length = f"{fewest} to {most}" if fewest < most else str(most)
@@ -111,7 +111,7 @@ def _nearest_lengths(
 ) -> Iterator[Iterator[Opening]]:
     """The openings of each length: from `moves` upwards, and then downwards."""
     shorter = []
-    for length, batches in enumerate(_by_length_in_part(rules, seed, starts, part)):
+    for length, batches in enumerate(by_length_in_part(rules, seed, starts, part)):
         if length < moves:
             shorter.append(_openings(batches, length))
         else:
@@ -123,7 +123,7 @@ def _openings(batches: Iterable[Positions], length: int) -> Iterator[Opening]:
     return (Opening(state, length) for batch in batches for state in batch.states())
 
 
-def _by_length_in_part(
+def by_length_in_part(
     rules: Rules, seed: int, starts: Sequence[State] | None, part: Use | None
 ) -> Iterator[Iterable[Positions]]:
     """As `by_length`, but only the positions of `part`, so that validation meets no test opening.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mancala_agents.arena.games import Entrant
 from mancala_agents.arena.programs import WholeGameProgram, cannot
+from mancala_agents.evaluation.openings.balanced import Balanced, read_starts
 from mancala_agents.evaluation.openings.drawing import (
     ENOUGH,
     MOST_MOVES,
@@ -17,7 +18,7 @@ from mancala_agents.evaluation.openings.drawing import (
 )
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules
-from mancala_env.game.starts import StartsLike, as_starts
+from mancala_env.game.starts import StartsLike
 from mancala_env.game.state import State
 
 DEFAULT_GAMES = 200
@@ -41,7 +42,7 @@ class Openings(NamedTuple):
         """In words. If only the first so many `pairs` were played, it is of those."""
         if self.from_the_start == _EVERYONE:
             return _WITH_THE_SWAP
-        usual = describe(self.drawn[:pairs], self.starts)
+        usual = _describe(self.drawn[:pairs], self.starts)
         if self.from_the_start:
             return f"{usual}; in the games of {self.from_the_start}, {_WITH_THE_SWAP}"
         return usual
@@ -72,7 +73,7 @@ def paired_openings(
     """Given starts are played as they are, unless `moves` asks for random moves from them."""
     if whole_number("games", games, 2, MOST_GAMES) % 2:
         raise InputError(f"games must be even, as each opening is played from both seats: {games}")
-    given = None if starts is None else as_starts(starts, rules)
+    given = None if starts is None else read_starts(starts, rules)
     seed = whole_number("seed", seed, 0, MOST_SEED)
     pairs = games // 2
     if moves is None and not given:
@@ -95,12 +96,17 @@ def paired_openings(
     return Openings(list(islice(cycle(distinct), pairs)), given, notes)
 
 
+def _describe(played: list[Opening], starts: tuple[State, ...] | None) -> str:
+    name = "the balanced openings" if isinstance(starts, Balanced) else "the given positions"
+    return describe(played, starts, name)
+
+
 def _running_out(
     rules: Rules, distinct: list[Opening], pairs: int, starts: tuple[State, ...] | None
 ) -> str:
     """Longer openings would make it another match, so the user must ask for them."""
     note = (
-        f"There are only {len(distinct):,} openings of {describe(distinct, starts)}, so they "
+        f"There are only {len(distinct):,} openings of {_describe(distinct, starts)}, so they "
         f"repeat after {2 * len(distinct):,} games. More games add nothing unless an agent varies "
         "its play."
     )

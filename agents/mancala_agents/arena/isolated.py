@@ -93,7 +93,7 @@ class Isolated:
             if isinstance(found, _FaultReport):
                 found = found._replace(kind="error")  # Even if it only took too long.
             self.facts = found
-        facts: Facts = _raise_if_fault(self.facts)
+        facts: Facts = raise_if_fault(self.facts)
         return facts
 
     def give_up(self, reason: str) -> None:
@@ -104,7 +104,7 @@ class Isolated:
     def call(self, job: Callable[[], Any], seconds: float) -> Any:
         """Run a job in the player's process. There, `present()` gives it the player."""
         self.load()
-        return _raise_if_fault(self._ask(job, seconds))
+        return raise_if_fault(self._ask(job, seconds))
 
     def prepare(self, job: Callable[[], Any]) -> Any:
         """Run a job before a game. Its timeout is long, so a player that misses it is given up."""
@@ -137,7 +137,7 @@ class Isolated:
         assert self._worker
         deadline = clock.now() + seconds
         try:
-            answer = self._worker.call(partial(_guarded, job), lambda: deadline - clock.now())
+            answer = self._worker.call(partial(guarded, job), lambda: deadline - clock.now())
         except TimeoutError:
             message = f"agent {self.name!r} gave no answer in {seconds:.3g} seconds"
             answer = _FaultReport(message, "late")
@@ -191,7 +191,7 @@ def trace_of(error: BaseException) -> str:
     return "".join(summary.format())[-_LONGEST_TRACE:]
 
 
-def _raise_if_fault(answer: Any) -> Any:
+def raise_if_fault(answer: Any) -> Any:
     if isinstance(answer, _FaultReport):
         cause = RemoteTraceback(answer.trace) if answer.trace else None
         raise Fault(answer.message, answer.kind) from cause
@@ -214,7 +214,7 @@ def present() -> Mover:
     return mover
 
 
-def _guarded(job: Callable[[], Any]) -> Any:
+def guarded(job: Callable[[], Any]) -> Any:
     try:
         return job()
     except InputError as error:

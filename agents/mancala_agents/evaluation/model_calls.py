@@ -12,7 +12,14 @@ from mancala_agents.terminal.printing import printable
 from mancala_env.game.state import State
 
 
-def announce(entrant: Entrant, games: int, openings: Sequence[State], positions: int) -> None:
+def announce(
+    entrant: Entrant,
+    games: int,
+    openings: Sequence[State],
+    positions: int,
+    *,
+    may_stop_early: bool = False,
+) -> None:
     """If the entrant is a language model, say so before it plays `games` and is graded."""
     if not isinstance(entrant.agent, TextAgent):
         return
@@ -26,6 +33,8 @@ def announce(entrant: Entrant, games: int, openings: Sequence[State], positions:
         f"{entrant.name} will make about {in_games + positions:,} calls of its model, and more for "
         f"retries: {', and '.join(parts)}."
     )
+    if may_stop_early:
+        message += " It stops sooner if the verdict is clear."
     print(printable(message), file=sys.stderr)
 
 

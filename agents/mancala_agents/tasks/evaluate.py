@@ -65,9 +65,9 @@ def evaluate(
 
     games: against each opponent; 200 by default, or 20 against `perfect`. 0 plays none.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
-    starts: positions to start the games from, or a file of them.
-    positions: to grade on: "test", which is the default, "validation", "own" for those of the
-        agent's games against itself, a file of solved positions, a solved data set, or what
+    starts: positions to start the games from, a file of them, or "balanced" for near-even ones.
+    positions: to grade on: "test", which is the default, "validation", "hard", "own" for those of
+        the agent's games against itself, a file of solved positions, a solved data set, or what
         `load_positions` returns. Beyond the solver's reach, the named sets give an estimate.
     sample: grade on only so many of the positions, which the seed picks alike for every agent.
     moves_out: a CSV file to write each graded position to, with the move and any reply.

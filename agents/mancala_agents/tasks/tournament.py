@@ -58,7 +58,7 @@ def tournament(
 
     games: for each pairing.
     opening_moves: the random moves that start each game; 3 by default, or 0 with `starts`.
-    starts: positions to start the games from, or a file of them.
+    starts: positions to start the games from, a file of them, or "balanced" for near-even ones.
     grade: also grade each agent against perfect play; by default, only with a report.
     move_seconds: the time for a move. Each agent then plays in a process of its own.
     record: a file to append the games to. Those that it holds are not played again, where we

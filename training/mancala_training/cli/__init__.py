@@ -8,6 +8,7 @@ import warnings
 import typer
 
 from mancala_training.cli import (
+    compare,
     compiling,
     dataset,
     engine,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for command in (
     train.train,
     evaluate.evaluate,
+    compare.compare,
     tournament.tournament,
     exploit.exploit,
     solve.solve,

@@ -22,7 +22,7 @@ def evaluate(
         str | None,
         Option(
             metavar="SET",
-            help="Grade on test (the default), validation, own (its games), or a solved file.",
+            help="Grade on test (the default), validation, hard, own (its games), or a file.",
         ),
     ] = None,
     grade: Annotated[bool, Option(help="Grade the agent's moves against the solver's.")] = True,
@@ -39,7 +39,7 @@ def evaluate(
         float | None, Option(metavar="S", help="As --exploit, for this long.")
     ] = None,
     opening_moves: options.OpeningMoves = None,
-    starts: options.Starts = None,
+    starts: options.MatchStarts = None,
     move_seconds: options.MoveSeconds = None,
     report: options.Report = None,
     record: options.Record = None,

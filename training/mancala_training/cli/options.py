@@ -36,6 +36,10 @@ Starts = Annotated[
     Path | None,
     Option(metavar="FILE", help="Start the games from these positions, each from both seats."),
 ]
+MatchStarts = Annotated[
+    Path | None,
+    Option(metavar="FILE|balanced", help="Start from these positions, or from near-even openings."),
+]
 MoveSeconds = Annotated[
     float | None, Option(metavar="S", help="The time for a move. A late one forfeits its game.")
 ]

@@ -14,7 +14,7 @@ def tournament(
         bool | None, Option(help="Grade each agent against the solver. Default: with --report.")
     ] = None,
     opening_moves: options.OpeningMoves = None,
-    starts: options.Starts = None,
+    starts: options.MatchStarts = None,
     move_seconds: options.MoveSeconds = None,
     report: options.Report = None,
     record: options.Record = None,

@@ -1,11 +1,9 @@
 """Playing a tournament's pairings on all the cores."""
 
-import os
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager, suppress
-from copy import copy
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, combinations
 from pathlib import Path
@@ -13,25 +11,22 @@ from typing import Any, NamedTuple
 
 from mancala_agents.arena import workers
 from mancala_agents.arena.games import Entrant, Played, Referee
-from mancala_agents.arena.isolated import Isolated, warm_up
+from mancala_agents.arena.isolated import Isolated
 from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.arena.programs import Program, WholeGameProgram
 from mancala_agents.evaluation import grading
-from mancala_agents.evaluation.entrants import closed_after
+from mancala_agents.evaluation.cores import fresh_copies, run_on_cores
 from mancala_agents.evaluation.grading import Grade
 from mancala_agents.evaluation.match import Match
 from mancala_agents.evaluation.tournaments.record import Pairing, TournamentRecord
 from mancala_agents.players.info import AgentInfo
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.terminal.progress import progress_bar
-from mancala_env.compiled import threads
-from mancala_env.errors import Fault, InputError
-from mancala_env.game.rules import Rules
+from mancala_env.errors import Fault
 from mancala_env.game.state import State
 
 PATIENCE_SECONDS = 30.0  # For a move, where there is no clock.
 _SECONDS_BETWEEN_REPORTS = 1.0
-_ONE_CORE = dict.fromkeys(("MANCALA_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 _Report = Callable[[Any], object]
 _Task = Callable[[_Report], Any]
@@ -188,13 +183,11 @@ class RoundRobin:
         self, tasks: Mapping[Any, _Task], on_part: Callable[[Any, Any], object]
     ) -> Generator[tuple[Any, Any], None, None]:
         keys = list(tasks)
-        jobs = [partial(_in_a_worker, task, self._openings[0].rules) for task in tasks.values()]
-        environments = [os.environ | _ONE_CORE for _ in range(threads.count())]
-        results = workers.run_jobs(jobs, environments, lambda job, part: on_part(keys[job], part))
+        jobs = [partial(task, workers.ask) for task in tasks.values()]
+        rules = self._openings[0].rules
+        results = run_on_cores(jobs, rules, lambda job, part: on_part(keys[job], part))
         with closing(results):
             for job, result in results:
-                if isinstance(result, workers.Failure):
-                    raise InputError(f"a worker failed: {result.cause}\n{result.trace}")
                 yield keys[job], result
 
 
@@ -203,12 +196,6 @@ def _with_its_parts(task: _Task) -> tuple[list[Any], Any]:
     parts: list[Any] = []
     result = task(parts.append)
     return parts, result
-
-
-def _in_a_worker(task: _Task, rules: Rules) -> Any:
-    warm_up(rules)
-    workers.allow_forks()
-    return task(workers.ask)
 
 
 def _loaded(agent: Isolated, _report: _Report) -> Isolated:
@@ -228,7 +215,7 @@ def _play(
     """Play a pairing from opening `done` on, and report its games about once a second."""
     parts = []
     reported = time.monotonic()
-    with _fresh_copies(sides) as own:
+    with fresh_copies(sides) as own:
         for part in play_pairs(own, openings, seed, referee, done):
             parts.append(part)
             if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
@@ -247,18 +234,7 @@ def _grade(
     entrant: Entrant, solved: PositionSet, seed: int, seconds: float | None, _report: _Report
 ) -> Grade | str:
     try:
-        with _fresh_copies([entrant]) as (own,):
+        with fresh_copies([entrant]) as (own,):
             return grading.grade(own, solved, seed, seconds=seconds)
     except Fault as fault:
         return str(fault)
-
-
-@contextmanager
-def _fresh_copies(sides: Sequence[Entrant]) -> Iterator[list[Entrant]]:
-    """Each pairing starts its isolated players anew, so its games depend on no other pairing's."""
-    own = [
-        Entrant(name, copy(agent) if isinstance(agent, Isolated) else agent)
-        for name, agent in sides
-    ]
-    with closed_after([each for each in own if isinstance(each.agent, Isolated)]):
-        yield own

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.arena.isolated import Isolated, present
 from mancala_agents.players.network_agent import NetworkAgent
+from mancala_agents.players.seated_agent import SeatedAgent
 from mancala_agents.storage.positions import PositionSet
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError
@@ -43,11 +44,17 @@ def _values_in_its_process(boards: Integers) -> Values | None:
 
 
 def _values(agent: object, boards: Integers) -> Values | None:
-    if not isinstance(agent, NetworkAgent) or not getattr(agent.network, "has_value", True):
+    if not isinstance(agent, NetworkAgent | SeatedAgent):
+        return None
+    if not getattr(agent.network, "has_value", True):
         return None
     try:
         unit: Unit = "result" if agent.network.reward == "win" else "stones"
-        numbers = np.asarray(agent.predict(boards)[1], np.float64)
     except InputError:  # A network from elsewhere need not say what its values are.
         return None
+    if isinstance(agent, SeatedAgent):
+        _, values = agent.predict(boards, seats=np.arange(len(boards)) % 2)
+    else:
+        _, values = agent.predict(boards)
+    numbers = np.asarray(values, np.float64)
     return Values(numbers, unit) if np.isfinite(numbers).all() else None

@@ -43,6 +43,10 @@ def test_the_rows_are_distinct_whole_games_with_exact_values(mancala, monkeypatc
 
 @pytest.mark.parametrize("most", [5, 12])
 def test_max_stones_labels_what_the_quick_pass_left(mancala, monkeypatch, most):
+    # The solver's reach also decides whether estimated sets are made, and so held out.
+    monkeypatch.setattr(
+        "mancala_agents.evaluation.positions.graded_sets.held_out", lambda rules: set()
+    )
     whole = made(mancala, *SMALL, "--games", 3, "--solve")
     monkeypatch.setattr("mancala_agents.solver.labels.default_max_stones", lambda *_: 2)
     data = made(mancala, *SMALL, "--games", 3, "--solve", "--max-stones", most)

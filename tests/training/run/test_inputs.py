@@ -48,9 +48,9 @@ def test_stored_runs_know_their_starts(version):
 def test_validation_leaves_out_the_starts(tiny, monkeypatch):
     boards, graded = graded_set(RULES, "validation").boards.tolist(), []
 
-    def noting(agent, solved, seed):
+    def noting(agent, solved, seed, **options):
         graded.append(solved.boards.tolist())
-        return grade(agent, solved, seed)
+        return grade(agent, solved, seed, **options)
 
     monkeypatch.setattr("mancala_agents.tasks.validation.grade", noting)
     tiny("run", grade=True, steps=1, starts=[State(RULES, board) for board in boards[:5]])

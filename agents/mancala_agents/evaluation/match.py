@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mancala_agents.arena.games import STRICT, Played
+from mancala_agents.arena.games import STRICT, Played, Referee
 from mancala_agents.arena.games import Entrant as Entrant
 from mancala_agents.arena.pairs import play_pairs
 from mancala_agents.evaluation.stats import intervals, paired
@@ -155,7 +155,9 @@ class Match:
         return self.played.records(self.names)
 
 
-def play_match(first: Entrant, second: Entrant, openings: Sequence[State], seed: int) -> Match:
-    """Any fault is raised."""
-    parts = list(play_pairs((first, second), openings, seed, STRICT))
+def play_match(
+    first: Entrant, second: Entrant, openings: Sequence[State], seed: int, referee: Referee = STRICT
+) -> Match:
+    """By default, any fault is raised."""
+    parts = list(play_pairs((first, second), openings, seed, referee))
     return Match((first.name, second.name), Played.join(parts))

@@ -7,6 +7,7 @@ from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from mancala_agents.arena import global_generators
+from mancala_agents.arena.games import Referee
 from mancala_agents.evaluation.entrants import Agents, closed_after, entrants_of, read_all, read_one
 from mancala_agents.evaluation.origins import agent_notes
 from mancala_agents.evaluation.positions.estimated_sets import estimated_set
@@ -15,6 +16,8 @@ from mancala_agents.players.info import AgentInfo
 from mancala_agents.players.specs import AgentLike
 from mancala_agents.storage.files import PathLike, user_path
 from mancala_agents.storage.tracked_runs import TrackedRun
+from mancala_agents.tasks import validation
+from mancala_agents.tasks.contest import fault_notes
 from mancala_agents.tasks.metric_rows import added_numbers, named_apart
 from mancala_agents.tasks.tracked_folder import TrackedFolder
 from mancala_agents.tasks.training_clock import TrainingClock
@@ -23,6 +26,7 @@ from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import Rules, RulesLike, as_rules
 
 _MOST_MOVES = 10**15  # Up to here, a number reads back from metrics.csv as it was.
+_REFEREE = Referee(forfeits=("illegal",))  # An agent may still be learning which moves are legal.
 _open_trackers: "WeakValueDictionary[Path, Tracker]" = WeakValueDictionary()
 
 
@@ -30,8 +34,8 @@ def track(
     folder: PathLike,
     rules: RulesLike = None,
     *,
-    against: Agents = ("random", "alphabeta:depth=4"),
-    games: int = 100,
+    against: Agents = validation.OPPONENTS,
+    games: int = validation.GAMES,
     seed: int = 0,
     grade: bool = True,
 ) -> "Tracker":
@@ -49,7 +53,7 @@ def track(
     seed: for the openings of those games, and for any random choices in them.
     grade: whether to grade on the validation set.
     """
-    if whole_number("games", games, 2, 10_000) % 2:
+    if whole_number("games", games, 2, validation.MOST_GAMES) % 2:
         raise InputError(f"games must be even, so that both seats play each opening, not {games}")
     whole_number("seed", seed, 0, 2**32 - 1)
     given_rules = None if rules is None else as_rules(rules)
@@ -84,7 +88,13 @@ class Tracker:
             if not (solved or estimated or entrants):
                 raise InputError("nothing would be measured: there is no opponent and no grade")
             self._validation = Validation(
-                self.rules, solved, entrants, games=games, seed=seed, estimated=estimated
+                self.rules,
+                solved,
+                entrants,
+                games=games,
+                seed=seed,
+                estimated=estimated,
+                referee=_REFEREE,
             )
             self._clock = TrainingClock()
             stack.enter_context(self._clock.pausing_for_compilers())
@@ -135,7 +145,7 @@ class Tracker:
             row |= named_apart(added_numbers(numbers), row, "learner")
             if namesake := self._files.row_at(row["steps"]):
                 row = _in_place_of(namesake, row, measurement)
-            notes = agent_notes("The agent", info, self.rules)
+            notes = agent_notes("The agent", info, self.rules) + _fault_notes(measurement)
             self._files.add(row, measurement.samples, TrackedRun(self.rules, info.name, notes))
             self._has_begun = True
         return dict(row)
@@ -225,6 +235,15 @@ def _count(name: str, value: object) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return whole_number(name, value, 0, _MOST_MOVES)
+
+
+def _fault_notes(measurement: Measurement) -> list[str]:
+    matches = measurement.matches
+    own = [forfeit for match in matches for forfeit in match.played.forfeits_of(0)]
+    notes = fault_notes("In its last validation, the agent", own)
+    for match in matches:
+        notes += fault_notes(match.names[1], match.played.forfeits_of(1))
+    return notes
 
 
 def _agrees(row: Row, measurement: Measurement) -> bool:

@@ -6,10 +6,10 @@ Nothing here knows how the agent is trained, or needs torch.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mancala_agents.arena.games import Entrant
+from mancala_agents.arena.games import STRICT, Entrant, Referee
 from mancala_agents.evaluation.exploit.search import exploitability
 from mancala_agents.evaluation.grading import ESTIMATED_REGRET, Grade, grade
-from mancala_agents.evaluation.match import play_match
+from mancala_agents.evaluation.match import Match, play_match
 from mancala_agents.evaluation.openings.drawing import validation_openings
 from mancala_agents.evaluation.stats import paired
 from mancala_agents.evaluation.stats.paired import Samples
@@ -19,6 +19,9 @@ from mancala_agents.storage.positions import Pits, PositionSet
 from mancala_env.game.rules import Rules
 
 Row = dict[str, float]
+OPPONENTS = ("random", "alphabeta:depth=4")  # The default, as is `GAMES` against each.
+GAMES = 100
+MOST_GAMES = 10_000
 START = "step_0"
 """The agent as it was before training, as an opponent."""
 
@@ -28,6 +31,7 @@ class Measurement:
     entrant: Entrant
     row: Row  # The columns for metrics.csv.
     samples: dict[str, Samples]  # What its regret and its scores are the means of.
+    matches: list[Match]
 
 
 class Validation:
@@ -48,6 +52,7 @@ class Validation:
         estimated: PositionSet | None = None,
         exploit_queries: int = 0,
         opponents_digest: str = "",
+        referee: Referee = STRICT,
     ) -> None:
         self._rules = rules
         self._solved = solved
@@ -56,6 +61,7 @@ class Validation:
         self._seed = seed
         self._exploit_queries = exploit_queries
         self._opponents_digest = opponents_digest
+        self._referee = referee
         self._openings = validation_openings(rules, games // 2, seed)
 
     @property
@@ -76,8 +82,9 @@ class Validation:
             estimates[ESTIMATED_REGRET] = estimated.overall.regret
             samples[ESTIMATED_REGRET] = estimated.regrets
         opponents = [start, *self._opponents] if start else self._opponents
-        for opponent in opponents:
-            scores = play_match(entrant, opponent, self._openings, self._seed).opening_scores
+        matches = [self._match(entrant, opponent) for opponent in opponents]
+        for opponent, match in zip(opponents, matches, strict=True):
+            scores = match.opening_scores
             estimates[SCORE + opponent.name] = paired.match_score(scores)
             samples[SCORE + opponent.name] = replace(scores, on=scores.on + self._opponents_digest)
 
@@ -88,7 +95,10 @@ class Validation:
         if self._exploit_queries:
             stones, exact = exploitability(entrant, self._rules, self._exploit_queries, self._seed)
             row |= {EXPLOITABILITY: stones, EXACT: int(exact)}
-        return Measurement(entrant, row, samples)
+        return Measurement(entrant, row, samples, matches)
+
+    def _match(self, first: Entrant, second: Entrant) -> Match:
+        return play_match(first, second, self._openings, self._seed, self._referee)
 
     def _grade(
         self, entrant: Entrant, positions: PositionSet | None, left_out: Collection[Pits]
@@ -114,7 +124,7 @@ class Validation:
         side = paired.beyond_noise(paired.difference(new_scores, best_scores))
         if side != 0:
             return side > 0
-        match = play_match(new.entrant, best.entrant, self._openings, self._seed)
+        match = self._match(new.entrant, best.entrant)
         return paired.value_of(match.opening_scores) >= 0.5
 
 

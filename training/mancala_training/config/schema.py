@@ -16,6 +16,7 @@ from pydantic import (
 
 from mancala_agents.network.forward import Reward
 from mancala_agents.reports.goals import Goal
+from mancala_agents.tasks import validation
 from mancala_env.game.rules import Rules, as_rules, rule_values
 from mancala_training.config.network import AnyArchitecture, NetworkConfig
 from mancala_training.config.sections import (
@@ -35,8 +36,8 @@ USERS = "python:"  # Begins the `algorithm` that names a user's own learner.
 
 class EvaluationConfig(Section):
     every: Count = 500_000
-    games: Whole = Field(default=100, ge=2, le=10_000, multiple_of=2)
-    against: Specs = Field(default=["random", "alphabeta:depth=4"], min_length=1)
+    games: Whole = Field(default=validation.GAMES, ge=2, le=validation.MOST_GAMES, multiple_of=2)
+    against: Specs = Field(default=list(validation.OPPONENTS), min_length=1)
     positions: str | None = None
     exploit: Annotated[Whole, Field(ge=1, le=10**11)] | None = None
     keep: bool = False

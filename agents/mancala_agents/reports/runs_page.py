@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.reports import comparison, endings, layout, progress, reference, sweep_page
 from mancala_agents.reports.comparison import Combination, Trial, Verdict
 from mancala_agents.reports.curves import CurveSection
@@ -16,9 +17,17 @@ _IF_UNPAIRED = (
 )
 
 
+class _OneRun(Combination):
+    """With nothing to compare it with, its own intervals say more than none across seeds."""
+
+    @property
+    def figures(self) -> dict[str, Estimate]:
+        return self.trials[0].estimates
+
+
 def write_tracked_report(folder: Path) -> None:
-    group = Combination({}, [endings.of_tracked(folder, folder.name)], folder.name)
-    write_runs_report(folder / REPORT, [group])
+    name = Path(folder.parent.name, folder.name).as_posix()  # Alone, `seed-0` would say little.
+    write_runs_report(folder / REPORT, [Combination({}, [endings.of_tracked(folder, name)], name)])
 
 
 def write_runs_report(
@@ -36,7 +45,10 @@ def write_runs_report(
         _require_reference_rules(groups)
         unranked = reference.combinations()
         notes.append(reference.NOTE)
-    verdict = _verdict(groups)
+    verdict = _verdict(groups, with_reference)
+    stands_alone = _is_one_run(groups) and not with_reference
+    if stands_alone:
+        groups = [_OneRun({}, groups[0].trials, groups[0].name)]
     content = sweep_page.content_for(groups, verdict, notes, charts_folder, unranked)
     headlines, others = _main_curves_apart(content["curves"])
     layout.write(
@@ -46,6 +58,7 @@ def write_runs_report(
         facts=_facts([*groups, *unranked]),
         runs=_runs(groups),
         by_validation=True,
+        stands_alone=stands_alone,
         **content | {"headline_curves": headlines, "curves": others},
     )
     return [*notes, verdict.text] if verdict.text else notes
@@ -59,12 +72,19 @@ def _require_reference_rules(groups: Sequence[Combination]) -> None:
         )
 
 
-def _verdict(groups: Sequence[Combination]) -> Verdict:
-    """Of a run that stands alone, whether it learned."""
-    if len(groups) == 1 and groups[0].seeds == 1:
+def _is_one_run(groups: Sequence[Combination]) -> bool:
+    return len(groups) == 1 and groups[0].seeds == 1
+
+
+def _verdict(groups: Sequence[Combination], with_reference: bool) -> Verdict:
+    """Of a single run, whether it learned."""
+    if _is_one_run(groups):
         run = groups[0].trials[0].history
         return Verdict(None, False, progress.of(run.rows, run.samples, run.goal).text)
-    return comparison.verdict(groups, _IF_UNPAIRED)
+    verdict = comparison.verdict(groups, _IF_UNPAIRED)
+    if verdict.best and with_reference:
+        return verdict._replace(text=f"Apart from the reference, {verdict.text}")
+    return verdict
 
 
 def _cautions(group: Combination) -> list[str]:

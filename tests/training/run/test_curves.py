@@ -72,7 +72,14 @@ def test_a_sweep_compares_learners_by_exploitability_and_by_time(tmp_path, monke
     for run, row in zip(result.runs, rows, strict=True):
         assert float(row["exploitability"]) == exploit(run.best, queries=20_000).exploitability
         assert float(row["minutes_taken"]) == run.metrics[-1]["minutes"]
+        assert int(row["moves"]) == run.metrics[-1]["moves"]
         assert int(row["parameters"]) == sum(map(np.size, weights(run.best).values()))
         assert all(each["mine"] == each["steps"] + 1 for each in run.metrics)
-    for name in ("regret-by-minutes", "exploitability", "exploitability-by-regret"):
+    assert "not ranked at equal play" in Path("out/report.html").read_text()
+    for name in (
+        "regret-by-simulated_moves",
+        "regret-by-minutes",
+        "exploitability",
+        "exploitability-by-regret",
+    ):
         assert Path(f"out/charts/curve-{name}.svg").exists()

@@ -15,6 +15,7 @@ from mancala_agents.reports.comparison import Combination, Trial
 from mancala_agents.reports.history import EXACT, TrainingHistory
 from mancala_agents.reports.tables import EXPLOITABILITY, GRADES, SCORE, position_set
 from mancala_agents.storage.tables import inert, write_csv
+from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.errors import InputError
 from mancala_training.config import digests
 from mancala_training.config.plain_data import dotted
@@ -159,6 +160,8 @@ def _row_of_run(trial: Trial) -> dict[str, object]:
         "parameters": trial.parameters,
         **trial.figures,
     }
+    last = history.rows[-1] if history.rows else {}
+    row |= {name: int(last[name]) for name in MoveCounts._fields if name in last}
     if EXACT in history.measured:
         row[EXACT] = int(history.measured[EXACT])
     return row

@@ -1,10 +1,11 @@
-from types import SimpleNamespace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from stable_baselines3.common.callbacks import BaseCallback
 
 from mancala_agents import evaluate
+from mancala_agents.reports.history import read_metrics
 from mancala_agents.storage import records
 from support import assert_paid_fairly
 
@@ -26,24 +27,26 @@ class Watch(BaseCallback):
         return True
 
 
-def test_sb3_masked_reports_the_score_of_the_model_that_it_trained(example):
-    watch = Watch()
-    score = example("sb3_masked").main(1024, watch)
-    assert_paid_fairly(watch.endings)
-
-    def act(boards, rng):
-        masks = boards[:, :6] > 0
-        return watch.model.predict(boards, action_masks=masks, deterministic=True)[0]
-
-    assert score == evaluate(SimpleNamespace(act=act), "random", grade=False).matches[0].score
+def assert_learned(folder):
+    first, *_, last = read_metrics(Path(folder))
+    assert last["high_regret"] < first["low_regret"]
+    assert last["score_vs_random"] > first["score_vs_random"]
+    page = Path(folder, "report.html").read_text()
+    assert "It learned" in page and f"({last['low_regret']:.3f} to" in page
 
 
 @pytest.mark.slow
-def test_sb3_masked_learns_to_beat_random(example):
-    watch = Watch()
-    assert example("sb3_masked").main(16_384, watch).low > 0.6
-    rewards = [reward for _, reward, _ in watch.endings]
-    assert np.mean(rewards[-200:]) > np.mean(rewards[:200]) + 0.2
+def test_the_dqn_learns_by_self_play(example):
+    example("dqn_self_play").main(total_moves=60_000, rules="pits=4,stones=3")
+    assert_learned("runs/dqn/seed-0")
+
+
+@pytest.mark.slow
+def test_maskable_ppo_learns_against_its_own_snapshots(example):
+    model = example("sb3_self_play").main(steps=40_000, rules="pits=4,stones=3")
+    assert_learned("runs/maskable-ppo/seed-0")
+    last_opponent = model.env.get_attr("opponent")[0]
+    assert evaluate(last_opponent, "random", grade=False).matches[0].score.low > 0.5
 
 
 def test_sb3_unmasked_loses_by_each_illegal_move_and_learns_to_make_fewer(example):
@@ -59,17 +62,6 @@ def test_torch_vector(example):
     endings = example("torch_vector").main(300)
     assert_paid_fairly(endings)
     assert np.mean([reward for _, reward, _ in endings[-1000:]]) > 0.2
-
-
-def test_torch_self_play(example):
-    _, endings = example("torch_self_play").main(150)
-    for seat in (0, 1):
-        seen = [
-            (np.roll(board, 7 * seat), target, False)
-            for board, mover, target in endings
-            if mover == seat
-        ]
-        assert_paid_fairly(seen)
 
 
 def test_student_agent(example, mancala, tmp_path):

@@ -8,6 +8,7 @@ from mancala_agents.solver.values import Solver, SolverTimeout
 from mancala_agents.tasks.evaluate import evaluate
 from mancala_agents.tasks.exploit import exploit
 from mancala_agents.tasks.tournament import tournament
+from mancala_agents.tasks.track import track as track
 
 __all__ = [
     "Solver",

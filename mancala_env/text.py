@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from mancala_env.game.rules import game_of, in_words
-from mancala_env.game.state import State, mover_view
+from mancala_env.arrays import CLOSED
+from mancala_env.game.rules import closed_pits_of, game_of, in_words
+from mancala_env.game.state import CLOSED_MARK, State, count_as_text, mover_view
 from mancala_env.replies import answered_pit
 
 __all__ = ["parse", "prompt"]
@@ -42,6 +43,11 @@ def _described(state: State, seat: int) -> str:
     for whose, half in (("your", halves[seat]), ("the opponent's", halves[1 - seat])):
         lines.append(f"The {stones} in {whose} pits 1 to {pits}: {_listed(half[:-1])}")
         lines.append(f"The {stones} in {whose} store: {half[-1]}")
+    closed = closed_pits_of(state.rules)
+    if closed and CLOSED in state.board:
+        lines.append(
+            f"{CLOSED_MARK} marks a {closed.name}, which cannot be played. {closed.meaning}"
+        )
     return "\n".join(lines)
 
 
@@ -59,10 +65,13 @@ def parse(reply: str, state: State) -> int | None:
 def second_prompt(reply: str, state: State) -> str:
     """For a reply that `parse` refuses: the prompt again, and what was wrong."""
     pit = answered_pit(reply)
+    closed = closed_pits_of(state.rules)
     if pit is None:
         wrong = f"it did not end with a pit's number in {_BOX}{{}}"
     elif not 1 <= pit <= state.rules.pits:
         wrong = f"there is no pit {pit}"
+    elif closed and mover_view(state)[pit - 1] == CLOSED:
+        wrong = f"pit {pit} is a {closed.name}"
     elif mover_view(state)[pit - 1]:
         wrong = f"the rules do not let you play pit {pit} now"
     else:
@@ -71,4 +80,4 @@ def second_prompt(reply: str, state: State) -> str:
 
 
 def _listed(numbers: Sequence[int]) -> str:
-    return ", ".join(map(str, numbers))
+    return ", ".join(map(count_as_text, numbers))

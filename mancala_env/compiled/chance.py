@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_env.compiled.intrinsics import count_bits, shift_right, wrapping_add, wrapping_mul
-from mancala_env.compiled.jit import inlined
+from mancala_env.compiled.jit import as_variable, inlined
 
 # For each mask of eight actions: its members in order, and then the others.
 _MEMBERS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8)
@@ -34,4 +34,13 @@ def below(stream: int, limit: int) -> tuple[int, int]:
 def random_action(stream: int, mask: int) -> tuple[int, int]:
     """Return the stream's next state and one of the actions in a mask."""
     stream, choice = below(stream, count_bits(mask))
-    return stream, np.int64(_MEMBERS[np.uint64(mask), np.uint64(choice)])  # type: ignore[return-value]
+    first_eight = mask & 255
+    if mask == first_eight or choice < count_bits(first_eight):
+        return stream, _member(first_eight, choice)
+    return stream, 8 + _member(mask >> 8, choice - count_bits(first_eight))
+
+
+@inlined
+def _member(byte: int, index: int) -> int:
+    """Unsigned indices spare Numba's test for negative ones."""
+    return as_variable(_MEMBERS[np.uint64(byte), np.uint64(index)])

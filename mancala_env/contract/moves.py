@@ -9,11 +9,25 @@ from math import isfinite
 import numpy as np
 
 from mancala_env.compiled.masks import actions_in
-from mancala_env.compiled.sides import MAX_STONES, Side, count_in_play, pack_sides, unpack_side
+from mancala_env.compiled.sides import (
+    MAX_STONES,
+    Side,
+    count_in_play,
+    pack_sides,
+    unpack_side,
+)
 from mancala_env.contract.faults import ContractError, checking
 from mancala_env.game import kernels
 from mancala_env.game.packed import Moved
-from mancala_env.game.rules import Rules, can_cycle, game_of, in_words, packed, side_type
+from mancala_env.game.rules import (
+    Rules,
+    can_cycle,
+    closed_pits_of,
+    game_of,
+    in_words,
+    packed,
+    side_type,
+)
 from mancala_env.game.state import State, mover_view, sides
 from mancala_env.game.trace import Hand
 
@@ -46,8 +60,9 @@ def check_moves(rules: Rules, games: int, rng: np.random.Generator) -> None:
 
 def _scattered(rules: Rules, count: int, rng: np.random.Generator) -> Iterator[State]:
     """Boards with few stones or many, spread evenly or in heaps. The solver's tables hold them."""
+    most = MAX_STONES - 1 if closed_pits_of(rules) else MAX_STONES
     for _ in range(count):
-        stones = rng.integers(1, rng.choice([4, 3 * rules.pits + 4, MAX_STONES]), endpoint=True)
+        stones = rng.integers(1, rng.choice([4, 3 * rules.pits + 4, most]), endpoint=True)
         shares = rng.dirichlet(np.full(2 * rules.pits, rng.choice([0.2, 3])))
         own, other = rng.multinomial(stones, shares).reshape(2, -1)
         yield State(rules, [*own, 0, *other, 0])
@@ -61,7 +76,8 @@ def _check_position(state: State) -> list[int]:
         counts = unpack_side(kernels.playable(packed(rules), own, other))
         kept, given = kernels.leftovers(packed(rules), own, other)
     actions = [pit for pit, count in enumerate(counts) if count]
-    if any(count > min(held, 1) for count, held in zip(counts, unpack_side(own), strict=True)):
+    allowed = [(0, 1) if held > 0 else (0,) for held in unpack_side(own)]
+    if any(count not in each for count, each in zip(counts, allowed, strict=True)):
         cause = f"legal gives {counts} in {state}, but may hold only a 1 for each pit with stones"
         raise ContractError("legality", rules, cause)
     game = game_of(rules)
@@ -117,7 +133,8 @@ def _check_trace(state: State, action: int, moved: Moved) -> None:
             hand.act(event)
     if hand.stones:
         raise ContractError("trace", rules, f"{where} ends with {hand.stones} in the hand")
-    mine, theirs = sides(State(rules, hand.board))
+    with checking("trace", rules, f"the board that the events of {where} end on"):
+        mine, theirs = sides(State(rules, hand.board))
     # What `move` gives each store beyond what the events do. Only leftovers may account for it.
     owed = gained + view[rules.pits] - hand.board[rules.pits], given + view[-1] - hand.board[-1]
     if count_in_play(own, other) or min(owed) < 0:

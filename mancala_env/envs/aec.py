@@ -96,7 +96,7 @@ class MancalaAEC(AECEnv):  # type: ignore[misc]
     @cached_property
     def full_state_space(self) -> spaces.Box:
         highest = np.append(self.state_space.high, np.float32(1))
-        return spaces.Box(np.zeros_like(highest), highest)
+        return spaces.Box(np.append(self.state_space.low, np.float32(0)), highest)
 
     def _bound_step(self, code: Any = None) -> partial[tuple[int, int, float, float]]:
         """`_step` for this game's arrays. `code` spares looking for the machine code."""

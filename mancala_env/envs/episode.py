@@ -16,7 +16,7 @@ from mancala_env.compiled.masks import without_action
 from mancala_env.compiled.sides import (
     Side,
     added,
-    blank,
+    cleared,
     is_empty,
     stones_at,
     stones_in_play,
@@ -134,7 +134,7 @@ def _take_leftovers(game: Record, rules: Packed) -> None:
     kept, given = leftovers(rules, game.own, game.other)
     game.own_store += kept
     game.other_store += given
-    game.own = game.other = blank(game.own)
+    game.own, game.other = cleared(game.own), cleared(game.other)
 
 
 @inlined

@@ -83,7 +83,7 @@ class GameArray:
         """Put one position, or one for each row, in games that have not been played in."""
         given = _as_records(positions, self.side_type)
         for field in episode.POSITION:
-            self.records[field][rows] = given[field]
+            self.records.write(field, rows, given[field])
         self.records["last_bin"][rows] = 0
 
     def history_for_a_move(self) -> RepetitionHistory | None:
@@ -112,7 +112,7 @@ class GameArray:
         return boards
 
     def state(self, row: int) -> State:
-        game = self._record(row)
+        game = self.records.of_game(row)
         position = game
         stores = [game["own_store"], game["other_store"]]
         actions = []
@@ -129,9 +129,6 @@ class GameArray:
         start = from_view(self.options.rules, view, int(position["player"]))
         return reduce(State.play, actions, start)
 
-    def _record(self, row: int) -> dict[str, Any]:
-        return dict(zip(FIELDS, self.table[:, : self.count][:, row].tolist(), strict=True))
-
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Every game, as arrays by name, for a resume file."""
         arrays = {name: as_words(self.records[name]) for name in FIELDS}
@@ -141,8 +138,8 @@ class GameArray:
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         for name in FIELDS:
-            column = self.records[name]
-            column[:] = from_words(snapshot[name], column.dtype)
+            values = from_words(snapshot[name], self.records[name].dtype)
+            self.records.write(name, slice(None), values)
         self.known_legal[:] = self._never_refused
         if self.history:
             origins = from_words(snapshot["origins"], self.history.origins.dtype)
@@ -150,7 +147,7 @@ class GameArray:
             self._room = 0
 
     def render(self, row: int) -> Frame:
-        game = self._record(row)
+        game = self.records.of_game(row)
         forfeited = game["status"] == episode.FORFEITED
         return render(self.options.render_mode, self.state(row), game["last_bin"], forfeited)
 
@@ -226,7 +223,7 @@ def _all_known(known_legal: Sides, actions: Integers, pits: int) -> bool:
     known = 1
     for row in range(len(actions)):
         action = actions[row]
-        known &= stones_at(known_legal[row], action & 7) & (action >= 0) & (action < pits)
+        known &= stones_at(known_legal[row], action) & (action >= 0) & (action < pits)
     return known == 1
 
 

@@ -1,7 +1,7 @@
 """The positions since each game's last capture, for games that end when one comes back.
 
-A move costs two bytes: its action, and 13 bits of a hash of the position that it was played from.
-When a hash matches, the moves are played again, so the verdict is exact.
+A move costs two bytes: its action in the lowest bits, and above them a hash of the position that it
+was played from. When a hash matches, the moves are played again, so the verdict is exact.
 """
 
 from typing import Any, NamedTuple
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from mancala_env.compiled.hashing import repetition_hash
 from mancala_env.compiled.intrinsics import matches_in_32, prefetch
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import Side, SideType, selected, stones_in_play
+from mancala_env.compiled.sides import NARROW, Side, SideType, is_wide, selected, stones_in_play
 from mancala_env.envs.columns import Record, layout
 from mancala_env.game.kernels import Packed, move
 
 _ORIGIN = "own", "other", "player", "length"
 _CHUNK = 32  # A game's room is a multiple of this.
-_ACTION_MASK = 7
+# The bits of a mark that hold its action. Resume files hold marks, so these never change.
+_NARROW_ACTION = 0b111
+_WIDE_ACTION = 0b1111
 _PREFETCH_AHEAD = 16  # In games. The marks of a large batch do not fit in the cache.
 
 
@@ -41,12 +43,18 @@ class RepetitionHistory(NamedTuple):
 
     def actions(self, row: int) -> list[int]:
         marks = self.marks[row, : self.origins["length"][row]]
-        return [mark & _ACTION_MASK for mark in marks.tolist()]
+        bits = _NARROW_ACTION if self.origins.dtype["own"] == NARROW else _WIDE_ACTION
+        return [mark & bits for mark in marks.tolist()]
+
+
+@inlined
+def _action_bits(side: Side) -> int:
+    return _WIDE_ACTION if is_wide(side) else _NARROW_ACTION
 
 
 @inlined
 def _hash(own: Side, other: Side, player: int) -> int:
-    return repetition_hash(own, other, player) & ~_ACTION_MASK
+    return repetition_hash(own, other, player) & ~_action_bits(own)
 
 
 @inlined
@@ -80,7 +88,7 @@ def is_repeated(history: RepetitionHistory, row: int, game: Record, rules: Packe
     suspects = 0
     for first in range(0, max(length, 1), _CHUNK):  # Nearly always once, so well predicted.
         in_use = (1 << min(length - first, _CHUNK)) - 1
-        suspects |= matches_in_32(history.marks, start + first, wanted, _ACTION_MASK) & in_use
+        suspects |= matches_in_32(history.marks, start + first, wanted, _action_bits(own)) & in_use
     return suspects != 0 and _replay_meets(history, row, rules, (own, other, player))
 
 
@@ -93,6 +101,7 @@ def _replay_meets(
     for index in range(origin.length):
         if (own, other, player) == position:
             return True
-        own, other, _, _, again = move(rules, own, other, history.marks[row, index] & _ACTION_MASK)
+        action = history.marks[row, index] & _action_bits(own)
+        own, other, _, _, again = move(rules, own, other, action)
         player ^= not again
     return False

@@ -9,12 +9,12 @@ _SHARED = """
 The game
     Two players sow stones around a board, and whoever stores more of them wins. In Kalah a player
     can earn several moves in a row, so turns do not alternate. `rules` chooses Kalah, Oware, Awari,
-    Congkak or Avalanche, the board's size and the variant.
+    Congkak, Avalanche, Toguz Kumalak or Bestemshe, the board's size and the variant.
 
 Observation space
     The board from the observer's side: own pits in sowing order, own store, the opponent's pits,
     the opponent's store. As "counts" it is float32 (2 * pits + 2,). As "planes" each count is a
-    one-hot row, in (2 * pits + 2, all the stones + 1).
+    one-hot row, in (2 * pits + 2, all the stones + 1). A tuzdyk reads -1, or as one more plane.
 
 Action space
     Discrete(pits). Action i sows the mover's pit i. The action mask marks the legal actions.

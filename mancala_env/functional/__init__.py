@@ -143,7 +143,7 @@ class ArrayGame:
 
         lead = before[..., pits] - before[..., -1]
         if self._pay_margin:  # A forfeit brings the total to the worst margin there is.
-            stones = xp.sum(before, axis=-1, dtype=xp.int32)
+            stones = xp.sum(self._arrays.stones(before), axis=-1, dtype=xp.int32)
             earned = moved.gain * plays - (stones + lead) * forfeits
         else:
             earned = xp.sign(lead + moved.gain) * finishes - xp.astype(forfeits, xp.int32)

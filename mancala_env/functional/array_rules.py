@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from array_api_compat import array_namespace
 
+from mancala_env.arrays import CLOSED
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, game_of
+from mancala_env.game.rules import Rules, closed_pits_of, game_of
 
 Array: TypeAlias = Any
 
@@ -34,6 +35,7 @@ class _Turn(NamedTuple):
     gained: Array
     again: Array
     over: Array
+    given: Array = 0  # To the opponent's store.
 
 
 class ArrayRules:
@@ -48,6 +50,11 @@ class ArrayRules:
         self.device = device
         self.xp = array_namespace(xp.zeros(0))
         self._on_repetition = game_of(rules).on_repetition
+        self._closes_pits = closed_pits_of(rules) is not None
+
+    def stones(self, counts: Array) -> Array:
+        """With 0 for each closed pit."""
+        return counts * (counts != CLOSED) if self._closes_pits else counts
 
     def legal(self, boards: Array) -> Array:
         """Booleans `(..., pits)`. A finished board has no legal move."""
@@ -59,11 +66,12 @@ class ArrayRules:
         own, other, store, their_store = self._parts(boards)
         action = xp.astype(actions, boards.dtype)[..., None]
         turn = self._play(own, other, store - their_store, action)
-        kept, given = self._leftovers(self._sum(turn.own), self._sum(turn.other))
+        own_stones, other_stones = self.stones(turn.own), self.stones(turn.other)
+        kept, given = self._leftovers(self._sum(own_stones), self._sum(other_stones))
         gained = turn.gained + kept * turn.over
-        given = given * turn.over
-        mine = turn.own * ~turn.over, store + gained
-        theirs = turn.other * ~turn.over, their_store + given
+        given = turn.given + given * turn.over
+        mine = turn.own - own_stones * turn.over, store + gained
+        theirs = turn.other - other_stones * turn.over, their_store + given
         again = turn.again & ~turn.over
         pairs = zip((*mine, *theirs), (*theirs, *mine), strict=True)
         after = xp.concat([xp.where(again, same, turned) for same, turned in pairs], axis=-1)
@@ -253,7 +261,54 @@ class _Awari(_TwosAndThrees):
         return _Turn(own, other - captured, self._sum(captured), self.xp.zeros_like(over), over)
 
 
+class _Toguz(ArrayRules):
+    """And Bestemshe, which has no tuzdyks."""
+
+    def _legal(self, own: Array, other: Array, store: Array, their_store: Array) -> Array:
+        if not self._stops_at_majority:
+            return own > 0
+        in_play = self._sum(self.stones(own) + self.stones(other))
+        return (own > 0) & (abs(store - their_store) <= in_play)
+
+    def _play(self, own: Array, other: Array, lead: Array, action: Array) -> _Turn:
+        xp = self.xp
+        pit = self._numbers(own)
+        their_tuzdyk, my_tuzdyk = own == CLOSED, other == CLOSED
+        own, other, last = self._sow(self.stones(own), self.stones(other), action)
+
+        is_last = pit + self.pits == last
+        taken = my_tuzdyk | (is_last & (other % 2 == 0))
+        if self._closes_pits:
+            has_none = ~xp.any(my_tuzdyk, axis=-1, keepdims=True)
+            may_close = has_none & (pit != self.pits - 1) & ~their_tuzdyk
+            my_tuzdyk = my_tuzdyk | (is_last & (other == 3) & may_close)
+            taken = taken | my_tuzdyk
+        gained = self._sum(other * taken)
+        given = self._sum(own * their_tuzdyk)
+        own, other = own * ~their_tuzdyk, other * ~taken
+
+        over = self._sum(other) == 0
+        if self._stops_at_majority:
+            over = over | (abs(lead + gained - given) > self._sum(own + other))
+        own, other = xp.where(their_tuzdyk, CLOSED, own), xp.where(my_tuzdyk, CLOSED, other)
+        return _Turn(own, other, gained, xp.zeros_like(over), over, given)
+
+    def _sow(self, own: Array, other: Array, action: Array) -> tuple[Array, Array, Array]:
+        """Return both rows, and the last stone's place. Places count on from the mover's pit 0."""
+        pits = self.pits
+        pit = self._numbers(own)
+        stones = self._sum(own * (pit == action))
+        first = action + (stones == 1)
+        laps = (first + stones) // (2 * pits)
+        end = first + stones - laps * 2 * pits  # The place after the last one sown.
+        own = own * (pit != action) + laps + (pit < end) + (pit >= first) - 1
+        other = other + laps + (pit + pits < end)
+        return own, other, (end + 2 * pits - 1) % (2 * pits)
+
+
 _BY_GAME = {
+    "toguz": _Toguz,
+    "bestemshe": _Toguz,
     "kalah": _Kalah,
     "oware": _Oware,
     "awari": _Awari,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_env.arrays import Flags, Integers
+from mancala_env.arrays import CLOSED, Flags, Integers
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.masks import has_action
 from mancala_env.compiled.sides import MAX_STONES
@@ -19,21 +19,29 @@ def legal_masks(rules: Packed, boards: Integers) -> Flags:
     return masks
 
 
-def checked_boards(boards: ArrayLike, pits: int) -> Integers:
-    """Boards as kernels may read them."""
+def checked_boards(boards: ArrayLike, pits: int, *, closed_pits: bool = False) -> Integers:
+    """Boards as kernels may read them. With `closed_pits`, a pit may hold `CLOSED`."""
     given = np.asarray(boards)
     if given.ndim != 2 or given.shape[1] != 2 * pits + 2:
         raise InputError(f"boards must have the shape (N, {2 * pits + 2}), not {given.shape}")
     if given.dtype.kind not in "iu" and not (given.dtype.kind == "f" and _are_whole(given)):
         raise InputError("boards must hold whole numbers of stones")
     counts = np.ascontiguousarray(given, np.int64)
-    row = _first_impossible(counts)
+    row = _first_impossible(_without_closed_pits(counts) if closed_pits else counts)
     if row >= 0:
+        exception = f" but {CLOSED} for a closed pit" if closed_pits else ""
         raise InputError(
-            f"board {row}, {given[row].tolist()}, is impossible: no count may be negative, and "
-            f"{MAX_STONES} stones are the most in all"
+            f"board {row}, {given[row].tolist()}, is impossible: no count may be negative"
+            f"{exception}, and {MAX_STONES} stones are the most in all"
         )
     return counts
+
+
+def _without_closed_pits(boards: NDArray[Any]) -> NDArray[Any]:
+    """A copy with 0 for each closed pit. Any other negative number stays."""
+    is_closed = boards == CLOSED
+    is_closed[..., boards.shape[-1] // 2 - 1] = is_closed[..., -1] = False  # A store never closes.
+    return np.where(is_closed, 0, boards)
 
 
 def _are_whole(numbers: NDArray[np.floating[Any]]) -> bool:

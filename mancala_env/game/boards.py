@@ -8,11 +8,20 @@ from numpy.typing import NDArray
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import NARROW, Side, SideType, read_side, record_type, stones_at
+from mancala_env.compiled.sides import (
+    NARROW,
+    NARROW_PITS,
+    WIDE,
+    Side,
+    SideType,
+    count_at,
+    read_side,
+    record_type,
+)
 from mancala_env.errors import InputError
 from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.kernels import Packed, legal
-from mancala_env.game.rules import Rules, packed, side_type
+from mancala_env.game.rules import Rules, packed, side_type, valid_boards
 
 Positions: TypeAlias = NDArray[Any]
 """A record for each position: `own` and `other` are the mover's side and the opponent's, `lead` is
@@ -30,7 +39,7 @@ def new_positions(count: int, side: SideType) -> Positions:
 
 def pack(boards: NDArray[Any], rules: Rules) -> Positions:
     """The positions of games in progress. A finished board is refused."""
-    counts = checked_boards(boards, rules.pits)
+    counts = valid_boards(boards, rules)
     positions = new_positions(len(counts), side_type(rules))
     row = _pack(packed(rules), counts, positions)
     if row >= 0:
@@ -42,12 +51,14 @@ def pack(boards: NDArray[Any], rules: Rules) -> Positions:
 
 def positions_of(boards: NDArray[Any], rules: Rules) -> Positions:
     """As `pack`, but a game may be over."""
-    return _positions(checked_boards(boards, rules.pits), side_type(rules))
+    return _positions(valid_boards(boards, rules), side_type(rules))
 
 
 def positions_of_any_game(boards: NDArray[Any], pits: int) -> Positions:
     """For a network that knows no rules. A game's own kernels must not be given these."""
-    return _positions(checked_boards(boards, pits), NARROW)
+    any_closed = bool(np.min(boards, initial=0) < 0)
+    counts = checked_boards(boards, pits, closed_pits=any_closed)
+    return _positions(counts, WIDE if any_closed or pits > NARROW_PITS else NARROW)
 
 
 def _positions(counts: Integers, side: SideType) -> Positions:
@@ -56,9 +67,9 @@ def _positions(counts: Integers, side: SideType) -> Positions:
     return positions
 
 
-def boards_of(positions: Positions, pits: int) -> NDArray[np.uint8]:
+def boards_of(positions: Positions, pits: int) -> NDArray[np.int16]:
     """The inverse of `positions_of`."""
-    boards = np.empty((len(positions), 2 * pits + 2), np.uint8)
+    boards = np.empty((len(positions), 2 * pits + 2), np.int16)
     _write_boards(positions, boards)
     return boards
 
@@ -68,8 +79,8 @@ def write_board(board: NDArray[Any], own: Side, other: Side, lead: int, stored: 
     """Write a position as agents see it."""
     pits = len(board) // 2 - 1
     for pit in range(pits):
-        board[pit] = stones_at(own, pit)
-        board[pits + 1 + pit] = stones_at(other, pit)
+        board[pit] = count_at(own, pit)
+        board[pits + 1 + pit] = count_at(other, pit)
     board[pits] = (stored + lead) // 2
     board[-1] = (stored - lead) // 2
 
@@ -90,7 +101,7 @@ def _write_positions(boards: Integers, positions: Positions) -> None:
 
 
 @kernel
-def _write_boards(positions: Positions, boards: NDArray[np.uint8]) -> None:
+def _write_boards(positions: Positions, boards: NDArray[np.int16]) -> None:
     for row in range(len(boards)):
         position = positions[row]
         write_board(boards[row], position.own, position.other, position.lead, position.stored)

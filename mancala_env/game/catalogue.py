@@ -18,16 +18,17 @@ from mancala_env.compiled.dispatchers import UNCACHED
 from mancala_env.compiled.frozen import digest_of, frozen, is_ours
 from mancala_env.compiled.sides import MAX_PITS, MAX_STONES
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
-from mancala_env.game.definition import Game
+from mancala_env.game.definition import ClosedPits, Game
 from mancala_env.game.kalah import KALAH
 from mancala_env.game.oware import AWARI, OWARE
 from mancala_env.game.packed import KERNELS_BY_TYPE, GameKernels, packed_type
 from mancala_env.game.relay import AVALANCHE, CONGKAK
+from mancala_env.game.toguz import BESTEMSHE, TOGUZ
 from mancala_env.pairs import typed
 
 ENTRY_POINTS = "mancala_env.games"
 DEFAULT = KALAH
-_OURS = {game.name: game for game in (KALAH, OWARE, AWARI, CONGKAK, AVALANCHE)}
+_OURS = {game.name: game for game in (KALAH, OWARE, AWARI, CONGKAK, AVALANCHE, TOGUZ, BESTEMSHE)}
 _KERNELS = "legal", "move", "leftovers", "outlook"
 _WORD = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _RESERVED = "game", "pits", "stones", "options", "code", "parse", "action_masks", "encode", "self"
@@ -37,8 +38,28 @@ class Edition(NamedTuple):
     """A game as it was when it was registered."""
 
     game: Game
-    packed_type: Any
     digest: str  # Of all that decides how the game is played. See also `UNCACHED`.
+    type_digest: str  # Of all that goes into its machine code.
+
+    def packed_type(self, *, wide: bool, closes_pits: bool) -> Any:
+        """The class of its packed rules, which kernels can be called with from now on."""
+        game = self.game
+        kind = packed_type(
+            self.type_digest,
+            [] if game.code else list(game.options),
+            wide=wide,
+            closes_pits=closes_pits,
+            vectorises=game.vectorises,
+        )
+        KERNELS_BY_TYPE[kind] = GameKernels(
+            game.legal,
+            game.move,
+            game.leftovers,
+            game.outlook,
+            stops_at_majority=game.stops_at_majority,
+            repetition_takes_leftovers=game.on_repetition == "take leftovers",
+        )
+        return kind
 
 
 _editions: dict[str, Edition] = {}
@@ -75,6 +96,8 @@ def _check_fields(game: Game) -> None:
     for name in (*_KERNELS, "trace", "can_cycle"):
         if not callable(getattr(game, name)):
             raise InputError(f"{name} must be a function, not {shown(getattr(game, name))}")
+    if not isinstance(game.closed_pits, ClosedPits | None):
+        raise InputError(f"closed_pits must be a kit.ClosedPits, not {shown(game.closed_pits)}")
     whole_number("pits", game.pits, 1, MAX_PITS)
     whole_number("stones", game.stones, 1, MAX_STONES // (2 * game.pits))
     one_of("on_repetition", game.on_repetition, "play on", "take leftovers", "stop")
@@ -95,6 +118,9 @@ def _edition(game: Game, earlier_digest: str = "") -> Edition:
     game = replace(game, options=dict(game.options), **copies)
     if game.on_repetition == "take leftovers" and not game.unsolvable:
         game = replace(game, unsolvable="Its exact values depend on the game's history.")
+    if game.stops_at_majority and not game.unsolvable:
+        reason = "A majority ends the game, so its exact values depend on the stores."
+        game = replace(game, unsolvable=reason)
 
     if all(each.digest is not None for each in pinned.values()):
         # The outlook changes the machine code, but no exact value. So cached tables outlive it.
@@ -105,15 +131,7 @@ def _edition(game: Game, earlier_digest: str = "") -> Edition:
         digest = type_digest = earlier_digest
     else:
         digest = type_digest = UNCACHED + secrets.token_hex(8)
-
-    option_fields = [] if game.code else list(game.options)
-    kind = packed_type(type_digest, game.vectorises, option_fields)
-    KERNELS_BY_TYPE[kind] = GameKernels(
-        **copies,
-        stops_at_majority=game.stops_at_majority,
-        repetition_takes_leftovers=game.on_repetition == "take leftovers",
-    )
-    return Edition(game, kind, digest)
+    return Edition(game, digest, type_digest)
 
 
 def edition_of(name: object) -> Edition:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from mancala_env.compiled.jit import inlined
 from mancala_env.compiled.sides import Side, stones_on
@@ -18,6 +18,19 @@ class Variant(Protocol):
     def pits(self) -> int: ...
 
     def __getattr__(self, name: str) -> Any: ...
+
+
+class ClosedPits(NamedTuple):
+    """Says that a game takes pits out of play. Such a pit reads -1 in a board, and X in text."""
+
+    name: str
+    """The game's word for one, such as "tuzdyk"."""
+    meaning: str
+    """A sentence that says what one does, beyond that it cannot be played."""
+    occur: Callable[[Any], bool] = lambda rules: True
+    """Whether these `Rules` have them."""
+    fault: Callable[[Any, Sequence[int]], str | None] = lambda rules, board: None
+    """Given the `Rules` and a board with closed pits: why no game could have those, if so."""
 
 
 @inlined
@@ -68,6 +81,8 @@ class Game:
     """Why positions have no exact value, if they have none."""
     stone: str = "stone"
     """The game's word for a playing piece."""
+    closed_pits: ClosedPits | None = None
+    """For a game whose `move` can close a pit."""
     code: Callable[[Any], int] | None = None
     """For speed: packs the options into `rules.code`, above the pits in the low four bits.
     Kernels then get no field for each option."""

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from mancala_env.arrays import Integers
 from mancala_env.compiled.jit import compiled_as, inlined, track
-from mancala_env.compiled.sides import Side, as_mask, blank, read_side, stones_in_play
+from mancala_env.compiled.side_types import empty_for
+from mancala_env.compiled.sides import Side, as_mask, cleared, read_side, stones_in_play
 from mancala_env.game.packed import KERNELS_BY_TYPE, GameKernels, Moved
 from mancala_env.game.packed import Packed as Packed
 from mancala_env.game.packed import pit_count as pit_count
@@ -30,7 +31,12 @@ def _constant(value: bool) -> Callable[[Packed], bool]:
 @inlined
 def empty_side(rules: Packed) -> Side:
     """A side of the game's type, with no stones."""
-    return blank(0)  # type: ignore[arg-type]
+    return empty_for(rules)
+
+
+@compiled_as(lambda rules: _constant(rules.instance_class.CLOSES_PITS))
+def closes_pits(rules: Packed) -> bool:
+    return rules.CLOSES_PITS
 
 
 @_by_game(lambda game: game.legal)
@@ -87,7 +93,7 @@ def settle(
     """
     if is_decided(rules, own, other, lead) or (repeated and repetition_takes_leftovers(rules)):
         kept, given = leftovers(rules, own, other)
-        return blank(own), blank(other), kept, given
+        return cleared(own), cleared(other), kept, given
     return own, other, 0, 0
 
 

@@ -7,18 +7,23 @@ the arguments, so an edited game never gets old machine code.
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from mancala_env.compiled.jit import inlined
-from mancala_env.compiled.sides import Side
+from mancala_env.compiled.sides import NARROW, WIDE, Side, SideType
 
-# A class's name holds all that is needed to make it: Packed_DIGEST_simd__OPTION__OPTION.
+# A class's name holds all that is needed to make it: Packed_DIGEST_wide_simd__OPTION__OPTION.
 _PREFIX = "Packed_"
+_WIDE = "_wide"
+_CLOSES_PITS = "_closing"
 _VECTORISES = "_simd"
 _BEFORE_OPTION = "__"
 
 
 class Packed(Protocol):
+    SIDE_TYPE: ClassVar[SideType]
+    CLOSES_PITS: ClassVar[bool]
+
     @property
     def code(self) -> int:
         """The pits in the low four bits, and whatever else the game needs above them."""
@@ -63,9 +68,15 @@ def whole_laps(rules: Packed, steps: int) -> int:
     return (steps * ((rules.code >> 16) & 0x1FFFF)) >> 16
 
 
-def packed_type(digest: str, vectorises: bool, options: list[str]) -> Any:
+def packed_type(
+    digest: str, options: list[str], *, wide: bool, closes_pits: bool, vectorises: bool
+) -> Any:
     """The class for a game with this digest. It has a field for `code`, and one for each option."""
     head = _PREFIX + digest
+    if wide:
+        head += _WIDE
+    if closes_pits:
+        head += _CLOSES_PITS
     if vectorises:
         head += _VECTORISES
     return _type_named(_BEFORE_OPTION.join([head, *options]))
@@ -76,7 +87,9 @@ def _type_named(name: str) -> Any:
     head, *options = name.split(_BEFORE_OPTION)
     fields = namedtuple(name, ["code", *options])  # type: ignore[misc]
     made: Any = fields
-    made.VECTORISES = head.endswith(_VECTORISES)  # See `vectorise_loops_above`.
+    made.SIDE_TYPE = WIDE if _WIDE in head else NARROW
+    made.CLOSES_PITS = _CLOSES_PITS in head
+    made.VECTORISES = _VECTORISES in head  # See `vectorise_loops_above`.
     return made
 
 

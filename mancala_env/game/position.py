@@ -3,26 +3,53 @@
 Most of a call's time goes to converting Python objects, so a position is just one object.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from mancala_env.arrays import CLOSED
 from mancala_env.compiled.dispatchers import direct
 from mancala_env.compiled.intrinsics import BYTES, contents, new_bytes
 from mancala_env.compiled.jit import as_variable, brief, inlined
 from mancala_env.compiled.masks import actions_in
-from mancala_env.compiled.sides import MAX_PITS, Side, read_side, stones_at
-from mancala_env.game.kernels import Packed, empty_side, is_decided, legal, move, pit_count
+from mancala_env.compiled.sides import (
+    MAX_PITS,
+    Side,
+    closed,
+    count_at,
+    emptied,
+    read_side,
+)
+from mancala_env.game.kernels import (
+    Packed,
+    closes_pits,
+    empty_side,
+    is_decided,
+    legal,
+    move,
+    pit_count,
+)
 
 Position: TypeAlias = bytes
-"""The counts of `State.board`, the player to move, and a bit for each legal action.
+"""The counts of `State.board`, the player to move, and two bytes for the mask of legal actions.
 
 The legal actions take no account of repetition.
 """
-PLAYER = -2
-LEGAL = -1
-ACTIONS = [actions_in(mask) for mask in range(1 << MAX_PITS)]
-"""The actions that each value of `position[LEGAL]` stands for."""
+PLAYER = -3
+LEGAL_LOW = -2
+LEGAL_HIGH = -1
+CLOSED_BYTE = CLOSED & 255
+"""In a game that closes pits, this stands for one. So such a game holds one stone fewer."""
+
+
+def _action_lists() -> list[list[list[int]]]:
+    low_lists = [actions_in(low) for low in range(256)]
+    high_lists = [actions_in(high << 8) for high in range(1 << (MAX_PITS - 8))]
+    return [[low + high for low in low_lists] for high in high_lists]
+
+
+ACTIONS = _action_lists()
+"""The legal actions are `ACTIONS[position[LEGAL_HIGH]][position[LEGAL_LOW]]`."""
 
 
 class PositionKernels(NamedTuple):
@@ -37,9 +64,20 @@ def position_kernels(rules: Packed) -> PositionKernels:
     return PositionKernels(direct(_legal_bits, rules, BYTES), direct(_advance, rules, BYTES, 0))
 
 
+def as_bytes(counts: Sequence[int]) -> bytes:
+    if CLOSED in counts:
+        return bytes(CLOSED_BYTE if count == CLOSED else count for count in counts)
+    return bytes(counts)
+
+
+def from_bytes(counts: Iterable[int]) -> tuple[int, ...]:
+    """The inverse of `as_bytes`, for a game that closes pits."""
+    return tuple(CLOSED if count == CLOSED_BYTE else count for count in counts)
+
+
 def position_of(rules: Packed, board: Iterable[int], player: int) -> Position:
-    known = bytes([*board, player])
-    return known + bytes([position_kernels(rules).legal_bits(rules, known)])
+    known = as_bytes([*board, player])
+    return known + position_kernels(rules).legal_bits(rules, known).to_bytes(2, "little")
 
 
 @inlined
@@ -54,10 +92,13 @@ def _legal_mask(rules: Packed, own: Side, other: Side, lead: int) -> int:
 
 
 @inlined
-def _read_sides(rules: Packed, board: Any, mine: int, theirs: int) -> tuple[Side, Side]:
-    empty = empty_side(rules)
-    pits = pit_count(rules)
-    return read_side(empty, board, mine, pits), read_side(empty, board, theirs, pits)
+def _read_side(rules: Packed, board: Any, first: int) -> Side:
+    side = read_side(empty_side(rules), board, first, pit_count(rules))
+    if closes_pits(rules):
+        for pit in range(pit_count(rules)):
+            if board[first + pit] == CLOSED_BYTE:
+                side = closed(emptied(side, pit), pit)
+    return side
 
 
 @brief
@@ -65,7 +106,7 @@ def _legal_bits(rules: Packed, board_and_player: bytes) -> int:
     pits = pit_count(rules)
     board = contents(board_and_player)
     mine, theirs = _first_pits(pits, _count(board, 2 * pits + 2))
-    own, other = _read_sides(rules, board, mine, theirs)
+    own, other = _read_side(rules, board, mine), _read_side(rules, board, theirs)
     lead = _count(board, mine + pits) - _count(board, theirs + pits)
     return _legal_mask(rules, own, other, lead)
 
@@ -76,21 +117,23 @@ def _advance(rules: Packed, position: Position, action: int) -> Position:
     before = contents(position)
     player = _count(before, 2 * pits + 2)
     mine, theirs = _first_pits(pits, player)
-    own, other = _read_sides(rules, before, mine, theirs)
+    own, other = _read_side(rules, before, mine), _read_side(rules, before, theirs)
     own, other, gained, given, again = move(rules, own, other, action)
 
-    result: Position = new_bytes(2 * pits + 4)
+    result: Position = new_bytes(2 * pits + 5)
     after = contents(result)
     after[mine + pits] = before[mine + pits] + gained
     after[theirs + pits] = before[theirs + pits] + given
     player = player if again else 1 - player
     mine, theirs = _first_pits(pits, player)
     for pit in range(pits):
-        after[mine + pit] = stones_at(own, pit)
-        after[theirs + pit] = stones_at(other, pit)
+        after[mine + pit] = count_at(own, pit)  # `CLOSED` becomes `CLOSED_BYTE`.
+        after[theirs + pit] = count_at(other, pit)
     lead = _count(after, mine + pits) - _count(after, theirs + pits)
     after[2 * pits + 2] = player
-    after[2 * pits + 3] = _legal_mask(rules, own, other, lead)
+    mask = _legal_mask(rules, own, other, lead)
+    after[2 * pits + 3] = mask & 255
+    after[2 * pits + 4] = mask >> 8
     return result
 
 

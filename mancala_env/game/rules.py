@@ -8,17 +8,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mancala_env.arrays import Flags, Floats
+from mancala_env.arrays import Flags, Floats, Integers
 from mancala_env.compiled.dispatchers import UNCACHED
 from mancala_env.compiled.frozen import digest_of
 from mancala_env.compiled.sides import MAX_PITS as MAX_PITS
 from mancala_env.compiled.sides import MAX_STONES as MAX_STONES
-from mancala_env.compiled.sides import NARROW, SideType
+from mancala_env.compiled.sides import NARROW_PITS, WIDE, SideType
 from mancala_env.errors import InputError, one_of, shown, suggestion, whole_number
 from mancala_env.game import catalogue
 from mancala_env.game.board_checks import checked_boards, legal_masks
-from mancala_env.game.definition import Game
+from mancala_env.game.definition import ClosedPits, Game
 from mancala_env.game.kernels import Packed
+from mancala_env.game.wide_kernels import require_wide_kernels
 from mancala_env.pairs import parse_pairs, typed
 
 _COMMON = ("game", "pits", "stones")
@@ -135,12 +136,12 @@ class Rules:
 
         A finished board has none.
         """
-        return legal_masks(packed(self), checked_boards(boards, self.pits))
+        return legal_masks(packed(self), valid_boards(boards, self))
 
     def encode(self, boards: ArrayLike, encoding: str = "counts") -> Floats:
         """The environments' observations, from boards as `act` gets them."""
         one_of("encoding", encoding, "counts", "planes")
-        counts = checked_boards(boards, self.pits)
+        counts = valid_boards(boards, self)
         if encoding == "counts":
             return counts.astype(np.float32)
         most = total_stones(self)
@@ -183,7 +184,13 @@ def _pack(rules: Rules) -> Packed:
         for name, choices in game.options.items():
             value = getattr(rules, name)
             numbers.append(choices.index(value) if isinstance(value, str) else int(value))
-    made: Packed = rules._edition.packed_type(*numbers)
+    closes = game.closed_pits is not None and bool(game.closed_pits.occur(rules))
+    # Only a wide side has room to mark closed pits. No option changes the side's type, so that a
+    # network fits every variant of its game.
+    wide = game.closed_pits is not None or rules.pits > NARROW_PITS
+    made: Packed = rules._edition.packed_type(wide=wide, closes_pits=closes)(*numbers)
+    if wide and not catalogue.is_built_in(game.name):
+        require_wide_kernels(game, made)
     return made
 
 
@@ -265,8 +272,13 @@ def total_stones(rules: Rules) -> int:
 
 
 def planes(counts: NDArray[Any], rules: Rules) -> Floats:
-    """A one-hot row for each count, with any leading dimensions."""
-    return _identity(total_stones(rules) + 1).take(counts.astype(np.intp), axis=0)
+    """A one-hot row for each count, with any leading dimensions. `CLOSED` has the last place."""
+    return _identity(plane_count(rules)).take(counts.astype(np.intp), axis=0)
+
+
+def plane_count(rules: Rules) -> int:
+    counts = total_stones(rules) + 1
+    return counts + 1 if closed_pits_of(rules) else counts
 
 
 @cache
@@ -296,7 +308,21 @@ def packed(rules: Rules) -> Packed:
 
 def side_type(rules: Rules) -> SideType:
     """The type for a side in an array or a record."""
-    return NARROW
+    return packed(rules).SIDE_TYPE
+
+
+def has_wide_sides(rules: Rules) -> bool:
+    return side_type(rules) == WIDE
+
+
+def closed_pits_of(rules: Rules) -> ClosedPits | None:
+    """What the game says of its closed pits, if it has them under these rules."""
+    return game_of(rules).closed_pits if packed(rules).CLOSES_PITS else None
+
+
+def valid_boards(boards: ArrayLike, rules: Rules) -> Integers:
+    """Boards as the game's kernels may read them."""
+    return checked_boards(boards, rules.pits, closed_pits=packed(rules).CLOSES_PITS)
 
 
 def source_digest(rules: Rules) -> str:

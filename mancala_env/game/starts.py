@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from mancala_env.errors import InputError, shown
 from mancala_env.game import ogn
 from mancala_env.game.rules import Rules, as_rules, total_stones
-from mancala_env.game.state import State
+from mancala_env.game.state import CLOSED_MARK, State, stones_in
 from mancala_env.text_files import MOST_BYTES, read_lines, read_text
 
 StartsLike: TypeAlias = Iterable[State | str] | State | str | PathLike[str]
@@ -30,9 +30,9 @@ def as_start(position: State | str, rules: Rules) -> State:
         raise InputError(f"the position has the rules {state.rules}, not {rules}")
     if state.is_over:
         raise InputError(f"cannot start from {state}: the game is over")
-    if sum(state.board) > total_stones(rules):
+    if stones_in(state.board) > total_stones(rules):
         raise InputError(
-            f"the position has {sum(state.board)} stones, but observations under these "
+            f"the position has {stones_in(state.board)} stones, but observations under these "
             f"rules hold at most {total_stones(rules)}; raise the rules' stones"
         )
     return State(rules, state.board, state.player)
@@ -72,7 +72,8 @@ def _file(path: Path, rules: Rules) -> Path:
 
 
 def _looks_like_a_position(text: str) -> bool:
-    return text.count("/") == 2 and text.partition(",")[0].strip().isdecimal()
+    first = text.partition(",")[0].strip()
+    return text.count("/") == 2 and (first.isdecimal() or first.upper() == CLOSED_MARK)
 
 
 def _read(path: Path, rules: Rules) -> tuple[State, ...]:

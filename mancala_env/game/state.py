@@ -1,19 +1,23 @@
 """One position, as an immutable value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
+from mancala_env.arrays import CLOSED
 from mancala_env.compiled.sides import Side, pack_sides
 from mancala_env.errors import IllegalMoveError, InputError, shown, whole_number
 from mancala_env.game import kernels
 from mancala_env.game.position import (
     ACTIONS,
-    LEGAL,
+    CLOSED_BYTE,
+    LEGAL_HIGH,
+    LEGAL_LOW,
     PLAYER,
     Position,
+    from_bytes,
     position_kernels,
     position_of,
 )
@@ -22,12 +26,15 @@ from mancala_env.game.rules import (
     Rules,
     RulesLike,
     as_rules,
+    closed_pits_of,
     game_of,
     packed,
     side_type,
 )
 
 PLAYER_NAMES = ("A", "B")
+CLOSED_MARK = "X"
+"""A closed pit, in text."""
 _USUAL_ACTION_TYPES = (int, np.int64)
 _new = object.__new__
 
@@ -45,13 +52,16 @@ class State:
     def __init__(self, rules: RulesLike, board: Iterable[int], player: int = 0) -> None:
         rules = as_rules(rules)
         given = board.tolist() if isinstance(board, np.ndarray) else board
-        counts = [whole_number("a count of stones", count, 0, MAX_STONES) for count in given]
+        lowest = CLOSED if closed_pits_of(rules) else 0
+        counts = [whole_number("a count of stones", count, lowest, MAX_STONES) for count in given]
         if len(counts) != 2 * rules.pits + 2:
             raise InputError(
                 f"a board with {rules.pits} pits a side has {2 * rules.pits + 2} numbers, "
                 f"not {len(counts)}"
             )
-        if sum(counts) > MAX_STONES:
+        if lowest == CLOSED:
+            _check_closed_pits(rules, counts)
+        elif sum(counts) > MAX_STONES:
             raise InputError(f"a board holds at most {MAX_STONES} stones, not {sum(counts)}")
         player = whole_number("player", player, 0, 1)
         self._fill(rules, position_of(packed(rules), counts, player))
@@ -61,7 +71,7 @@ class State:
         self._packed = packed(rules)
         self._advance = position_kernels(self._packed).advance
         self._position = position
-        self._actions = ACTIONS[position[LEGAL]]  # States share these lists.
+        self._actions = ACTIONS[position[LEGAL_HIGH]][position[LEGAL_LOW]]  # Shared lists.
         self._earlier = None if game_of(rules).on_repetition == "play on" else ()
         return self
 
@@ -79,7 +89,7 @@ class State:
         rules = as_rules(rules)
         try:
             first, second, mover = text.split("/", 3)
-            halves = [[int(count) for count in half.split(",", 1000)] for half in (first, second)]
+            halves = [list(map(_read_count, half.split(",", 1000))) for half in (first, second)]
             player = PLAYER_NAMES.index(mover.strip().upper())
         except (ValueError, AttributeError):
             raise InputError(
@@ -92,12 +102,17 @@ class State:
                     f"{name} has {len(half)} numbers in {shown(text)}, but the rules have "
                     f"{rules.pits} pits and a store"
                 )
+        if CLOSED_MARK in text.upper() and not closed_pits_of(rules):
+            raise InputError(
+                f"{CLOSED_MARK} in {shown(text)} stands for a closed pit, such as a tuzdyk, and "
+                f"the rules {rules} have none"
+            )
         return cls(rules, halves[0] + halves[1], player)
 
     def __str__(self) -> str:
         board = self.board
         width = self._rules.pits + 1
-        halves = (",".join(map(str, half)) for half in (board[:width], board[width:]))
+        halves = (",".join(map(count_as_text, half)) for half in (board[:width], board[width:]))
         return "/".join([*halves, PLAYER_NAMES[self.player]])
 
     def __repr__(self) -> str:
@@ -140,7 +155,9 @@ class State:
 
     @property
     def board(self) -> tuple[int, ...]:
-        """A's pits, A's store, B's pits and B's store."""
+        """A's pits, A's store, B's pits and B's store. A closed pit, such as a tuzdyk, is -1."""
+        if self._packed.CLOSES_PITS:
+            return from_bytes(self._position[:PLAYER])
         return tuple(self._position[:PLAYER])
 
     @property
@@ -187,7 +204,7 @@ class State:
         after._packed = self._packed
         after._advance = advance = self._advance
         after._position = position = advance(self._packed, self._position, action)
-        after._actions = ACTIONS[position[LEGAL]]
+        after._actions = ACTIONS[position[LEGAL_HIGH]][position[LEGAL_LOW]]
         after._earlier = None
         if self._earlier is not None:
             scored = after._stores() != self._stores()
@@ -210,7 +227,7 @@ class State:
 
     def _has_leftovers_to_take(self) -> bool:
         """Ask this of a finished game. Where a repetition only stops it, nobody takes them."""
-        if sum(self._stores()) == sum(self._position[:PLAYER]):
+        if sum(self._stores()) == stones_in(self.board):
             return False
         repeated = self._position in (self._earlier or ())
         return not (repeated and game_of(self._rules).on_repetition == "stop")
@@ -220,15 +237,46 @@ class State:
         if not self._has_leftovers_to_take():
             return self
         first, second = self.scores
-        if first + second < sum(self.board):
+        if first + second < stones_in(self.board):
             return self
-        empty = (0,) * self._rules.pits
-        return State(self._rules, (*empty, first, *empty, second), self.player)
+        board = [CLOSED if count == CLOSED else 0 for count in self.board]
+        board[self._rules.pits] = first
+        board[-1] = second
+        return State(self._rules, board, self.player)
+
+
+def stones_in(counts: Sequence[int]) -> int:
+    """On a board, or on a part of one. Unlike `sum`, it is not misled by closed pits."""
+    return sum(counts) - CLOSED * counts.count(CLOSED)
+
+
+def count_as_text(count: int) -> str:
+    return CLOSED_MARK if count == CLOSED else str(count)
+
+
+def _read_count(text: str) -> int:
+    return CLOSED if text.strip().upper() == CLOSED_MARK else int(text)
+
+
+def _check_closed_pits(rules: Rules, counts: list[int]) -> None:
+    closed = closed_pits_of(rules)
+    assert closed
+    if CLOSED in (counts[rules.pits], counts[-1]):
+        raise InputError(f"a store cannot be a {closed.name}")
+    if stones_in(counts) >= CLOSED_BYTE:
+        raise InputError(f"a board holds at most {CLOSED_BYTE - 1} stones, not {stones_in(counts)}")
+    fault = closed.fault(rules, counts) if CLOSED in counts else None
+    if fault:
+        raise InputError(f"the board {counts} is impossible: {fault}")
 
 
 def refusal(state: State, action: int) -> str:
     """Why an action on the board is not legal."""
-    if mover_view(state)[action] == 0:
+    count = mover_view(state)[action]
+    closed = closed_pits_of(state.rules)
+    if closed and count == CLOSED:
+        return f"the pit is a {closed.name}"
+    if count == 0:
         return "the pit is empty"
     return f"the rules allow only the actions {state.legal_actions()} here"
 

@@ -8,8 +8,9 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from mancala_env.game.state import State, bin_number
-from mancala_env.render.text import status
+from mancala_env.arrays import CLOSED
+from mancala_env.game.state import CLOSED_MARK, State, bin_number
+from mancala_env.render.text import legend, status
 
 _SMOOTHING = 2  # Drawn this much larger, then reduced.
 _GOLDEN_ANGLE = 2.39996
@@ -69,6 +70,8 @@ def draw(
         words += f"  |  {ring_means}: bin {last_bin}"
     if better_bin:
         words += f"  |  better: bin {better_bin}"
+    if legend(state):
+        words += f"  |  {legend(state)}"
     colour = _STRONG[state.player] if moving else _INK
     paste(_caption(picture.width, words, colour), picture.width // 2, 298)
     return picture
@@ -106,8 +109,12 @@ def _pit(seat: int, count: int, ring: str | None) -> Image.Image:
     canvas = _Canvas(2 * half, 2 * half, _WOOD)
     if ring:
         canvas.box(half, half, _RADIUS + 5, _RADIUS + 5, ring)
-    canvas.box(half, half, _RADIUS, _RADIUS, _HOLLOW[seat], _STRONG[seat])
-    canvas.stones(half, half, count)
+    if count == CLOSED:
+        canvas.box(half, half, _RADIUS, _RADIUS, _INK, _STRONG[seat])
+        canvas.text(half, half, CLOSED_MARK, 40, _PAPER)
+    else:
+        canvas.box(half, half, _RADIUS, _RADIUS, _HOLLOW[seat], _STRONG[seat])
+        canvas.stones(half, half, count)
     return canvas.finished()
 
 
@@ -123,7 +130,8 @@ def _store(seat: int, count: int) -> Image.Image:
 @cache
 def _number(count: int) -> Image.Image:
     canvas = _Canvas(44, 20, _WOOD)
-    canvas.text(22, 10, str(count), 20, _INK)
+    if count != CLOSED:
+        canvas.text(22, 10, str(count), 20, _INK)
     return canvas.finished()
 
 

@@ -12,7 +12,7 @@ from mancala_agents.storage.datasets import Moves
 from mancala_agents.storage.records import Forfeit, GameRecord
 from mancala_env import clock
 from mancala_env.agent import Agent, Mover, answers, illegal, illegal_rows
-from mancala_env.arrays import Flags, Integers
+from mancala_env.arrays import Flags, Integers, stones_only
 from mancala_env.envs import episode
 from mancala_env.envs.game_array import GameArray
 from mancala_env.envs.options import MAX_MOVES, Options
@@ -312,7 +312,8 @@ class _GameBatch:
     def _margins(self) -> Integers:
         """For A."""
         count = len(self._starts)
-        halves = self._games.boards(np.arange(count)).reshape(count, 2, -1)  # The mover's first.
+        boards = stones_only(self._games.boards(np.arange(count)))
+        halves = boards.reshape(count, 2, -1)  # The mover's first.
         stores = halves[..., -1]
         truncated = self._status == episode.TRUNCATED
         scores = np.where(truncated[:, None], halves.sum(axis=2), stores)

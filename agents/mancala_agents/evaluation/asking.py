@@ -14,6 +14,7 @@ from mancala_agents.terminal.progress import progress_bar
 from mancala_env import text
 from mancala_env.agent import Mover, answers
 from mancala_env.errors import Fault
+from mancala_env.game.position import as_bytes
 from mancala_env.game.state import State, from_view
 
 _BATCH = 512
@@ -44,7 +45,7 @@ class Questioning:
         The position alone decides which, so that all agents and all samples agree.
         """
         board = self._boards[row].tolist()
-        seat = zlib.crc32(bytes(board)) % 2 if self._batched is None else 0
+        seat = zlib.crc32(as_bytes(board)) % 2 if self._batched is None else 0
         return from_view(self._rules, board, seat)
 
     def ask_all(self) -> None:

@@ -23,7 +23,8 @@ from mancala_agents.network.tensor_files import Arrays
 from mancala_agents.storage.files import newest
 from mancala_agents.storage.positions import Pits
 from mancala_env.errors import InputError, one_of, whole_number
-from mancala_env.game.rules import MAX_PITS, Rules, as_rules
+from mancala_env.game.position import as_bytes, from_bytes
+from mancala_env.game.rules import MAX_PITS, Rules, as_rules, closed_pits_of, has_wide_sides
 
 if TYPE_CHECKING:
     from mancala_agents.network.user_network import UserNetwork
@@ -117,7 +118,7 @@ def _is_among(rules: Rules, variants: tuple[Rules, ...], config: dict[str, Any])
 @lru_cache(maxsize=2)  # A run saves the same ones again and again.
 def packed(seen: frozenset[Pits]) -> str:
     """As text for metadata: a byte for each pit, compressed."""
-    return base64.b64encode(zlib.compress(b"".join(sorted(map(bytes, seen))))).decode()
+    return base64.b64encode(zlib.compress(b"".join(sorted(map(as_bytes, seen))))).decode()
 
 
 def unpacked(text: str, rules: Rules) -> frozenset[Pits]:
@@ -125,7 +126,8 @@ def unpacked(text: str, rules: Rules) -> frozenset[Pits]:
     counts = inflater.decompress(base64.b64decode(text), _MOST_SEEN_BYTES)
     if not inflater.eof:
         raise ValueError("its list of positions is cut off, or too long")
-    return frozenset(struct.iter_unpack(f"{2 * rules.pits}B", counts))
+    positions = struct.iter_unpack(f"{2 * rules.pits}B", counts)
+    return frozenset(map(from_bytes, positions) if closed_pits_of(rules) else positions)
 
 
 def file_of(path: Path) -> Path:
@@ -222,7 +224,12 @@ def _estimator(about: Header, weights: Arrays) -> EstimatorNetwork:
     checked_stages(architecture.stages)
     whole_number("width", architecture.width, 1, MOST_GATES)
     whole_number("hidden", architecture.hidden, 1, MOST_GATES)
-    expected = replace(architecture, pits=about.rules.pits, variants=len(about.variants))
+    expected = replace(
+        architecture,
+        pits=about.rules.pits,
+        variants=len(about.variants),
+        wide_sides=has_wide_sides(about.rules),
+    )
     if {name: array.shape for name, array in weights.items()} != expected.shapes():
         raise ValueError("its weights do not fit its rules")
     return EstimatorNetwork(weights, about.variants, about.rules)

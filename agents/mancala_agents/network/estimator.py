@@ -28,14 +28,17 @@ from mancala_agents.network.integer_pass import (
     new_signals,
     two_outputs,
 )
+from mancala_env.arrays import CLOSED
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import MAX_STONES, Side, stones_at, stones_in_play
+from mancala_env.compiled.sides import MAX_STONES, Side, count_at, is_wide, stones_in_play
 from mancala_env.game.kernels import Packed, pit_count
 
 UNIT = 32
 """Estimates are whole numbers, of which so many make a stone."""
-COUNTS = 32
-"""A pit has a row of weights for each count of stones. Larger counts share the last."""
+NARROW_COUNTS, WIDE_COUNTS = 32, 64
+"""A pit has a row of weights for each of so many counts, and larger counts share the last.
+
+Pits grow larger on a wide board. There the counts begin with `CLOSED`, and elsewhere with 0."""
 STONES_PER_OUTPUT = 4
 MOST_ERROR = 255
 _ERROR_WITHOUT_WEIGHTS = 3 * UNIT
@@ -47,7 +50,7 @@ Shorts = NDArray[np.int16]
 class Estimator(NamedTuple):
     """The weights of one variant of a game, rounded and cut into the blocks of `integer_pass`."""
 
-    rows: Shorts  # (gate blocks, 2 * pits * COUNTS + 1, 2 * GATE_BLOCK); the last row is the bias
+    rows: Shorts  # (gate blocks, 2 * pits * counts + 1, 2 * GATE_BLOCK); the last row is the bias
     first: Shorts  # (stages, hidden blocks, size of a block)
     second: Shorts  # likewise
     outputs: Shorts  # (stages, 1, size of a block)
@@ -59,9 +62,11 @@ NO_WEIGHTS = Estimator(*(np.zeros((0,) * axes, np.int16) for axes in (3, 3, 3, 3
 
 
 @inlined
-def row_of(pit: int, stones: int) -> int:
-    """The row of the table for a pit. The opponent's pits are numbered after the mover's."""
-    return pit * COUNTS + min(stones, COUNTS - 1)
+def row_of(side: Side, pit: int, pits_before: int) -> int:
+    """The row of the table for a pit of a side. The mover's pits come before the opponent's."""
+    counts = WIDE_COUNTS if is_wide(side) else NARROW_COUNTS
+    lowest = CLOSED if is_wide(side) else 0
+    return (pits_before + pit) * counts + min(count_at(side, pit) - lowest, counts - 1)
 
 
 @kernel
@@ -71,9 +76,9 @@ def estimate(rules: Packed, estimator: Estimator, own: Side, other: Side) -> tup
         return 0, _ERROR_WITHOUT_WEIGHTS
     pits, picks = pit_count(rules), new_picks()
     for pit in range(pits):
-        picks[2 * pit] = row_of(pit, stones_at(own, pit))
-        picks[2 * pit + 1] = row_of(pits + pit, stones_at(other, pit))
-    picks[2 * pits] = 2 * pits * COUNTS
+        picks[2 * pit] = row_of(own, pit, 0)
+        picks[2 * pit + 1] = row_of(other, pit, pits)
+    picks[2 * pits] = estimator.rows.shape[1] - 1
 
     gates, first, second = new_signals(), new_signals(), new_signals()
     in_play = stones_in_play(own, other)

@@ -8,9 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mancala_agents.network.afterstates import ILLEGAL
-from mancala_agents.network.estimator import COUNTS, UNIT, Estimator, estimate, rounded
+from mancala_agents.network.estimator import (
+    NARROW_COUNTS,
+    UNIT,
+    WIDE_COUNTS,
+    Estimator,
+    estimate,
+    rounded,
+)
 from mancala_agents.network.forward import Reward
-from mancala_env.arrays import Floats
+from mancala_env.arrays import CLOSED, Floats
 from mancala_env.compiled.jit import inlined, kernel
 from mancala_env.compiled.masks import has_action
 from mancala_env.compiled.sides import Side
@@ -30,12 +37,20 @@ class EstimatorArchitecture:
     hidden: int  # The units in each of the two dense layers.
     stages: tuple[int, ...]  # From each of these stones in play, other dense layers take over.
     variants: int = 1
+    wide_sides: bool = False
 
     @classmethod
     def of(cls, weights: Mapping[str, NDArray[Any]]) -> Self:
         _, width, hidden = weights["weights.0"].shape
         stages = tuple(map(int, weights["stages"]))
-        return cls(len(weights["rows"]) // 2, width, hidden, stages, len(weights["variants"]))
+        places, counts, _ = weights["rows"].shape
+        variants = len(weights["variants"])
+        return cls(places // 2, width, hidden, stages, variants, wide_sides=counts == WIDE_COUNTS)
+
+    @property
+    def counts(self) -> range:
+        """Those for which each pit has a row."""
+        return range(CLOSED, CLOSED + WIDE_COUNTS) if self.wide_sides else range(NARROW_COUNTS)
 
     @property
     def dense_layers(self) -> list[tuple[int, int]]:
@@ -44,7 +59,7 @@ class EstimatorArchitecture:
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {
-            "rows": (2 * self.pits, COUNTS, 2 * self.width),
+            "rows": (2 * self.pits, len(self.counts), 2 * self.width),
             "variants": (self.variants, 2 * self.width),
             "stages": (len(self.stages),),
         }

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from onnx import ModelProto
 
 from mancala_agents.network.afterstates import ILLEGAL
-from mancala_agents.network.estimator import COUNTS, STONES_PER_OUTPUT, UNIT, fixed_point
+from mancala_agents.network.estimator import STONES_PER_OUTPUT, UNIT, fixed_point
 from mancala_agents.network.estimator_network import (
     DENSE_LAYERS,
     EstimatorNetwork,
@@ -53,7 +53,7 @@ def _estimates(network: EstimatorNetwork, boards: Array) -> Array:
     """As `estimator.estimate`, for boards `(N, 2 * pits + 2)`."""
     pits = network.rules.pits
     counts = xp.concat([boards[:, :pits], boards[:, pits + 1 : 2 * pits + 1]], axis=1)
-    in_play = xp.sum(counts, axis=1, dtype=xp.int32)
+    in_play = xp.sum(xp.maximum(counts, 0), axis=1, dtype=xp.int32)  # A closed pit holds none.
     gates = _gates(network, counts)
 
     # Every stage is computed for every board, since a graph cannot branch by row.
@@ -68,7 +68,8 @@ def _gates(network: EstimatorNetwork, counts: Array) -> Array:
     width, weights = network.architecture.width, network.weights
     bias = weights["variants"][nearest_variant(network.variants, network.rules)]
     sums = _constant(bias, SIGNAL_BITS)
-    rows = xp.astype(xp.clip(counts, 0, COUNTS - 1), xp.int64)
+    known = network.architecture.counts
+    rows = xp.astype(xp.clip(counts, known[0], known[-1]) - known[0], xp.int64)
     for pit, table in enumerate(weights["rows"]):
         sums = sums + xp.take(_constant(table, SIGNAL_BITS), rows[:, pit], axis=0)
     wrapped = xp.astype(xp.astype(sums, xp.int16), xp.int32)  # As 16-bit sums would.

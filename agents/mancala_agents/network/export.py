@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import PIT_FEATURES, STONES_PER_UNIT, Network, Predictor
 from mancala_agents.user_code.loading import blamed
-from mancala_env.arrays import Integers
+from mancala_env.arrays import CLOSED, Integers
 from mancala_env.errors import InputError
 from mancala_env.game.rules import Rules
 
@@ -123,19 +123,22 @@ def _residual(network: Network) -> "ModelProto":
 
     graph = _Graph()
     pits = network.architecture.pits
-    # Each input is a pit's count or a store's lead, cut off at 0, and is looked up in a table.
+    # Each input is a pit's count, or a store's lead cut off at 0, and is looked up in a table.
     # A row of `picks`, times a board, gives one of those inputs.
     places = np.eye(2 * pits + 2)
     lead = places[pits] - places[-1]
     picks = np.vstack([places[:pits], places[pits + 1 : -1], lead, -lead])
-    counts = graph.add("Relu", graph.add("MatMul", INPUT, picks[: network.architecture.counts].T))
+    lowest = np.array([CLOSED] * 2 * pits + [0, 0], np.float32)
+    used = network.architecture.counts
+    counts = graph.add("Max", graph.add("MatMul", INPUT, picks[:used].T), lowest[:used])
     indices = graph.add("Cast", counts, to=TensorProto.INT64)
     features = graph.add("Flatten", graph.add("Gather", PIT_FEATURES, indices))
 
     # Every stage is computed for every board, since a graph cannot branch by row.
     first, *later = network.architecture.prefixes
     logits, value = _heads(graph, network, first, features)
-    in_play = graph.add("MatMul", INPUT, picks[: 2 * pits].sum(axis=0)[:, None])
+    stones = graph.add("Relu", INPUT)  # A closed pit holds none.
+    in_play = graph.add("MatMul", stones, picks[: 2 * pits].sum(axis=0)[:, None])
     for limit, prefix in zip(network.architecture.stages, later, strict=True):
         reached = graph.add("GreaterOrEqual", in_play, float(limit))
         stage_logits, stage_value = _heads(graph, network, prefix, features)

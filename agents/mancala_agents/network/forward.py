@@ -28,8 +28,12 @@ FEW_ROWS = 64  # Up to so many take no BLAS, and so no care about its threads.
 STONES_PER_UNIT = 4.0  # Of the value output.
 
 _COUNTS = np.arange(MAX_STONES + 1)[:, None]
-PIT_FEATURES = np.hstack([(np.arange(16) < _COUNTS) / 2, _COUNTS / 8]).astype(np.float32)
-"""`(256, 17)`: for a pit's count, whether it reaches each of 1 to 16, and the count itself."""
+_OF_COUNTS = np.hstack([(np.arange(16) < _COUNTS) / 2, _COUNTS / 8])
+_OF_A_CLOSED_PIT = [0] * 16 + [-1]
+PIT_FEATURES = np.vstack([_OF_COUNTS, _OF_A_CLOSED_PIT]).astype(np.float32)
+"""`(257, 17)`: for a pit's count, whether it reaches each of 1 to 16, and the count itself.
+
+The last row is for a closed pit, so that `CLOSED` picks it as an index."""
 
 
 class Predictor(Protocol):

@@ -7,14 +7,14 @@ import numpy as np
 from mancala_agents.network.small_products import PANEL, in_panels, multiply
 from mancala_env.arrays import Floats, Integers
 from mancala_env.compiled.jit import kernel
-from mancala_env.compiled.sides import stones_at
+from mancala_env.compiled.sides import count_at
 from mancala_env.game.boards import Positions
 
 
 class Layers(NamedTuple):
     """The weights of every stage. Matrices are `(inputs, outputs)`."""
 
-    rows: Floats  # (stages, inputs, MAX_STONES + 1, width): what each count adds to the first layer
+    rows: Floats  # (stages, inputs, counts, width): what each count adds to the first layer
     input_bias: Floats  # (stages, width)
     matrices: Floats  # (stages, blocks, 2, width, width): the inner layer, then the outer
     biases: Floats  # (stages, blocks, 2, width)
@@ -38,8 +38,8 @@ def input_layer(positions: Positions, pits: int, rows: Floats, bias: Floats, out
         for unit in range(len(total)):
             total[unit] = bias[unit]
         for pit in range(pits):
-            mine = rows[pit, stones_at(positions[row].own, pit)]
-            theirs = rows[pits + pit, stones_at(positions[row].other, pit)]
+            mine = rows[pit, count_at(positions[row].own, pit)]
+            theirs = rows[pits + pit, count_at(positions[row].other, pit)]
             for unit in range(len(total)):
                 total[unit] += mine[unit] + theirs[unit]
         if len(rows) > 2 * pits:

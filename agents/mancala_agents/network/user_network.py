@@ -12,8 +12,7 @@ from mancala_agents.network.forward import Reward
 from mancala_agents.user_code import loading
 from mancala_env.arrays import Floats
 from mancala_env.errors import InputError
-from mancala_env.game.board_checks import checked_boards
-from mancala_env.game.rules import Rules
+from mancala_env.game.rules import Rules, valid_boards
 from mancala_env.game.state import State
 
 Weights = Mapping[str, NDArray[Any]]
@@ -36,7 +35,7 @@ class UserNetwork:
 
     def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
         """For boards `(N, 2 * pits + 2)`: unmasked logits `(N, pits)`, and the mover's value."""
-        counts = checked_boards(boards, self.rules.pits).astype(np.float32)
+        counts = valid_boards(boards, self.rules).astype(np.float32)
         with torch.no_grad():
             logits, value = (each.float().numpy() for each in self.module(torch.from_numpy(counts)))
         return logits, value.clip(-1, 1) if self.reward == "win" else value

@@ -15,7 +15,14 @@ import numpy as np
 from mancala_agents.play.how_to_play import how_to_play
 from mancala_agents.play.menu import LEVELS, PERSON, Menu
 from mancala_agents.play.reasons import reasons, restrictions
-from mancala_agents.play.story import forfeits, refusals, score_at_the_limit, score_by_forfeit, tell
+from mancala_agents.play.story import (
+    closed_pit_name,
+    forfeits,
+    refusals,
+    score_at_the_limit,
+    score_by_forfeit,
+    tell,
+)
 from mancala_agents.storage import ogn_files, records
 from mancala_agents.storage.records import GameRecord
 from mancala_env.envs.options import MAX_MOVES
@@ -238,7 +245,7 @@ def _opened(game: GameRecord) -> Json:
         "record": game.as_entry(),
         "fitsOgn": rules == oware_notation.RULES,
         "rules": rule_values(rules),
-        "stone": game_of(rules).stone,
+        "words": {"stone": game_of(rules).stone, "closedPit": closed_pit_name(rules)},
         "howToPlay": [how_to_play(rules, seat) for seat in (0, 1)],
         "forfeit": forfeit,
         "state": _state(states[0]),

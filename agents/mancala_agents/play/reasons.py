@@ -4,12 +4,13 @@ Each reason is read off the game's trace, so a user's game is explained as ours 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from mancala_agents.play.places import bin_at, is_store, owner_of, row_of, store_of
 from mancala_agents.play.story import Story, listed, named_bins, obstacle
-from mancala_env.game.rules import game_of
+from mancala_env.arrays import CLOSED
+from mancala_env.game.rules import closed_pits_of, game_of
 from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
 from mancala_env.game.trace import Event
 
@@ -23,6 +24,7 @@ def reasons(before: State, story: Story) -> list[str]:
         *explainer.relays(),
         *explainer.landing(),
         *explainer.captures(),
+        *explainer.closed_pits(),
         *explainer.ending(),
     ]
 
@@ -34,7 +36,7 @@ def restrictions(state: State, verb: str = "may") -> list[str]:
     rules = state.rules
     bins_by_obstacle: dict[str, list[int]] = defaultdict(list)
     for action, count in enumerate(mover_view(state)[: rules.pits]):
-        if count and action not in state.legal_actions():
+        if count > 0 and action not in state.legal_actions():
             number = bin_number(rules.pits, state.player, action)
             bins_by_obstacle[obstacle(state, action)].append(number)
 
@@ -62,8 +64,8 @@ class _Explainer:
         self._name = PLAYER_NAMES[before.player]
         self._opponent = PLAYER_NAMES[1 - before.player]
         self._stone = game_of(before.rules).stone
-        self._drops = [event.place for event in story.events if event.kind == "drop"]
-        self._captures = [event for event in story.events if event.kind == "capture"]
+        self._drops = [event.place for event in story.events_of("drop")]
+        self._captures = story.events_of("capture")
         own_store = store_of(self._pits, self._mover)
         self._last_place = self._drops[-1] if self._drops else own_store
         self._ends_in_store = bool(self._drops) and self._last_place == own_store
@@ -89,7 +91,7 @@ class _Explainer:
 
     def landing(self) -> Iterator[str]:
         story = self._story
-        relayed = sum(event.kind == "lift" for event in story.events) > 1
+        relayed = len(story.events_of("lift")) > 1
         last = f"In the end the last {self._stone}" if relayed else f"The last {self._stone}"
         if self._ends_in_store and story.free_turn:
             yield f"{last} fell in {self._name}'s own store, which earns a free turn."
@@ -116,6 +118,19 @@ class _Explainer:
             if taken:
                 yield f"So {name} takes {listed(taken)}."
 
+    def closed_pits(self) -> Iterator[str]:
+        closed = closed_pits_of(self._before.rules)
+        if not closed:
+            return
+        fed = sorted({place for place in self._drops if self._before.board[place] == CLOSED})
+        new = [event.place for event in self._story.events_of("close")]
+        for place in fed:
+            yield f"Bin {self._bin(place)} is a {closed.name}."
+        for place in new:
+            yield f"Bin {self._bin(place)} is now a {closed.name}, and cannot be played."
+        if fed or new:
+            yield closed.meaning
+
     def ending(self) -> Iterator[str]:
         if self._story.after.is_over:
             yield from self._empty_rows()
@@ -123,7 +138,7 @@ class _Explainer:
 
     def _empty_rows(self) -> Iterator[str]:
         board = self._board_after(self._story.events)
-        empty = [seat for seat in (0, 1) if not any(board[place] for place in self._row(seat))]
+        empty = [seat for seat in (0, 1) if not self._has_stones(board, seat)]
         if len(empty) == 2:
             yield f"No {self._stone}s are left in play, which ends the game."
         elif empty and not self._story.ending:
@@ -137,7 +152,7 @@ class _Explainer:
         sweeps = self._story.sweeps
         takers = {self._taker(sweep) for sweep in sweeps}
         stay_home = all(self._taker(sweep) == owner_of(self._pits, sweep.place) for sweep in sweeps)
-        if any(self._story.after.board[place] for place in (*self._row(0), *self._row(1))):
+        if any(self._has_stones(self._story.after.board, seat) for seat in (0, 1)):
             yield f"The {stones} still in play count for neither player."
         elif sweeps and stay_home:
             yield f"The {stones} left in a player's row go to that player's store."
@@ -163,11 +178,15 @@ class _Explainer:
         return 0 if capture.store == store_of(self._pits, 0) else 1
 
     def _board_after(self, events: Iterable[Event]) -> list[int]:
-        """Only its pits are right: what is captured is not added to the stores."""
+        """Only its pits' stones are right: what is captured is not added to the stores."""
         board = list(self._before.board)
         for event in events:
-            board[event.place] += event.stones if event.kind == "drop" else -event.stones
+            if board[event.place] != CLOSED:
+                board[event.place] += event.stones if event.kind == "drop" else -event.stones
         return board
+
+    def _has_stones(self, board: Sequence[int], seat: int) -> bool:
+        return any(board[place] > 0 for place in self._row(seat))
 
     def _row(self, seat: int) -> range:
         return row_of(self._pits, seat)

@@ -6,10 +6,11 @@ from typing import Literal
 
 from mancala_agents.play.places import bin_at, owner_of, row_of, store_of
 from mancala_agents.storage.records import GameRecord
+from mancala_env.arrays import CLOSED
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError
-from mancala_env.game.rules import game_of
-from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view
+from mancala_env.game.rules import Rules, closed_pits_of, game_of
+from mancala_env.game.state import PLAYER_NAMES, State, bin_number, mover_view, stones_in
 from mancala_env.game.trace import Event, Hand
 
 _MOST_RELAYS_NAMED = 4
@@ -29,20 +30,30 @@ class Story:
     after: State
 
     def sentences(self) -> list[str]:
-        mover = owner_of(self.after.rules.pits, self.source)
+        rules = self.after.rules
+        mover = owner_of(rules.pits, self.source)
         name = PLAYER_NAMES[mover]
-        lifts = [event for event in self.events if event.kind == "lift"]
+        lifts = self.events_of("lift")
         verb = f"sows {self._stones(lifts[0].stones)} from" if lifts else "plays"
         told = [f"{name} {verb} bin {self.bin}{self._relays(lifts[1:])}."]
-        for taker, stones in self._gains(self.events):
+        for taker, stones in self._gains(self.events_of("drop")):
+            told.append(f"{taker}'s {closed_pit_name(rules)} takes {stones}.")
+        for taker, stones in self._gains(self.events_of("capture")):
             told.append(f"{taker} captures {stones}!")
+        for event in self.events_of("close"):
+            told.append(
+                f"Bin {bin_at(rules.pits, event.place)} becomes a {closed_pit_name(rules)}."
+            )
         if self.spared:
-            stones = f"{game_of(self.after.rules).stone}s"
+            stones = f"{game_of(rules).stone}s"
             opponent = PLAYER_NAMES[1 - mover]
             told.append(f"That would capture all of {opponent}'s {stones}, so it captures none.")
         if self.free_turn:
             told.append(f"Free turn: {name} moves again.")
         return told + self._end_of_game()
+
+    def events_of(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.kind == kind]
 
     def _relays(self, lifts: list[Event]) -> str:
         if not lifts:
@@ -66,7 +77,7 @@ class Story:
         return []
 
     def _gains(self, events: list[Event]) -> list[tuple[str, str]]:
-        """Each player who captures in these events, and how much, as in ("A", "3 stones")."""
+        """Each player whose store these events feed, and how much, as in ("A", "3 stones")."""
         gains = []
         for seat, name in enumerate(PLAYER_NAMES):
             store = store_of(self.after.rules.pits, seat)
@@ -78,6 +89,11 @@ class Story:
     def _stones(self, count: int) -> str:
         stone = game_of(self.after.rules).stone
         return f"1 {stone}" if count == 1 else f"{count} {stone}s"
+
+
+def closed_pit_name(rules: Rules) -> str:
+    closed = closed_pits_of(rules)
+    return closed.name if closed else "closed pit"
 
 
 def listed(items: Sequence[object]) -> str:
@@ -98,7 +114,7 @@ def tell(state: State, action: int) -> Story:
     events = list(hand.events)
     ending = None
     if after.is_over:
-        ending = _ending(state, action, stored=hand.board[store_of(pits, state.player)])
+        ending = _ending(state, action, [hand.board[store_of(pits, seat)] for seat in (0, 1)])
         _sweep(hand, after)
     if tuple(hand.board) != after.board:
         raise InputError(
@@ -170,14 +186,15 @@ def _sweep(hand: Hand, after: State) -> None:
                 hand.act(Event("capture", place, count, store))
 
 
-def _ending(state: State, action: int, stored: int) -> str | None:
-    """Why this move ends the game. `stored` is the mover's store before any leftovers join it."""
+def _ending(state: State, action: int, stores: list[int]) -> str | None:
+    """Why this move ends the game. `stores` are A's and B's, before any leftovers join them."""
     without_history = State(state.rules, state.board, state.player)
     if not without_history.play(action).is_over:
         return "The position has come back"
     game = game_of(state.rules)
-    if game.stops_at_majority and 2 * stored > sum(state.board):
-        return f"{PLAYER_NAMES[state.player]} has more than half of the {game.stone}s"
+    for name, stored in zip(PLAYER_NAMES, stores, strict=True):
+        if game.stops_at_majority and 2 * stored > stones_in(state.board):
+            return f"{name} has more than half of the {game.stone}s"
     return None
 
 
@@ -189,17 +206,21 @@ def refusals(state: State) -> dict[int, str]:
     return {action: _refusal(state, action) for action in sorted(illegal)}
 
 
-def obstacle(state: State, action: int) -> Literal["empty", "starves", "falls short", "other"]:
+def obstacle(
+    state: State, action: int
+) -> Literal["empty", "closed", "starves", "falls short", "other"]:
     """What is wrong with an illegal action."""
     hand = Hand(mover_view(state))
     their_row = slice(state.rules.pits + 1, -1)
     if hand.board[action] == 0:
         return "empty"
+    if hand.board[action] == CLOSED:
+        return "closed"
     for event in _trace(state, action):
         hand.act(event)
-    if any(hand.board[their_row]):
+    if stones_in(hand.board[their_row]):
         return "other"
-    return "starves" if any(mover_view(state)[their_row]) else "falls short"
+    return "starves" if stones_in(mover_view(state)[their_row]) else "falls short"
 
 
 def _refusal(state: State, action: int) -> str:
@@ -207,6 +228,7 @@ def _refusal(state: State, action: int) -> str:
     opponent = PLAYER_NAMES[1 - state.player]
     cause = {
         "empty": "is empty",
+        "closed": f"is a {closed_pit_name(state.rules)}, which cannot be played",
         "starves": f"would capture all of {opponent}'s {stones}, and you must leave some",
         "falls short": f"does not reach {opponent}, who has no {stones} and must be given some",
         "other": "may not be played now",

@@ -12,9 +12,8 @@ from mancala_agents.search.selective_state import new_shared_state
 from mancala_agents.storage.positions import Pits
 from mancala_env.agent import Turn
 from mancala_env.arrays import Integers
-from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.boards import pack
-from mancala_env.game.rules import Rules, game_of
+from mancala_env.game.rules import Rules, game_of, valid_boards
 from mancala_env.game.state import State
 
 MOST_NODES = 10**10
@@ -87,7 +86,7 @@ class TimedSearchAgent:
 
 def states_to_search(rules: Rules, boards: NDArray[Any]) -> list[State]:
     """The boards that `act` was given. It takes no notice of stores that have decided a game."""
-    counts = checked_boards(boards, rules.pits).copy()
+    counts = valid_boards(boards, rules).copy()
     pack(counts, rules)  # Refuses a finished game before any time is spent.
     decided = ~rules.action_masks(counts).any(axis=1)
     counts[decided, rules.pits] = counts[decided, -1] = 0

@@ -18,10 +18,9 @@ from mancala_env.compiled import shards, threads
 from mancala_env.compiled.jit import kernel
 from mancala_env.compiled.masks import has_action
 from mancala_env.errors import InputError, one_of, whole_number
-from mancala_env.game.board_checks import checked_boards
 from mancala_env.game.boards import Positions, pack
 from mancala_env.game.kernels import Packed, legal
-from mancala_env.game.rules import Rules, RulesLike, as_rules, packed
+from mancala_env.game.rules import Rules, RulesLike, as_rules, packed, valid_boards
 
 _NODES_IN_A_SHARD = 1 << 18  # About 50 MB.
 _ROUNDS, _MOST_TOGETHER = 100, 16  # Simulations share a call of the network beyond so many rounds.
@@ -66,14 +65,14 @@ class NetworkAgent:
         the player to move. It is the margin still to be won, in stones, or for a network trained
         with `reward: win` the expected result from -1 to 1.
         """
-        return self.network.predict(checked_boards(boards, self.rules.pits))
+        return self.network.predict(valid_boards(boards, self.rules))
 
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         positions = pack(boards, self.rules)  # Refuses finished games.
         actions = self.act_on_sides(positions, rng)
         if actions is not None:
             return actions
-        counts = checked_boards(boards, self.rules.pits)
+        counts = valid_boards(boards, self.rules)
         scores = np.empty((len(counts), self.rules.pits))
 
         def score(rows: slice, stop: threads.Flag) -> None:

@@ -11,11 +11,11 @@ from stable_baselines3.common.vec_env import VecNormalize
 from mancala_agents.network.model_inputs import Inputs, Observe
 from mancala_agents.players.sb3_files import read_statistics
 from mancala_agents.players.sb3_models import LiveModel, SB3Model
-from mancala_env.arrays import Integers
+from mancala_env.arrays import CLOSED, Integers, stones_only
 from mancala_env.envs.observations import encode, observation_space
 from mancala_env.envs.options import Options
 from mancala_env.errors import InputError
-from mancala_env.game.rules import MAX_STONES, Rules, total_stones
+from mancala_env.game.rules import MAX_STONES, Rules, closed_pits_of, plane_count, total_stones
 
 _MASK = "action_mask"
 _BOARD_KEYS = ("observation", "observations")  # PettingZoo's and RLlib's.
@@ -210,7 +210,8 @@ class _OurObservations:
         low, high = np.unique(self._space.low), np.unique(self._space.high)
         planes = self._options.encoding == "planes"
         possible_highs = [1] if planes else _possible_totals(self._rules.pits)
-        if low.tolist() != [0] or len(high) > 1 or high[0] not in possible_highs:
+        lowest = observation_space(self._options).low.min()
+        if low.tolist() != [lowest] or len(high) > 1 or high[0] not in possible_highs:
             raise InputError(
                 f"{self._name} was trained on observations from {low[0]:g} to {high[-1]:g}, "
                 f"unlike those of our environments. {_ADVICE}"
@@ -220,12 +221,15 @@ class _OurObservations:
     def _are_boards(self, observations: Any, stones: int) -> bool:
         counts = np.asarray(observations[self._key] if self._key else observations)
         if self._options.encoding == "planes":
-            planes = counts.reshape(len(counts), -1, stones + 1)
+            size = plane_count(self._rules)
+            planes = counts.reshape(len(counts), -1, size)
             counts = planes.argmax(axis=2)
-            if not np.array_equal(planes, np.eye(stones + 1)[counts]):
+            if not np.array_equal(planes, np.eye(size)[counts]):
                 return False
-        whole = (counts >= 0).all() and (counts % 1 == 0).all()
-        return bool(whole and (counts.sum(axis=1) == stones).all())
+            counts[counts > stones] = CLOSED
+        lowest = CLOSED if closed_pits_of(self._rules) else 0
+        whole = (counts >= lowest).all() and (counts % 1 == 0).all()
+        return bool(whole and (stones_only(counts).sum(axis=1) == stones).all())
 
 
 def statistics_beside(archive: Path) -> Path | None:

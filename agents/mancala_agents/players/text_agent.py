@@ -13,8 +13,7 @@ from mancala_agents.storage.replies import KIND, ReplyFile
 from mancala_env import text
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, shown, whole_number
-from mancala_env.game.board_checks import checked_boards
-from mancala_env.game.rules import Rules, RulesLike, as_rules
+from mancala_env.game.rules import Rules, RulesLike, as_rules, valid_boards
 from mancala_env.game.state import State
 
 
@@ -37,7 +36,7 @@ class TextAgent:
     def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
         """-1 where the model gave no legal move in two tries."""
         rules = self.rules or Rules()
-        states = [State(rules, board) for board in checked_boards(boards, rules.pits)]
+        states = [State(rules, board) for board in valid_boards(boards, rules)]
         self.replies = [None] * len(states)
         replies = self.replies  # A call that outlasts Ctrl-C must not write in a later list.
 

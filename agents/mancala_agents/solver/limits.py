@@ -1,8 +1,9 @@
 """What the solver takes on, and what it refuses."""
 
 from mancala_agents.solver import endgame
+from mancala_env.compiled.sides import NARROW_PITS
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, can_cycle, game_of
+from mancala_env.game.rules import Rules, can_cycle, game_of, has_wide_sides
 
 DEFAULT_MEMORY_MB = 2048
 
@@ -15,7 +16,10 @@ def require_solvable(rules: Rules) -> None:
 
 def unsolvable(rules: Rules) -> str | None:
     """Why the solver refuses these rules, if it does."""
-    return game_of(rules).unsolvable
+    reason = game_of(rules).unsolvable
+    if not reason and has_wide_sides(rules):
+        return f"The solver takes at most {NARROW_PITS} pits a side, and no game that closes pits."
+    return reason
 
 
 def check_seconds(seconds: float | None) -> None:

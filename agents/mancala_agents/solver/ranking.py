@@ -29,8 +29,10 @@ def position_count(pits: int, stones: int) -> int:
 def terms(pits: int) -> Integers:
     """What the running totals at each pair of pits add to the rank, for `rank` to look up.
 
-    Pits that the board lacks add nothing. Huge ranks are not exact.
+    Pits that the board lacks add nothing. Huge ranks are not exact. On a wide board only the
+    empty position has its true rank, and the searches' tables hold no other.
     """
+    pits = min(pits, NARROW_PITS)
     by_pit = np.zeros((2, NARROW_PITS, 256), np.int64)  # By side, pit and running total.
     for place in range(2 * pits):
         side, pit = divmod(place, pits)

@@ -21,7 +21,7 @@ from mancala_env.errors import InputError, one_of, whole_number
 from mancala_env.game.catalogue import is_built_in
 from mancala_env.game.fingerprint import play_digest
 from mancala_env.game.rules import MAX_STONES, Rules, as_rules, source_digest
-from mancala_env.game.state import State, mover_view
+from mancala_env.game.state import State, mover_view, stones_in
 
 FORMAT = "mancala-positions"
 ESTIMATES_FORMAT = "mancala-estimates"  # Another name, so that no reader takes them for exact.
@@ -180,7 +180,7 @@ def _checked(entry: dict[str, Any], rules: Rules) -> Solved:
             f"values must be {rules.pits} numbers, with null for just the illegal moves"
         )
     for action in legal:
-        whole_number("a value", values[action], -sum(board), sum(board))
+        whole_number("a value", values[action], -stones_in(board), stones_in(board))
     return {"board": board, "values": values}
 
 

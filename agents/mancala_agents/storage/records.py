@@ -18,7 +18,7 @@ from mancala_agents.storage import files, game_lines, jsonl
 from mancala_env.envs.options import MAX_MOVES
 from mancala_env.errors import InputError, one_of
 from mancala_env.game import ogn
-from mancala_env.game.state import State
+from mancala_env.game.state import State, stones_in
 
 FORMAT = "mancala-game"
 FORMAT_VERSION = 2
@@ -55,12 +55,12 @@ class GameRecord:
         end = self.states()[-1]
         if self.forfeits:
             at_fault = [forfeit.seat for forfeit in self.forfeits]
-            scores = [0 if seat in at_fault else sum(end.board) for seat in (0, 1)]
+            scores = [0 if seat in at_fault else stones_in(end.board) for seat in (0, 1)]
         elif end.is_over:
             scores = list(end.scores)
         else:
             half = len(end.board) // 2
-            scores = [sum(end.board[:half]), sum(end.board[half:])]
+            scores = [stones_in(end.board[:half]), stones_in(end.board[half:])]
         result: dict[str, Any] = {
             "scores": scores,
             "winner": None if scores[0] == scores[1] else scores.index(max(scores)),

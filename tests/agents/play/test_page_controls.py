@@ -59,6 +59,18 @@ def test_notes_stay_and_a_phone_needs_no_sideways_scrolling(page, server):
     expect(page.locator("#error")).to_contain_text("255")
 
 
+def test_a_phone_shows_a_tuzdyk_and_explains_it(page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    open_position(page, "1,1,1,1,1,1,1,1,2,0/2,1,1,1,1,1,1,1,2,0/A", "toguz")
+    page.locator(PLAYABLE).last.click()
+    expect(page.locator(".closed")).to_have_attribute("aria-label", "Bin 10, tuzdyk")
+    expect(page.locator("#reasons")).to_contain_text("Stones that fall into a tuzdyk go to")
+    for hole in page.locator(".hole").all():
+        expect(hole).to_be_in_viewport(ratio=1)
+    page.click("#undo")
+    expect(page.locator(".closed")).to_have_count(0)
+
+
 def test_a_pit_that_is_picked_early_is_played_or_refused_in_words(page, server, tmp_path):
     begin(page, seat1=server.SLOW, first="1")
     expect(page.locator("#status")).to_contain_text("B to move")

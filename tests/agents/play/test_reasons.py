@@ -7,6 +7,7 @@ from mancala_agents.play.story import tell
 from mancala_env import Rules, State
 
 HOME = "left in a player's row go to that player's store."
+TUZDYK = "Stones that fall into a tuzdyk go to the store of the player across the board."
 
 
 def explained(rules, position, action):
@@ -18,6 +19,14 @@ def explained(rules, position, action):
     ("rules", "position", "action", "expected"),
     [
         ("kalah", "1,1,1,0/1,1,1,0/A", 0, ""),
+        (
+            "toguz",
+            "1,1,2,0/2,1,1,0/A",
+            2,
+            "The last stone made 3 in B's bin 4. So A takes 3 from bin 4. Bin 4 is now a tuzdyk, "
+            f"and cannot be played. {TUZDYK}",
+        ),
+        ("toguz", "2,X,1,0/1,1,1,0/A", 0, f"Bin 2 is a tuzdyk. {TUZDYK}"),
         (
             "kalah",
             "1,1,1,0/1,1,1,0/B",

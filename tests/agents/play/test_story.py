@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import reference
-from mancala_agents.play.story import tell
+from mancala_agents.play.story import refusals, tell
 from mancala_agents.storage.records import Forfeit, GameRecord
 from mancala_env import Rules, State
 
@@ -31,6 +31,20 @@ def test_acting_out_a_story_gives_the_next_board(rules):
                     board[store] += stones
             state = state.play(action)
             assert tuple(board) == state.board
+
+
+def test_a_tuzdyk_is_told_when_it_is_made_fed_and_chosen():
+    state = State.parse("1,1,2,0/2,1,1,0/A", "toguz,pits=3")
+    made = tell(state, 2)
+    assert made.sentences()[1:] == ["A captures 3 stones!", "Bin 4 becomes a tuzdyk."]
+    assert refusals(made.after) == {0: "Bin 4 is a tuzdyk, which cannot be played."}
+    state = State.parse("1,1,0,5/X,1,5,1/B", "toguz,pits=3")
+    assert tell(state, 2).sentences()[1:] == ["A's tuzdyk takes 1 stone."]
+
+
+def test_a_stone_in_the_opponents_tuzdyk_can_give_them_the_majority():
+    story = tell(State.parse("2,X,0,0/1,0,0,3/A", "toguz,pits=3"), 0)
+    assert story.sentences()[-1].startswith("B has more than half of the stones, so the game ends")
 
 
 def test_a_relay_is_told_with_what_its_last_stone_captures():

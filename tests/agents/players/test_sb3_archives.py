@@ -58,6 +58,16 @@ def saved(algorithm, env, policy="MlpPolicy", path="mine", **settings):
     return model
 
 
+@pytest.mark.parametrize("encoding", ["counts", "planes"])
+def test_a_model_that_saw_a_tuzdyk_plays_as_it_was_trained(encoding):
+    rules, start = Rules(3, 3, game="toguz"), "X,5,4,0/5,X,4,0/A"
+    model = saved(PPO, env_of(rules=rules, encoding=encoding, starts=[start]))
+    boards = np.random.default_rng(0).integers(1, 3, (50, 8))
+    boards[:, 4] = -1
+    expected, _ = model.predict(rules.encode(boards, encoding), deterministic=True)
+    assert make_agent("sb3:mine").act(boards, np.random.default_rng(0)).tolist() == list(expected)
+
+
 def assert_plays_as(spec, model, observations):
     before = torch.get_rng_state()
     agent = pickle.loads(pickle.dumps(make_agent(spec)))

@@ -7,7 +7,7 @@ import pytest
 FIRST_USE = """
 import gymnasium, mancala_env
 
-for rules in ("kalah", "oware", "awari"):
+for rules in ("kalah", "oware", "awari", "toguz"):
     env = mancala_env.BatchEnv(8, rules=rules)
     env.step(env.reset().action_mask.argmax(axis=1))
     envs = gymnasium.make_vec("Mancala-v0", 8, rules=rules)

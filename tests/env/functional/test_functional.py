@@ -60,7 +60,7 @@ def assert_plays_as_batch_env(rules, game, step, as_array, steps, slips=0.0, **o
 @pytest.mark.parametrize("variant", [*reference.VARIANTS, *OTHERS], ids=str)
 def test_every_move_on_any_board_equals_the_kernels(variant):
     rng = np.random.default_rng(0)
-    for pits in (1, 2, 3, 6, 8):
+    for pits in (1, 2, 3, 6, 8) if variant in reference.VARIANTS else (1, 2, 3, 6, 8, 10):
         rules = Rules(pits, 1, **variant)
         count = 12 if variant in reference.VARIANTS else 120
         shares = rng.dirichlet(np.full(2 * pits + 2, 0.4), count)
@@ -89,7 +89,14 @@ def test_games_equal_batch_envs_with_forfeits_and_truncation(name, reward):
         assert ends >= 10
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("rules", ["toguz", "oware,pits=12,stones=1"])
+def test_wide_games_equal_batch_envs(rules):
+    game = functional.make(rules, reward="margin")
+    ends = assert_plays_as_batch_env(rules, game, game.step, np.array, 200, 0.002, reward="margin")
+    assert ends >= 10
+
+
+@pytest.mark.parametrize("name", [*GAMES, "toguz"])
 def test_under_jax_jit(name):
     rules = Rules(3, 3, game=name)
     game = functional.make(rules, jnp, reward="margin")

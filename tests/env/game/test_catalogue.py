@@ -54,7 +54,7 @@ def test_rules_are_written_and_pickled_as_in_the_first_release():
         ({"name": "My Game"}, "needs a name"),
         ({"options": {"pits": (1, 2)}}, "cannot be called"),
         ({"options": {"speed": ("Fast", "slow")}}, "lower-case"),
-        ({"pits": 9}, "pits must be"),
+        ({"pits": 13}, "pits must be"),
     ],
 )
 def test_a_bad_definition_is_refused(change, cause):

@@ -13,7 +13,9 @@ kalah_move = KALAH.move
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["kalah", "oware", "awari", "congkak", "avalanche"])
+@pytest.mark.parametrize(
+    "game", ["kalah", "oware", "awari", "congkak", "avalanche", "toguz", "bestemshe"]
+)
 def test_our_games_keep_the_contract(game):
     check_game(game)
 

@@ -92,7 +92,7 @@ def test_code_that_we_cannot_see_is_never_taken_for_the_same(register, case):
     assert UNCACHED in source_digest(first)
 
 
-@pytest.mark.parametrize("game", ["kalah", "oware", "awari", "congkak", "avalanche"])
+@pytest.mark.parametrize("game", ["kalah", "oware", "awari", "congkak", "avalanche", "toguz"])
 def test_our_games_are_cached(game):
     assert UNCACHED not in source_digest(Rules.parse(game))
 

@@ -28,14 +28,14 @@ def assert_matches_reference(rules, board, player):
 @pytest.mark.parametrize("variant", reference.VARIANTS, ids=reference.variant_id)
 def test_games_match_the_reference(variant):
     rng = np.random.default_rng(0)
-    for pits, stones in [(1, 3), (2, 5), (3, 1), (4, 4), (5, 7), (6, 4), (7, 2), (8, 15)]:
+    for pits, stones in [(1, 3), (2, 5), (3, 1), (4, 4), (5, 7), (6, 4), (7, 2), (8, 15), (9, 3)]:
         rules = Rules(pits, stones, **variant)
         for board, player in reference.random_positions(rules, rng, 2):
             assert_matches_reference(rules, board, player)
 
 
 @settings(max_examples=500, derandomize=True, deadline=None, database=None)
-@given(st.data(), st.integers(1, 8), st.sampled_from(reference.VARIANTS), st.integers(0, 1))
+@given(st.data(), st.integers(1, 12), st.sampled_from(reference.VARIANTS), st.integers(0, 1))
 def test_any_board_matches_the_reference(data, pits, variant, player):
     rules = Rules(pits, 1, **variant)
     board = data.draw(st.lists(st.integers(0, 3), min_size=2 * pits + 2, max_size=2 * pits + 2))
@@ -45,7 +45,7 @@ def test_any_board_matches_the_reference(data, pits, variant, player):
 
 
 @pytest.mark.parametrize("sow_store", [True, False])
-@pytest.mark.parametrize("pits", [1, 6, 8])
+@pytest.mark.parametrize("pits", [1, 6, 8, 12])
 def test_every_handful_from_every_pit(pits, sow_store):
     rules = Rules(pits, sow_store=sow_store)
     for player in (0, 1):
@@ -125,7 +125,7 @@ def test_ways_to_write_rules(given):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ("pits=9", "pits must be"),
+        ("pits=13", "pits must be"),
         ("stones=22", "255"),
         ("stone=3", "'stones'"),
         ("stones", "NAME=VALUE"),

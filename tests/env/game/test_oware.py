@@ -36,7 +36,7 @@ def test_games_match_the_reference(game):
 
 
 @settings(max_examples=800, derandomize=True, deadline=None, database=None)
-@given(st.data(), st.integers(1, 8), st.sampled_from(GAMES))
+@given(st.data(), st.integers(1, 12), st.sampled_from(GAMES))
 def test_any_board_matches_the_reference(data, pits, game):
     rules = Rules(pits, 1, game=game)
     board = data.draw(st.lists(st.integers(0, 2), min_size=2 * pits + 2, max_size=2 * pits + 2))
@@ -62,7 +62,9 @@ def test_published_move_counts():
     assert counts == [6, 36, 190, 1014, 5219, 27332, 139157]
 
 
-@pytest.mark.parametrize(("pits", "stones"), [(2, 2), (3, 2), (4, 3), (6, 4), (8, 2)])
+@pytest.mark.parametrize(
+    ("pits", "stones"), [(2, 2), (3, 2), (4, 3), (6, 4), (8, 2), (9, 2), (12, 1)]
+)
 def test_agrees_with_openspiel_move_by_move(pits, stones):
     rng, repetitions = np.random.default_rng(0), 0
     rules = Rules(pits, stones, game="oware")

@@ -26,7 +26,7 @@ def expected(module, state, action):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_up_to_60_stones_from_every_pit_match_the_slow_rules(variant):
     rng = np.random.default_rng(0)
-    for pits in (1, 2, 6, 7, 8):
+    for pits in (1, 2, 6, 7, 8, 9):
         rules = Rules.parse(f"{variant},pits={pits}")
         for action in range(pits):
             for stones in (*range(1, 61), 128, 200):

@@ -31,7 +31,7 @@ __all__ = ["main"]
 _OURS_OR_PYTHONS = {"mancala_env", "mancala_agents", "mancala_training", *sys.stdlib_module_names}
 
 app = typer.Typer(
-    help="Train, evaluate, solve and play Mancala: Kalah, Oware, Awari, Congkak and Avalanche.",
+    help="Train, evaluate, solve and play Mancala: Kalah, Oware, Toguz Kumalak and more.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

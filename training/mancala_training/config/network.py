@@ -8,7 +8,7 @@ from mancala_agents.network.estimator_network import EstimatorArchitecture
 from mancala_agents.network.forward import Architecture, Reward, checked_stages
 from mancala_agents.network.integer_pass import MOST_GATES
 from mancala_env.errors import InputError
-from mancala_env.game.rules import Rules, total_stones
+from mancala_env.game.rules import Rules, has_wide_sides, total_stones
 from mancala_training.config.sections import NetworkKind, Section, Whole, Wholes, lower_case
 
 AnyArchitecture: TypeAlias = Architecture | EstimatorArchitecture
@@ -53,6 +53,6 @@ class NetworkConfig(Section):
         stages = tuple(self.stages)
         if self.kind == "estimator":
             return EstimatorArchitecture(
-                rules.pits, self.width, _ESTIMATOR_HIDDEN, stages, variants
+                rules.pits, self.width, _ESTIMATOR_HIDDEN, stages, variants, has_wide_sides(rules)
             )
         return Architecture(rules.pits, self.width, self.blocks, reward, stages)

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from mancala_agents.network.afterstates import ILLEGAL, afterstates
-from mancala_agents.network.estimator import COUNTS, STONES_PER_OUTPUT
+from mancala_agents.network.estimator import STONES_PER_OUTPUT
 from mancala_agents.network.estimator_network import DENSE_LAYERS, EstimatorArchitecture
 from mancala_agents.network.integer_pass import GATE_LIMIT, HIDDEN_LIMIT
 from mancala_env.game.boards import boards_of, positions_of
@@ -23,6 +23,7 @@ class EstimatorModule(nn.Module):
     def __init__(self, architecture: EstimatorArchitecture, rules: Rules) -> None:
         super().__init__()
         self._rules = rules
+        self._counts = architecture.counts
         zeros = {name: torch.zeros(shape) for name, shape in architecture.shapes().items()}
         self.rows = nn.Parameter(zeros["rows"])
         self.variants = nn.Parameter(zeros["variants"])
@@ -46,7 +47,7 @@ class EstimatorModule(nn.Module):
             for each in (moves.parents, moves.actions, moves.gains, moves.signs, counts)
         )
         following = following.long()
-        in_play = following.sum(1)
+        in_play = _in_play(following)
         values = self.outputs(following)[:, 0].masked_fill(in_play == 0, 0) * STONES_PER_OUTPUT
         # No margin exceeds the stones in play. The gradient ignores the clip, so as not to vanish.
         values = values + (values.clamp(-in_play, in_play) - values).detach()
@@ -58,13 +59,13 @@ class EstimatorModule(nn.Module):
 
     def outputs(self, counts: Tensor) -> Tensor:
         """The two raw outputs, for the counts of both rows of pits, `(N, 2 * pits)`."""
-        first_rows = COUNTS * torch.arange(counts.shape[1], device=counts.device)
-        picks = first_rows + counts.clamp(max=COUNTS - 1)
+        first_rows = len(self._counts) * torch.arange(counts.shape[1], device=counts.device)
+        picks = first_rows + counts.clamp(max=self._counts[-1]) - self._counts[0]
         sums = nn.functional.embedding_bag(picks, self.rows.flatten(0, 1), mode="sum")
         left, right = (sums + self.variants[0]).clamp(0, GATE_LIMIT).chunk(2, dim=1)
 
         # Sort the positions by their stage, run each stage's layers, and undo the sorting.
-        stage_of = torch.bucketize(counts.sum(1), self.stages, right=True)
+        stage_of = torch.bucketize(_in_play(counts), self.stages, right=True)
         order = stage_of.argsort(stable=True)
         sizes = stage_of.bincount(minlength=len(self.stages) + 1).tolist()
         by_stage = torch.split((left * right)[order], sizes)
@@ -77,3 +78,7 @@ class EstimatorModule(nn.Module):
                 signals = signals.clamp(0, HIDDEN_LIMIT)
             signals = torch.addmm(self.biases[layer][stage], signals, self.weights[layer][stage])
         return signals
+
+
+def _in_play(counts: Tensor) -> Tensor:
+    return counts.clamp(min=0).sum(1)  # A closed pit holds none.

@@ -28,7 +28,8 @@ class Trunk(nn.Module):
         self.register_buffer("pit_features", torch.tensor(PIT_FEATURES), persistent=False)
 
     def forward(self, counts: Tensor) -> Tensor:
-        features = nn.functional.embedding(counts.long(), self.pit_features).flatten(1)
+        rows = counts.long() % len(self.pit_features)  # `embedding` takes no negative index.
+        features = nn.functional.embedding(rows, self.pit_features).flatten(1)
         state: Tensor = self.input(features).relu_()
         for inner, outer in zip(self.inner, self.outer, strict=True):
             state = outer(inner(state).relu_()).add_(state)
@@ -78,7 +79,8 @@ class Model(Trunk):
         if not self._later:
             return self._own_outputs(boards)
         whole = boards.long()
-        in_play = whole.sum(1) - whole[:, self.architecture.pits] - whole[:, -1]
+        stones = whole.clamp(min=0).sum(1)  # A closed pit holds none.
+        in_play = stones - whole[:, self.architecture.pits] - whole[:, -1]
         stage_of = torch.bucketize(in_play, whole.new_tensor(self.architecture.stages), right=True)
         order = stage_of.argsort(stable=True)
         # A stage with no rows runs too, so that every weight gets a gradient.

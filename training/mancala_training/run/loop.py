@@ -277,8 +277,8 @@ class Loop:
             "move_counts": self._move_counts,
             "stopwatch": self._stopwatch.seconds,
             "digests": self._digests(),
-            "seen": np.array(sorted(self._inputs.seen), np.uint8),
-            "trained_on": np.array(sorted(self._inputs.trained_on), np.uint8),
+            "seen": np.array(sorted(self._inputs.seen), np.int16),
+            "trained_on": np.array(sorted(self._inputs.trained_on), np.int16),
         }
 
     def _restore(self, snapshot: Snapshot) -> None:

@@ -50,7 +50,7 @@ class Positions(NamedTuple):
     def games(self) -> GameArray:
         games = GameArray(self.size, Options(self.rules, "raise"))
         for name, values in self.fields.items():
-            games.records[name][:] = values
+            games.records.write(name, slice(None), values)
         return games
 
 

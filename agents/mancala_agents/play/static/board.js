@@ -4,8 +4,9 @@
 // B's pits, and B's store.
 
 import { make, makeButton } from "./dom.js";
-import { counted, margin, SEAT_NAMES } from "./words.js";
+import { capitalised, counted, margin, SEAT_NAMES } from "./words.js";
 
+const CLOSED = -1; // In a board, in place of the count of a pit that is out of play.
 const HUES = [8, 290, 225, 190, 135, 42];
 const GOLDEN_ANGLE = 2.39996; // In radians.
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
@@ -16,6 +17,7 @@ export function wait(ms) {
 }
 
 const stonesIn = (hole) => hole.querySelector(".stones");
+const isClosed = (hole) => hole.classList.contains("closed");
 
 /** The time between two dropped stones. It shrinks so that a long move takes a few seconds. */
 function msPerStone(drops, hasRelays) {
@@ -25,12 +27,12 @@ function msPerStone(drops, hasRelays) {
 }
 
 export class Board {
-  /** `stone` is the game's word for a piece. `onPick` is given a pit's seat and action. */
-  constructor(element, pits, nearSeat, stone, onPick) {
+  /** `words` are the game's own. `onPick` is given a pit's seat and action. */
+  constructor(element, pits, nearSeat, words, onPick) {
     this.element = element;
     this.pits = pits;
     this.nearSeat = nearSeat;
-    this.stone = stone;
+    this.words = words;
     this.stonesMade = 0;
     this.holes = [];
     for (const seat of [0, 1]) {
@@ -86,8 +88,10 @@ export class Board {
     this.element.querySelector(".banner")?.remove();
     this.holes.forEach((hole, place) => {
       const stones = stonesIn(hole);
-      while (stones.children.length > counts[place]) stones.lastChild.remove();
-      while (stones.children.length < counts[place]) stones.append(this.#makeStone());
+      const count = Math.max(counts[place], 0);
+      while (stones.children.length > count) stones.lastChild.remove();
+      while (stones.children.length < count) stones.append(this.#makeStone());
+      hole.classList.toggle("closed", counts[place] === CLOSED);
       hole.classList.remove("lifted", "captured");
       this.#arrange(hole);
     });
@@ -169,13 +173,14 @@ export class Board {
       stone.style.setProperty("--x", distance * Math.cos(angle));
       stone.style.setProperty("--y", distance * Math.sin(angle) * stretch);
     });
-    hole.querySelector(".count").textContent = stones.length;
+    hole.querySelector(".count").textContent = isClosed(hole) ? "X" : stones.length;
     this.#label(hole);
   }
 
   /** For screen readers. */
   #label(hole) {
-    const parts = [hole.dataset.name, counted(stonesIn(hole).children.length, this.stone)];
+    const stones = counted(stonesIn(hole).children.length, this.words.stone);
+    const parts = [hole.dataset.name, isClosed(hole) ? this.words.closedPit : stones];
     const value = hole.querySelector(".tag")?.textContent;
     if (value) parts.push(`final margin ${value}`);
     hole.ariaLabel = parts.join(", ");
@@ -216,7 +221,7 @@ export class Board {
     const hand = []; // The place of each lifted stone. It stays on show there until it is dropped.
     let captures = []; // Those that follow each other are shown together.
     for (const [index, event] of move.events.entries()) {
-      const [kind, place, stones] = event;
+      const [kind, place, stones, store] = event;
       if (kind === "lift") {
         hand.push(...Array(stones).fill(place));
         if (index > 0) await this.#showRelay(place, pace, signal);
@@ -225,6 +230,11 @@ export class Board {
         const flight = Math.min(380, 5 * pace);
         for (const from of hand.splice(0, stones)) this.#carry(from, place, flight);
         await wait(pace);
+        if (isClosed(this.holes[place])) await this.#passOn(place, stones, store, flight, signal);
+      } else if (kind === "close") {
+        this.holes[place].classList.add("closed");
+        this.#arrange(this.holes[place]);
+        await this.announce(`${capitalised(this.words.closedPit)}!`);
       } else {
         captures.push(event);
         const [nextKind] = move.events[index + 1] ?? [];
@@ -238,6 +248,13 @@ export class Board {
     if (move.spared) await this.announce("No capture!");
     if (move.sweeps.length > 0) await this.#collect(move.sweeps, "Final sweep", signal);
     await wait(250);
+  }
+
+  /** From a closed pit to a store, once they have landed. */
+  async #passOn(place, stones, store, flight, signal) {
+    await wait(flight / 2);
+    if (signal.aborted) return;
+    for (let stone = 0; stone < stones; stone++) this.#carry(place, store, flight);
   }
 
   async #showRelay(place, pace, signal) {

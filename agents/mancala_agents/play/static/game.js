@@ -14,7 +14,7 @@ export class Game {
     this.original = opened.record;
     this.rules = opened.rules;
     this.howToPlay = opened.howToPlay; // For each seat.
-    this.stone = opened.stone; // The game's word for a piece.
+    this.words = opened.words; // The game's own, for a `stone` and a `closedPit`.
     this.fitsOgn = opened.fitsOgn;
     this.start = opened.state;
     this.originalForfeit = opened.forfeit;

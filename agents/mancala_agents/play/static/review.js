@@ -120,6 +120,6 @@ function total(game, seat, mistakes) {
 }
 
 function costInWords(game, cost, exact) {
-  const stones = counted(cost, game.stone);
+  const stones = counted(cost, game.words.stone);
   return exact ? stones : `about ${stones}`;
 }

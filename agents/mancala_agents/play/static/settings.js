@@ -12,6 +12,7 @@ const OPTION_LABELS = {
   free_turns: "Ending in your store earns a free turn",
   sow_store: "Sow into your own store",
   ends: "The game ends on an empty row of",
+  tuzdyk: "Making 3 in a pit can win it as a tuzdyk",
 };
 const CHOICE_LABELS = { ends: { either: "either side", mover: "the mover" } };
 

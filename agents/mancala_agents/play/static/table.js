@@ -39,7 +39,7 @@ export function sitDown(newGame) {
 }
 
 function drawBoard() {
-  board = new Board(byId("board"), game.rules.pits, game.nearSeat, game.stone, pick);
+  board = new Board(byId("board"), game.rules.pits, game.nearSeat, game.words, pick);
   showRules(game);
 }
 

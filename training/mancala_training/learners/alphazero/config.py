@@ -24,7 +24,7 @@ class SearchConfig(CoreConfig):
         name = config.section
         pits = config.rules.pits
         positions_held = min(self.buffer_size, config.steps or self.buffer_size)
-        bytes_a_position = 10 * pits + 6
+        bytes_a_position = 12 * pits + 8
         bytes_a_game = 1000 * pits + self.simulations * (20 * pits + 32)
         return {
             # A save holds two more copies of the buffer.

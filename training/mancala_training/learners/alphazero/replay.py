@@ -11,7 +11,7 @@ class Replay:
         self.added = 0
         self._size = size
         self._ring = Examples(
-            boards=np.zeros((size, 2 * pits + 2), np.uint8),
+            boards=np.zeros((size, 2 * pits + 2), np.int16),
             policy=np.zeros((size, pits), np.float32),
             value=np.zeros(size, np.float32),
             action_values=np.zeros((size, pits), np.float32),

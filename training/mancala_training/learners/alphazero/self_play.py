@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env import BatchEnv, State
-from mancala_env.arrays import Floats, Integers
+from mancala_env.arrays import Floats, Integers, stones_only
 from mancala_env.game.boards import boards_of, new_positions
 from mancala_env.game.rules import side_type
 from mancala_training.config.schema import Config
@@ -28,7 +28,7 @@ _LOGITS_PER_STONE_FOR_VALUE = 2  # The same, in the weights by which moves make 
 class Examples(NamedTuple):
     """Values are in stones: the margin still to be won, or the result as the search counts it."""
 
-    boards: NDArray[np.uint8]  # (N, 2 * pits + 2)
+    boards: NDArray[np.int16]  # (N, 2 * pits + 2)
     policy: Floats  # (N, pits)
     value: Floats  # (N,)
     action_values: Floats  # (N, pits)
@@ -37,7 +37,7 @@ class Examples(NamedTuple):
 class SearchedMoves(NamedTuple):
     """One move in each game."""
 
-    boards: NDArray[np.uint8]
+    boards: NDArray[np.int16]
     searched: gumbel.Searched
     action: Integers
     gain: Floats
@@ -65,8 +65,8 @@ def targets(moves: list[SearchedMoves], *, for_the_win: bool) -> Examples:
     return Examples(*(np.concatenate(column) for column in zip(*examples, strict=True)))
 
 
-def _stones_in_play(boards: NDArray[np.uint8]) -> Floats:
-    pits = boards.reshape(len(boards), 2, -1)[:, :, :-1]
+def _stones_in_play(boards: NDArray[np.int16]) -> Floats:
+    pits = stones_only(boards).reshape(len(boards), 2, -1)[:, :, :-1]
     return np.asarray(pits.sum(axis=(1, 2), dtype=np.float32))
 
 
@@ -140,7 +140,7 @@ class SelfPlay:
         sign = np.select([ended, again], [0, 1], default=-1)
         return SearchedMoves(boards, searched, action, gain, sign)
 
-    def _choose(self, boards: NDArray[np.uint8], searched: gumbel.Searched) -> Integers:
+    def _choose(self, boards: NDArray[np.int16], searched: gumbel.Searched) -> Integers:
         return self._at_random(searched.action, searched, self._config.random_moves)
 
     def _at_random(self, action: Integers, searched: gumbel.Searched, share: ArrayLike) -> Integers:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from mancala_agents.network.estimator import COUNTS
 from mancala_agents.network.estimator_network import EstimatorArchitecture
 from mancala_agents.network.tensor_files import Arrays
 from mancala_training.learners.estimator.optimiser import USUAL_COUNT
@@ -14,7 +13,7 @@ _GATE_BIAS, _HIDDEN_BIAS = 0.4, 0.1  # Above 0, so that most units begin active.
 def first_weights(architecture: EstimatorArchitecture, rng: np.random.Generator) -> Arrays:
     """Neighbouring counts get similar rows, the more so the larger. All stages begin alike."""
     shapes = architecture.shapes()
-    spreads = _SPREAD_OF_A_DIFFERENCE / (1 + np.arange(COUNTS)[:, None] / 6)
+    spreads = _SPREAD_OF_A_DIFFERENCE / (1 + np.arange(len(architecture.counts))[:, None] / 6)
     rows = (spreads * rng.normal(size=shapes["rows"])).cumsum(axis=1)
     weights = {
         "rows": rows - rows[:, [USUAL_COUNT]],

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from mancala_agents.network.estimator import COUNTS, STONES_PER_OUTPUT, row_of
+from mancala_agents.network.estimator import STONES_PER_OUTPUT, row_of
 from mancala_agents.network.estimator_network import DENSE_LAYERS
 from mancala_agents.network.integer_pass import GATE_LIMIT, HIDDEN_LIMIT
 from mancala_env.arrays import Floats
 from mancala_env.compiled.jit import inlined, kernel
-from mancala_env.compiled.sides import stones_at
 from mancala_training.learners.estimator.games import Steps
 
 HUBER_STONES = 4.0  # The value's loss is quadratic below about this error, and linear above it.
@@ -37,11 +36,12 @@ def add_gradient(weights: Weights, steps: Steps, gradient: Weights) -> float:
 
 
 def _add_chunk(weights: Weights, stage: int, steps: Steps, gradient: Weights) -> float:
+    pits = len(weights["rows"]) // 2
     width = weights["rows"].shape[-1] // 2
     sums = np.empty((len(steps), 2 * width), np.float32)
     gates = np.empty((len(steps), width), np.float32)
     rows, rows_gradient = (each["rows"].reshape(-1, 2 * width) for each in (weights, gradient))
-    _gates_forward(rows, weights["variants"], steps, sums, gates)
+    _gates_forward(pits, rows, weights["variants"], steps, sums, gates)
 
     signals = [gates]  # What goes into each dense layer, and then the outputs.
     for layer in range(DENSE_LAYERS):
@@ -57,7 +57,7 @@ def _add_chunk(weights: Weights, stage: int, steps: Steps, gradient: Weights) ->
         _activate_backward(signals[layer + 1], layer < DENSE_LAYERS - 1, delta, bias_gradient)
         gradient[f"weights.{layer}"][stage] += signals[layer].T @ delta
         delta = delta @ weights[f"weights.{layer}"][stage].T
-    _gates_backward(steps, sums, delta, rows_gradient, gradient["variants"])
+    _gates_backward(pits, steps, sums, delta, rows_gradient, gradient["variants"])
     return errors
 
 
@@ -69,15 +69,14 @@ def _clipped(value: Any, limit: int) -> Any:
 @inlined
 def _rows_at(rows: Floats, step: Any, pit: int, pits: int) -> tuple[Floats, Floats]:
     """Those of the mover's pit and of the opponent's pit with this number."""
-    own = rows[row_of(pit, stones_at(step.own, pit))]
-    return own, rows[row_of(pits + pit, stones_at(step.other, pit))]
+    return rows[row_of(step.own, pit, 0)], rows[row_of(step.other, pit, pits)]
 
 
 @kernel
 def _gates_forward(
-    rows: Floats, variants: Floats, steps: Steps, sums: Floats, gates: Floats
+    pits: int, rows: Floats, variants: Floats, steps: Steps, sums: Floats, gates: Floats
 ) -> None:
-    pits, width = len(rows) // (2 * COUNTS), gates.shape[1]
+    width = gates.shape[1]
     for index in range(len(steps)):
         step, total, gate = steps[index], sums[index], gates[index]
         bias = variants[step.variant]
@@ -126,10 +125,15 @@ def _activate_backward(
 
 @kernel
 def _gates_backward(
-    steps: Steps, sums: Floats, delta: Floats, rows_gradient: Floats, variants_gradient: Floats
+    pits: int,
+    steps: Steps,
+    sums: Floats,
+    delta: Floats,
+    rows_gradient: Floats,
+    variants_gradient: Floats,
 ) -> None:
     """Each sum is replaced by the gradient of the loss by that sum."""
-    pits, width = len(rows_gradient) // (2 * COUNTS), delta.shape[1]
+    width = delta.shape[1]
     for index in range(len(steps)):
         step, total, by_gate = steps[index], sums[index], delta[index]
         left, right = total[:width], total[width:]

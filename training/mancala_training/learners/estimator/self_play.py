@@ -15,7 +15,7 @@ from mancala_agents.tasks.metric_rows import MoveCounts
 from mancala_env.arrays import Flags
 from mancala_env.compiled import chance, threads
 from mancala_env.compiled.hashing import position_keys
-from mancala_env.compiled.sides import pack_sides
+from mancala_env.compiled.sides import count_in_play, pack_sides
 from mancala_env.game.rules import Rules, packed, side_type, total_stones
 from mancala_env.game.state import State, sides
 from mancala_training.config.inputs import Inputs
@@ -38,7 +38,7 @@ class SelfPlay:
         starts = list(inputs.starts or [State.initial(rules)])
         others = [State.initial(replace(rules, stones=count)) for count in settings.other_stones]
         self._starts = np.array([sides(each) for each in starts + others * len(starts)])
-        self._most_at_a_start = max(sum(each.board) - sum(each.scores) for each in starts + others)
+        self._most_at_a_start = max(count_in_play(*sides(each)) for each in starts + others)
         empty_board = (0,) * 2 * rules.pits  # No step is there. It keeps the list from being empty.
         held_out = [pack_sides(pits, side_type(rules)) for pits in (*inputs.held_out, empty_board)]
         self._held_out = np.sort(position_keys(*np.array(held_out).T))

@@ -240,7 +240,7 @@ class Holes:
         return [child for child in children if child >= 0 and self._unsafe[child]]
 
     def _board(self, node: int) -> bytes:
-        return bytes(self._tree.boards(np.array([node]))[0])
+        return bytes(self._tree.boards(np.array([node]))[0].tolist())
 
     def _moves(self, node: int) -> dict[int, Bounds]:
         own, other, lead, _ = self._tree.positions(np.array([node]))[0].tolist()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mancala_agents.search.alphabeta import AlphaBetaAgent
 from mancala_agents.storage.positions import Pits
 from mancala_env import State
-from mancala_env.arrays import Integers
+from mancala_env.arrays import Integers, stones_only
 from mancala_training.config.schema import Config
 from mancala_training.learners.alphazero import gumbel
 from mancala_training.learners.alphazero.self_play import Examples, SelfPlay
@@ -49,11 +49,11 @@ class TutoredGames(SelfPlay):
         pits = self._rules.pits
         counts = np.delete(examples.boards, [pits, -1], axis=1).astype(np.int64)
         most = min(_ALL_KEPT_FROM, self._rules.stones) * pits
-        kept = self._rng.random(len(counts)) < (counts.sum(axis=1) / most) ** 2
+        kept = self._rng.random(len(counts)) < (stones_only(counts).sum(axis=1) / most) ** 2
         kept &= ~np.isin(counts @ self._multipliers, self._held_out)
         return Examples._make(column[kept] for column in examples)
 
-    def _choose(self, boards: NDArray[np.uint8], searched: gumbel.Searched) -> Integers:
+    def _choose(self, boards: NDArray[np.int16], searched: gumbel.Searched) -> Integers:
         action = searched.action.copy()
         rows = np.flatnonzero(self._rng.random(len(boards)) < self._alphabeta_share)
         with self._stopwatch("games"):

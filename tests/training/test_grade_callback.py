@@ -37,8 +37,8 @@ def ppo(env):
     return MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=32, n_epochs=1, seed=0)
 
 
-def grading():
-    return GradeCallback("run", every=64, against="random", games=10)
+def grading(folder="run"):
+    return GradeCallback(folder, every=64, against="random", games=10)
 
 
 def rows():
@@ -47,12 +47,13 @@ def rows():
 
 def test_it_counts_both_seats_and_grades_the_model_under_its_rules():
     opponent = CountingOpponent()
-    model = ppo(MancalaVecEnv(4, opponent, seat=0, rules=RULES)).learn(192, grading())
+    model = ppo(MancalaVecEnv(4, opponent, seat=0, rules=RULES))
+    model.learn(192, [grading("another"), grading()]).save("model")
     assert [row["steps"] for row in rows()] == [0, 64, 128, 192]
     last = rows()[-1]
     assert last["moves"] == last["simulated_moves"] == 192 + opponent.moves
     assert "train/value_loss" in last
-    graded = evaluate(model, [], rules=RULES, positions="validation").grade
+    graded = evaluate("sb3:model.zip", [], rules=RULES, positions="validation").grade
     assert last["regret"] == graded.overall.regret.value
 
 

@@ -50,7 +50,9 @@ class GradeCallback(BaseCallback):
                 "the model's own",
                 stacklevel=1,
             )
-        self._totals = vars(self.model).setdefault(_TOTALS, {"steps": 0, "opponent_moves": 0})
+        # A copy, or two of these callbacks would both add to it.
+        self._totals = dict(getattr(self.model, _TOTALS, {"steps": 0, "opponent_moves": 0}))
+        setattr(self.model, _TOTALS, self._totals)
         self._timesteps_counted = self.model.num_timesteps
         self._opponent_moves_counted = self._opponent_moves()
         self._validate()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mancala_agents.network.estimator_network import EstimatorNetwork
 from mancala_agents.network.forward import FEW_ROWS, Network, Predictor, Reward
+from mancala_agents.network.model_inputs import in_seats
 from mancala_agents.network.one_move_ahead import OneMoveAhead
 from mancala_agents.search import graph_search
 from mancala_agents.search.graph_search import MAX_SIMULATIONS, GraphSearch
@@ -57,7 +58,7 @@ class NetworkAgent:
     def looks_one_move_ahead(self) -> bool:
         return isinstance(self.network, EstimatorNetwork | OneMoveAhead) and not self._simulations
 
-    def predict(self, boards: NDArray[Any]) -> tuple[Floats, Floats]:
+    def predict(self, boards: NDArray[Any], seats: Integers | None = None) -> tuple[Floats, Floats]:
         """The network's logits `(N, pits)` and values `(N,)` for boards as `act` gets them.
 
         An estimator's logits are its values of the moves, in stones.
@@ -65,9 +66,12 @@ class NetworkAgent:
         the player to move. It is the margin still to be won, in stones, or for a network trained
         with `reward: win` the expected result from -1 to 1.
         """
-        return self.network.predict(valid_boards(boards, self.rules))
+        return in_seats(self.network.predict, seats)(valid_boards(boards, self.rules))
 
-    def act(self, boards: NDArray[Any], rng: np.random.Generator) -> Integers:
+    def act(
+        self, boards: NDArray[Any], rng: np.random.Generator, seats: Integers | None = None
+    ) -> Integers:
+        """`seats` is for a network that takes them, and `SeatedAgent` gives it."""
         positions = pack(boards, self.rules)  # Refuses finished games.
         actions = self.act_on_sides(positions, rng)
         if actions is not None:
@@ -77,7 +81,8 @@ class NetworkAgent:
 
         def score(rows: slice, stop: threads.Flag) -> None:
             if len(counts[rows]):
-                scores[rows] = self._scores(counts[rows], stop)
+                their_seats = None if seats is None else seats[rows]
+                scores[rows] = self._scores(counts[rows], their_seats, stop)
 
         most = min(512, _NODES_IN_A_SHARD // (self._simulations + 1))
         if isinstance(self.network, _Function):  # A user's function need not be safe in threads.
@@ -102,10 +107,10 @@ class NetworkAgent:
             scores = scores + self._temperature * rng.gumbel(size=scores.shape)
         return np.asarray(scores.argmax(axis=1))
 
-    def _scores(self, boards: Integers, stop: threads.Flag) -> NDArray[Any]:
+    def _scores(self, boards: Integers, seats: Integers | None, stop: threads.Flag) -> NDArray[Any]:
         rules, network = self.rules, self.network
         if not self._simulations:
-            logits, _ = checked_prediction(network.predict, boards, rules.pits)
+            logits, _ = checked_prediction(in_seats(network.predict, seats), boards, rules.pits)
             return np.where(rules.action_masks(boards), logits, -np.inf)
         together = min(-(-self._simulations // _ROUNDS), _MOST_TOGETHER)
         search = GraphSearch(
@@ -116,6 +121,7 @@ class NetworkAgent:
             simulations=self._simulations,
             per_round=together,
             endgames=self._endgames,
+            seats=seats,
         )
         while search.advance() and not stop[0]:
             pass
@@ -161,8 +167,10 @@ def guided(
         raise InputError(f"predict must be a function of boards, not {predict!r}")
     one_of("reward", reward or "margin", "margin", "win")
     seen: frozenset[Pits] = frozenset()
-    if isinstance(owner := getattr(predict, "__self__", None), NetworkAgent):
-        rules, seen = owner.rules if rules is None else rules, owner.seen
+    owner = getattr(predict, "__self__", None)
+    if isinstance(owner, NetworkAgent):
+        rules = owner.rules if rules is None else rules
+        seen = owner.seen
         reward = reward or owner.network.reward
     function = _Function(predict, reward or "margin")
     return NetworkAgent(function, as_rules(rules), simulations, endgames=endgames, seen=seen)

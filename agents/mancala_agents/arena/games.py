@@ -263,7 +263,10 @@ class _GameBatch:
         self._calls: list[list[_Call]] = [[], []]  # By side.
 
     def play(self) -> None:
-        while len(playing := np.flatnonzero(self._status == episode.PLAYING)):
+        while True:
+            playing = np.flatnonzero(self._status == episode.PLAYING)
+            if len(playing) == 0:
+                return
             to_move = _side_in(self._player[playing], self._seats[playing])
             if len(self._sides) == 1:
                 to_move[:] = 0

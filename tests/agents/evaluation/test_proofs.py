@@ -74,7 +74,7 @@ def test_a_tree_holds_what_a_slow_walk_meets(text):
     agent, start = Hashed(rules), State.initial(rules)
 
     def ask(boards):
-        return tree.Options(agent.act(boards, None)[:, None] == np.arange(rules.pits), np.inf)
+        return tree.PossibleMoves(agent.act(boards, None)[:, None] == np.arange(rules.pits), np.inf)
 
     for seat in (0, 1):
         walked = tree.Tree(Lines.start([start], 1 - seat))

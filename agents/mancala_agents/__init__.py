@@ -8,7 +8,7 @@ from mancala_agents.solver.values import Solver, SolverTimeout
 from mancala_agents.tasks.evaluate import evaluate
 from mancala_agents.tasks.exploit import exploit
 from mancala_agents.tasks.tournament import tournament
-from mancala_agents.tasks.track import track as track
+from mancala_agents.tasks.track import track
 
 __all__ = [
     "Solver",
@@ -20,4 +20,5 @@ __all__ = [
     "make_agent",
     "text_agent",
     "tournament",
+    "track",
 ]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:
-    from mancala_training.grade_callback import GradeCallback as GradeCallback
+    from mancala_training.grade_callback import GradeCallback
     from mancala_training.learners.interface import Learner
     from mancala_training.learners.users.setup import Setup
     from mancala_training.run.result import Run
@@ -32,4 +32,4 @@ else:
         },
     )
 
-__all__ = ["Learner", "Run", "Setup", "sweep", "train"]
+__all__ = ["GradeCallback", "Learner", "Run", "Setup", "sweep", "train"]

@@ -1,7 +1,5 @@
 """A run's figures as TensorBoard events, written without torch."""
 
-# mypy: disable-error-code="import-untyped"
-
 import time
 from collections.abc import Mapping
 from importlib.util import find_spec

@@ -20,6 +20,7 @@ from mancala_training.cli import (
     play,
     positions,
     replay,
+    report,
     solve,
     sweep,
     tournament,
@@ -50,6 +51,7 @@ for command in (
     play.play,
     replay.replay,
     sweep.sweep,
+    report.report,
     dataset.dataset,
     export.export,
 ):

@@ -51,6 +51,7 @@ class Evaluation:
     first_faults: list[Forfeit] = field(default_factory=list)  # Each side's first of each kind.
     opponent_origins: dict[str, Origin] = field(default_factory=dict)  # Of those that have one.
     estimated_grade: Grade | None = None  # Against a search, where the solver cannot reach.
+    move_seconds: float | None = None  # The time for a move, if there was a clock.
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Tournament:
     openings: str = ""  # Where the games started, in words.
     entrants: list[str] = field(default_factory=list)  # In the order given, as in `scores`.
     cycles: list[list[str]] = field(default_factory=list)  # Each beats the next, in a ring.
+    move_seconds: float | None = None  # The time for a move, if there was a clock.
 
     def score(self, agent: str, opponent: str) -> Estimate | None:
         """One entrant's score in its games against another, if they met."""

@@ -196,6 +196,7 @@ def _facts(result: Evaluation | Tournament, grades: Mapping[str, Grade]) -> dict
     facts = {"Rules played": result.rules}
     if result.matches:
         facts["Games"] = f"Each opening is played from both seats. Openings: {result.openings}."
+        facts["Clock"] = tables.clock(result.move_seconds)
     facts["Evaluation's seed"] = str(result.seed)
     if grades:
         sets = {tables.graded_on(grade) for grade in grades.values()}

@@ -61,6 +61,13 @@ def signed(margin: float) -> str:
     return f"{margin:+g}" if margin else "0"
 
 
+def clock(move_seconds: float | None) -> str:
+    if move_seconds is None:
+        return "None, so one agent may think for longer than another."
+    seconds = "1 second" if move_seconds == 1 else f"{move_seconds:g} seconds"
+    return f"{seconds} a move. A late move forfeits its game."
+
+
 def _pairing(match: MatchResult, both_names: bool) -> str:
     return f"{match.agent} v {match.opponent}" if both_names else match.opponent
 

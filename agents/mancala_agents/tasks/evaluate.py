@@ -275,6 +275,7 @@ def _summed_up(
         against_perfect=held,
         notes=notes,
         openings=contest.openings.description(most_pairs),
+        move_seconds=contest.referee.seconds,
         origin=contest.origins[0],
         exploit=exploited,
         first_faults=[first for lost in forfeits for first in first_faults(lost)],

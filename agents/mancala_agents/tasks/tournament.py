@@ -20,10 +20,11 @@ from mancala_agents.evaluation.tournaments.record import Pairing
 from mancala_agents.evaluation.tournaments.round_robin import RoundRobin
 from mancala_agents.players import specs
 from mancala_agents.players.info import AgentInfo, rules_for
+from mancala_agents.reports.answers import listed
 from mancala_agents.storage.files import PathLike
 from mancala_agents.storage.positions import PositionSet
 from mancala_agents.storage.records import Forfeit
-from mancala_agents.tasks.contest import Contest, fault_notes, set_up
+from mancala_agents.tasks.contest import Contest, set_up
 from mancala_env.errors import InputError
 from mancala_env.game.rules import RulesLike
 from mancala_env.game.starts import StartsLike
@@ -188,6 +189,7 @@ def _summed_up(
         openings=contest.openings.description(),
         entrants=names,
         cycles=rings,
+        move_seconds=contest.referee.seconds,
     )
 
 
@@ -206,17 +208,20 @@ def _standings(
     }
     standings = []
     notes = []
+    failed_again = []
     for place in order:
         name = contest.entrants[place].name
+        lost = _forfeits_of(place, matches)
         own_grades = []
         for each in grades.get(place, []):
-            if isinstance(each, str):
-                notes.append(f"{name} is not graded: {each}")
-            else:
+            if not isinstance(each, str):
                 own_grades.append(each)
+            elif any(forfeit.kind != "illegal" for forfeit in lost):
+                failed_again.append(name)  # Its first faults already show why.
+            else:
+                notes.append(f"{name} is not graded: {each}")
         graded, estimated = grading.exact_and_estimated(own_grades)
-        lost = _forfeits_of(place, matches)
-        notes += [*fault_notes(name, lost), *grading.notes(name, own_grades)]
+        notes += grading.notes(name, own_grades)
         standings.append(
             Standing(
                 agent=name,
@@ -229,7 +234,19 @@ def _standings(
                 lead=leads.get(place),
             )
         )
-    return standings, notes
+    return standings, _fault_notes(standings, failed_again) + notes
+
+
+def _fault_notes(standings: list[Standing], failed_in_grading: list[str]) -> list[str]:
+    """One note for all the faulty entrants. Each standing has its own counts and first faults."""
+    faulty = [each.agent for each in standings if each.first_faults]
+    if not faulty:
+        return []
+    note = f"{listed(faulty)} forfeited games. Each counts as a loss by all the stones."
+    if failed_in_grading:
+        names = [name for name in faulty if name in failed_in_grading]
+        note += f" A fault also stopped the grading of {listed(names)}."
+    return [note]
 
 
 def _score(place: int, other: int, matches: dict[Pairing, Match]) -> Estimate | None:

@@ -64,6 +64,9 @@ def test_every_kind_of_entrant_gets_its_due(mancala):
     (fault,) = standings["raising.py"]["first_faults"]
     assert 'raising.py", line' in fault["traceback"]
     page = Path("r.html").read_text()
+    assert result["move_seconds"] == 0.4 and "0.4 seconds a move" in page
+    (note,) = [each for each in result["notes"] if "raising.py" in each]
+    assert all((name in note) == bool(kind) for name, kind in kinds.items())
     assert 'data-label="faults"><span>14<' in page
     assert "nothing_of_the_kind" in page and "KeyError: &#39;&lt;b&gt;" in page
     endings = {json.loads(line)["ending"] for line in Path("g.jsonl").read_text().splitlines()}

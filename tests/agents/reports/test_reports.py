@@ -201,6 +201,7 @@ def test_a_tournament_and_an_evaluation_agree_on_the_same_games(seed):
 
 def test_a_tie_is_called_a_tie_and_a_numbered_name_is_explained(mancala):
     text = mancala("tournament", "perfect", "perfect", "--rules", "pits=3,stones=2", "--games", 4)
+    assert "Clock: None" in text
     assert "perfect #2 is another copy of perfect" in text
     assert re.search(r"perfect( #2)? ties with perfect( #2)? in Elo", text)
     assert not re.search(r"[ (][+-]0(\.0)?(?![.\d])", text)

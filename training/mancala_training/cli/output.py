@@ -5,13 +5,17 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from typing import Any
 
 from rich import box
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
 from rich.table import Table
+from rich.text import Text
 
 from mancala_agents.evaluation.results import Evaluation
-from mancala_agents.reports import answers, comparison, estimates, tables
+from mancala_agents.reports import answers, comparison, estimates, line_breaks, tables
 from mancala_agents.storage.records import Forfeit
 from mancala_agents.terminal.printing import console, printable, say
 
@@ -43,12 +47,25 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2))
 
 
+@dataclass(frozen=True)
+class _Cell:
+    """In a narrow terminal, Rich alone would fold a long name within a number."""
+
+    text: str
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement.get(console, options, Text(self.text))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Text(line_breaks.wrapped(self.text, options.max_width))
+
+
 def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(head):
         table.add_column(printable(name), justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*(_Cell(printable(cell)) for cell in row))
     say()
     say(title, "bold")
     console().print(table)
@@ -62,6 +79,8 @@ def print_evaluation(result: Evaluation) -> None:
         say(tables.measured(origin, name))
     if result.matches:
         say(f"Openings: {result.openings}.")
+        if result.move_seconds is not None:
+            say(f"Clock: {tables.clock(result.move_seconds)}")
         print_table(*tables.matches(result.matches))
         print_table(*tables.by_seat(result.matches))
         print_notes([answers.of_matches(result.matches)])

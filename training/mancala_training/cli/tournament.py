@@ -61,6 +61,7 @@ def tournament(
             if each.origin:
                 say(tables.measured(each.origin, each.agent))
         say(f"Openings: {result.openings}.")
+        say(f"Clock: {tables.clock(result.move_seconds)}")
         output.print_table(*tables.matches(result.matches, both_names=True))
         output.print_table(*tables.by_seat(result.matches, both_names=True))
         output.print_faults(fault for each in result.standings for fault in each.first_faults)

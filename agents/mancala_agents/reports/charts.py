@@ -348,6 +348,10 @@ def view(
                 needed += values[is_late | (places == line.marked)].tolist()
     if np.isinf(most):  # It counts stones lost, so the goal is 0.
         needed.append(0)
+        # A run may pass every level at its first validation. The best of them then gives the scale.
+        best_level = min((level.value for level in levels), default=np.inf)
+        if best_level <= 3 * max(needed):
+            needed.append(best_level)
     else:
         lowest = min(needed)
         needed += [level.value for level in levels if level.value > lowest]

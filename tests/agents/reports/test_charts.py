@@ -58,3 +58,9 @@ def test_neither_the_start_nor_a_wide_band_flattens_a_curve():
 def test_a_flat_curve_is_shown_with_what_it_has_yet_to_reach():
     bottom, top = charts.view("outcome_kept", [line([0.42, 0.43, 0.42])], [Level("x", "grey", 0.9)])
     assert bottom < 0.42 and top > 0.9
+
+
+def test_a_run_that_passes_every_baseline_at_once_is_shown_beside_the_best():
+    levels = [Level("greedy", "grey", 5.2), Level("depth 8", "grey", 1.22)]
+    _, top = charts.view("regret", [line([3.5, 0.63, 0.57, 0.54, 0.51])], levels)
+    assert 1.22 < top < 2

@@ -9,10 +9,9 @@ import numpy as np
 import psutil
 import pytest
 
-from mancala_agents import load_positions
+from mancala_agents import compare, load_positions
 from mancala_agents.evaluation.stats.intervals import Estimate
 from mancala_agents.storage import records
-from mancala_agents.tasks.compare import compare
 from mancala_env.compiled import threads
 from support import start, wait_for
 

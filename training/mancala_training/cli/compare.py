@@ -43,8 +43,8 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play two agents until it is clear whether one is better."""
+    from mancala_agents import compare
     from mancala_agents.evaluation.results import Unfinished
-    from mancala_agents.tasks.compare import compare
     from mancala_agents.terminal.printing import say
     from mancala_training.cli import output
 

@@ -83,6 +83,9 @@ if __name__ == "__main__":
     compare("`BatchEnv(4096)`", batch, replay, openspiel_replay_rate())
     oware = batch_rate(mancala_env.BatchEnv(4096, rules="oware"), 1000)
     compare("`BatchEnv(4096)`, Oware", oware, replay, openspiel_replay_rate("oware"))
+    toguz = batch_rate(mancala_env.BatchEnv(4096, rules="toguz"), 1000)
+    nearest = "OpenSpiel's Oware, as it has no Toguz Kumalak"
+    compare("`BatchEnv(4096)`, Toguz Kumalak", toguz, nearest, openspiel_replay_rate("oware"))
     jitted = jax_rate(4096, RULES)
     work = "`functional` under `jax.jit`, 4,096 games"
     compare(work, jitted, replay, openspiel_replay_rate())

@@ -1,4 +1,4 @@
-"""Makes the sets for estimated grades that ship, in about eight minutes of one core.
+"""Makes the sets for estimated grades that ship, in about ten minutes of one core.
 
     python recipes/estimated_sets.py [RULES...]
 
@@ -19,6 +19,7 @@ SIZES = {
     "oware": LARGE,
     "awari": USUAL,
     "congkak": USUAL,
+    "toguz": USUAL,
     "pits=7,stones=7": USUAL,
     "stones=5": USUAL,
     "stones=6": USUAL,

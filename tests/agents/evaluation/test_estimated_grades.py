@@ -25,7 +25,7 @@ def test_a_search_that_sees_the_end_gives_the_true_values():
         assert each["values"] == [true.get(action) for action in range(3)]
 
 
-@pytest.mark.parametrize("rules", ["oware", "awari", "stones=6"])
+@pytest.mark.parametrize("rules", ["oware", "awari", "stones=6", "toguz"])
 def test_shipped_sets_lie_beyond_the_solver_and_are_held_out(rules):
     rules = Rules.parse(rules)
     test, validation = (positions.shipped_estimates(rules, use) for use in ("test", "validation"))

@@ -17,6 +17,8 @@ WITH_AN_ESTIMATOR = [
     "awari",
     "congkak",
     "avalanche",
+    "toguz",
+    "bestemshe",
 ]
 PROVED = {"win": "wins", "draw": "never loses"}
 

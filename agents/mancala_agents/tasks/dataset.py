@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mancala_agents.arena.games import Entrant, self_play
 from mancala_agents.evaluation.entrants import closed_after
 from mancala_agents.evaluation.kept_replies import KeptReplies
+from mancala_agents.evaluation.openings.balanced import read_starts
 from mancala_agents.evaluation.openings.drawing import draw_for_data
 from mancala_agents.evaluation.positions import graded_sets, sampling
 from mancala_agents.evaluation.results import Unfinished
@@ -28,7 +29,6 @@ from mancala_env.agent import has_memory
 from mancala_env.arrays import Integers
 from mancala_env.errors import InputError, whole_number
 from mancala_env.game.rules import MAX_STONES, Rules, RulesLike, can_cycle, total_stones
-from mancala_env.game.starts import as_starts
 from mancala_env.game.state import State
 
 MOST_GAMES = 200_000  # Some 8 million rows, and 3 GB while they are joined.
@@ -71,7 +71,7 @@ def dataset(
         if not solve:
             raise InputError("--max-stones says what --solve must reach; add --solve")
         require_table(rules, whole_number("max_stones", max_stones, 0, MAX_STONES), memory_mb)
-    given = None if starts is None else as_starts(starts, rules)
+    given = None if starts is None else read_starts(starts, rules)
     if opening_moves is None:
         opening_moves = 0 if given else OPENING_MOVES
     whole_number("opening_moves", opening_moves, 0, 100)

@@ -5,9 +5,11 @@ import pytest
 
 import reference
 from mancala_agents import load_positions
+from mancala_agents.evaluation.openings.balanced import balanced_openings
 from mancala_agents.evaluation.positions import sampling
 from mancala_agents.storage import files, positions
 from mancala_env import Rules
+from mancala_env.game.state import mover_view
 from support import FIXTURES
 
 SMALL = "--rules", "pits=3,stones=2"
@@ -109,6 +111,14 @@ def test_a_seed_names_the_data(mancala):
 def test_a_tiny_board_says_that_it_ran_out_of_games(mancala):
     assert len(set(made(mancala, "--rules", "pits=1", "--games", 50)["games"])) < 50
     assert "distinct games" in mancala.err
+
+
+def test_games_can_start_from_the_balanced_openings(mancala):
+    data = made(mancala, "--rules", "pits=4,stones=3", "--games", 5, "--starts", "balanced")
+    openings = {mover_view(state) for state in balanced_openings(Rules(4, 3))}
+    _, first_rows = np.unique(data["games"], return_index=True)
+    assert len(first_rows) == 5
+    assert set(map(tuple, data["boards"][first_rows].tolist())) <= openings
 
 
 def test_oware_has_games_but_no_values(mancala):

@@ -22,9 +22,7 @@ def dataset(
         int | None,
         Option(metavar="N", help="Random moves before each game. Default: 4, or 0 with --starts."),
     ] = None,
-    starts: Annotated[
-        Path | None, Option(metavar="FILE", help="Start the games from these positions.")
-    ] = None,
+    starts: options.MatchStarts = None,
     memory_mb: options.Memory = 2048,
     rules: options.RulesText = None,
     seed: options.Seed = 0,

@@ -127,3 +127,11 @@ def open_tab(browser, server):
 @pytest.fixture
 def page(open_tab):
     return open_tab()
+
+
+@pytest.fixture
+def intercepting(page):
+    """For tests that route requests. A page's first route can miss a request sent just after it."""
+    page.route("**/never-asked-for", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#status")).to_have_text("A to move: your turn")

@@ -112,6 +112,7 @@ def test_a_slow_agent_does_not_hold_up_its_next_game(page, server):
     expect(page.locator("#moves")).to_contain_text("B sows")
 
 
+@pytest.mark.usefixtures("intercepting")
 def test_a_failed_request_can_be_tried_again(page, server, tmp_path):
     page.route("**/api/move", lambda route: route.abort(), times=1)
     page.keyboard.press("1")

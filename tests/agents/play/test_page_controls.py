@@ -158,6 +158,7 @@ def test_the_form_is_a_few_tabs_from_the_board_however_long_the_game(page):
     expect(page.locator("#status")).to_contain_text("Before move 64 of 64")
 
 
+@pytest.mark.usefixtures("intercepting")
 def test_a_stray_digit_swallows_no_other(page):
     page.keyboard.press("9")
     expect(page.locator("#told")).to_have_text("There is no bin 9.")
@@ -283,6 +284,7 @@ def test_a_new_game_clears_old_errors(page):
     expect(page.locator("#error")).to_be_hidden()
 
 
+@pytest.mark.usefixtures("intercepting")
 def test_mistakes_that_were_asked_for_follow_a_running_game(page):
     two_people(page)
     sow(page, "1")

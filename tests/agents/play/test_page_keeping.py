@@ -207,6 +207,7 @@ def test_games_that_a_full_browser_refuses_can_still_be_opened_and_saved(page, t
     assert [game.moves for game in records.read(tmp_path / "all.jsonl")] == [(0, 0), (1,)]
 
 
+@pytest.mark.usefixtures("intercepting")
 def test_an_ending_that_could_not_be_recorded_is_sent_once_with_the_next_game(page, server):
     page.route("**/api/record", lambda route: route.abort(), times=1)
     open_position(page, "0,0,0,1,7/0,0,0,1,7/A", "pits=4,stones=2")

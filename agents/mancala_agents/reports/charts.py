@@ -38,6 +38,7 @@ _LEVEL_STYLES = (("--", "s"), (":", "D"), ("-.", "x"), ((0, (9, 3)), "*"))  # Da
 _EARLY = 0.15  # The part of a run that may leave the chart, so that the rest can be read.
 _WIDEST_RATIO = 8  # Between the lengths of two curves on a linear axis.
 _LOG_REACH = 1e-4  # On a logarithmic axis, a curve is drawn from this share of its length on.
+_LEVEL_REACH = 3  # A chart grows at most so many times as tall to show the best baseline.
 _COUNTS = ("steps", "moves", "simulated_moves")
 _LABEL_HEIGHT = 0.075  # Of the plot's.
 _STYLE: Any = {
@@ -350,7 +351,7 @@ def view(
         needed.append(0)
         # A run may pass every level at its first validation. The best of them then gives the scale.
         best_level = min((level.value for level in levels), default=np.inf)
-        if best_level <= 3 * max(needed):
+        if best_level <= _LEVEL_REACH * max(needed):
             needed.append(best_level)
     else:
         lowest = min(needed)
